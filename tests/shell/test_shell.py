@@ -1,0 +1,210 @@
+import shlex
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from plugloom.shell import parse, read_only, runs
+
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "git push",
+        "cd x && git -C ../wt push",
+        "bash -c 'git push'",
+        "bash -euo pipefail -c \"sh -lc 'git push origin main'\"",
+        "bash <<EOF\ngit push\nEOF",
+        "A=1 sudo -u me timeout -s KILL 5 env B=2 /usr/bin/git -c a=b --no-pager push",
+        "echo x | xargs -n 1 git push",
+        "echo $(git push)",
+        'echo "`git push`"',
+        "(true; git push) > log",
+        "for r in a b; do git push $r; done",
+        "if true; then 'git' \"pu\"sh; fi",
+        "ls\n\\git push",
+        "gi\\\nt \\\n push",
+        "git 2>/dev/null push",
+        "find . -name .git -execdir git push \\;",
+        "eval git push",
+        "cat <<\\EOF > f\n说明\nEOF\ngit push",
+        "git push; echo 'unclosed",
+        "rtk git push",
+        "ls a\\\n#; git push",
+    ],
+)
+def test_finds_a_push(text):
+    assert runs(text, "git push")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "echo git push",
+        "git stash push",
+        "git commit -m push",
+        "git commit -m 'git push'",
+        "git -C push status",
+        "ls # git push",
+        "cat <<'EOF'\ngit push\n$(git push)\nEOF",
+        "echo '$(git push)'",
+        "command -v git push",
+        "bash script.sh -c 'git push'",
+        "",
+    ],
+)
+def test_spares_what_only_mentions_a_push(text):
+    assert not runs(text, "git push")
+
+
+@pytest.mark.parametrize(
+    ("text", "pattern", "expected"),
+    [
+        ('grep "rm -rf" docs/', "rm -rf", False),
+        ("rm -fr x", "rm -rf", True),
+        ("rm x -R --force", "rm -rf", True),
+        ("rm -r x", "rm -rf", False),
+        ("rm -- -rf", "rm -rf", False),
+        ("rm -rf a /", "rm -rf /", True),
+        ("rm -rf /tmp/x", "rm -rf /", False),
+        ("git push -f origin main", "git push --force main", True),
+        ("git push --force-with-lease", "git push --force", False),
+        ("uv run --with x python -m pytest -q", "pytest", True),
+        ("sudo ls", "sudo", True),
+        ("cat a/.env", "cat *.env", True),
+        ("find . -depth -ls", "find -delete", False),
+    ],
+)
+def test_patterns(text, pattern, expected):
+    assert runs(text, pattern) is expected
+
+
+@pytest.mark.parametrize("pattern", ["", "a | b", "a && b", "echo 'x", "ls > f"])
+def test_a_bad_pattern_is_named(pattern):
+    with pytest.raises(ValueError, match="not one simple command"):
+        runs("ls", pattern)
+
+
+@pytest.mark.parametrize(
+    ("text", "consumed"),
+    [
+        ("a | b", "a"),
+        ("a && b | c > f", "b c"),
+        ("a 2>&1; b 2>/dev/null; c &>f", "c"),
+        ("a $(b) <(c)", "b c"),
+        ("{ a; b; } > f; c", "a b"),
+        ("(a; b) | c", "a b"),
+        ("a <<E | b\nx\nE", "a"),
+        ("sh -c 'a; b' | c", "sh a b"),
+    ],
+)
+def test_knows_whose_output_is_read(text, consumed):
+    assert [command.program for command in parse(text).commands if command.consumed] == consumed.split()
+
+
+@pytest.mark.parametrize("text", ["a &", "(a)", "a $(b)", "a <<E\nE", "A=1; a", "> f", "a 'b", "f() { a; }", "! a"])
+def test_not_plain(text):
+    assert not parse(text).plain
+
+
+@pytest.mark.parametrize("text", ["a && b || c; d | e\nf", "A=1 B='x y' nice env a 2>&1", "a $HOME *.py # why"])
+def test_plain(text):
+    assert parse(text).plain
+
+
+@seeded
+@given(st.lists(st.text(min_size=1), max_size=5))
+def test_quoted_arguments_come_back_unchanged(arguments):
+    script = parse(shlex.join(["prog", *arguments]))
+    if script.plain:
+        assert [command.argv for command in script.commands] == [("prog", *arguments)]
+
+
+PIECES = [*"'\"\\;|&<>(){}$`#=~*!\n\r\t ", " ", " ", "p", "p ", "a", "-x", "é", "\\\n", "&&", "2>&1", "''", '""']
+
+
+@settings(seeded, max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
+def test_a_plain_literal_command_is_what_bash_runs(tmp_path_factory, rest):
+    script = parse(f"p {rest}")
+    if not script.plain or any(c.argv[0] != "p" or not c.literal or c.redirects or c.consumed for c in script.commands):
+        return
+    if "||" in rest:
+        return
+    program = "p() { printf '%s\\0' p \"$@\"; }\np " + rest
+    ran = subprocess.run(["bash", "-c", program], capture_output=True, cwd=tmp_path_factory.getbasetemp())
+    if ran.returncode != 2:  # what bash refuses, it does not run
+        assert ran.stdout.decode().split("\0")[:-1] == [word for c in script.commands for word in c.argv]
+
+
+@seeded
+@given(st.lists(st.sampled_from([*PIECES, "<<", "<<E", "E", "bash -c ", "eval ", "\ud800", "\0"]) | st.text()))
+def test_no_text_raises(pieces):
+    text = "".join(pieces)
+    assert all(command.words for command in parse(text).commands)
+    runs(text, "git push")
+    read_only(text, "/", "/")
+
+
+def test_hostile_text_neither_crashes_nor_stalls():
+    """In a process of its own, under a CPU limit: the faults this guards against are in C."""
+    program = """
+import resource
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+from plugloom.shell import parse
+for unit in ["(", "$(", "a|", "'\\"", "${", "<<a ", "[[ ", "eval ", "a ", "{a,", "\\\\", "a=(", "`", "<<"]:
+    assert not parse(unit * 400_000).complete
+    parse(unit * 3_000)
+for size in range(1000, 1030):
+    parse("cat <<" + "E" * size + "\\nx")
+parse("echo {\\U0010ffff..1}")
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_grammar_loads_only_when_needed():
+    program = "import sys, plugloom.shell; assert 'tree_sitter' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "project/src").mkdir(parents=True)
+    (tmp_path / "project/out").symlink_to(tmp_path)
+    return tmp_path / "project"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("git status -sb", "git log -n 5 --oneline", "git log -3 -- src", "git diff --cached HEAD~1", "git show HEAD"),
+        *("git branch -avv", "git branch --list 'f*'", "ls -la src", "cat 'a b.txt'", "head -n 5 a", "tail -5 a"),
+        *("wc -l a b", "grep -rn /api/ src", "grep -A3 -e x a", "rg -g '*.py' x", "find . -name '*.py' -type f"),
+    ],
+)
+def test_on_the_read_only_list(project, text):
+    assert read_only(text, project, project)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("git push", "git branch new", "git branch -D old", "git diff --output=x", "git -c core.pager=x log"),
+        *("git -C .. status", "git diff --ext-diff", "git diff a ../b", "git diff -U --output=x", "'git status'"),
+        *("cat ../x", "cat /etc/hosts", "cat out/x", "cat ~/x", "cat $F", "cat *", "cat {a,../b}", "./ls", "ls; ls"),
+        *("ls > f", "ls &", "ls | wc", "A=1 ls", "ls $(x)", "ls\n\\rm x", "grep -f ../x a", "grep -e x ../a"),
+        *("grep -R x .", "rg --pre sh x", "rg -z x", "rg --files ..", "find . -delete", "find . -exec x {} +"),
+        *("find .. -name x", "find -L .", "find . -fprint x", "wc --files0-from=x", "tail -f a", "cat a\0b"),
+    ],
+)
+def test_off_the_read_only_list(project, text):
+    assert not read_only(text, project, project)
+
+
+def test_read_only_names_its_paths_and_minds_the_folder(project):
+    assert read_only("grep x a ../b", project / "src", project) == (project / "src/a", project / "b")
+    assert not read_only("ls", project.parent, project)
