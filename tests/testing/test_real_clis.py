@@ -1,0 +1,43 @@
+"""Each real CLI, with no plugloom in between, takes its turn from the scripted model."""
+
+import pytest
+
+from plugloom.testing.clis import CLIS
+from plugloom.testing.model import Held, shell
+
+EVERY_CLI = [pytest.param(name, marks=[] if name == "claude" else [pytest.mark.bulk]) for name in CLIS]
+
+
+@pytest.mark.parametrize("name", EVERY_CLI)
+def test_headless_turn_runs_commands(name, model, sandbox):
+    model.key = "a-key-that-the-server-requires"
+    cli = sandbox.prepare(name)
+    model.on("SUMS", shell("expr 40 + 2"), [shell("expr 50 + 3"), shell("rtk --version")], "All added up.")
+
+    done = sandbox.run(cli.headless("do the SUMS", *cli.unasked), check=True)
+
+    assert "All added up." in done.stdout
+    assert len(model.turns) == 3
+    first, *both = model.turns[-1].results
+    assert "42" in first
+    assert "53" in "".join(both)
+    assert "rtk 1." in "".join(both)
+    assert model.turns[0].system
+
+
+@pytest.mark.parametrize("name", EVERY_CLI)
+def test_terminal_reaches_the_prompt_with_no_dialog(name, model, sandbox, terminal):
+    cli = sandbox.prepare(name)
+    model.on("FIRST", held := Held("The first answer."))
+    model.on("SECOND", "The second answer.")
+
+    screen = terminal([name])
+    screen.wait(cli.ready)
+    screen.submit("say FIRST")
+    held.wait()
+    assert "The first answer." not in screen.screen()
+    held.release()
+    screen.wait("The first answer.")
+    screen.submit("say SECOND")
+    screen.wait("The second answer.")
+    assert len(model.turns) == 2
