@@ -1,0 +1,75 @@
+"""Secrets, kept by the operating system or named by an environment variable. Never in a file of ours."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from plugloom.providers.errors import ProviderError
+
+if TYPE_CHECKING:
+    from keyring.backend import KeyringBackend
+
+SERVICE = "plugloom"
+_NO_KEYRING = "Put the key in an environment variable and name that with --key-env VAR."
+
+
+def from_env(variable: str) -> str:
+    # The name is not echoed unless it looks like one: people paste the key itself here.
+    if not re.fullmatch(r"[A-Za-z_]\w*", variable, re.ASCII):
+        raise ProviderError("--key-env takes the name of an environment variable, such as LAB_KEY, not its value.")
+    if key := os.environ.get(variable, "").strip():
+        return key
+    named = variable if variable.isupper() or len(variable) < 20 else "that --key-env names"
+    raise ProviderError(f"The environment variable {named} is not set, or is empty.", "key-missing")
+
+
+def available() -> bool:
+    return _backend() is not None
+
+
+def require_keyring() -> None:
+    """Raise now what `store` would raise, before the person is asked to type anything."""
+    with _keyring():
+        pass
+
+
+def store(account: str, secret: str) -> None:
+    with _keyring() as keyring:
+        keyring.set_password(SERVICE, account, secret)
+
+
+def load(account: str) -> str:
+    with _keyring() as keyring:
+        secret = keyring.get_password(SERVICE, account)
+    if not secret:
+        raise ProviderError(f"The keyring no longer holds the key of {account}. Add it again.", "key-missing")
+    return secret
+
+
+def forget(account: str) -> None:
+    with _keyring() as keyring:
+        if keyring.get_password(SERVICE, account) is not None:
+            keyring.delete_password(SERVICE, account)
+
+
+@contextmanager
+def _keyring() -> Iterator["KeyringBackend"]:
+    backend = _backend()
+    if backend is None:
+        raise ProviderError(f"There is no keyring here to keep a key in, as over SSH. {_NO_KEYRING}", "no-keyring")
+    try:
+        yield backend
+    except Exception as error:  # backends let D-Bus and Keychain errors through
+        raise ProviderError(
+            f"The keyring is locked or not answering ({type(error).__name__}). {_NO_KEYRING}", "no-keyring"
+        ) from None
+
+
+def _backend() -> "KeyringBackend | None":
+    import keyring  # slow to import, and most providers need no key
+
+    chosen = keyring.get_keyring()
+    # Backends below priority 1 discard the secret or write it to a file.
+    return next((backend for backend in getattr(chosen, "backends", [chosen]) if backend.priority >= 1), None)

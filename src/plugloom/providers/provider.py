@@ -1,0 +1,71 @@
+"""What is known about one model server."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from plugloom.providers import address, keys
+
+Api = Literal["chat", "responses", "messages"]
+PATHS: dict[Api, str] = {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"}
+TITLES: dict[Api, str] = {"chat": "chat", "responses": "Responses", "messages": "Messages"}
+
+# Given no key at all, some CLIs send the person's own login instead.
+PLACEHOLDER_KEY = "plugloom-no-key"
+
+
+class Model(BaseModel, frozen=True):
+    id: str
+    context: int | None = None
+    """How many tokens the server takes, where it says."""
+
+
+class Found(BaseModel, frozen=True):
+    """What a connection test found."""
+
+    url: str
+    """What the API paths are appended to. It usually ends in `/v1`."""
+    apis: list[Api]
+    models: list[Model]
+
+    def summary(self) -> dict[str, object]:
+        """The form that listings show."""
+        return {
+            "url": self.url,
+            "apis": self.apis,
+            "models": [model.id for model in self.models],
+            "context": {model.id: model.context for model in self.models if model.context},
+        }
+
+
+class Provider(Found, frozen=True):
+    """A server that passed the test and was saved under a name."""
+
+    name: str
+    unlisted: list[str] = []
+    """Models that the person named because the server's own list lacks them."""
+    key_env: str | None = None
+    key_stored: bool = False
+
+    @property
+    def local(self) -> bool:
+        return address.is_loopback(self.url)
+
+    @property
+    def key_account(self) -> str:
+        """The keyring entry. It holds the address, so that a key never follows a name to another server."""
+        return f"provider {self.name} {self.url}"
+
+    def key(self) -> str | None:
+        if self.key_env:
+            return keys.from_env(self.key_env)
+        return keys.load(self.key_account) if self.key_stored else None
+
+    def summary(self) -> dict[str, object]:
+        return {
+            "name": self.name,
+            **super().summary(),
+            "key": "env" if self.key_env else "keyring" if self.key_stored else "none",
+            "key_env": self.key_env,
+            "local": self.local,
+        }
