@@ -1,0 +1,1 @@
+conda_tool crush crush=0.46.1 crush
