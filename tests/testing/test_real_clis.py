@@ -3,7 +3,7 @@
 import pytest
 
 from plugloom.testing.clis import CLIS
-from plugloom.testing.model import Held, shell
+from plugloom.testing.model import Held, edit, read, shell, subagent, write
 
 EVERY_CLI = [pytest.param(name, marks=[] if name == "claude" else [pytest.mark.bulk]) for name in CLIS]
 
@@ -41,3 +41,32 @@ def test_terminal_reaches_the_prompt_with_no_dialog(name, model, sandbox, termin
     screen.submit("say SECOND")
     screen.wait("The second answer.")
     assert len(model.turns) == 2
+
+
+@pytest.mark.parametrize("name", [param for param in EVERY_CLI if param.values[0] != "codex"])
+def test_file_tools_fit_each_cli(name, model, sandbox):
+    cli = sandbox.prepare(name)
+    readme, new = sandbox.project / "README.md", sandbox.project / "new.txt"
+    model.on("FILES", read(readme), edit(readme, "hello", "goodbye"), write(new, "fresh\n"))
+
+    sandbox.run(cli.headless("change the FILES", *cli.unasked), check=True)
+
+    assert "hello" in model.turns[-1].results[0]
+    assert (readme.read_text(), new.read_text()) == ("goodbye\n", "fresh\n")
+
+
+@pytest.mark.parametrize("name", [param for param in EVERY_CLI if param.values[0] != "pi"])
+def test_a_subagent_plays_its_own_script(name, model, sandbox):
+    cli = sandbox.prepare(name)
+
+    def after_the_subagent(request):
+        model.wait_for(lambda request: "1234" in "".join(request.results))
+        return "Delegated."
+
+    model.on("DELEGATE", subagent("do the SUBTASK"), after_the_subagent)
+    model.on("SUBTASK", shell("expr 1200 + 34"), "Subtask done.")
+
+    sandbox.run(cli.headless("please DELEGATE", *cli.unasked), check=True)
+
+    inner = model.wait_for(lambda request: "1234" in "".join(request.results), timeout=0)
+    assert "please DELEGATE" not in inner.text

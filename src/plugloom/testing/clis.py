@@ -20,7 +20,7 @@ class Cli:
     settings_file: str  # under HOME
     ready: str  # on the screen once the CLI takes a prompt
     one_turn: Sequence[str]  # the arguments that go before a headless prompt
-    unasked: Sequence[str]  # the arguments that let it run shell commands without asking
+    unasked: Sequence[str]  # the arguments that let it run commands and change files without asking
 
     def headless(self, prompt: str, *args: str) -> list[str]:
         """The command line for one turn without a terminal. With "plugloom" in front, it runs as an agent."""
@@ -130,7 +130,7 @@ def pi(box: "Sandbox") -> Json:
 CLIS = {
     cli.name: cli
     for cli in [
-        Cli("claude", claude, ".claude/settings.json", "? for shortcuts", ["-p"], ["--allowedTools=Bash"]),
+        Cli("claude", claude, ".claude/settings.json", "? for shortcuts", ["-p"], ["--allowedTools=Bash,Edit,Write"]),
         Cli("codex", codex, ".codex/config.toml", "scripted", ["exec"], ["--dangerously-bypass-approvals-and-sandbox"]),
         Cli("qwen", qwen, ".qwen/settings.json", "Type your message", ["-p"], ["--yolo"]),
         Cli("opencode", opencode, ".config/opencode/opencode.json", "Ask anything", ["run"], []),

@@ -12,14 +12,21 @@ PROC = Path("/proc/self/environ").exists()
 
 
 class Descendants:
-    """The processes that start from now on and inherit `mark`, a unique NAME=VALUE, in their environment."""
+    """The processes that start from now on and inherit `mark`, a unique NAME=VALUE, in their environment.
 
-    def __init__(self, mark: str) -> None:
+    The process named in `pid_file` counts too, in case it dropped the mark, as long as it still has the VALUE.
+    """
+
+    def __init__(self, mark: str, pid_file: Path) -> None:
         self._mark = os.fsencode(mark)
+        self._pid_file = pid_file
         self._older = _all_ids()
 
     def alive(self) -> list[int]:
-        return sorted(pid for pid in _all_ids() - self._older if self._mark in _environment(pid))
+        marks = dict.fromkeys(_all_ids() - self._older, self._mark)
+        with suppress(OSError, ValueError):
+            marks[int(self._pid_file.read_text())] = self._mark.partition(b"=")[2]
+        return sorted(pid for pid, mark in marks.items() if mark in _environment(pid))
 
     def end(self) -> None:
         with suppress(TimeoutError):

@@ -49,7 +49,7 @@ class Sandbox:
             "RTK_TELEMETRY_DISABLED": "1",
             "npm_config_offline": "true",
         }
-        self.processes = Descendants(f"PLUGLOOM_SANDBOX={self.root}")
+        self.processes = Descendants(f"PLUGLOOM_SANDBOX={self.root}", self.plugloom_home / "run" / "host.pid")
         self._children: list[subprocess.Popen[str]] = []
         self.terminals: list[Terminal] = []
         self.write(self.home / ".gitconfig", "[user]\nname = Sandbox\nemail = sandbox@example.invalid\n")
@@ -122,9 +122,6 @@ class Sandbox:
         """End what was started here, and remove the folders."""
         for terminal in self.terminals:
             terminal.close()
-        if (self.plugloom_home / "run" / "host.pid").exists():
-            with suppress(OSError):  # a host that does not answer is ended with the rest
-                self.run(["plugloom", "stop"], timeout=15)
         self.processes.end()
         for child in self._children:
             with child, suppress(OSError):

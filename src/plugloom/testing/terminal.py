@@ -65,6 +65,13 @@ class Terminal:
         """What the terminal shows. `colors` keeps escape codes; `history` adds what has scrolled away."""
         return self._tmux("capture-pane", "-p", *["-e"] * colors, *["-S", "-"] * history).rstrip("\n")
 
+    def screenshot(self, path: str | Path) -> None:
+        """Save the screen as a PNG. This needs Pillow."""
+        from .picture import draw
+
+        columns, rows = map(int, self._tmux("display-message", "-p", "#{pane_width} #{pane_height}").split())
+        draw(self._tmux("capture-pane", "-p", "-e", "-N"), columns, rows).save(path)
+
     def wait(self, wanted: Wanted, timeout: float = 60) -> str:
         """Wait for text, a pattern or a test of the screen, and return that screen."""
         screen = ""

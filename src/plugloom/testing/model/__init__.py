@@ -6,21 +6,26 @@ with ScriptedModel() as model:
     assert "README.md" in model.turns[-1].results[0]
 """
 
-from .replies import Call, Held, Reply, Shell, Usage, call, error, shell
+from .intents import Intent, edit, read, shell, subagent, write
+from .replies import Call, Held, Reply, Usage, call, error
 from .request import Part, Request, Tool
 from .server import ScriptedModel
 
 __all__ = [
     "Call",
     "Held",
+    "Intent",
     "Part",
     "Reply",
     "Request",
     "ScriptedModel",
-    "Shell",
     "Tool",
     "Usage",
     "call",
+    "edit",
     "error",
+    "read",
     "shell",
+    "subagent",
+    "write",
 ]

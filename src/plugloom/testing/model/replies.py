@@ -7,9 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
+from .intents import Intent
 from .request import Json, Request
-
-SHELL_TOOLS = ("Bash", "bash", "exec_command", "run_shell_command", "shell_command", "shell")
 
 
 def new_id(prefix: str) -> str:
@@ -42,35 +41,13 @@ class Call:
     def arguments(self) -> str:
         return self.args if isinstance(self.args, str) else json.dumps(self.args)
 
-    def fitted(self, request: Request) -> "Call":
-        """This call with the namespace in which the request offers its tool."""
-        offered = next((tool.namespace for tool in request.tools if tool.name == self.name), None)
-        return replace(self, namespace=self.namespace or offered)
-
-
-@dataclass(frozen=True)
-class Shell:
-    """A call to whichever shell tool the request offers."""
-
-    command: str
-    extra: Json = field(default_factory=dict)
-
-    def fitted(self, request: Request) -> Call:
-        tool = next((tool for tool in request.tools if tool.name in SHELL_TOOLS), None)
-        if tool is None:
-            raise LookupError(f"no shell tool to run {self.command!r} among {request.tool_names}")
-        args = {"cmd" if "cmd" in tool.schema.get("properties", {}) else "command": self.command}
-        if "description" in tool.schema.get("required", ()):
-            args["description"] = "Run a command"
-        return Call(tool.name, args | self.extra, tool.namespace)
-
 
 @dataclass(frozen=True)
 class Reply:
     """One answer of the model. With a `status` other than 200 it is an API error, and `text` its message."""
 
     text: str = ""
-    calls: Sequence[Call | Shell] = ()
+    calls: Sequence[Call | Intent] = ()
     usage: Usage = Usage()
     status: int = 200
 
@@ -99,16 +76,20 @@ class Held:
         return self.step
 
 
-Step: TypeAlias = "str | Call | Shell | Sequence[Call | Shell] | Reply | Held | Callable[[Request], Step]"
+Step: TypeAlias = "str | Call | Intent | Sequence[Call | Intent] | Reply | Held | Callable[[Request], Step]"
 
 
 def call(tool: str, /, **args: Any) -> Call:
     return Call(tool, args)
 
 
-def shell(command: str, **extra: Any) -> Shell:
-    """Run a command in any CLI. `extra` goes into the call's arguments as it is."""
-    return Shell(command, extra)
+def fitted(wanted: Call | Intent, request: Request) -> Call:
+    """A call as this request's CLI spells it."""
+    if isinstance(wanted, Intent):
+        tool, args = wanted.choose(request)
+        return Call(tool.name, args, tool.namespace)
+    offered = next((tool.namespace for tool in request.tools if tool.name == wanted.name), None)
+    return replace(wanted, namespace=wanted.namespace or offered)
 
 
 def error(message: str = "scripted failure", status: int = 400) -> Reply:

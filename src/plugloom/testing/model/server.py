@@ -4,7 +4,8 @@ import threading
 from collections.abc import Callable, Collection, Sequence
 from typing import Self
 
-from .replies import Call, Held, Reply, Shell, Step, error
+from .intents import Intent
+from .replies import Call, Held, Reply, Step, error, fitted
 from .request import Request
 from .script import Scripts, next_step, side_step
 from .wire import Listener
@@ -73,7 +74,7 @@ class ScriptedModel:
             self._arrival.notify_all()
         try:
             reply = self._play(default if step is None else step, request)
-            return reply, [call.fitted(request) for call in reply.calls]
+            return reply, [fitted(call, request) for call in reply.calls]
         except Exception as fault:
             self._faults.append(fault)
             return error(f"the script failed: {fault!r}"), []
@@ -88,7 +89,7 @@ class ScriptedModel:
             return step
         if isinstance(step, str):
             return Reply(step)
-        return Reply(calls=[step] if isinstance(step, Call | Shell) else list(step))
+        return Reply(calls=[step] if isinstance(step, Call | Intent) else list(step))
 
     def close(self) -> None:
         """Stop serving, and raise what a script raised: the CLI saw only an API error."""

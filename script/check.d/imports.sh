@@ -1,0 +1,1 @@
+if grep -q '^\[tool\.importlinter' pyproject.toml || [ -f .importlinter ]; then lint-imports; fi

@@ -1,0 +1,1 @@
+npm_tool opencode opencode
