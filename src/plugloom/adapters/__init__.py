@@ -1,0 +1,36 @@
+"""One module or package a CLI, with its bridge beside it. Each names its adapter `ADAPTER`."""
+
+import os
+from collections.abc import Iterator
+from importlib import import_module
+from pkgutil import iter_modules
+
+from .base import Adapter
+
+_NOT_CLIS = ("base", "common")
+
+
+def find(name: str) -> Adapter:
+    """The adapter for a CLI's name or path. Any other program gets one that only launches it."""
+    name = os.path.basename(name)
+    if name in _modules():
+        return _load(name)
+    if known := next((adapter for adapter in every() if adapter.program == name), None):
+        return known
+    other = Adapter()
+    other.name, other.title, other.model_flag = name, name, ""
+    other.no_provider = f"plugloom does not know how to give {name} a model server."
+    return other
+
+
+def every() -> Iterator[Adapter]:
+    return map(_load, _modules())
+
+
+def _modules() -> dict[str, str]:
+    return {module.name.rstrip("_"): module.name for module in iter_modules(__path__) if module.name not in _NOT_CLIS}
+
+
+def _load(name: str) -> Adapter:
+    adapter: Adapter = import_module(f"{__name__}.{_modules()[name]}").ADAPTER
+    return adapter

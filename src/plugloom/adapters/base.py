@@ -1,0 +1,187 @@
+"""An adapter is all that is known about one CLI. For each launch it makes a command line and a link."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import orjson
+
+from plugloom.core.agent import Agent, Status
+from plugloom.core.board import Board
+from plugloom.core.capabilities import Capability, Support
+from plugloom.core.dispatch import dispatch
+from plugloom.core.effects import Outcome
+from plugloom.core.errors import NotFound
+from plugloom.core.events import Event
+from plugloom.core.link import Link
+
+Api = Literal["chat", "responses", "messages"]
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ModelRoute:
+    """The person's own model server for one launch. The key is not here: only the launcher ever holds it."""
+
+    provider: str
+    url: str
+    """What the API's path is appended to. It usually ends in `/v1`."""
+    api: Api
+    model: str
+    context: int | None = None
+
+
+@dataclass
+class Launch:
+    """One start of a CLI. It is saved in `folder`, so a restarted host makes the same link from it."""
+
+    cli: str
+    program: str
+    """The executable's full path."""
+    args: list[str]
+    """The person's arguments; on a restart, what `Adapter.resume` made of them."""
+    cwd: Path
+    env: dict[str, str] = field(repr=False)
+    """The person's environment, with the values of keys and tokens withheld. A restarted host may have only the
+    variables that hold paths, so keep in `notes` whatever else a link needs from it."""
+    folder: Path
+    """Private to this agent, and removed when it ends. It holds `agent.json`: `{socket, url, token, patience}`."""
+    socket: Path
+    url: str
+    """The host on loopback TCP, for a CLI that cannot use `socket`. The port is kept across restarts if it is free."""
+    token: str = field(repr=False)
+    """The Bearer token for `POST /agent/<route>`. It serves only this agent."""
+    terminal: bool = True
+    """Standard input and output are a terminal."""
+    wanted: frozenset[Capability] = frozenset()
+    """What the agent's arrows needed at launch. An adapter adds launch flags only for these."""
+    route: ModelRoute | None = None
+    model: str | None = None
+    """The person's `--model`. Without a `route`, it is one of the CLI's own models."""
+    notes: Json = field(default_factory=dict)
+    """For `prepare` to tell the link what it found out or decided."""
+
+    def write(self, name: str, content: object) -> Path:
+        """Put a file into the folder: text as it is, anything else as JSON."""
+        file = self.folder / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.encode() if isinstance(content, str) else orjson.dumps(content))
+        return file
+
+
+@dataclass
+class Command:
+    """What the launcher runs."""
+
+    args: list[str]
+    """After the program's name."""
+    env: dict[str, str | None] = field(default_factory=dict)
+    """Changes to the person's environment. None unsets a variable."""
+    key_vars: Sequence[str] = ()
+    """The variables that the launcher sets to the provider's key, or to a placeholder if it has none."""
+    notices: Sequence[str] = ()
+    """Lines for the person, on standard error."""
+
+
+class Adapter:
+    """As it stands, this runs any program as an agent with no plugins."""
+
+    name = ""
+    """What follows `plugloom` on the command line."""
+    title = ""
+    program = ""
+    """The executable, if it differs from `name`."""
+    install = ""
+    """The command that installs it."""
+    tested = ""
+    """The version that the tests run. Empty if no test can run this CLI, which is then labelled untested."""
+    apis: Sequence[Api] = ()
+    """The model APIs that it can use on a custom server, best first."""
+    no_provider = ""
+    """Why it cannot use a custom server, if `apis` is empty."""
+    model_flag = "--model"
+    """How it takes one of its own models. Empty if it has no such flag."""
+    subcommands: Collection[str] = ()
+    """First arguments that start no conversation. They run untouched, and make no agent."""
+    supports: ClassVar[Mapping[Capability, Support]] = {}
+    """What it can do. The support table in the docs is made from this."""
+
+    def support(self, capability: Capability) -> Support:
+        return self.supports.get(capability) or Support("no", f"{self.title} cannot {_DOING[capability]}.")
+
+    def is_session(self, args: Sequence[str]) -> bool:
+        """Whether these arguments start an agent."""
+        return not (args and args[0] in (*self.subcommands, "--version", "--help", "-h"))
+
+    def prepare(self, launch: Launch) -> Command:
+        """Write what this launch needs into its folder. It runs in a thread, and may raise `Refused`."""
+        return Command(launch.args)
+
+    def link(self, board: Board, agent: Agent, launch: Launch) -> "AgentLink":
+        return AgentLink(self, board, agent, launch)
+
+    def resume(self, args: Sequence[str], session: str) -> list[str] | None:
+        """The person's arguments, changed to pick the conversation up again: no first prompt, no other resume flag.
+
+        `session` is empty if no conversation is known. None means that this CLI cannot resume.
+        """
+        return None
+
+    def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
+        """Why the conversation cannot be resumed on this route, if it cannot."""
+        return None
+
+
+class AgentLink(Link):
+    """Decodes one agent's events, encodes the effects, and carries requests to its CLI."""
+
+    held_routes: Collection[str] = ()
+    """Routes that keep a request open. They are cancelled when the CLI hangs up."""
+
+    def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
+        self.adapter, self.board, self.agent, self.launch = adapter, board, agent, launch
+
+    async def receive(self, route: str, body: Any) -> Any:
+        """Answer `POST /agent/<route>`. None gives an empty 200, bytes go as they are, and all else goes as JSON."""
+        raise NotFound(f"There is no route {route!r} for {self.adapter.title}.")
+
+    async def dispatch(self, event: Event, *, waiting: bool = True) -> Outcome:
+        return await dispatch(self.board, self.agent, event, waiting=waiting)
+
+    def set_status(self, status: Status) -> None:
+        """Correct the status that core has worked out from the events."""
+        if self.agent.status not in (status, "ended"):
+            self.agent.status = status
+            self.board.changed(self.agent, redraw=True)
+
+    def support(self, capability: Capability) -> Support:
+        support = self.adapter.support(capability)
+        if support.level == "launch" and capability in self.launch.wanted:
+            return Support("partly" if support.note else "live", support.note, support.lasting)
+        return support
+
+    def outlives_launcher(self) -> bool:
+        """Whether the conversation goes on in another process, though the launched one has exited."""
+        return False
+
+    def close(self) -> None:
+        """The agent has ended, or is being restarted with a new link."""
+
+
+_DOING = {
+    Capability.EVENTS: "report its prompts and tool calls",
+    Capability.TELL: "take text for the model",
+    Capability.SYSTEM_PROMPT: "change its system prompt, so that text goes with the next request",
+    Capability.REWRITE: "have a tool's input rewritten safely",
+    Capability.BLOCK: "have a tool call refused",
+    Capability.CONTINUE: "be sent back to work",
+    Capability.APPROVE: "have its permission dialogs answered",
+    Capability.SUBAGENTS: "report subagents",
+    Capability.MESSAGES: "have its conversation read",
+    Capability.ASK: "fork its conversation",
+    Capability.DRAW: "draw views; they are on the canvas and in `plugloom top`",
+    Capability.TOAST: "show messages",
+    Capability.FILL: "have its input box filled",
+    Capability.TOOLS: "take tools from an MCP server",
+}

@@ -1,0 +1,53 @@
+"""Read a CLI's arguments well enough to find a flag, or to drop the first prompt before a resume."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Argument(NamedTuple):
+    flag: str
+    """Empty for a positional argument."""
+    values: list[str]
+    words: list[str]
+    """As they were typed."""
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """The flags that take values. All others are taken for switches."""
+
+    one: Collection[str] = ()
+    optional: Collection[str] = ()
+    many: Collection[str] = ()
+
+    def read(self, args: Sequence[str]) -> Iterator[Argument]:
+        words = list(args)
+        while words:
+            word = words.pop(0)
+            if word == "--":
+                yield Argument("", words, [word, *words])
+                return
+            flag, equals, value = word.partition("=")
+            if not word.startswith("-") or word == "-":
+                yield Argument("", [word], [word])
+            elif equals:
+                yield Argument(flag, [value], [word])
+            else:
+                plain = next((i for i, later in enumerate(words) if later.startswith("-")), len(words))
+                count = (
+                    1 if flag in self.one else min(plain, 1) if flag in self.optional else plain * (flag in self.many)
+                )
+                values, words = words[:count], words[count:]
+                yield Argument(flag, values, [word, *values])
+
+    def has(self, args: Sequence[str], *flags: str) -> bool:
+        return any(argument.flag in flags for argument in self.read(args))
+
+    def values(self, args: Sequence[str], *flags: str) -> list[str]:
+        """The values given to these flags. The flag "" gives the positional arguments."""
+        return [value for argument in self.read(args) if argument.flag in flags for value in argument.values]
+
+    def without(self, args: Sequence[str], *flags: str) -> list[str]:
+        """The arguments without these flags and their values. The flag "" drops the positional arguments."""
+        return [word for argument in self.read(args) if argument.flag not in flags for word in argument.words]

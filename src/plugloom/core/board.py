@@ -1,0 +1,248 @@
+"""All agents, cards and arrows."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Any
+
+from . import options
+from .agent import Agent
+from .arrow import Arrow
+from .card import Card
+from .dispatch import dispatch
+from .errors import NotFound, Refused
+from .events import EVENTS, Ended, Event, PermissionAsked, SubagentEnded, ToolCalled
+from .health import obstacle
+from .memory import Memory
+from .plugin import Why
+from .policy import Policy
+from .services import Entry, Services
+from .text import one_line, suggest
+
+REFRESH = 0.05
+"""Seconds over which changes are gathered before links and pages hear of them."""
+TOAST_WINDOW = 0.25
+SAVE_FACTS = 2.0
+
+
+class Board:
+    def __init__(self, services: Services, *, strict: bool = False) -> None:
+        self.services = services
+        self.strict = strict
+        """Let a plugin's fault through, as a test wants."""
+        self.agents: dict[str, Agent] = {}
+        self.cards: dict[str, Card] = {}
+        self.policy = Policy()
+        self.listeners: set[Callable[[Agent | None], None]] = set()
+        """Called with each agent that has changed, or with None after any other change. They must be quick."""
+        self._changed: set[Agent] = set()
+        self._unsaved: set[Agent] = set()
+        self._toasts: dict[Agent, list[str]] = {}
+        self._warned: set[tuple[str, str]] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def agent(self, name: str) -> Agent:
+        """By id or by name."""
+        if found := self.agents.get(name) or next((a for a in self.agents.values() if a.name == name), None):
+            return found
+        raise NotFound(f"No agent is named {name!r}. {suggest(name, (a.name for a in self.agents.values()))}")
+
+    def card(self, name: str) -> Card:
+        if name not in self.cards:
+            raise NotFound(f"No card is named {name!r}. {suggest(name, self.cards)}")
+        return self.cards[name]
+
+    def arrows_to(self, card: Card) -> list[Arrow]:
+        return [agent.arrows[card.name] for agent in self.agents.values() if card.name in agent.arrows]
+
+    def holds(self, arrow: Arrow) -> bool:
+        return arrow.agent.arrows.get(arrow.card.name) is arrow
+
+    def awaited(self, agent: Agent) -> set[type[Event]]:
+        """The events that the CLI has to wait on, because some arrow can answer them or text is waiting."""
+        events = {event for event in EVENTS if any(arrow.answers(event) for arrow in agent.arrows.values())}
+        # An answer to one of the others would be text that waits for a carrier, which may be the very next event.
+        direct = {*agent.link.carriers, ToolCalled, PermissionAsked}
+        return events | set(agent.link.carriers) if agent.pending or not events <= direct else events
+
+    async def put_card(self, card: Card) -> None:
+        """Add a card, or reload the one of that name. A version that did not load leaves the last good one running."""
+        known = self.cards.setdefault(card.name, card)
+        if known is card:
+            card.shared = Memory(self.services.load_shared(card.name))
+        known.kind, known.source, known.error, known.traceback = card.kind, card.source, card.error, card.traceback
+        if card.plugin is not None:
+            known.plugin, known.timeouts, known.resting_until = card.plugin, 0, 0
+        for arrow in self.arrows_to(known):
+            if card.plugin is not None:
+                arrow.card = known
+                await self._reconnect(arrow)
+            self.changed(arrow.agent)
+        self.announce()
+
+    async def drop_card(self, name: str, reason: str) -> None:
+        """Its arrows stay, with their state, and fail for `reason` until the card is back."""
+        card = self.card(name)
+        del self.cards[name]
+        card.plugin, card.error = None, reason
+        for arrow in self.arrows_to(card):
+            await self._reconnect(arrow, "removed")
+        self.announce()
+
+    async def draw(
+        self, agent: Agent, name: str, given: Mapping[str, Any], *, cwd: str = "", grant: bool = True
+    ) -> Arrow:
+        """Draw an arrow, or change its options. `grant` is false for all that does not come from the person."""
+        card, earlier = self.usable(name), agent.arrows.get(name)
+        if agent.status == "ended":
+            raise Refused(f"{agent.name} has ended.")
+        if card.approves and not grant:
+            raise Refused(f"Only you can switch {name} on: run `plugloom on {name} {agent.name}` in a terminal.")
+        kept = earlier.options if earlier and not earlier.leaving else None
+        settled = options.settle(card, given, cwd=cwd or str(agent.cwd), earlier=kept)
+        arrow = earlier or Arrow(self, agent, card, settled, since=0)
+        arrow.options, arrow.since, arrow.granted, arrow.leaving = settled, self.services.now(), card.approves, False
+        card.timeouts, card.resting_until = 0, 0
+        agent.arrows[name] = arrow
+        agent.pending[:] = [pending for pending in agent.pending if not (pending.card == name and pending.lasting)]
+        self.services.save_arrow(arrow)
+        arrow.record("on", " ".join(f"{key}={str(value)[:80]}" for key, value in settled.items()))
+        await self._reconnect(arrow)
+        self.changed(agent, save=True)
+        return arrow
+
+    def usable(self, name: str) -> Card:
+        """A card that an arrow can be drawn to."""
+        card = self.card(name)
+        if card.plugin is None:
+            raise Refused(f"{name} did not load. {card.error}")
+        if ruled_out := self.policy.forbids(name, sends_conversation=card.plugin.sends_conversation):
+            raise Refused(f"{name} is unavailable. {ruled_out}")
+        return card
+
+    async def remove(self, arrow: Arrow, reason: str = "") -> None:
+        agent, name = arrow.agent, arrow.card.name
+        if not self.holds(arrow) or arrow.leaving:
+            return
+        lasting = arrow.active and any(agent.link.support(need).lasting for need in getattr(arrow.plugin, "needs", ()))
+        arrow.active = False
+        await arrow.disconnect("removed")
+        agent.pending[:] = [pending for pending in agent.pending if pending.card != name or pending.lasting]
+        self.changed(agent, save=True)
+        arrow.record("off", reason)
+        if lasting:
+            arrow.leaving = True
+            self.services.save_arrow(arrow)
+        else:
+            self.discard(arrow)
+        self.rewire(agent)
+
+    def discard(self, arrow: Arrow) -> None:
+        if self.holds(arrow):
+            del arrow.agent.arrows[arrow.card.name]
+            self.services.drop_arrow(arrow)
+
+    def remove_soon(self, arrow: Arrow, reason: str) -> None:
+        since = arrow.since
+
+        async def unless_drawn_again() -> None:
+            if arrow.since == since:
+                await self.remove(arrow, reason)
+
+        self.start(unless_drawn_again())
+
+    def reconnect_soon(self, arrow: Arrow) -> None:
+        self.start(self._reconnect(arrow))
+
+    async def lose_subagents(self, agent: Agent) -> None:
+        for sub in [sub for sub in agent.subagents.values() if sub.ended is None]:
+            await dispatch(self, agent, SubagentEnded("lost", "The CLI exited.", subagent=sub.id), waiting=False)
+
+    async def end(self, agent: Agent) -> None:
+        if agent.status != "ended":
+            await self.lose_subagents(agent)
+            await dispatch(self, agent, Ended(), waiting=False)
+            for arrow in list(agent.arrows.values()):
+                await arrow.disconnect("ended")
+            agent.recent.clear()
+            self._warned = {warned for warned in self._warned if warned[0] != agent.id}
+            self.changed(agent, save=True)
+
+    def rewire(self, agent: Agent) -> None:
+        """Work out again which arrows get events. Call it when what the CLI can do, or the policy, has changed."""
+        for arrow in agent.arrows.values():
+            arrow.active = obstacle(arrow) is None
+        self.changed(agent, redraw=True)
+
+    def set_policy(self, policy: Policy) -> None:
+        self.policy = policy
+        for agent in self.agents.values():
+            was_active = [arrow for arrow in agent.arrows.values() if arrow.active]
+            self.rewire(agent)
+            for arrow in was_active:
+                if not arrow.active:  # end what it has under way
+                    self.reconnect_soon(arrow)
+        self.announce()
+
+    def changed(self, agent: Agent, *, save: bool = False, redraw: bool = False) -> None:
+        """Have the link and the listeners look at an agent soon. `save` stores its facts now, and not in a while."""
+        if redraw:
+            for arrow in agent.arrows.values():
+                arrow.stale()
+        if not self._changed:
+            self.services.call_later(REFRESH, self._refresh)
+        if not self._unsaved:
+            self.services.call_later(SAVE_FACTS, self.save)
+        self._changed.add(agent)
+        self._unsaved.add(agent)
+        if save and agent.id in self.agents:
+            self.services.save_agent(agent)
+
+    def announce(self) -> None:
+        for listener in list(self.listeners):
+            listener(None)
+
+    def toast(self, agent: Agent, text: str) -> None:
+        def show() -> None:
+            texts = list(dict.fromkeys(self._toasts.pop(agent)))
+            agent.link.toast("\n".join(texts[:4] + [f"+{len(texts) - 4} more"] * (len(texts) > 4)))
+
+        if agent not in self._toasts:
+            self.services.call_later(TOAST_WINDOW, show)
+        self._toasts.setdefault(agent, []).append(text)
+
+    def warn(self, agent: Agent, text: str) -> None:
+        """Tell the person once, and not on every call."""
+        if (agent.id, text) not in self._warned:
+            self._warned.add((agent.id, text))
+            self.services.record(Entry(self.services.now(), agent.id, agent.name, "", "warning", text))
+            self.toast(agent, one_line(text, 300))
+
+    def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Run something in the background. What it raises goes to the loop's exception handler."""
+        task = asyncio.get_running_loop().create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        task.add_done_callback(lambda _: task.cancelled() or task.result())
+        return task
+
+    def save(self) -> None:
+        """Store the facts that have changed, and state that a plugin changed through a reference it had kept."""
+        unsaved, self._unsaved = self._unsaved, set()
+        for agent in unsaved:
+            if agent.id in self.agents:
+                self.services.save_agent(agent)
+                for arrow in agent.arrows.values():
+                    arrow.save()
+
+    async def _reconnect(self, arrow: Arrow, why: Why = "reloaded") -> None:
+        await arrow.disconnect(why)
+        if self.holds(arrow) and arrow.agent.status != "ended" and arrow.plugin is None:
+            await arrow.connect()
+        self.rewire(arrow.agent)
+
+    def _refresh(self) -> None:
+        changed, self._changed = self._changed, set()
+        for agent in changed:
+            agent.link.refresh()
+            for listener in list(self.listeners):
+                listener(agent)

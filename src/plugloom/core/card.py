@@ -1,0 +1,122 @@
+"""What an arrow can point at, and the checks that a plugin class must pass to become one."""
+
+import inspect
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from .capabilities import Capability
+from .errors import Refused
+from .events import EVENTS, Event
+from .memory import Memory
+from .plugin import API_VERSION, Plugin
+
+_ARGUMENTS = {event.handler: 1 for event in EVENTS} | {
+    "connected": 0,
+    "problem": 0,
+    "band": 0,
+    "pane": 0,
+    "disconnected": 1,
+    "answers": 1,
+    "explain": 1,
+}
+
+
+class NoOptions(BaseModel):
+    pass
+
+
+@dataclass(eq=False)
+class Card:
+    """A plugin, an MCP server or a skill. Each is a `Plugin` class underneath."""
+
+    name: str
+    plugin: type[Plugin] | None = None
+    """None if it has never loaded."""
+    kind: Literal["plugin", "mcp", "skill"] = "plugin"
+    source: str = ""
+    """The file or package that it comes from."""
+    error: str = ""
+    """Why its latest version did not load. `plugin` is then the last good one."""
+    traceback: str = ""
+    shared: Memory = field(default_factory=Memory)
+    timeouts: int = 0
+    """Counted here and not on the arrows, or twenty arrows to a hung plugin would stall the host sixty times."""
+    resting_until: float = 0
+
+    @property
+    def title(self) -> str:
+        return (self.plugin and self.plugin.title) or self.name
+
+    @property
+    def summary(self) -> str:
+        return ((self.plugin and self.plugin.__doc__) or "").strip().partition("\n")[0]
+
+    @property
+    def options(self) -> type[BaseModel]:
+        return self.plugin.Options if self.plugin and self.plugin.Options is not BaseModel else NoOptions
+
+    @property
+    def approves(self) -> bool:
+        return self.plugin is not None and Capability.APPROVE in (*self.plugin.needs, *self.plugin.wants)
+
+    @property
+    def commands(self) -> Mapping[str, str]:
+        """The method for each `/name`."""
+        return {name: method for method, name in _marked(self.plugin, "plugloom_command").items()}
+
+    @property
+    def actions(self) -> Collection[str]:
+        return _marked(self.plugin, "plugloom_action").keys()
+
+
+@lru_cache(maxsize=256)
+def _marked(plugin: type[Plugin] | None, mark: str) -> dict[str, Any]:
+    members = inspect.getmembers(plugin, inspect.isroutine) if plugin else []
+    return {name: getattr(method, mark) for name, method in members if hasattr(method, mark)}
+
+
+def can_answer(plugin: type[Plugin], event: type[Event]) -> bool:
+    """False if the class has no handler for the event, or one that is annotated `-> None`."""
+    handler = getattr(plugin, event.handler, None)
+    return handler is not None and getattr(handler, "__annotations__", {}).get("return", ...) not in (None, "None")
+
+
+def check(plugin: object) -> type[Plugin]:
+    """Refuse now what would otherwise fail in silence later."""
+    if not (isinstance(plugin, type) and issubclass(plugin, Plugin)):
+        raise Refused(f"{getattr(plugin, '__name__', plugin)} is no subclass of plugloom.Plugin.")
+    if plugin.api > API_VERSION:
+        raise Refused(f"{plugin.__name__} needs plugin API {plugin.api}, and this is {API_VERSION}. Upgrade plugloom.")
+    if not (isinstance(plugin.Options, type) and issubclass(plugin.Options, BaseModel)):
+        raise Refused(f"{plugin.__name__}.Options must be a pydantic model.")
+    if "events" in getattr(plugin.Options, "__pydantic_fields__", ()):
+        raise Refused(f"{plugin.__name__}.Options cannot have `events`: every arrow has that option already.")
+    if unknown := [str(need) for need in (*plugin.needs, *plugin.wants) if need not in list(Capability)]:
+        raise Refused(f"{plugin.__name__} asks for {unknown[0]!r}. The capabilities are {', '.join(Capability)}.")
+    methods = {
+        name: method
+        for name, method in inspect.getmembers(plugin, inspect.isfunction)
+        if method is not getattr(Plugin, name, None) and not name.startswith("_")
+    }
+    for name, method in methods.items():
+        place = f"{plugin.__name__}.{name} (line {method.__code__.co_firstlineno})"
+        if name in _ARGUMENTS:
+            try:
+                inspect.signature(method).bind(*[None] * (1 + _ARGUMENTS[name]))
+            except TypeError:
+                raise Refused(f"{place} must take self{' and one argument' * _ARGUMENTS[name]}.") from None
+        elif not hasattr(method, "plugloom_command") and (meant := _meant(name, method)) and meant not in methods:
+            raise Refused(f"{place} is no event. Did you mean {meant}? A helper's name can start with _.")
+    return plugin
+
+
+def _meant(name: str, method: Any) -> str | None:
+    if near := get_close_matches(name.lower().removeprefix("on_"), _ARGUMENTS, 1, 0.8):
+        return near[0]
+    taken = [getattr(kind, "__name__", kind) for name, kind in method.__annotations__.items() if name != "return"]
+    return next((event.handler for event in EVENTS if taken == [event.__name__]), None)

@@ -1,0 +1,217 @@
+"""The way of an event: agent facts, then each plugin with an arrow, then the merge and the gate."""
+
+import logging
+import time
+from dataclasses import replace
+from inspect import iscoroutine
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from . import gate, guard, tells
+from .agent import Agent, Pending
+from .arrow import Arrow
+from .capabilities import Capability
+from .effects import Approve, Block, Effect, Outcome, Rewrite, Tell, effects_of
+from .events import (
+    Compacted,
+    Event,
+    PermissionAsked,
+    Prompted,
+    Started,
+    Stepped,
+    SubagentEnded,
+    SubagentStarted,
+    ToolCalled,
+    ToolFinished,
+    TurnEnded,
+)
+from .services import Entry
+from .tracking import await_person, track
+
+if TYPE_CHECKING:
+    from .board import Board
+
+MAX_SENT_BACK = 5
+
+_log = logging.getLogger("plugloom")
+
+
+class _Said(NamedTuple):
+    arrow: Arrow
+    effect: Effect
+    ms: float
+
+
+async def dispatch(board: "Board", agent: Agent, event: Event, *, waiting: bool = True) -> Outcome:
+    """`waiting` is false if the CLI has gone on without an answer. Text is then kept for later, and the rest is void."""
+    now, status = board.services.now(), agent.status
+    if isinstance(event, ToolFinished | PermissionAsked) and (past := agent.past(event.call)):
+        if past.cleared and isinstance(event, PermissionAsked) and not event.ruled:
+            return Outcome(approve=True)
+        if past.cleared:
+            event = replace(event, call=past.called.call)
+    track(agent, event, now)
+    if reason := _journal_line(event):
+        board.services.record(Entry(now, agent.id, agent.name, "", event.handler, reason))
+    if _log.isEnabledFor(logging.DEBUG):
+        called = f"{event.verdict}: {event.call.summary}" if isinstance(event, ToolCalled) else ""
+        _log.debug("%s %s %s", agent.name, event.handler, reason or called)
+
+    outcome = Outcome()
+    if said := await _ask(agent, event):
+        await _merge(agent, event, said, outcome, waiting)
+    if agent.pending and waiting and type(event) in agent.link.carriers and _reaches_model(event, outcome):
+        outcome.tells = tells.deliver(board, agent, event)
+    if isinstance(event, PermissionAsked) and not outcome.approve and outcome.block is None:
+        await_person(agent, event)
+    if outcome.block is not None and isinstance(event, TurnEnded):
+        agent.in_turn, agent.status, agent.sent_back = True, "working", agent.sent_back + 1
+    if outcome.block is not None and isinstance(event, Prompted) and status == "idle":
+        agent.in_turn, agent.status = False, "idle"
+    board.changed(agent, save=isinstance(event, Started | Compacted), redraw=agent.status != status)
+    return outcome
+
+
+async def _ask(agent: Agent, event: Event, *, granted_only: bool = False) -> list[_Said]:
+    kind = type(event)
+    arrows = [a for a in agent.arrows.values() if kind in a.handlers and a.active and a.granted >= granted_only]
+    # Rewriters go last, so that the others judge the call as the model wrote it.
+    in_turn = sorted(arrows, key=lambda arrow: arrow.rewrites) if kind is ToolCalled else arrows
+    said: list[_Said] = []
+    for arrow in in_turn:
+        for watch in arrow.watches:
+            watch.look()
+        handler = arrow.handlers.get(kind)
+        if handler is None or arrow.resting:
+            continue
+        began = time.perf_counter()
+        answer = arrow.call(event.handler, _answer, handler, event)
+        if answer and iscoroutine(answer):
+            answer = await arrow.finish(event.handler, _awaited(answer, event), guard.AWAIT_DEADLINE)
+        arrow.stale()
+        if answer and arrow.active:
+            ms = round((time.perf_counter() - began) * 1000, 3)
+            for effect in answer:
+                said.append(_Said(arrow, effect, ms))
+                if isinstance(effect, Rewrite) and isinstance(event, ToolCalled):
+                    event = replace(event, call=replace(event.call, args={**event.call.args, **effect.changes}))
+    # Rewrites stay in the order in which they chained; all else goes by arrow order.
+    said.sort(key=lambda one: len(arrows) if isinstance(one.effect, Rewrite) else arrows.index(one.arrow))
+    return said
+
+
+def _answer(handler: Any, event: Event) -> Any:
+    answer = handler(event)
+    return answer if answer is None or iscoroutine(answer) else effects_of(answer, event)
+
+
+async def _awaited(answer: Any, event: Event) -> list[Effect]:
+    return effects_of(await answer, event)
+
+
+async def _merge(agent: Agent, event: Event, said: list[_Said], outcome: Outcome, waiting: bool) -> None:
+    late = None if waiting else "the CLI did not wait for an answer"
+    for one in said:
+        if isinstance(one.effect, Tell):
+            _keep(agent, event, one, one.effect)
+    blocks = [one.effect.reason for one in said if isinstance(one.effect, Block) and _passes(one, event, late)]
+    if blocks:
+        outcome.block = "\n".join(blocks)[: agent.link.tell_limit] or "A plugin refused this."
+        late = "another effect blocks it"
+    if isinstance(event, PermissionAsked):
+        approvals = [one for one in said if isinstance(one.effect, Approve)]
+        outcome.approve = any(_passes(one, event, late) for one in approvals)
+    if isinstance(event, ToolCalled) and (rewrites := [one for one in said if isinstance(one.effect, Rewrite)]):
+        await _rewrite(agent, event, rewrites, outcome, late)
+
+
+async def _rewrite(agent: Agent, event: ToolCalled, rewrites: list[_Said], outcome: Outcome, late: str | None) -> None:
+    args = dict(event.call.args)
+    for one in rewrites:
+        args.update(getattr(one.effect, "changes", {}))
+    if args == event.call.args:
+        return
+    refusal = late or (None if agent.can(Capability.REWRITE) else agent.link.support(Capability.REWRITE).note)
+    if not refusal and gate.refuse_rewrite(event, approved=False) and not gate.refuse_rewrite(event, approved=True):
+        asked = PermissionAsked(event.call, subagent=event.subagent)
+        answers = await _ask(agent, asked, granted_only=True)
+        clear = not any(isinstance(one.effect, Block) for one in answers)
+        approved = clear and any(_passes(one, asked, None) for one in answers if isinstance(one.effect, Approve))
+    else:
+        approved = False
+    refusal = refusal or gate.refuse_rewrite(event, approved=approved)
+    for one in rewrites:
+        _passes(one, event, refusal)
+    if not refusal:
+        outcome.rewrite, outcome.approve = args, True
+        if past := agent.past(event.call):
+            past.cleared = True
+
+
+def _passes(said: _Said, event: Event, refusal: str | None) -> bool:
+    """Put a `Block`, `Approve` or `Rewrite` on record, as applied or as refused."""
+    arrow, effect, agent = said.arrow, said.effect, said.arrow.agent
+    if not refusal and isinstance(effect, Approve) and isinstance(event, PermissionAsked):
+        refusal = gate.refuse_approval(event, granted=arrow.granted, planning=agent.planning)
+    if not refusal and isinstance(effect, Block):
+        refusal = _cannot_block(agent, event)
+    kind, call = type(effect).__name__.lower(), getattr(event, "call", None)
+    data = {"on": call.summary, "call": call.id} if call else {"on": event.handler}
+    if isinstance(effect, Rewrite):
+        data["to"] = " ".join(str(value)[:300] for value in effect.changes.values())
+    if refusal:
+        arrow.record("refused", f"{kind}: {refusal}", said.ms, data=data)
+    else:
+        arrow.record(kind, effect.reason, said.ms, tells.cost(effect), data)
+    if call and (past := agent.past(call)):
+        what = f"{kind} to {data['to']}" if "to" in data else f"{kind}: {effect.reason}".removesuffix(": ")
+        past.notes.append((arrow.card.name, f"{what} (not applied: {refusal})" if refusal else what))
+    return not refusal
+
+
+def _cannot_block(agent: Agent, event: Event) -> str | None:
+    needed = Capability.CONTINUE if isinstance(event, TurnEnded) else Capability.BLOCK
+    if not agent.can(needed):
+        return agent.link.support(needed).note
+    if isinstance(event, TurnEnded) and event.reason != "answer":
+        return f"the turn ended as {event.reason}"
+    if isinstance(event, TurnEnded) and agent.sent_back >= MAX_SENT_BACK:
+        return f"the agent has been sent back {MAX_SENT_BACK} times in this turn"
+    return None
+
+
+def _keep(agent: Agent, event: Event, said: _Said, tell: Tell) -> None:
+    if not tell.text.strip():
+        return
+    if tell.where != "next" and event.subagent is None and agent.can(Capability.SYSTEM_PROMPT):
+        tells.put_in_system_prompt(said.arrow, tell, said.ms)
+    else:
+        reader = None if isinstance(event, SubagentEnded) else event.subagent
+        tells.queue(said.arrow, Pending(said.arrow.card.name, tell.text, tell.reason, reader, said.ms))
+    if (call := getattr(event, "call", None)) and (past := agent.past(call)):
+        past.notes.append((said.arrow.card.name, f"tell: {tell.reason or tell.text[:200]}"))
+
+
+def _reaches_model(event: Event, outcome: Outcome) -> bool:
+    return not (isinstance(event, Prompted) and outcome.block is not None)
+
+
+def _journal_line(event: Event) -> str:
+    """What the journal keeps of an event: never a prompt, an answer or a tool's output."""
+    match event:
+        case ToolCalled() | Stepped():
+            return ""
+        case ToolFinished():
+            return f"{event.status}: {event.call.summary}"
+        case PermissionAsked():
+            return event.call.summary
+        case Prompted():
+            return f"{len(event.text)} characters{'' if event.by_person else ', not by the person'}"
+        case Started():
+            return event.source
+        case SubagentStarted():
+            return event.description or event.kind or "subagent"
+        case SubagentEnded():
+            return event.outcome
+        case TurnEnded():
+            return event.reason
+    return event.handler

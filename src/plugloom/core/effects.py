@@ -1,0 +1,100 @@
+"""What a plugin can answer, and what all the answers to one event come to."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import orjson
+
+from .events import Event, PermissionAsked, Prompted, ToolCalled, TurnEnded
+
+
+@dataclass(frozen=True, slots=True)
+class Tell:
+    """Text for the model. If this event cannot carry text, it goes with the next one that can."""
+
+    text: str
+    """What the model reads."""
+    reason: str = ""
+    """Why, for the journal."""
+    where: Literal["next", "system_start", "system_end"] = "next"
+    """`next` adds to the next request and leaves the cached prompt alone. The other two change the system prompt
+    until the context or the arrow ends, and fall back to `next` where the CLI does not allow that."""
+
+
+@dataclass(frozen=True, slots=True, init=False)
+class Rewrite:
+    """Change some of a tool's input and keep the rest: `Rewrite(command="ls -l")`. The gate decides if it applies."""
+
+    changes: Mapping[str, Any]
+    """The fields to set."""
+    reason: str
+    """Why, for the journal."""
+
+    def __init__(self, changes: Mapping[str, Any] | None = None, /, *, reason: str = "", **fields: Any) -> None:
+        object.__setattr__(self, "changes", {**(changes or {}), **fields})
+        object.__setattr__(self, "reason", reason)
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """Refuse a tool call or a prompt, or the end of a turn. A guard rail and no sandbox: with the host down, it is gone."""
+
+    reason: str
+    """What the model, or for a prompt the person, is told."""
+
+
+@dataclass(frozen=True, slots=True)
+class Approve:
+    """Answer a permission dialog with yes. It counts only from a plugin that `needs` `Capability.APPROVE`."""
+
+    reason: str = ""
+    """Why, for the journal."""
+
+
+Effect = Tell | Rewrite | Block | Approve
+
+_FITTING: dict[type[Event], tuple[type[Effect], ...]] = {
+    Prompted: (Tell, Block),
+    ToolCalled: (Tell, Rewrite, Block),
+    PermissionAsked: (Tell, Approve, Block),
+    TurnEnded: (Tell, Block),
+}
+
+
+def effects_of(answer: object, event: Event) -> list[Effect]:
+    """A handler's answer as a list. Raises TypeError on anything that is no effect for this event."""
+    several = isinstance(answer, Iterable) and not isinstance(answer, str | bytes | Mapping)
+    fitting = _FITTING.get(type(event), (Tell,))
+    effects: list[Effect] = []
+    for effect in answer if several else [answer]:  # type: ignore[attr-defined]
+        if effect is None:
+            continue
+        if not isinstance(effect, fitting):
+            names = ", ".join(kind.__name__ for kind in fitting)
+            raise TypeError(f"{event.handler} returned {type(effect).__name__}; it can return {names} or None")
+        if not isinstance(effect.reason, str) or not isinstance(getattr(effect, "text", ""), str):
+            raise TypeError(f"{event.handler} returned a {type(effect).__name__} that holds something other than text")
+        if isinstance(effect, Rewrite):
+            orjson.dumps(effect.changes)
+        effects.append(effect)
+    return effects
+
+
+@dataclass(slots=True)
+class Outcome:
+    """What the CLI is to do, after merging and the gate."""
+
+    tells: list[str] = field(default_factory=list)
+    """The texts for the model, in order."""
+    rewrite: dict[str, Any] | None = None
+    """The tool's whole new input."""
+    block: str | None = None
+    """The reason to refuse."""
+    approve: bool = False
+    """No dialog is to be shown. Every rewrite comes with this, as the gate passes none that would have asked."""
+
+    @property
+    def text(self) -> str:
+        """The tells as one message."""
+        return "\n\n".join(self.tells)

@@ -1,0 +1,217 @@
+"""What happened, in the same form whichever CLI it happened in."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+Verdict = Literal["allow", "ask", "deny", "unknown"]
+ToolStatus = Literal["success", "error", "pending"]
+Ending = Literal["done", "failed", "stopped", "lost"]
+
+_EDITORS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """A tool call, with Claude Code's tool and field names whatever the CLI."""
+
+    tool: str
+    """`Bash`, `Read`, `Edit`, `Write`, `Grep`, `Glob`, `Agent`, `mcp__<server>__<tool>`…"""
+    args: Mapping[str, Any] = field(default_factory=dict)
+    """Its input: `command`, `file_path`, `old_string`, `new_string`, `content`, `pattern`…"""
+    id: str = ""
+    """The same in every event of this call."""
+    raw: Mapping[str, Any] | None = None
+    """The CLI's own `tool` and `args`, where they differ."""
+    parts: tuple["ToolCall", ...] = ()
+    """For a patch over several files, one `Edit` or `Write` a file. The call itself names the first."""
+
+    @property
+    def command(self) -> str | None:
+        """The shell command, if this is a `Bash` call."""
+        command = self.args.get("command")
+        return command if self.tool == "Bash" and isinstance(command, str) else None
+
+    @property
+    def path(self) -> str | None:
+        """The file that the call names, if any."""
+        path = self.args.get("file_path") or self.args.get("notebook_path")
+        return path if isinstance(path, str) else None
+
+    @property
+    def edits(self) -> tuple[Path, ...]:
+        """The files that an editing tool changes."""
+        return tuple(Path(part.path) for part in self.parts or (self,) if part.tool in _EDITORS and part.path)
+
+    @property
+    def written(self) -> str:
+        """The text that an editing tool puts into files."""
+        if self.parts:
+            return "\n".join(part.written for part in self.parts)
+        if self.tool not in _EDITORS:
+            return ""
+        more = self.args.get("edits")
+        edits = [edit for edit in (self.args, *(more if isinstance(more, list) else ())) if isinstance(edit, Mapping)]
+        texts = (edit.get(name) for edit in edits for name in ("content", "new_string", "new_source"))
+        return "\n".join(text for text in texts if isinstance(text, str))
+
+    @property
+    def summary(self) -> str:
+        """The tool and the start of its main argument, for a person to read."""
+        main = self.command or self.path or self.args.get("pattern") or self.args.get("url")
+        return f"{self.tool} {main[:300]}" if isinstance(main, str) else self.tool
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Tokens as the model server counted them."""
+
+    input: int = 0
+    """Prompt tokens that were neither read from the cache nor written to it."""
+    output: int = 0
+    """Tokens that the model wrote."""
+    cache_read: int = 0
+    """Prompt tokens served from the cache."""
+    cache_write: int = 0
+    """Prompt tokens put into the cache."""
+
+    @property
+    def total(self) -> int:
+        """All four, added up."""
+        return self.input + self.output + self.cache_read + self.cache_write
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """What all events share. A plugin takes one in the method of the same name: `ToolCalled` in `tool_called`."""
+
+    handler: ClassVar[str]
+    subagent: str | None = field(default=None, kw_only=True)
+    """The id of the subagent that it happened in, or None for the main agent."""
+
+
+@dataclass(frozen=True, slots=True)
+class Started(Event):
+    """A conversation began or was picked up again."""
+
+    source: Literal["startup", "resume", "clear"] = "startup"
+    """How it came about."""
+    session: str = ""
+    """The CLI's id for the conversation."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompted(Event):
+    """A prompt is about to go to the model. `Block` holds it back."""
+
+    text: str
+    """The prompt."""
+    by_person: bool = True
+    """False for task notifications, and for prompts that the CLI fires again by itself."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stepped(Event):
+    """The model answered one request. It comes before that answer's tool calls."""
+
+    usage: Usage | None = None
+    """None where the CLI does not report it."""
+    model: str = ""
+    """The model's name, where the CLI reports it."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCalled(Event):
+    """A tool is about to run. `Rewrite` changes its input and `Block` refuses it."""
+
+    call: ToolCall
+    """As the model wrote it. Only a plugin that rewrites sees the rewrites of earlier arrows here."""
+    verdict: Verdict = "unknown"
+    """What the CLI would do with the call as the model wrote it."""
+    ruled: bool = False
+    """A rule or hook of the person's caused the `ask`, or could refuse a call whose verdict is `unknown`."""
+
+
+@dataclass(frozen=True, slots=True)
+class PermissionAsked(Event):
+    """The CLI is about to ask the person. `Approve` or `Block` answers in their place."""
+
+    call: ToolCall
+    """As the model wrote it."""
+    ruled: bool = False
+    """One of the person's own rules or hooks asks. No plugin can approve it."""
+    for_person: bool = False
+    """A question or a plan review, and no permission. No plugin can approve it."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolFinished(Event):
+    """A tool gave its result. A `Tell` reaches the model with it."""
+
+    call: ToolCall
+    """As the model wrote it, before any rewrite."""
+    status: ToolStatus = "success"
+    """`pending` if the tool goes on in the background. A command that exits non-zero is an `error`."""
+    text: str = ""
+    """The result as the model reads it."""
+    data: Any = None
+    """The result as the CLI structures it, where it does."""
+
+
+@dataclass(frozen=True, slots=True)
+class SubagentStarted(Event):
+    """A subagent began. `subagent` is its id."""
+
+    description: str = ""
+    """Its task, in a few words."""
+    kind: str = ""
+    """Its type, such as `Explore`."""
+
+
+@dataclass(frozen=True, slots=True)
+class SubagentEnded(Event):
+    """A subagent ended. `subagent` is its id."""
+
+    outcome: Ending = "done"
+    """`lost` if the CLI went away without a word on it."""
+    reason: str = ""
+    """Why it failed or stopped."""
+
+
+@dataclass(frozen=True, slots=True)
+class Compacted(Event):
+    """The conversation was replaced by a summary, so earlier `Tell`s are gone."""
+
+
+@dataclass(frozen=True, slots=True)
+class TurnEnded(Event):
+    """The main agent has stopped. `Block` sends it back to work with the reason, five times a turn at most."""
+
+    reason: Literal["answer", "error", "interrupted"] = "answer"
+    """Only a turn that ends in an answer can be sent back."""
+    answer: str = ""
+    """The model's last message, or the error."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ended(Event):
+    """The CLI has exited."""
+
+
+EVENTS: tuple[type[Event], ...] = (
+    Started,
+    Prompted,
+    Stepped,
+    ToolCalled,
+    PermissionAsked,
+    ToolFinished,
+    SubagentStarted,
+    SubagentEnded,
+    Compacted,
+    TurnEnded,
+    Ended,
+)
+for _event in EVENTS:
+    _event.handler = re.sub(r"\B(?=[A-Z])", "_", _event.__name__).lower()

@@ -1,0 +1,95 @@
+"""What core asks of the CLI behind an agent. Adapters fill it in."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from .capabilities import Capability, Support
+from .events import Event, Prompted, ToolCall, ToolFinished, Usage
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One message of a conversation."""
+
+    role: Literal["user", "assistant", "tool"]
+    """`tool` is a tool's result."""
+    text: str
+    """What it says."""
+    calls: tuple[ToolCall, ...] = ()
+    """The tools that an assistant message calls."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """The reply to a side question."""
+
+    text: str
+    """What the model said."""
+    usage: Usage | None = None
+    """None where the CLI does not report it."""
+    model: str = ""
+    """The model that answered, where known."""
+
+
+@dataclass(frozen=True, slots=True)
+class OwnHook:
+    """A hook that the person, or a plugin of their CLI, has set up."""
+
+    event: type[Event] | None
+    """The nearest of our events, if there is one."""
+    command: str
+    """What it runs or calls."""
+    source: str = ""
+    """The file or the plugin that it comes from."""
+    sees_shell: bool = False
+    """It runs before shell commands, so it would see rewritten text."""
+
+
+class Unavailable(Exception):
+    """The CLI cannot do what was asked, or did not answer."""
+
+
+class Link:
+    """The link of an agent that can do nothing."""
+
+    carriers: Collection[type[Event]] = (Prompted, ToolFinished)
+    """The events whose answer can carry text to the model."""
+    tell_limit = 9_500
+    """How many characters one answer can carry."""
+    output_limit = 30_000
+    """How many characters of a command's output the model is shown."""
+
+    def absence(self) -> str | None:
+        """Why no events are coming, if they are not."""
+        return None
+
+    def support(self, capability: Capability) -> Support:
+        return Support("no", "This program cannot take plugins.")
+
+    def own_hooks(self) -> Sequence[OwnHook]:
+        return ()
+
+    def refresh(self) -> None:
+        """The agent's arrows, views or awaited events may have changed."""
+
+    async def settle(self) -> None:
+        """Return once the CLI knows which events to wait on, or has had its chance to learn it."""
+
+    def toast(self, text: str) -> None:
+        """Show a line, where the CLI can."""
+
+    def open_pane(self, card: str) -> None:
+        """Show a card's pane, where the CLI can."""
+
+    async def fill(self, text: str) -> bool:
+        return False
+
+    async def draft(self) -> str:
+        return ""
+
+    async def messages(self, subagent: str | None, last: int) -> Sequence[Message]:
+        raise Unavailable("This CLI's conversation cannot be read.")
+
+    async def ask(self, prompt: str) -> Answer | None:
+        raise Unavailable("This CLI cannot fork its conversation.")

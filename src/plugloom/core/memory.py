@@ -1,0 +1,34 @@
+"""A plugin's saved data."""
+
+from typing import Any
+
+import orjson
+
+MAX_BYTES = 4 << 20
+
+
+class Memory:
+    """A dict that a plugin changes in place. Comparing its JSON finds changes at any depth."""
+
+    def __init__(self, saved: bytes = b"{}") -> None:
+        self.saved = saved
+        self.touched = False
+        self._data: dict[str, Any] = orjson.loads(saved)
+
+    def touch(self) -> dict[str, Any]:
+        self.touched = True
+        return self._data
+
+    def commit(self) -> bool:
+        """Whether `saved` has changed. Raises TypeError, and goes back to `saved`, if the data cannot be kept."""
+        self.touched = False
+        try:
+            encoded = orjson.dumps(self._data)
+            if len(encoded) > MAX_BYTES:
+                raise TypeError(f"it is over {MAX_BYTES >> 20} MB; use data_dir")
+        except TypeError as error:
+            self._data.clear()
+            self._data.update(orjson.loads(self.saved))
+            raise TypeError(f"state and shared take JSON data only: {error}") from None
+        changed, self.saved = encoded != self.saved, encoded
+        return changed

@@ -1,0 +1,104 @@
+"""An arrow's options, from what a person types or a form sends."""
+
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from .card import Card
+from .errors import Refused
+from .events import EVENTS, Event
+from .text import suggest
+
+Json = dict[str, Any]
+
+_EVENTS = {event.handler.replace("_", ""): event for event in EVENTS}
+_EVENTS_SCHEMA = {
+    "title": "Events",
+    "description": "Only these events reach the plugin. Leave it empty for all.",
+    "type": "array",
+    "items": {"type": "string", "enum": [event.handler for event in EVENTS]},
+    "default": [],
+}
+
+
+def schema(card: Card) -> Json:
+    """The JSON schema of a card's options, with the `events` that every arrow takes."""
+    own = card.options.model_json_schema()
+    return own | {"properties": own.get("properties", {}) | {"events": _EVENTS_SCHEMA}}
+
+
+def settle(card: Card, given: Mapping[str, Any], *, cwd: str = "", earlier: Mapping[str, Any] | None = None) -> Json:
+    """Options to store: `given` on top of `earlier`, checked, with paths made absolute. An empty value unsets."""
+    whole = schema(card)
+    options = dict(earlier or {})
+    for typed, value in given.items():
+        name = typed if typed in whole["properties"] else typed.replace("-", "_")
+        if name not in whole["properties"]:
+            raise Refused(f"{card.name} has no option {typed!r}. {suggest(typed, whole['properties'])}")
+        options.pop(name, None)
+        if value is not None and value != "":
+            options[name] = _shaped(value, _forms(whole["properties"][name], whole), cwd)
+    _, events = parse(card, options)
+    if events:
+        options["events"] = [event.handler for event in EVENTS if event in events]
+    return options
+
+
+def parse(card: Card, options: Mapping[str, Any]) -> tuple[BaseModel, frozenset[type[Event]]]:
+    """The plugin's own options, and the events that the arrow is limited to."""
+    try:
+        model = card.options.model_validate({name: value for name, value in options.items() if name != "events"})
+    except ValidationError as error:
+        faults = (
+            f"{'.'.join(map(str, fault['loc'])) or 'options'}: {fault['msg'].removeprefix('Value error, ')}"
+            for fault in error.errors()
+        )
+        raise Refused(f"{card.name}: {'; '.join(faults)}") from None
+    names = options.get("events", ())
+    return model, frozenset(map(_event, names if isinstance(names, list | tuple) else [names]))
+
+
+def is_plain(card: Card, name: str) -> bool:
+    """Whether an option is a switch, a number or a choice, and so can name no file, command or server."""
+    whole = schema(card)
+    forms = _forms(whole["properties"].get(name, {}), whole)
+    plain = ("boolean", "integer", "number", "null")
+    return name == "events" or all("enum" in form or "const" in form or form.get("type") in plain for form in forms)
+
+
+def _event(name: object) -> type[Event]:
+    key = str(name).lower().replace("_", "").replace("-", "")
+    if key not in _EVENTS:
+        raise Refused(f"events: there is no event {name!r}. {suggest(str(name), (e.handler for e in EVENTS))}")
+    return _EVENTS[key]
+
+
+def _forms(field: Json, whole: Json) -> list[Json]:
+    """The alternatives that a field's schema allows."""
+    if "$ref" in field:
+        return [whole["$defs"][field["$ref"].rpartition("/")[2]]]
+    return [form for inner in field["anyOf"] for form in _forms(inner, whole)] if "anyOf" in field else [field]
+
+
+def _shaped(value: Any, forms: list[Json], cwd: str) -> Any:
+    """A typed value in the shape that its field takes. Pydantic converts numbers and switches by itself."""
+    kinds = {form.get("type") for form in forms}
+    if isinstance(value, str) and "string" not in kinds:
+        if kinds & {"array", "object", None}:
+            with suppress(ValueError, RecursionError):
+                if isinstance(decoded := json.loads(value), list | dict):
+                    return _shaped(decoded, forms, cwd)
+        if "array" in kinds and not value.lstrip().startswith(("[", "{")):
+            return _shaped([item.strip() for item in value.split(",") if item.strip()], forms, cwd)
+        with suppress(ValueError):
+            return json.loads(value.lower()) if kinds & {"boolean", "integer", "number"} else value
+    if isinstance(value, list):
+        items = [form["items"] for form in forms if isinstance(form.get("items"), dict)]
+        return [_shaped(item, items, cwd) if isinstance(item, str) else item for item in value]
+    if isinstance(value, str) and any(form.get("format", "").endswith("path") for form in forms):
+        return os.path.normpath(os.path.join(cwd, os.path.expanduser(value)))
+    return value

@@ -1,0 +1,173 @@
+"""The class that plugins extend."""
+
+import logging
+from collections.abc import Callable, Collection, Coroutine, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
+
+from pydantic import BaseModel
+
+from .agent import Agent
+from .capabilities import Capability
+from .events import Event
+from .policy import Policy
+from .services import Cancellable
+from .views import View
+
+if TYPE_CHECKING:
+    from .arrow import Arrow
+
+API_VERSION = 1
+
+F = TypeVar("F", bound=Callable[..., Any])
+Why = Literal["removed", "reloaded", "ended"]
+
+_log = logging.getLogger("plugloom")
+
+
+class Partly(str):
+    """A `problem()` in spite of which the plugin goes on working, such as a bad save with the last good rules kept."""
+
+
+def command(name: str) -> Callable[[F], F]:
+    """Make a method `/name` inside the CLI. It may take the text after the name, and return text for the person."""
+
+    def mark(method: F) -> F:
+        method.plugloom_command = name  # type: ignore[attr-defined]
+        return method
+
+    return mark
+
+
+def action(method: F) -> F:
+    """Serve a method, below `@classmethod`, as `POST /v1/cards/<card>/actions/<method>`, with JSON in and out.
+
+    Parameters named `shared` and `arrows` get the plugin's shared state and its instances, and the method then runs
+    under the usual deadline. Without them it runs in a thread and may take its time. Raise `Refused` to say no.
+    """
+    method.plugloom_action = True  # type: ignore[attr-defined]
+    return method
+
+
+class Plugin:
+    """One instance an arrow. React with `def` or `async def` methods named after events.
+
+    A handler returns an effect, several (a list or a generator), or None. The CLI does not wait for one that is
+    annotated `-> None`. The first line of the class's docstring describes the card.
+    """
+
+    api: ClassVar[int] = 1
+    """The version of the plugin API that it was written for. An older plugloom refuses to load it."""
+    needs: Collection[Capability] = (Capability.EVENTS,)
+    """What it cannot work without. Where one is missing the arrow is `unsupported`, and gets no events."""
+    wants: Collection[Capability] = ()
+    """What it works better with. Where one is missing the arrow is `partly`. An instance may set its own."""
+    title: ClassVar[str] = ""
+    """The heading of its card and pane. The default is the card's name."""
+    rank: ClassVar[int] = 0
+    """Bands with a higher rank get their rows first."""
+    sends_conversation: ClassVar[bool] = False
+    """It sends the conversation to a model, so a data retention policy makes it unavailable."""
+    cli: ClassVar[Any] = None
+    """A Typer app, or `"module:name"` of one, mounted as `plugloom <card> …`."""
+    Options: ClassVar[type[BaseModel]] = BaseModel
+    """A pydantic model of its settings. It gives validation, the canvas's form and the schema in the API."""
+
+    agent: Agent
+    """The agent that the arrow comes from."""
+    options: Any
+    """The arrow's settings, as an instance of `Options`. A change of them reloads the plugin."""
+    _arrow: "Arrow"
+
+    def connected(self) -> Any:
+        """The arrow was drawn, or the plugin or the host was started again."""
+
+    def disconnected(self, why: Why) -> Any:
+        """The arrow was `removed`, the plugin is being `reloaded`, or the agent has `ended`."""
+
+    def problem(self) -> str | None:
+        """What keeps it from working, and the remedy. The arrow is then `failing`, or `partly` for a `Partly`."""
+        return None
+
+    def answers(self, event: type[Event]) -> bool:
+        """Whether it may answer this kind of event just now. Saying no spares the CLI the wait."""
+        return True
+
+    def explain(self, event: Event) -> Iterable[str]:
+        """For `plugloom why`: lines on why it did or did not act on a recent `ToolCalled` or `ToolFinished`."""
+        return ()
+
+    def band(self) -> View | None:
+        """A few rows above the prompt. Core redraws them after each of the plugin's handlers, buttons and timers."""
+        return None
+
+    def pane(self) -> View | None:
+        """A larger view, shown by `open_pane` and on the canvas."""
+        return None
+
+    @classmethod
+    def card(cls, arrows: Sequence[Self]) -> View | None:
+        """A view across agents, for the plugin's card."""
+        return None
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """JSON data of this arrow. It is saved after each handler, and outlives a reload and a host restart."""
+        return self._arrow.state.touch()
+
+    @property
+    def shared(self) -> dict[str, Any]:
+        """As `state`, but one for all of the plugin's arrows. It outlives them."""
+        return self._arrow.card.shared.touch()
+
+    @property
+    def data_dir(self) -> Path:
+        """A private folder for the plugin's files."""
+        return self._arrow.board.services.data_dir(self._arrow.card.name)
+
+    @property
+    def since(self) -> float:
+        """When the person last drew this arrow or changed its options."""
+        return self._arrow.since
+
+    @property
+    def policy(self) -> Policy:
+        """What the person or an administrator has ruled out."""
+        return self._arrow.board.policy
+
+    def now(self) -> float:
+        """Seconds since the epoch. The test harness can move this clock."""
+        return self._arrow.board.services.now()
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> Cancellable:
+        """Run a coroutine in the background. It is cancelled with the arrow."""
+        return self._arrow.spawn(work)
+
+    def after(self, seconds: float, callback: Callable[[], object]) -> Cancellable:
+        """Call a `def` or `async def` later. It is cancelled with the arrow."""
+        return self._arrow.after(seconds, callback)
+
+    def watch(self, path: Path, callback: Callable[[], object]) -> Cancellable:
+        """Call back when a file is made, saved or deleted. Its name may hold a `*`, and its folder need not exist."""
+        return self._arrow.watch(path, callback)
+
+    def record(self, name: str, reason: str = "", **data: Any) -> None:
+        """Write to the journal."""
+        self._arrow.record(name, reason, data=data or None)
+
+    def debug(self, message: str, *args: object) -> None:
+        """Trace a decision in the host's log under `PLUGLOOM_DEBUG=1`. `args` fill `%s`, as in `logging`."""
+        if _log.isEnabledFor(logging.DEBUG):
+            _log.debug("%s %s: %s", self.agent.name, self._arrow.card.name, message % args if args else message)
+
+    def redraw(self) -> None:
+        """Have views, `problem` and `answers` looked at again, after a change that came from outside this arrow."""
+        self._arrow.stale()
+
+    def open_pane(self) -> None:
+        """Show `pane()` inside the CLI. Call it from a command or a button."""
+        self.agent.link.open_pane(self._arrow.card.name)
+
+    def remove(self, reason: str = "") -> None:
+        """Take this arrow away, as when its time is up."""
+        self._arrow.board.remove_soon(self._arrow, reason)

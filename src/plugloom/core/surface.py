@@ -1,0 +1,84 @@
+"""What a person sees of the plugins and does to them, the same on every surface."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from . import guard
+from .agent import Agent, PastCall
+from .arrow import Arrow
+from .board import Board
+from .card import Card
+from .drawing import Drawing, draw
+from .errors import NotFound
+from .text import clean, one_line
+
+
+def bands(agent: Agent) -> list[tuple[Arrow, Drawing]]:
+    """The bands that have something to show, highest rank first. Keys are there only while no dialog can take them."""
+    keys = agent.at_rest
+    drawn = [(arrow, band) for arrow in agent.arrows.values() if (band := arrow.drawing("band", keys=keys))]
+    return sorted(drawn, key=lambda pair: -getattr(pair[0].plugin, "rank", 0))
+
+
+def card_view(board: Board, card: Card) -> Drawing | None:
+    arrows = [arrow for arrow in board.arrows_to(card) if arrow.plugin and not arrow.resting]
+
+    def drawn() -> Drawing | None:
+        view = card.plugin and card.plugin.card([arrow.plugin for arrow in arrows if arrow.plugin])
+        return None if view is None else draw(view, f"{card.name}/card", keys=False)
+
+    return arrows[0].call("card", drawn) if arrows else None
+
+
+async def press(board: Board, agent: Agent | None, button: str) -> None:
+    """Press a button of an agent's band or pane, or with no agent one of a card's."""
+    name, view, *_ = [*button.split("/"), ""]
+    if agent is None:
+        arrow = next(iter(board.arrows_to(board.card(name))), None)
+        drawing = card_view(board, board.card(name))
+    else:
+        arrow = agent.arrows.get(name)
+        drawing = arrow.drawing(view) if arrow and view in ("band", "pane") else None
+    if arrow is None or drawing is None or button not in drawing.buttons:
+        raise NotFound("That button is no longer there.")
+    await arrow.run("button", drawing.buttons[button])
+
+
+def commands(agent: Agent) -> dict[str, tuple[Arrow, Callable[..., Any]]]:
+    return {
+        name: (arrow, getattr(arrow.plugin, method))
+        for arrow in agent.arrows.values()
+        if arrow.active
+        for name, method in arrow.card.commands.items()
+    }
+
+
+async def run_command(agent: Agent, name: str, text: str = "") -> str:
+    """Run a plugin's `/name`, and return what to show the person."""
+    offered = commands(agent)
+    if name not in offered:
+        return f"/{name} belongs to a card that is switched off. See /loom."
+    arrow, method = offered[name]
+    failures = arrow.failures
+    answer = await arrow.run(f"/{name}", method, *[text][: len(inspect.signature(method).parameters)])
+    return arrow.fault if arrow.failures > failures else clean(str(answer or ""))[:10_000]
+
+
+def explain(agent: Agent, past: PastCall) -> dict[str, list[str]]:
+    """For each card, what it did to a recent call and why."""
+
+    def reasons(arrow: Arrow) -> list[str]:
+        events = filter(None, (past.called, past.finished))
+        return [one_line(line, 500) for event in events if arrow.plugin for line in arrow.plugin.explain(event)]
+
+    found: dict[str, list[str]] = {}
+    for card, note in past.notes:
+        found.setdefault(card, []).append(one_line(note, 500))
+    for name, arrow in agent.arrows.items():
+        if arrow.since > past.time and name not in found:
+            found[name] = ["Its arrow was drawn or changed after this call."]
+        elif arrow.active and not arrow.resting:
+            if lines := arrow.call("explain", reasons, arrow, seconds=guard.LOAD_DEADLINE):
+                found.setdefault(name, []).extend(lines)
+    return found

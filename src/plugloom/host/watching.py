@@ -1,0 +1,114 @@
+"""Notice saved files. The system's notifications say when to look; a file's own metadata says whether it changed."""
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import Callable
+from fnmatch import fnmatch
+from pathlib import Path
+
+LOOK_EVERY = 0.02
+FALLBACK_POLL = 2.0
+
+_log = logging.getLogger("plugloom")
+
+
+class FileWatch:
+    """A file, or with a `*` in its name all that match in one folder."""
+
+    def __init__(self, path: Path, callback: Callable[[], object], among: set["FileWatch"], every: float = 0) -> None:
+        self.path, self._callback, self._among, self._every = path, callback, among, every
+        self._name = str(path)
+        self._looked, self._seen = 0.0, self._fingerprint()
+        among.add(self)
+
+    def look(self) -> None:
+        if (now := time.monotonic()) - self._looked >= self._every:
+            self._looked = now
+            self.check()
+
+    def check(self) -> None:
+        if self in self._among and (seen := self._fingerprint()) != self._seen:
+            self._seen = seen
+            self._callback()
+
+    def cancel(self) -> None:
+        self._among.discard(self)
+
+    def folders(self) -> set[Path]:
+        """Where a change would show: the nearest folders that exist, on both ends of a link."""
+        return {
+            next(filter(os.path.isdir, path.parents), path) for path in (self.path, Path(os.path.realpath(self.path)))
+        }
+
+    def _fingerprint(self) -> object:
+        if "*" not in self.path.name:
+            return _stamp(self._name)
+        try:
+            names = [name for name in os.listdir(self.path.parent) if fnmatch(name, self.path.name)]
+        except OSError:
+            return {}
+        return {name: _stamp(os.path.join(self.path.parent, name)) for name in names}
+
+
+class Watcher:
+    """All of the host's watches, on one notification thread."""
+
+    def __init__(self) -> None:
+        self.watches: set[FileWatch] = set()
+        self._folders: set[Path] = set()
+        self._moved = asyncio.Event()
+
+    def watch(self, path: Path, callback: Callable[[], object]) -> FileWatch:
+        watch = FileWatch(path.absolute(), callback, self.watches, LOOK_EVERY)
+        if not watch.folders() <= self._folders:
+            self._moved.set()
+        return watch
+
+    def check(self) -> None:
+        for watch in list(self.watches):
+            watch.check()
+
+    async def run(self) -> None:
+        from watchfiles import awatch
+
+        while True:
+            self._moved.clear()
+            self._folders = self._needed()
+            self.check()
+            try:
+                changes = awatch(
+                    *self._folders,
+                    watch_filter=self._concerns,
+                    recursive=False,
+                    debounce=300,
+                    step=150,
+                    rust_timeout=0,
+                    stop_event=self._moved,
+                    ignore_permission_denied=True,
+                )
+                async for _ in changes:
+                    self.check()
+                    if self._needed() != self._folders:
+                        self._moved.set()
+            except (OSError, RuntimeError) as error:  # a folder went away, or the system is out of watches
+                _log.debug("watching files: %s", error)
+                await asyncio.sleep(FALLBACK_POLL)
+
+    def _needed(self) -> set[Path]:
+        return {
+            folder for watch in {watch.path: watch for watch in self.watches}.values() for folder in watch.folders()
+        }
+
+    def _concerns(self, _: object, changed: str) -> bool:
+        """Our own databases change all the time, and may share a folder with what is watched."""
+        return not changed.endswith((".db", ".db-wal", ".db-shm", ".log"))
+
+
+def _stamp(path: str) -> tuple[int, int, int, int] | None:
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
