@@ -3,7 +3,7 @@
 import pytest
 
 from plugloom.testing.clis import CLIS
-from plugloom.testing.model import Held, edit, read, shell, subagent, write
+from plugloom.testing.model import Held, edit, error, read, shell, subagent, write
 
 EVERY_CLI = [pytest.param(name, marks=[] if name == "claude" else [pytest.mark.bulk]) for name in CLIS]
 
@@ -70,3 +70,40 @@ def test_a_subagent_plays_its_own_script(name, model, sandbox):
 
     inner = model.wait_for(lambda request: "1234" in "".join(request.results), timeout=0)
     assert "please DELEGATE" not in inner.text
+    assert (model.turns[0].kind, inner.kind) == ("main", "subagent")
+    assert all(turn.kind == "main" for turn in model.turns if "please DELEGATE" in turn.text)
+
+
+FORKING_MOD = """
+export function register(on) {
+  on("turn.complete", async ($, event, next) => {
+    const answer = await $.model.fork({ prompt: "a side QUESTION" });
+    await $.model.fork({ prompt: `you said ${answer.text}` });
+    return next(event);
+  });
+}
+"""
+
+
+def test_a_fork_is_no_turn(model, sandbox):
+    cli = sandbox.prepare("claude")
+    sandbox.write("mod/.claude-plugin/plugin.json", {"name": "forker"})
+    sandbox.write("mod/hooks/hooks.json", {"modules": ["./register.js"]})
+    sandbox.write("mod/hooks/register.js", FORKING_MOD)
+    model.on_side("QUESTION", "the side answer")
+
+    sandbox.run(cli.headless("hello", "--plugin-dir", "mod"), check=True)
+
+    assert [request.kind for request in model.requests] == ["main", "fork", "fork"]
+    assert "you said the side answer" in model.requests[-1].new_text
+    assert len(model.turns) == 1
+
+
+@pytest.mark.parametrize("name", EVERY_CLI)
+def test_a_scripted_error_reaches_the_person(name, model, sandbox):
+    cli = sandbox.prepare(name)
+    model.on("FAIL", error("the scripted outage"))
+
+    done = sandbox.run(cli.headless("please FAIL"))
+
+    assert "the scripted outage" in done.stdout + done.stderr

@@ -96,6 +96,7 @@ class Terminal:
     @property
     def status(self) -> int | None:
         """The exit status, minus the signal's number if one ended it, or None while it runs."""
+        self._tmux("run-shell", "true")  # tmux can miss the end of a pane's process until another child of it ends
         code, _, signal = self._tmux("display-message", "-p", "#{pane_dead_status}:#{pane_dead_signal}").partition(":")
         return int(code) if code else -int(signal) if signal.strip() else None
 

@@ -6,9 +6,18 @@ from typing import Any, Literal
 
 Json = dict[str, Any]
 Role = Literal["system", "user", "assistant", "tool"]
+Kind = Literal["main", "subagent", "fork", "side"]
 
 # Side requests that carry the conversation's tools, known by words in their last prompt.
 SIDE_PROMPTS = ("create a detailed summary of", "[SUGGESTION MODE", "CONTEXT CHECKPOINT COMPACTION", "<state_snapshot>")
+# What gives forks and subagents away in the pinned CLIs. tests/testing/test_real_clis.py holds each to it.
+FORK_BETA = "fallback-credit"
+SUBAGENT_HEADERS = {"x-claude-code-agent-id", "x-openai-subagent", "x-parent-session-id"}
+SUBAGENT_PROMPTS = (
+    "subagent working for a parent agent",  # Qwen
+    "As a sub-agent,",  # Copilot
+    "`complete_task`",  # Gemini
+)
 
 
 @dataclass(frozen=True)
@@ -78,10 +87,21 @@ class Request:
         return str(self.body.get("model") or self.path.rpartition("/")[2].partition(":")[0])
 
     @property
-    def is_side(self) -> bool:
-        """Whether this is no step of the agent's work, but a title, a summary, a suggestion or the like."""
+    def kind(self) -> Kind:
+        """Who asks: the agent, a subagent, a Claude Code mod's fork, or the CLI for a title, a summary or the like."""
         prompts = [part.text for part in self.news if part.role == "user"]
-        return not self.tools or any(words in prompt for prompt in prompts for words in SIDE_PROMPTS)
+        if not self.tools or any(words in prompt for prompt in prompts for words in SIDE_PROMPTS):
+            return "side"
+        if FORK_BETA in self.headers.get("anthropic-beta", ""):
+            return "fork"
+        if SUBAGENT_HEADERS & self.headers.keys() or any(words in self.system for words in SUBAGENT_PROMPTS):
+            return "subagent"
+        return "main"
+
+    @property
+    def is_side(self) -> bool:
+        """Whether this is no step of an agent's or a subagent's work."""
+        return self.kind in ("side", "fork")
 
 
 def text_of(content: Any) -> str:

@@ -45,7 +45,7 @@ class ScriptedModel:
         self._scripts = {**self._scripts, trigger: steps}  # a copy, as other threads read it
 
     def on_side(self, trigger: str, step: Step) -> None:
-        """Answer the side requests that hold `trigger`. Every request without tools is one."""
+        """Answer the side requests that hold `trigger`. Forks, and requests without tools, are among them."""
         self._side_scripts = {**self._side_scripts, trigger: [step]}
 
     @property
