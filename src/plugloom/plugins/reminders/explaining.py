@@ -1,0 +1,35 @@
+"""Why each rule did or did not fire on a recent call."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from .matching.facts import Facts
+from .rule import Rule
+from .ruleset import RuleSet
+
+_MOST_LINES = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """How things stood at one moment. Rules, history and cooldowns have all moved on by the time someone asks."""
+
+    rulesets: Sequence[RuleSet]
+    history: Mapping[str, int]
+    matched: Mapping[Rule, str]
+    """What kept each rule that matched from firing; "" if it fired."""
+
+    def lines(self, moments: list[Facts]) -> Iterator[str]:
+        """Those that matched come first, then those that came nearest."""
+        for facts in moments:
+            facts.history = self.history
+        for rule, held in self.matched.items():
+            yield f"{rule.name}: " + (f"matched, but {held}" if held else "blocked it" if rule.blocks else "fired")
+        rest = [rule for each in self.rulesets for rule in each.rules if rule.when == moments[0].when]
+        rest = [rule for rule in rest if rule not in self.matched]
+        rest.sort(key=lambda rule: moments[0].tool not in (rule.tools or [moments[0].tool]))
+        for rule in rest[:_MOST_LINES]:
+            misses = [rule.why_not(facts) for facts in moments]
+            yield f"{rule.name}: " + (misses[0] if all(misses) else "would match, but did not see this call")
+        if len(rest) > _MOST_LINES:
+            yield f"{len(rest) - _MOST_LINES:,} more rules did not match"

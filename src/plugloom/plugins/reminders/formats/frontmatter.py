@@ -1,0 +1,76 @@
+"""The front matter of a hookify file. It looks like YAML, but its patterns are bare text that YAML would refuse."""
+
+import re
+from dataclasses import dataclass, field
+
+from ..problems import RuleError
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_ENTRY = re.compile(r"(?P<indent>\s*+)(?P<dash>-\s++)?(?:(?P<key>[\w-]++)[ \t]*+:)?\s*+(?P<value>.*)")
+_QUOTED = re.compile(r"""(["'])(.*)\1|(["'])(.*?)\3\s++#.*""")
+_NEXT_INLINE = re.compile(r",\s*+(?=(?:field|operator|pattern):)")
+_BLOCK_MARKS = {"|", "|-", "|+", ">", ">-", ">+"}
+
+
+@dataclass(slots=True)
+class Value:
+    """What follows a key: text, or the items of a list. An item that is bare text has the key ""."""
+
+    written: str
+    line: int
+    column: int
+    items: list[dict[str, "Value"]] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        quoted = _QUOTED.fullmatch(self.written)
+        return (quoted[2] or quoted[4] or "") if quoted else self.written
+
+    @property
+    def word(self) -> str:
+        """The text of a value that is no pattern, where # can only start a comment."""
+        return self.text.partition(" #")[0].strip()
+
+
+def split(text: str) -> tuple[dict[str, Value], str]:
+    """The keys between the two `---` lines, and the message below them."""
+    lines = _LINE_END.split(text)
+    marks = [number for number, line in enumerate(lines) if line.rstrip() == "---"][:2]
+    if len(marks) < 2 or any(line.strip() for line in lines[: marks[0]]):
+        fix = "Start the file with ---, then name, event and pattern, then --- again."
+        raise RuleError("Load", "there is no front matter, so this is not a rule", fix)
+    return _keys(lines, marks[0] + 1, marks[1]), "\n".join(lines[marks[1] + 1 :]).strip()
+
+
+def _keys(lines: list[str], start: int, end: int) -> dict[str, Value]:
+    keys: dict[str, Value] = {}
+    items: list[dict[str, Value]] = []
+    while start < end:
+        entry, start = _ENTRY.match(lines[start].rstrip()), start + 1
+        if not entry or not (entry["key"] or entry["dash"]):
+            continue
+        value = Value(entry["value"], start, entry.start("value") + 1)
+        if value.written in _BLOCK_MARKS:
+            body = _indented(lines[start:end], entry.start("key"))
+            start += len(body)
+            value.written = ("\n" if "|" in value.written else " ").join(map(str.strip, body)).strip()
+        if entry["dash"]:
+            items.append(_item(entry["key"], value))
+        elif entry["indent"] and items:
+            items[-1][entry["key"]] = value
+        else:
+            keys[entry["key"]], items = value, value.items
+    return keys
+
+
+def _indented(lines: list[str], beyond: int) -> list[str]:
+    return lines[: next((at for at, line in enumerate(lines) if line[: beyond + 1].strip()), len(lines))]
+
+
+def _item(key: str | None, value: Value) -> dict[str, Value]:
+    """A list item, which may be a whole condition: `- field: command, operator: contains, pattern: x`."""
+    if not key and not re.fullmatch(r"\{\s*\w+:.*\}", value.written):
+        return {"": value}
+    line = f"{key}:{value.written}" if key else value.written[1:-1]
+    pairs = (part.partition(":") for part in _NEXT_INLINE.split(line))
+    return {name.strip(): Value(text.strip(), value.line, value.column) for name, _, text in pairs}

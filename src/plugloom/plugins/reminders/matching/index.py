@@ -1,0 +1,101 @@
+"""Finds the few rules worth testing, so that a thousand cost little more than a hundred.
+
+Each rule is filed under its moment, its tools, and the condition that promises to rule out most. One pass over a
+field then finds the literal text that those conditions need. That is an `re2.Filter`, which is an `re2.Set` of
+literals: a set of the whole expressions can need a new automaton state for every byte of a long text.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+import re2
+
+from plugloom import shell
+
+from ..rule import Rule
+from . import globs
+from .conditions import Check, Runs
+from .facts import COMMANDS, STATUS, Facts, Field
+from .matchers import RE2_OPTIONS, encode
+
+_Clue = tuple[Field, str]
+"""An expression that is found in the field whenever the rule matches."""
+_WORD = re.compile(r"\\(?:[pPx]\{\w+\}|[pP].|.)|\[[^\]]*\]|\(\?\w*[:)]|(\w+)")
+
+
+class Index:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.rules = rules
+        self.whens = {rule.when for rule in rules}
+        clues = [list(_clues(rule)) for rule in rules]
+        shared_by = Counter(clue for each in clues for clue in each)
+        filed: dict[tuple[str, str], dict[int, _Clue | None]] = defaultdict(dict)
+        for number, rule in enumerate(rules):
+            best = min(clues[number], key=lambda clue: (shared_by[clue], -_literal_length(clue[1])), default=None)
+            for tool in rule.tools or [""]:
+                filed[rule.when, tool][number] = best
+        self._shelves = {key: _Shelf(filed[key]) for key in filed}
+
+    def matches(self, facts: Facts) -> list[Rule]:
+        """The rules that match, in their order."""
+        return [rule for rule in self.candidates(facts) if rule.matches(facts)] if facts.when in self.whens else []
+
+    def candidates(self, facts: Facts) -> list[Rule]:
+        numbers: set[int] = set()
+        for tool in {facts.tool, ""}:
+            if shelf := self._shelves.get((facts.when, tool)):
+                shelf.add_candidates(facts, numbers)
+        return [self.rules[number] for number in sorted(numbers)]
+
+
+class _Shelf:
+    """The rules of one moment and one tool."""
+
+    def __init__(self, rules: dict[int, _Clue | None]) -> None:
+        self._always = [number for number, clue in rules.items() if clue is None]
+        self._filters: list[tuple[Field, re2.Filter, list[list[int]]]] = []
+        fields: dict[Field, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for number, clue in rules.items():
+            if clue:
+                fields[clue[0]][clue[1]].append(number)
+        for field, expressions in fields.items():
+            try:
+                self._filters.append((field, _compile(expressions), list(expressions.values())))
+            except re2.error:  # too much literal text for one automaton
+                self._always += [number for numbers in expressions.values() for number in numbers]
+
+    def add_candidates(self, facts: Facts, found: set[int]) -> None:
+        found.update(self._always)
+        for field, prefilter, numbers in self._filters:
+            if texts := facts.texts(field):
+                for hit in prefilter.Match(b"\n".join(texts), True) or ():
+                    found.update(numbers[hit])
+
+
+def _compile(expressions: Iterable[str]) -> re2.Filter:
+    prefilter = re2.Filter()
+    for expression in expressions:
+        prefilter.Add(encode(expression), RE2_OPTIONS)
+    prefilter.Compile()
+    return prefilter
+
+
+def _clues(rule: Rule) -> Iterator[_Clue]:
+    for condition in rule.conditions:
+        if isinstance(condition, Runs):
+            yield COMMANDS, "|".join(map(_command_clue, condition.commands))
+        elif isinstance(condition, Check) and not condition.matcher.negated:
+            expression = condition.matcher.expression
+            if expression and condition.field != STATUS:
+                yield condition.field, expression
+
+
+def _command_clue(command: str) -> str:
+    wanted = shell.Invocation.parse(command)
+    words = [word for word in (wanted.program, *wanted.operands) if not re.search(r"[*?\[]", word)]
+    return ".*".join(map(globs.literal, words))
+
+
+def _literal_length(expression: str) -> int:
+    return sum(map(len, _WORD.findall(expression)))

@@ -1,0 +1,54 @@
+"""The settings of a Reminders arrow."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from . import files, sources
+from .formats.jsonc import Document
+from .formats.schema import RuleShape
+from .problems import quote, suggest
+from .ruleset import RuleSet
+
+
+def inline(rules: list[Any]) -> RuleSet:
+    return sources.compiled(json.dumps({"rules": rules}), "rules")
+
+
+def _checked_rules(given: Any) -> Any:
+    """Takes a list of rules, one rule, or what a file would hold."""
+    given = Document(given).parse() if isinstance(given, str) else given
+    rules = given.get("rules", [given]) if isinstance(given, dict) else given
+    if errors := inline(rules).errors:
+        raise ValueError(" ".join(error.what for error in errors[:10]))
+    return rules
+
+
+def _known_pack(name: str) -> str:
+    if name not in files.PACKS:
+        raise ValueError(f"there is no pack {quote(name)}. {suggest(name, files.PACKS)}")
+    return name
+
+
+Pack = Annotated[str, AfterValidator(_known_pack), Field(json_schema_extra={"enum": list(files.PACKS)})]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    file: Path | None = None
+    """A rules file of this arrow's own. Your default rules and the project's apply without it."""
+    rules: Annotated[list[Any], BeforeValidator(_checked_rules, list[RuleShape])] = []
+    """Rules of this arrow's own, as in a file."""
+    packs: list[Pack] = []
+    """Starter packs to use."""
+    system_prompt: bool = False
+    """Put system and suffix_system messages into the system prompt itself. Each change forfeits the prompt cache."""
+    hookify: Literal["auto", "on", "off"] = "auto"
+    """Read the project's hookify rules. With auto, only when hookify itself is not active."""
+
+    @property
+    def paths(self) -> list[Path]:
+        return [*(files.PACKS[name] for name in self.packs), *([self.file] if self.file else [])]

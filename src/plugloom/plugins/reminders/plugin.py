@@ -1,0 +1,232 @@
+"""The Reminders plugin: runs an arrow's rules on its agent's events."""
+
+import asyncio
+import re
+from collections import Counter
+from collections.abc import Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import Any, Literal
+
+from plugloom import (
+    Block,
+    Capability,
+    Compacted,
+    Effect,
+    Event,
+    Partly,
+    Prompted,
+    Started,
+    Tell,
+    ToolCalled,
+    ToolFinished,
+    TurnEnded,
+    Unavailable,
+)
+
+from . import moments, options, sources
+from .editor import Editor
+from .explaining import Decision
+from .matching.facts import Facts
+from .matching.index import Index
+from .memory import Clock, Cooldowns, History
+from .rule import TARGETS, Rule
+from .ruleset import RuleSet
+
+Answer = list[Effect] | Coroutine[Any, Any, list[Effect]]
+Found = tuple[list[Rule], list[Rule]]
+"""The rules and the watches that match."""
+
+_LOAD_PATIENCE = 1.0
+_DECISIONS_KEPT = 60
+_HOOKIFY = re.compile(r"(?:^|[/\s])hookify(?:[@/]|$)")
+_IN_SYSTEM_PROMPT: dict[str, Literal["system_start", "system_end"]] = {
+    "system": "system_start",
+    "suffix_system": "system_end",
+}
+_WHENS: dict[type[Event], set[str]] = {
+    Started: {"start"},
+    Compacted: {"start"},
+    Prompted: {"start", "prompt"},
+    ToolCalled: {"before_tool"},
+    ToolFinished: {"after_tool"},
+    TurnEnded: {"turn_end"},
+}
+# One thread, so that when a file is saved the first agent compiles it and the others find that done.
+_loader = ThreadPoolExecutor(1, "rules")
+
+
+class Reminders(Editor):
+    """Rules that remind the model, warn it or stop it: at a prompt, around a tool call, or at the end of a turn."""
+
+    needs = (Capability.EVENTS, Capability.TELL)
+    cli = "plugloom.plugins.reminders.cli:app"
+    Options = options.Options
+    options: options.Options
+
+    async def connected(self) -> None:
+        self._sources: list[sources.Source] = []
+        self._rulesets: list[RuleSet] = []
+        self._decisions: dict[tuple[str, str], Decision] = {}
+        self._sent_back: Counter[str] = Counter()
+        self._history = History(self.state.get("history", {}))
+        self._cooldowns = Cooldowns(self.state.get("cooldowns", {}))
+        hooks = self.agent.own_hooks() if self.options.hookify == "auto" else ()
+        self._left_to_hookify = any(_HOOKIFY.search(text) for hook in hooks for text in (hook.source, hook.command))
+        self._hookify = self.options.hookify != "off" and not self._left_to_hookify
+        for path in sources.watched(self.agent.cwd, self.options.paths, hookify=self._hookify):
+            self.watch(path, self._reload)
+        self._reload()
+        await self._loaded()
+
+    def problem(self) -> str | None:
+        problems = [source.problem for source in self._sources if source.problem]
+        has_rules = any(each.rules for each in self._rulesets)
+        if problems:
+            return Partly(" ".join(problems)) if has_rules else " ".join(problems)
+        if has_rules:
+            return None
+        if self._loading:
+            return Partly("The rules are loading.")
+        left = "hookify runs its own rules here. " * self._left_to_hookify
+        return Partly(f"{left}There are no rules yet: try `plugloom reminders add`, or give file= or packs=.")
+
+    def answers(self, event: type[Event]) -> bool:
+        return bool(self._loading) or any(each.index.whens & _WHENS.get(event, set()) for each in self._rulesets)
+
+    def started(self, event: Started) -> Answer:
+        if event.source == "clear":
+            self._history = History()
+            self.state["history"] = {}
+        return self._answer(event, [Facts("start")])
+
+    def compacted(self, event: Compacted) -> Answer:
+        return self._answer(event, [Facts("start")])
+
+    def prompted(self, event: Prompted) -> Answer:
+        # Rules for the start speak once in a context, so an arrow that is drawn later catches up here.
+        return self._answer(event, [Facts("start"), *([Facts("prompt", text=event.text)] if event.by_person else [])])
+
+    def tool_called(self, event: ToolCalled) -> Answer:
+        return self._answer(event, moments.of_call(event))
+
+    def tool_finished(self, event: ToolFinished) -> Answer:
+        return self._answer(event, moments.of_call(event))
+
+    def turn_ended(self, event: TurnEnded) -> Answer:
+        if not self.agent.sent_back:
+            self._sent_back.clear()
+        return self._answer(event, [Facts("turn_end", text=event.answer)] if event.reason == "answer" else [])
+
+    def explain(self, event: Event) -> Iterable[str]:
+        if not isinstance(event, ToolCalled | ToolFinished):
+            return ()
+        unseen = Decision(self._rulesets, self._history.seen, {})
+        return list(self._decisions.get((event.call.id, event.handler), unseen).lines(moments.of_call(event)))
+
+    def labels(self) -> dict[str, str]:
+        """For `plugloom replay`: the rule behind each reason that this arrow can give."""
+        return {_effect(rule, False).reason: rule.name for each in self._rulesets for rule in each.rules}
+
+    def _answer(self, event: Event, facts: list[Facts]) -> Answer:
+        if self._loading or moments.are_long(facts):
+            return self._answer_off_thread(event, facts)
+        return self._decide(event, self._find(facts))
+
+    async def _answer_off_thread(self, event: Event, facts: list[Facts]) -> list[Effect]:
+        """Matching a long text takes long enough to hold up other agents, and RE2 lets them run meanwhile."""
+        await self._loaded()
+        return self._decide(event, await asyncio.to_thread(self._find, facts))
+
+    def _find(self, facts: list[Facts]) -> Found:
+        rules: list[Rule] = []
+        watches: list[Rule] = []
+        for each in self._rulesets:
+            for moment in facts:
+                moment.history = self._history.seen
+                rules += each.index.matches(moment)
+                watches += each.watches.matches(moment)
+        return rules, watches
+
+    def _decide(self, event: Event, found: Found) -> list[Effect]:
+        rules, watches = found
+        matched = self._fire(rules, event.subagent) if rules else {}
+        if isinstance(event, ToolCalled | ToolFinished):
+            self._decisions[event.call.id, event.handler] = Decision(self._rulesets, self._history.seen, matched)
+            if len(self._decisions) > _DECISIONS_KEPT:
+                del self._decisions[next(iter(self._decisions))]
+        if watches:
+            self._note(watches)
+        fired = sorted(
+            (rule for rule, held in matched.items() if not held), key=lambda rule: TARGETS.index(rule.target)
+        )
+        return [_effect(rule, self.options.system_prompt) for rule in fired]
+
+    def _fire(self, rules: list[Rule], subagent: str | None) -> dict[Rule, str]:
+        """Start the cooldowns of the rules that may speak, and say what holds back each of the others."""
+        clock = Clock(subagent or "", self.agent.context_of(subagent), self.agent.steps_of(subagent))
+        refused = any(rule.blocks and rule.when == "before_tool" for rule in rules)
+        matched: dict[Rule, str] = {}
+        for rule in dict.fromkeys(rules):
+            if not rule.blocks:
+                matched[rule] = "another rule blocked the call" if refused else self._cooldowns.wait(rule, clock)
+                if not matched[rule]:
+                    self._cooldowns.start(rule, clock)
+                    self.state["cooldowns"] = self._cooldowns.speakers
+            else:
+                self._sent_back[rule.name] += rule.when == "turn_end"
+                spent = rule.when == "turn_end" and self._sent_back[rule.name] > rule.max_times
+                matched[rule] = "it has sent the agent back often enough" if spent else ""
+            self.debug("%s matches: %s", rule.name, matched[rule] or "fires")
+        return matched
+
+    def _note(self, watches: list[Rule]) -> None:
+        self._history = History(dict(self._history.seen))  # earlier decisions keep the history that they saw
+        self._history.note(watches)
+        self.state["history"] = self._history.seen
+
+    def _reload(self) -> None:
+        load = partial(sources.load, self.agent.cwd, self.options.paths, self.data_dir, hookify=self._hookify)
+        self._loading: asyncio.Future[list[sources.Source]] | None = asyncio.wrap_future(_loader.submit(load))
+        self.spawn(self._loaded(None))
+
+    async def _loaded(self, patience: float | None = _LOAD_PATIENCE) -> None:
+        """Wait for the rules that are loading, and take them on. Past `patience` the earlier rules serve."""
+        if loading := self._loading:
+            await asyncio.wait([loading], timeout=patience)
+        if loading and loading is self._loading and loading.done():
+            self._loading = None
+            self._use(loading.result())
+
+    def _use(self, loaded: list[sources.Source]) -> None:
+        self._sources = [*loaded, sources.Source(options.inline(self.options.rules))]
+        self._rulesets = [source.good for source in self._sources if source.good and source.good.rules]
+        rules = [rule for each in self._rulesets for rule in each.rules]
+        blocking = {rule.when for rule in rules if rule.blocks}
+        wanted = {
+            Capability.BLOCK: "before_tool" in blocking,
+            Capability.CONTINUE: "turn_end" in blocking,
+            Capability.SYSTEM_PROMPT: self.options.system_prompt,
+        }
+        self.wants = [capability for capability, is_wanted in wanted.items() if is_wanted]
+        known = set(self.state.get("watched", []))
+        self.state["watched"] = sorted({watch.name for rule in rules for watch in rule.watches})
+        new = [
+            watch for rule in rules if any(watch.name not in known for watch in rule.watches) for watch in rule.watches
+        ]
+        if new and self.agent.steps:
+            self.spawn(self._catch_up(Index(new)))
+
+    async def _catch_up(self, watches: Index) -> None:
+        """Show the conversation so far to rules that came late, where the CLI lets it be read."""
+        with suppress(Unavailable):
+            past = moments.of_messages(await self.agent.messages(last=500))
+            for matching in await asyncio.to_thread(lambda: list(filter(None, map(watches.matches, past)))):
+                self._note(matching)
+
+
+def _effect(rule: Rule, system_prompt: bool) -> Tell | Block:
+    if rule.blocks:
+        return Block(f"[{rule.name}] {rule.message}")
+    return Tell(rule.message, rule.name, _IN_SYSTEM_PROMPT.get(rule.target, "next") if system_prompt else "next")

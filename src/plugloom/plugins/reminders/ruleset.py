@@ -1,0 +1,26 @@
+"""The rules of one file, ready to be matched."""
+
+from collections.abc import Sequence
+
+from .matching.index import Index
+from .problems import Problem
+from .rule import Rule
+
+MOST_RULES = 10_000
+
+
+class RuleSet:
+    """What loading a file gave. With an error in `problems`, `rules` holds those that loaded all the same."""
+
+    def __init__(self, rules: Sequence[Rule] = (), problems: Sequence[Problem] = ()) -> None:
+        self.rules = rules
+        self.problems = list(problems)
+        """Can grow: a pattern that backtracks shows itself only in use."""
+        self.loads = not self.errors
+        self.index = Index(rules)
+        watches = {(watch.name, watch.when): watch for rule in rules for watch in rule.watches}
+        self.watches = Index(list(watches.values()))
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.is_error]

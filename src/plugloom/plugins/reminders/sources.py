@@ -1,0 +1,74 @@
+"""The rules that one arrow has now: those of its files, each in its last good version."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from . import files
+from .problems import RuleError
+from .ruleset import RuleSet
+
+_compiled: WeakValueDictionary[tuple[str, str], RuleSet] = WeakValueDictionary()
+_last_good: WeakValueDictionary[Path, RuleSet] = WeakValueDictionary()
+
+
+@dataclass(frozen=True)
+class Source:
+    good: RuleSet | None
+    bad: RuleSet | None = None
+    """The latest save, if it has errors."""
+
+    @property
+    def problem(self) -> str:
+        errors = latest.errors if (latest := self.bad or self.good) else []
+        more = f" (and {len(errors) - 1} more)" if len(errors) > 1 else ""
+        outcome = "Keeping the last good rules. " if self.bad and self.good else ""
+        return f"{outcome}{errors[0]}{more}" if errors else ""
+
+
+def watched(cwd: Path, named: Sequence[Path], *, hookify: bool) -> list[Path]:
+    """Every place where a save could change an arrow's rules."""
+    names = [files.PROJECT_FILE, *([".claude/hookify.*.local.md"] if hookify else [])]
+    return [files.default_file(), *(folder / name for folder in files.project_folders(cwd) for name in names), *named]
+
+
+def load(cwd: Path, named: Sequence[Path], copies: Path, *, hookify: bool) -> list[Source]:
+    """The person's rules, then the project's, then those that the arrow names.
+
+    `copies` holds each file's last good text, so that it outlives the host and serves agents that start later.
+    """
+    default = [path for path in [files.default_file()] if files.is_there(path)]
+    paths = [*default, *files.of_project(cwd, hookify=hookify), *named]
+    return [_load(path, copies / files.version(str(path))) for path in dict.fromkeys(paths)]
+
+
+def compiled(text: str, source: str) -> RuleSet:
+    """Agents that use the same rules share them."""
+    key = (source, files.version(text))
+    rules = _compiled[key] = _compiled.get(key) or files.parse(text, source)
+    return rules
+
+
+def _load(path: Path, copy: Path) -> Source:
+    try:
+        text = files.read(path)
+    except RuleError as error:
+        return Source(_recall(path, copy), files.unreadable(str(path), error))
+    rules = compiled(text, str(path))
+    if not rules.loads:
+        return Source(_recall(path, copy), rules)
+    _last_good[path] = rules
+    with suppress(OSError, RuleError, files.ChangedMeanwhile):  # a full disk costs only the copy
+        if (kept := files.read_if_there(copy)) != text:
+            files.save(copy, text, files.version(kept))
+    return Source(rules)
+
+
+def _recall(path: Path, copy: Path) -> RuleSet | None:
+    try:
+        rules = _last_good.get(path) or compiled(files.read(copy), str(path))
+    except RuleError:
+        return None
+    return rules if rules.loads else None

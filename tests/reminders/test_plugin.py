@@ -1,0 +1,239 @@
+import pytest
+
+from plugloom import (
+    Capability,
+    Compacted,
+    Message,
+    OwnHook,
+    Plugin,
+    Prompted,
+    Refused,
+    Rewrite,
+    Started,
+    Stepped,
+    ToolCall,
+    ToolCalled,
+    ToolFinished,
+    TurnEnded,
+)
+from plugloom.core import options, tells
+from plugloom.plugins.reminders import Reminders
+from plugloom.testing import Harness
+from plugloom.testing.fakes import FakeCli
+from tests.reminders.helpers import hookify, rule, text_of
+
+pytestmark = pytest.mark.usefixtures("project")
+
+UNTESTED = {
+    "when": "turn_end",
+    "action": "block",
+    "history": {"happened": {"tool": "Edit(*.py)"}, "not_since": {"runs": "pytest"}},
+    "message": "Test it.",
+    "name": "untested",
+}
+
+
+def agent_with(*rules, **more):
+    return Harness(Reminders, {"rules": list(rules), **more})
+
+
+def state(agent, wanted):
+    assert agent.health.state == wanted
+    return agent.health.reason
+
+
+def test_messages_go_by_target_then_default_project_and_arrow(project):
+    (project.parent / "home/reminders.json").write_text(text_of(rule(content="default", target="session")))
+    (project / ".plugloom/reminders.json").write_text(text_of(rule(content="project", target="session")))
+    (project / "own.json").write_text(text_of(rule(content="file", target="session")))
+    targets = ["suffix_system", "conversation", "session", "system"]
+    agent = agent_with(*(rule(content=target, target=target) for target in targets), file="../../own.json")
+    expected = ["system", "default", "project", "file", "session", "conversation", "suffix_system"]
+    assert agent.tool("Read").tells == expected
+    assert tells.system_prompt(agent.agent) == ("", "")
+
+
+def test_system_prompt_takes_the_outer_targets():
+    agent = agent_with(*(rule(content=t, target=t) for t in ["suffix_system", "session", "system"]), system_prompt=True)
+    assert agent.tool("Read").tells == ["session"]
+    assert tells.system_prompt(agent.agent) == ("system", "suffix_system")
+
+
+def test_cooldown_counts_model_calls_apart_for_each_speaker_and_resets_with_the_context():
+    agent = agent_with(rule(cooldown=3))
+    assert [bool(agent.tool("Read").tells) for _ in range(5)] == [True, False, False, True, False]
+    assert [bool(agent.tool("Read", subagent="s").tells) for _ in range(4)] == [True, False, False, True]
+    assert agent.another(Reminders, {"rules": [rule(cooldown=3)]}).tool("Read").tells
+    agent.reload()
+    assert not agent.tool("Read").tells
+    assert agent.tool("Read").tells
+    for forgetting in (Compacted(), Started("clear")):
+        agent.send(forgetting)
+        assert agent.tool("Read").tells
+
+
+def test_one_model_call_gets_a_message_once_and_a_changed_message_skips_the_cooldown():
+    agent = agent_with(rule())
+    agent.send(Stepped())
+    assert [agent.send(ToolFinished(ToolCall("Read", id=n))).tells for n in "12"] == [["say"], []]
+    assert agent.tool("Read").tells == ["say"]
+    for content in ("one", "two"):
+        assert agent.on(Reminders, {"rules": [rule(content=content, cooldown=9)]}).tool("Read").tells == [content]
+
+
+def test_a_bad_save_keeps_the_last_good_rules_and_says_so(project):
+    file = project / ".plugloom/reminders.json"
+    agent = Harness(Reminders)
+    assert "no rules yet" in state(agent, "partly")
+    file.write_text(text_of(rule(content="first")))
+    assert agent.tool("Read").tells == ["first"]
+    file.write_text(text_of(rule(content="second"), rule("Bash(")))
+    assert agent.tool("Read").tells == ["first"]
+    assert "Keeping the last good rules" in state(agent, "partly")
+    assert "InvalidPattern" in agent.health.reason
+    agent.reload()
+    assert agent.tool("Read").tells == ["first"]
+    file.write_text(text_of(rule(content="third")))
+    assert (agent.tool("Read").tells, agent.health.state) == (["third"], "live")
+    file.unlink()
+    assert agent.tool("Read").tells == []
+
+
+def test_a_file_that_never_loaded_fails_the_arrow():
+    assert "No such file" in state(Harness(Reminders, {"file": "absent.json"}), "failing")
+
+
+def test_bad_options_are_refused_with_the_fix():
+    with pytest.raises(Refused, match=r"InvalidTarget: rule 'rule-0-\*'.*Did you mean 'system'"):
+        agent_with(rule(target="sytem"))
+    with pytest.raises(Refused, match="Did you mean 'git'"):
+        agent_with(packs="gti")
+
+
+@pytest.mark.parametrize("typed", [text_of(rule()), text_of(rule())[10:-1], text_of(rule())[11:-2]])
+def test_rules_can_be_typed_as_a_file_a_list_or_one_rule(typed):
+    assert Harness(Reminders, {"rules": typed}).tool("Read").tells == ["say"]
+
+
+def test_the_options_schema_describes_a_rule():
+    schema = options.schema(agent_with().arrow.card)
+    assert {"tool", "runs", "output", "message"} <= schema["$defs"]["RuleShape"]["properties"].keys()
+    assert "git" in schema["properties"]["packs"]["items"]["enum"]
+
+
+def test_a_block_stops_the_call_every_time_and_silences_warnings():
+    agent = agent_with({"when": "before_tool", "runs": "git", "message": "Careful."}, packs="git")
+    for _ in range(2):
+        outcome = agent.tool("Bash", command="cd x && git -C ../wt push -f")
+        assert (outcome.block.startswith("[no-force-push] "), outcome.tells) == (True, [])
+    outcome = agent.tool("Bash", command="git push")
+    assert (outcome.block, outcome.approve, outcome.tells) == (None, False, ["Careful."])
+
+
+def test_start_rules_speak_once_in_a_context_and_prompt_rules_hear_only_the_person():
+    agent = agent_with(
+        {"when": "start", "message": "Hello."}, {"when": "prompt", "prompt": {"contains": "deploy"}, "message": "Ask."}
+    )
+    assert agent.prompt("hi").tells == ["Hello."]
+    agent.send(Stepped())
+    assert agent.send(Prompted("deploy finished", by_person=False)).tells == []
+    assert agent.prompt("Deploy it").tells == ["Ask."]
+    assert agent.send(Compacted()).tells + agent.prompt().tells == ["Hello."]
+
+
+def test_the_agent_is_sent_back_a_bounded_number_of_times():
+    agent = agent_with(UNTESTED, {"when": "turn_end", "answer": "*later*", "message": "Do it now."})
+    agent.tool("Edit", file_path="a.py", subagent="helper")
+    agent.reload()
+    for _ in range(2):
+        agent.prompt()
+        assert [agent.send(TurnEnded()).block for _ in range(3)] == ["[untested] Test it."] * 2 + [None]
+    agent.tool("Bash", command="uv run pytest")
+    assert agent.send(TurnEnded(answer="More later.")).block is None
+    assert agent.prompt().tells == ["Do it now."]
+    agent.tool("Edit", file_path="a.py")
+    assert agent.send(TurnEnded("interrupted")).block is None
+    agent.send(Started("clear"))
+    assert agent.send(TurnEnded()).block is None
+
+
+def test_a_late_arrow_learns_what_has_happened():
+    class Remembering(FakeCli):
+        async def messages(self, subagent, last):
+            return [Message("assistant", "", (ToolCall("Edit", {"file_path": "a.py"}),))]
+
+    agent = Harness(cli=Remembering())
+    agent.send(Stepped())
+    agent.on(Reminders, {"rules": [UNTESTED]})
+    agent.until(lambda: agent.plugin.state.get("history"))
+    assert agent.send(TurnEnded()).block
+
+
+def test_every_file_of_a_patch_is_matched():
+    parts = tuple(ToolCall("Edit", {"file_path": name}) for name in ("a.rs", "Cargo.toml", "b.toml"))
+    call = ToolCall("Edit", parts[0].args, parts=parts)
+    assert agent_with(rule("Edit(*.toml)")).send(ToolFinished(call)).tells == ["say"]
+
+
+def test_a_long_result_is_matched_to_its_end():
+    agent = agent_with(rule(output={"content": "*FAILED*"}))
+    assert agent.tool("Bash", command="make", result="ok\n" * 1_700_000 + "FAILED").tells == ["say"]
+
+
+def test_a_rewritten_command_is_matched_as_the_model_wrote_it():
+    """field fault: plugin-composition"""
+
+    class Saver(Plugin):
+        needs = (Capability.REWRITE,)
+
+        def tool_called(self, event):
+            return Rewrite(command=f"rtk {event.call.command}")
+
+    agent = Harness(Saver).on(Reminders, {"rules": [rule("Bash(git status*)")]})
+    rewritten = agent.send(ToolCalled(ToolCall("Bash", {"command": "git status"}, "1"), "allow")).rewrite
+    assert rewritten == {"command": "rtk git status"}
+    assert agent.send(ToolFinished(ToolCall("Bash", rewritten, "1"))).tells == ["say"]
+
+
+def test_the_cli_waits_only_where_a_rule_can_answer():
+    agent = agent_with(rule())
+    assert agent.board.awaited(agent.agent) == {ToolFinished}
+
+
+def test_hookify_rules_are_live_unless_hookify_is(project):
+    class WithHookify(FakeCli):
+        def own_hooks(self):
+            return [OwnHook(ToolCalled, "python3 hooks/pretooluse.py", "hookify@official")]
+
+    agent, beside = Harness(Reminders), Harness(Reminders, cli=WithHookify())
+    file = project / ".claude/hookify.guard.local.md"
+    file.write_text(hookify("event: bash\npattern: sudo"))
+    assert agent.tool("Bash", command="SUDO ls").tells == ["Careful."]
+    assert beside.tool("Bash", command="SUDO ls").tells == []
+    assert "hookify runs its own rules" in beside.health.reason
+    file.write_text(hookify("event: bash\naction: block\npattern: ^(a|aa)+\\1$"))
+    assert agent.tool("Bash", command="aa").block == "[guard] Careful."
+    assert agent.tool("Bash", command="a" * 200 + "!").block is None
+    assert "backtracks" in state(agent, "partly")
+
+
+def test_why_gives_each_rules_first_failing_condition_or_its_cooldown():
+    agent = agent_with(
+        rule("Edit", name="other-tool"),
+        rule("Bash(make *)", name="other-command", output={"status": "error"}),
+        rule("Bash(ls*)", name="failure", output={"status": "error"}),
+        rule("Bash", name="cooling", cooldown=5),
+        rule("Bash", name="always", content="again"),
+        {"name": "guard", "when": "before_tool", "runs": "git push", "message": "m"},
+    )
+    agent.tool("Bash", command="ls")
+    agent.tool("Bash", command="ls")
+    agent.send(Stepped())
+    assert [line for line in agent.why() if not line.startswith("tell")] == [
+        "guard: the command must run 'git push'",
+        "cooling: matched, but it is cooling down: 1 of 5 model calls have passed",
+        "always: fired",
+        "other-command: the main argument must match 'make *'",
+        "failure: the status must equal 'error'",
+        "other-tool: the tool must be Edit",
+    ]
