@@ -1,0 +1,145 @@
+"""The Radar card. Core keeps the facts about subagents; this decides what shows, and when."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Self
+
+from plugloom import (
+    Button,
+    Cancellable,
+    Capability,
+    Column,
+    Event,
+    Message,
+    Plugin,
+    Row,
+    SubagentEnded,
+    Text,
+    Unavailable,
+    View,
+    command,
+    mask_secrets,
+)
+
+from .blip import Blip
+from .labels import label
+from .options import RadarOptions
+
+_HOTKEYS = 9
+
+
+class Radar(Plugin):
+    """Show what each subagent is doing, and which ones are in trouble."""
+
+    title = "Agent Radar"
+    needs = (Capability.EVENTS, Capability.SUBAGENTS)
+    wants = (Capability.DRAW,)
+    Options = RadarOptions
+    options: RadarOptions
+
+    def connected(self) -> None:
+        self._timer: tuple[float, Cancellable] | None = None
+        self._opened: str | None = None
+        self._transcript: list[View] = []
+        self._page = 0
+        self._wake_in_time()
+
+    def _moved(self, event: Event) -> None:
+        if event.subagent is not None:
+            self._wake_in_time()
+            if event.subagent == self._opened:
+                self.spawn(self._read(event.subagent))
+
+    subagent_started = stepped = tool_called = permission_asked = tool_finished = _moved
+
+    def subagent_ended(self, event: SubagentEnded) -> None:
+        self._moved(event)
+        if self.options.toasts and (sub := self.agent.subagents.get(event.subagent or "")):
+            self.agent.toast(Blip(sub, self.options, self.now()).toast())
+
+    @command("radar")
+    def show(self) -> None:
+        """Show this agent's subagents."""
+        self._opened, self._page = None, 0
+        self.open_pane()
+
+    def band(self) -> View | None:
+        rows = [blip.row() for blip in self._blips() if blip.in_band]
+        return Column(*rows, limit=self.options.rows) if rows and self.options.rows else None
+
+    def pane(self) -> View:
+        blips = self._blips()
+        if opened := next((blip for blip in blips if blip.sub.id == self._opened), None):
+            return Column(opened.row(), *self._transcript, Button("Back", self._close, key="b"))
+        first = self._page * _HOTKEYS if self._page * _HOTKEYS < len(blips) else 0
+        rows = [self._entry(blip, key) for key, blip in enumerate(blips[first : first + _HOTKEYS], 1)]
+        finished = any(blip.sub.ended is not None for blip in blips)
+        return Column(
+            Text(_counts(blips), bold=True),
+            *rows,
+            Button("More", partial(self._turn, first), key="m") if len(blips) > _HOTKEYS else None,
+            Button("Clear finished", self._clear, key="c") if finished else None,
+        )
+
+    @classmethod
+    def card(cls, arrows: Sequence[Self]) -> View:
+        return _counts([blip for radar in arrows for blip in radar._blips()])
+
+    def _blips(self) -> list[Blip]:
+        subs, cleared, now = self.agent.subagents.values(), self.state.get("cleared", 0), self.now()
+        running = [sub for sub in subs if sub.ended is None]
+        finished = sorted((sub for sub in subs if (sub.ended or 0) > cleared), key=lambda sub: -(sub.ended or 0))
+        kept = running + finished[: max(self.options.keep - len(running), 0)]
+        return sorted((Blip(sub, self.options, now) for sub in kept), key=lambda blip: blip.order)
+
+    def _entry(self, blip: Blip, key: int) -> Row:
+        icon, color = blip.mark()
+        button = Button(blip.name, partial(self._open, blip.sub.id), key=str(key), id=blip.sub.id)
+        return Row(Text(f"{icon} ", color=color), button, *blip.facts())
+
+    def _wake_in_time(self) -> None:
+        """Keep one timer, for the next change that no event will announce. Core redraws after it."""
+        now = self.now()
+        due = min((blip.changes_at for blip in self._blips() if blip.changes_at > now), default=None)
+        if due is not None and (self._timer is None or due < self._timer[0]):
+            if self._timer:
+                self._timer[1].cancel()
+            self._timer = due, self.after(due - now, self._woken)
+
+    def _woken(self) -> None:
+        self._timer = None
+        self._wake_in_time()
+
+    def _open(self, subagent: str) -> None:
+        self._opened, self._transcript = subagent, [Text("Reading…", dim=True)]
+        self.spawn(self._read(subagent))
+
+    def _close(self) -> None:
+        self._opened = None
+
+    def _turn(self, first: int) -> None:
+        self._page = first // _HOTKEYS + 1
+
+    def _clear(self) -> None:
+        self.state["cleared"] = self.now()
+
+    async def _read(self, subagent: str) -> None:
+        try:
+            messages = await self.agent.messages(subagent, last=self.options.messages)
+            lines: list[View] = [self._quote(message) for message in messages] or [Text("No messages yet.", dim=True)]
+        except Unavailable as error:
+            lines = [Text(str(error), dim=True)]
+        if subagent == self._opened:
+            self._transcript = lines
+
+    def _quote(self, message: Message) -> Text:
+        length = self.options.message_length
+        calls = (f"[{label(call)}]" for call in message.calls)
+        said = " ".join([*mask_secrets(message.text[: length * 4]).split(), *calls])
+        cut = said if len(said) <= length else f"{said[: length - 1]}…"
+        return Text(f"{message.role}: {cut}", dim=message.role == "tool")
+
+
+def _counts(blips: Sequence[Blip]) -> str:
+    running = sum(blip.sub.ended is None for blip in blips)
+    return f"{running} running · {len(blips) - running} finished"
