@@ -8,9 +8,9 @@ for browser in chromium chromium-browser google-chrome \
 done
 
 if ! "$TOOLS/bin/chromium" --version >/dev/null 2>&1; then
+    rm -f "$TOOLS/bin/chromium"
     # Ubuntu's package only fetches a snap.
     [ -f /etc/debian_version ] && ! grep -qi ubuntu /etc/os-release ||
         die "the canvas tests need Chromium or Chrome: install one, then run script/setup again"
-    rm -f "$TOOLS/bin/chromium"
-    debian_tool chromium /usr/lib/chromium/chromium fonts-dejavu-core
+    debian_tool chromium /usr/lib/chromium/chromium chromium-common fonts-dejavu-core
 fi
