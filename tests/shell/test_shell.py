@@ -111,6 +111,11 @@ def test_not_plain(text):
     assert not parse(text).plain
 
 
+def test_a_hash_after_a_continued_line_is_not_guessed_at():
+    """Bash takes it for a comment after a space, and for text inside a word. The grammar cannot tell them apart."""
+    assert not parse("ls \\\n# a comment").complete
+
+
 @pytest.mark.parametrize("text", ["a && b || c; d | e\nf", "A=1 B='x y' nice env a 2>&1", "a $HOME *.py # why"])
 def test_plain(text):
     assert parse(text).plain

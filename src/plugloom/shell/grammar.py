@@ -37,7 +37,7 @@ def syntax_tree(text: str, deadline: float) -> tuple["Node", bool]:
 
     masked = _JUST_TEXT.sub(lambda match: match[1] or "_" * len(match[0]), text)
     *piped, rest = masked.split("|", _MAX_PIPES)
-    whole = "|" not in rest
+    whole = "|" not in rest and "\\\n#" not in text
     source = bytearray("|".join([*piped, rest.replace("|", ";")]), "ascii", "replace")
     room = _HEREDOC_ROOM
     for match in _HEREDOC.finditer(masked):
