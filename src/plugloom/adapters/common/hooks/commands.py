@@ -1,0 +1,42 @@
+"""The shell commands that a CLI is given for its hooks and its status line."""
+
+import math
+import shlex
+import sys
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+
+import orjson
+
+from plugloom.adapters.base import Json, Launch
+from plugloom.core import guard
+
+HOST_AWAY = "plugloom: the host is not answering, so plugins are off. They come back by themselves when it does."
+TIMEOUT = math.ceil(guard.CLI_PATIENCE * 2) + 10
+"""Seconds that a CLI is to allow a hook. The client always gives up first, and a CLI may block a tool if it does not."""
+
+
+def install_client(launch: Launch, notices: Mapping[str, Json]) -> None:
+    """`notices` gives, for each event on which the CLI can show text, the answer that shows `HOST_AWAY`."""
+    answers = {event: orjson.dumps(answer) + b"\n" for event, answer in notices.items()}
+    settings = (str(launch.folder), str(launch.socket), launch.token, guard.CLI_PATIENCE, answers)
+    launch.write("hook.py", f"{files(__package__).joinpath('client.py').read_text()}\n\nmain{settings!a}\n")
+
+
+def hook_command(launch: Launch, event: str, *, unless: str = "") -> str:
+    """It succeeds even if Python or the folder has gone. With the variable `unless` set, it does nothing."""
+    client = shlex.join([sys.executable, "-I", "-S", str(launch.folder / "hook.py"), event])
+    check = f'[ -n "${unless}" ] || ' if unless else ""
+    return f"{check}{client} 2>/dev/null || true"
+
+
+def hook_table(launch: Launch, events: Iterable[str], *, timeout: int = TIMEOUT, unless: str = "") -> Json:
+    """The `hooks` object of Claude Code's settings, which several CLIs have copied."""
+    hooks = {event: {"type": "command", "command": hook_command(launch, event, unless=unless)} for event in events}
+    return {event: [{"hooks": [hook | {"timeout": timeout}]}] for event, hook in hooks.items()}
+
+
+def status_command(launch: Launch, theirs: str = "", *, unless: str = "") -> str:
+    """A status line that shows the person's own and then the bands. Their command alone reads the CLI's input."""
+    ours = hook_command(launch, "status", unless=unless)
+    return f"""theirs=$( {theirs}\n) && [ -n "$theirs" ] && printf '%s\\n' "$theirs"; {ours}""" if theirs else ours

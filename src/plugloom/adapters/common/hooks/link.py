@@ -1,0 +1,247 @@
+"""The link for hooks in the shape of Claude Code's. A CLI's own link overrides the places where it differs.
+
+POST /agent/<the CLI's name for the event>  {until, payload}  ->  what the hook prints
+POST /agent/status                                            ->  the bands, as text
+"""
+
+import re
+import time
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import orjson
+
+from plugloom.adapters.base import Adapter, Json, Launch
+from plugloom.adapters.common.transcript import text_of
+from plugloom.core import events as ev
+from plugloom.core.agent import Agent
+from plugloom.core.board import Board
+from plugloom.core.effects import Outcome
+
+from .calls import OpenCall, OpenCalls
+from .following import FollowingLink
+from .views import TextViews
+
+
+@dataclass
+class Hook:
+    """One run of a hook."""
+
+    name: str
+    """The CLI's name for the event."""
+    payload: Json
+    waiting: bool = True
+    """False if the client has given up on an answer."""
+
+    @property
+    def subagent(self) -> str | None:
+        return self.payload.get("agent_id") or None
+
+
+class HookLink(FollowingLink):
+    """`on_pre_tool_use` takes `PreToolUse`, and so on. Each returns the hook's answer."""
+
+    aliases: ClassVar[Mapping[str, str]] = {}
+    """Claude Code's names for the events that this CLI calls something else."""
+    speaks_on: Collection[str] = ()
+    """The events whose answer can show the person text."""
+    counts_steps = False
+    """The transcript gives `Stepped`. Otherwise, and while there is none, steps are inferred from the tool calls."""
+    reports_batches = False
+    """`PostToolBatch` marks the end of an answer's calls."""
+    status_rows = 0
+    """The status line's rows for bands. With none, they are printed when a turn ends."""
+
+    def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
+        super().__init__(adapter, board, agent, launch)
+        self.calls, self.views = OpenCalls(), TextViews(agent)
+        self._in_step: set[str | None] = set()
+
+    # Where CLIs differ
+
+    def translate(self, hook: Hook) -> Hook:
+        """The hook with Claude Code's field names."""
+        return hook
+
+    def call(self, hook: Hook) -> ev.ToolCall:
+        payload = hook.payload
+        args = payload.get("tool_input")
+        return ev.ToolCall(payload["tool_name"], args if isinstance(args, dict) else {}, payload.get("tool_use_id", ""))
+
+    def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
+        """With the CLI's verdict, as far as it can be worked out."""
+        return ev.ToolCalled(call, "unknown", ruled=True)
+
+    def asked(self, call: ev.ToolCall, hook: Hook) -> ev.PermissionAsked:
+        return ev.PermissionAsked(call)
+
+    def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
+        if "error" in hook.payload:
+            return ev.ToolFinished(call, "error", text_of(hook.payload["error"]))
+        data = hook.payload.get("tool_response")
+        return ev.ToolFinished(call, "success", text_of(data) or (orjson.dumps(data).decode() if data else ""), data)
+
+    def encode(self, hook: Hook, event: ev.Event, outcome: Outcome) -> Json:
+        said: Json = {"additionalContext": outcome.text} if outcome.tells else {}
+        if isinstance(event, ev.PermissionAsked) and (outcome.approve or outcome.block):
+            said["decision"] = (
+                {"behavior": "deny", "message": outcome.block} if outcome.block else {"behavior": "allow"}
+            )
+        elif isinstance(event, ev.ToolCalled) and outcome.block:
+            said |= {"permissionDecision": "deny", "permissionDecisionReason": outcome.block}
+        elif outcome.rewrite is not None:
+            said |= {"permissionDecision": "allow", "updatedInput": outcome.rewrite}
+        elif outcome.block:
+            return {"decision": "block", "reason": outcome.block}
+        return {"hookSpecificOutput": {"hookEventName": hook.name, **said}} if said else {}
+
+    def reply(self, answer: Json, text: str) -> Json | bytes | None:
+        """What the hook prints, given its answer and the text for the person."""
+        return answer | {"systemMessage": text} if text else answer or None
+
+    # The way of a hook
+
+    async def receive(self, route: str, body: Any) -> Any:
+        if route == "ping":
+            return None
+        if route == "status":
+            return self.views.bands(self.status_rows, self.board.services.now()).encode()
+        kind = self.aliases.get(route, route)
+        handler = getattr(self, "on_" + re.sub(r"\B(?=[A-Z])", "_", kind).lower(), None)
+        if handler is None:
+            return await super().receive(route, body)
+        hook = self.translate(Hook(route, body["payload"], time.time() < body["until"]))
+        await self._take_facts(hook, kind)
+        answer = await handler(hook) or {}
+        if not (hook.waiting and route in self.speaks_on):
+            return self.reply(answer, "")
+        printing = kind == "Stop" and not self.status_rows and not self.agent.in_turn
+        bands = self.views.changed_bands(self.board.services.now()) if printing else ""
+        return self.reply(answer, "\n".join(filter(None, [self.views.take_toasts(), bands])))
+
+    def toast(self, text: str) -> None:
+        self.views.toasts.append(text)
+
+    async def answer(self, hook: Hook, event: ev.Event) -> Json:
+        event = replace(event, subagent=hook.subagent)
+        return self.encode(hook, event, await self.dispatch(event, waiting=hook.waiting))
+
+    async def dispatch(self, event: ev.Event, *, waiting: bool = True) -> Outcome:
+        if isinstance(event, ev.TurnEnded | ev.SubagentEnded | ev.Started):
+            self._end_step(event.subagent)
+        return await super().dispatch(event, waiting=waiting)
+
+    async def on_session_start(self, hook: Hook) -> Json | None:
+        source = hook.payload.get("source")
+        if source == "compact":
+            return None
+        how: Literal["startup", "resume", "clear"] = source if source in ("resume", "clear") else "startup"
+        if how == "clear":
+            await self.end_turn("interrupted")
+        return await self.answer(hook, ev.Started(how, hook.payload.get("session_id", "")))
+
+    async def on_user_prompt_submit(self, hook: Hook) -> Json | None:
+        self._in_step.discard(hook.subagent)
+        return await self.answer(hook, ev.Prompted(hook.payload.get("prompt", ""), hook.subagent is None))
+
+    async def on_pre_tool_use(self, hook: Hook) -> Json | None:
+        return self.encode(hook, *await self.begin_call(hook))
+
+    async def on_permission_request(self, hook: Hook) -> Json | None:
+        call = self.call(hook)
+        begun = self.calls.find(call, hook.subagent)
+        return await self.answer(hook, self.asked(begun.call if begun else call, hook))
+
+    async def on_post_tool_use(self, hook: Hook) -> Json | None:
+        call = self.call(hook)
+        if begun := self.calls.find(call, hook.subagent):
+            self._end_call(begun)
+        return await self.answer(hook, self.finished(begun.call if begun else call, hook))
+
+    async def on_post_tool_use_failure(self, hook: Hook) -> Json | None:
+        return await self.on_post_tool_use(hook)
+
+    async def on_post_tool_batch(self, hook: Hook) -> Json | None:
+        self._end_step(hook.subagent)
+        return None
+
+    async def on_subagent_start(self, hook: Hook) -> Json | None:
+        return await self.answer(hook, ev.SubagentStarted(self.task_of(hook), hook.payload.get("agent_type", "")))
+
+    async def on_subagent_stop(self, hook: Hook) -> Json | None:
+        if hook.subagent and self.is_busy(hook.subagent):
+            await self._infer_step(hook.subagent, last=True)
+            await self.learn(ev.SubagentEnded(subagent=hook.subagent))
+        return None
+
+    async def on_post_compact(self, hook: Hook) -> Json | None:
+        return await self.answer(hook, ev.Compacted())
+
+    async def on_stop(self, hook: Hook) -> Json | None:
+        await self._infer_step(None, last=True)
+        return await self.answer(hook, ev.TurnEnded("answer", hook.payload.get("last_assistant_message") or ""))
+
+    async def on_stop_failure(self, hook: Hook) -> Json | None:
+        why = str(hook.payload.get("last_assistant_message") or hook.payload.get("error") or "")
+        if hook.subagent is None:
+            await self.end_turn("error", why)
+        elif self.is_busy(hook.subagent):
+            await self.learn(ev.SubagentEnded("failed", why, subagent=hook.subagent))
+        return None
+
+    async def on_interrupt(self, hook: Hook) -> Json | None:
+        if hook.subagent is None:
+            await self.end_turn("interrupted")
+        return None
+
+    async def begin_call(self, hook: Hook) -> tuple[ev.ToolCalled, Outcome]:
+        await self._infer_step(hook.subagent)
+        begun = self.calls.add(self.call(hook), hook.subagent)
+        event = replace(self.called(begun.call, hook), subagent=hook.subagent)
+        outcome = await self.dispatch(event, waiting=hook.waiting)
+        if outcome.rewrite is not None:
+            begun.running = replace(begun.call, args=outcome.rewrite)
+        if outcome.block is not None:
+            self._end_call(begun)
+        return event, outcome
+
+    async def end_turn(self, reason: Literal["error", "interrupted"], why: str = "") -> None:
+        if self.agent.in_turn:
+            await self.learn(ev.TurnEnded(reason, why))
+
+    def task_of(self, hook: Hook) -> str:
+        """The description of a subagent that has just started."""
+        return ""
+
+    async def _take_facts(self, hook: Hook, kind: str) -> None:
+        payload = hook.payload
+        if hook.subagent is None:
+            if payload.get("transcript_path"):
+                self.follow(Path(payload["transcript_path"]))
+            if isinstance(payload.get("model"), str):
+                self.agent.model = payload["model"]
+            if "permission_mode" in payload:
+                self.agent.planning = payload["permission_mode"] == "plan"
+            session = payload.get("session_id")
+            if kind == "UserPromptSubmit" and session and session != self.agent.session:  # its start went unheard
+                await self.learn(ev.Started("resume" if self.agent.session else "startup", session))
+        writer = hook.subagent if hook.subagent in self.transcripts else None
+        await self.catch_up(writer, working=kind in ("PreToolUse", "Stop") and writer == hook.subagent)
+
+    async def _infer_step(self, subagent: str | None, *, last: bool = False) -> None:
+        """A call that follows results, or an answer that ends the work, took one request to the model."""
+        counted = self.counts_steps and None in self.transcripts and self.transcripts[None].offset
+        if not counted and (last or subagent not in self._in_step):
+            self._in_step.add(subagent)
+            await self.learn(ev.Stepped(subagent=subagent))
+
+    def _end_call(self, begun: OpenCall) -> None:
+        self.calls.close(begun)
+        if not self.reports_batches and not self.calls.of(begun.subagent):
+            self._in_step.discard(begun.subagent)
+
+    def _end_step(self, subagent: str | None) -> None:
+        self._in_step.discard(subagent)
+        self.calls.close(*self.calls.of(subagent))
