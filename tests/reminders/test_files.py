@@ -81,6 +81,7 @@ def test_wrong_shapes_are_load_errors(text, said):
         (rule("T(a =~ '(?!x)')"), "look-around"),
         (rule("T(" + "x" * 10_001 + ")"), "at most 10,000 characters"),
         (rule("T(a =~ '(x{1000}){1000}')"), "smaller repeat counts"),
+        (rule(f"T(a =~ '{'(?:[ab]?){1000}' * 20}')"), "smaller repeat counts"),
         (rule(runs="a | b"), "not one simple command"),
     ],
 )

@@ -88,6 +88,7 @@ def test_a_disabled_rule_is_no_rule(off):
     [
         ("event: bash\npattern: *.md", "InvalidPattern", 5, "where a glob says"),
         ("event: bash\npattern: (a{5000}){5000}", "InvalidPattern", 5, "too large"),
+        ("event: bash\npattern: (?x)((a{999}) {999}) {99}", "InvalidPattern", 5, "too large"),
         ("event: bsh\npattern: x", "Load", 4, "Did you mean 'bash'?"),
         ("event: bash", "Load", 1, "never matches"),
         (condition("bash", "command", "includes", "x"), "InvalidOp", 7, "not an operator"),

@@ -1,4 +1,4 @@
-"""Seeded properties, and fuzzing of each parser that we wrote. Each `example` was once a finding."""
+"""Seeded properties, and fuzzing of each parser that we wrote."""
 
 import fnmatch
 import json

@@ -1,9 +1,13 @@
 """What the canvas's rule editor calls. Each action runs in a thread, on the same code as the files and the CLI."""
 
+import json
+import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from plugloom import Plugin, Refused, action
@@ -16,6 +20,8 @@ from .ruleset import RuleSet
 from .samples import Sample
 
 Json = dict[str, Any]
+
+_REPLAY_SECONDS = 20
 
 
 class Editor(Plugin):
@@ -74,6 +80,23 @@ class Editor(Plugin):
             {"name": rule.name, "matches": not miss, "why_not": miss, "blocks": rule.blocks, "message": rule.message}
             for rule, miss in verdicts.items()
         ]
+
+    @classmethod
+    @action
+    def would_fire(cls, text: str, path: str = "", days: float = 7, folder: str = "") -> Json:
+        """How often each rule would have fired in past conversations: those in `folder`, or all."""
+        if errors := [error for error in _parse(text, path).errors if error.kind != "Example"]:
+            raise Refused(f"Line {errors[0].line}: {errors[0].what}")
+        with TemporaryDirectory() as scratch:
+            draft = Path(scratch, Path(path).name if path.endswith(".md") else "rules.json")
+            draft.write_bytes(text.encode(errors="backslashreplace"))
+            # In a process of its own: reading a large history would slow the host's agents.
+            limits = [f"--days={days}", f"--seconds={_REPLAY_SECONDS}", *([f"--in={folder}"] if folder else [])]
+            replay = [sys.executable, "-P", "-m", "plugloom", "replay", str(draft), "--json", *limits]
+            done = subprocess.run(replay, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=False)
+        if done.returncode:
+            raise Refused(done.stderr.strip()[-500:])
+        return dict(json.loads(done.stdout))
 
 
 def _parse(text: str, path: str) -> RuleSet:

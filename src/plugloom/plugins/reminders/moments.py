@@ -6,8 +6,6 @@ from plugloom import Message, ToolCall, ToolCalled, ToolFinished
 
 from .matching.facts import Facts
 
-_LONG = 20_000
-
 
 def of_call(event: ToolCalled | ToolFinished) -> list[Facts]:
     """One for each file of a patch, so that a rule on any of them matches."""
@@ -24,12 +22,6 @@ def of_messages(messages: Iterable[Message]) -> Iterator[Facts]:
         yield Facts("prompt" if message.role == "user" else "turn_end", text=message.text)
         for call in message.calls:
             yield from of_call(ToolFinished(call))
-
-
-def are_long(moments: list[Facts]) -> bool:
-    """Whether there may be much to read. Nested arguments are rare, and could be of any size."""
-    texts = [text for facts in moments for text in (facts.text, *facts.args.values())]
-    return sum(len(text) if isinstance(text, str) else _LONG * isinstance(text, list | dict) for text in texts) >= _LONG
 
 
 def _parts(call: ToolCall) -> tuple[ToolCall, ...]:

@@ -39,11 +39,13 @@ class Options(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     file: Path | None = None
-    """A rules file of this arrow's own. Your default rules and the project's apply without it."""
+    """A rules file of this arrow's own."""
     rules: Annotated[list[Any], BeforeValidator(_checked_rules, list[RuleShape])] = []
     """Rules of this arrow's own, as in a file."""
     packs: list[Pack] = []
     """Starter packs to use."""
+    inherit: bool = True
+    """Also use your default rules and the project's."""
     system_prompt: bool = False
     """Put system and suffix_system messages into the system prompt itself. Each change forfeits the prompt cache."""
     hookify: Literal["auto", "on", "off"] = "auto"

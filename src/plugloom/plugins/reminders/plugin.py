@@ -4,9 +4,7 @@ import asyncio
 import re
 from collections import Counter
 from collections.abc import Coroutine, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from typing import Any, Literal
 
 from plugloom import (
@@ -32,13 +30,10 @@ from .matching.facts import Facts
 from .matching.index import Index
 from .memory import Clock, Cooldowns, History
 from .rule import TARGETS, Rule
-from .ruleset import RuleSet
+from .rulebook import Found, Rulebook
 
 Answer = list[Effect] | Coroutine[Any, Any, list[Effect]]
-Found = tuple[list[Rule], list[Rule]]
-"""The rules and the watches that match."""
 
-_LOAD_PATIENCE = 1.0
 _DECISIONS_KEPT = 60
 _HOOKIFY = re.compile(r"(?:^|[/\s])hookify(?:[@/]|$)")
 _IN_SYSTEM_PROMPT: dict[str, Literal["system_start", "system_end"]] = {
@@ -53,8 +48,6 @@ _WHENS: dict[type[Event], set[str]] = {
     ToolFinished: {"after_tool"},
     TurnEnded: {"turn_end"},
 }
-# One thread, so that when a file is saved the first agent compiles it and the others find that done.
-_loader = ThreadPoolExecutor(1, "rules")
 
 
 class Reminders(Editor):
@@ -66,34 +59,37 @@ class Reminders(Editor):
     options: options.Options
 
     async def connected(self) -> None:
-        self._sources: list[sources.Source] = []
-        self._rulesets: list[RuleSet] = []
         self._decisions: dict[tuple[str, str], Decision] = {}
         self._sent_back: Counter[str] = Counter()
         self._history = History(self.state.get("history", {}))
         self._cooldowns = Cooldowns(self.state.get("cooldowns", {}))
         hooks = self.agent.own_hooks() if self.options.hookify == "auto" else ()
         self._left_to_hookify = any(_HOOKIFY.search(text) for hook in hooks for text in (hook.source, hook.command))
-        self._hookify = self.options.hookify != "off" and not self._left_to_hookify
-        for path in sources.watched(self.agent.cwd, self.options.paths, hookify=self._hookify):
+        hookify = self.options.hookify != "off" and not self._left_to_hookify
+        places = sources.Places(self.agent.cwd, self.options.paths, self.options.inherit, hookify)
+        copies, inline = self.data_dir, sources.Source(options.inline(self.options.rules))
+        self._book = Rulebook(lambda: [*places.load(copies), inline], self._rules_changed)
+        for path in places.watched():
             self.watch(path, self._reload)
         self._reload()
-        await self._loaded()
+        await self._book.loaded()
 
     def problem(self) -> str | None:
-        problems = [source.problem for source in self._sources if source.problem]
-        has_rules = any(each.rules for each in self._rulesets)
+        problems = [source.problem for source in self._book.sources if source.problem]
+        has_rules = bool(self._book.rulesets)
         if problems:
             return Partly(" ".join(problems)) if has_rules else " ".join(problems)
         if has_rules:
             return None
-        if self._loading:
+        if self._book.loading:
             return Partly("The rules are loading.")
         left = "hookify runs its own rules here. " * self._left_to_hookify
         return Partly(f"{left}There are no rules yet: try `plugloom reminders add`, or give file= or packs=.")
 
     def answers(self, event: type[Event]) -> bool:
-        return bool(self._loading) or any(each.index.whens & _WHENS.get(event, set()) for each in self._rulesets)
+        return bool(self._book.loading) or any(
+            each.index.whens & _WHENS.get(event, set()) for each in self._book.rulesets
+        )
 
     def started(self, event: Started) -> Answer:
         if event.source == "clear":
@@ -122,42 +118,31 @@ class Reminders(Editor):
     def explain(self, event: Event) -> Iterable[str]:
         if not isinstance(event, ToolCalled | ToolFinished):
             return ()
-        unseen = Decision(self._rulesets, self._history.seen, {})
+        unseen = Decision(self._book.rulesets, self._history.seen, {})
         return list(self._decisions.get((event.call.id, event.handler), unseen).lines(moments.of_call(event)))
 
     def labels(self) -> dict[str, str]:
         """For `plugloom replay`: the rule behind each reason that this arrow can give."""
-        return {_effect(rule, False).reason: rule.name for each in self._rulesets for rule in each.rules}
+        return {_effect(rule, False).reason: rule.name for rule in self._book.rules}
 
     def _answer(self, event: Event, facts: list[Facts]) -> Answer:
-        if self._loading or moments.are_long(facts):
-            return self._answer_off_thread(event, facts)
-        return self._decide(event, self._find(facts))
+        if self._book.is_quick(facts):
+            return self._decide(event, self._book.find(facts, self._history.seen))
+        return self._answer_later(event, facts)
 
-    async def _answer_off_thread(self, event: Event, facts: list[Facts]) -> list[Effect]:
-        """Matching a long text takes long enough to hold up other agents, and RE2 lets them run meanwhile."""
-        await self._loaded()
-        return self._decide(event, await asyncio.to_thread(self._find, facts))
-
-    def _find(self, facts: list[Facts]) -> Found:
-        rules: list[Rule] = []
-        watches: list[Rule] = []
-        for each in self._rulesets:
-            for moment in facts:
-                moment.history = self._history.seen
-                rules += each.index.matches(moment)
-                watches += each.watches.matches(moment)
-        return rules, watches
+    async def _answer_later(self, event: Event, facts: list[Facts]) -> list[Effect]:
+        return self._decide(event, await self._book.find_off_thread(facts, self._history.seen))
 
     def _decide(self, event: Event, found: Found) -> list[Effect]:
-        rules, watches = found
-        matched = self._fire(rules, event.subagent) if rules else {}
+        if found.cut_off:
+            self.record("cut off", "matching a long text took too long, so some rules were not tested on it")
+        matched = self._fire(found.rules, event.subagent) if found.rules else {}
         if isinstance(event, ToolCalled | ToolFinished):
-            self._decisions[event.call.id, event.handler] = Decision(self._rulesets, self._history.seen, matched)
+            self._decisions[event.call.id, event.handler] = Decision(self._book.rulesets, self._history.seen, matched)
             if len(self._decisions) > _DECISIONS_KEPT:
                 del self._decisions[next(iter(self._decisions))]
-        if watches:
-            self._note(watches)
+        if found.watches:
+            self._note(found.watches)
         fired = sorted(
             (rule for rule, held in matched.items() if not held), key=lambda rule: TARGETS.index(rule.target)
         )
@@ -187,22 +172,11 @@ class Reminders(Editor):
         self.state["history"] = self._history.seen
 
     def _reload(self) -> None:
-        load = partial(sources.load, self.agent.cwd, self.options.paths, self.data_dir, hookify=self._hookify)
-        self._loading: asyncio.Future[list[sources.Source]] | None = asyncio.wrap_future(_loader.submit(load))
-        self.spawn(self._loaded(None))
+        self._book.reload()
+        self.spawn(self._book.loaded(None))
 
-    async def _loaded(self, patience: float | None = _LOAD_PATIENCE) -> None:
-        """Wait for the rules that are loading, and take them on. Past `patience` the earlier rules serve."""
-        if loading := self._loading:
-            await asyncio.wait([loading], timeout=patience)
-        if loading and loading is self._loading and loading.done():
-            self._loading = None
-            self._use(loading.result())
-
-    def _use(self, loaded: list[sources.Source]) -> None:
-        self._sources = [*loaded, sources.Source(options.inline(self.options.rules))]
-        self._rulesets = [source.good for source in self._sources if source.good and source.good.rules]
-        rules = [rule for each in self._rulesets for rule in each.rules]
+    def _rules_changed(self) -> None:
+        rules = self._book.rules
         blocking = {rule.when for rule in rules if rule.blocks}
         wanted = {
             Capability.BLOCK: "before_tool" in blocking,

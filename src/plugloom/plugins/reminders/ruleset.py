@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from .matching.conditions import weight
 from .matching.index import Index
 from .problems import Problem
 from .rule import Rule
@@ -20,6 +21,9 @@ class RuleSet:
         self.index = Index(rules)
         watches = {(watch.name, watch.when): watch for rule in rules for watch in rule.watches}
         self.watches = Index(list(watches.values()))
+        conditions = [condition for rule in (*rules, *watches.values()) for condition in rule.conditions]
+        self.weight = max(map(weight, conditions), default=1)
+        """The most steps that one of its tests can take for a character of text."""
 
     @property
     def errors(self) -> list[Problem]:

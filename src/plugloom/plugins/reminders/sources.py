@@ -28,20 +28,26 @@ class Source:
         return f"{outcome}{errors[0]}{more}" if errors else ""
 
 
-def watched(cwd: Path, named: Sequence[Path], *, hookify: bool) -> list[Path]:
-    """Every place where a save could change an arrow's rules."""
-    names = [files.PROJECT_FILE, *([".claude/hookify.*.local.md"] if hookify else [])]
-    return [files.default_file(), *(folder / name for folder in files.project_folders(cwd) for name in names), *named]
+@dataclass(frozen=True)
+class Places:
+    """Where an arrow's rules come from: the person's, then the project's, then the files that it names."""
 
+    cwd: Path
+    named: Sequence[Path]
+    inherit: bool
+    hookify: bool
 
-def load(cwd: Path, named: Sequence[Path], copies: Path, *, hookify: bool) -> list[Source]:
-    """The person's rules, then the project's, then those that the arrow names.
+    def watched(self) -> list[Path]:
+        """Every place where a save could change the rules."""
+        names = [files.PROJECT_FILE, *([".claude/hookify.*.local.md"] if self.hookify else [])]
+        project = [folder / name for folder in files.project_folders(self.cwd) for name in names]
+        return [*([files.default_file(), *project] if self.inherit else []), *self.named]
 
-    `copies` holds each file's last good text, so that it outlives the host and serves agents that start later.
-    """
-    default = [path for path in [files.default_file()] if files.is_there(path)]
-    paths = [*default, *files.of_project(cwd, hookify=hookify), *named]
-    return [_load(path, copies / files.version(str(path))) for path in dict.fromkeys(paths)]
+    def load(self, copies: Path) -> list[Source]:
+        """`copies` holds each file's last good text, so that it outlives the host and serves later agents too."""
+        default = filter(files.is_there, [files.default_file()])
+        inherited = [*default, *files.of_project(self.cwd, hookify=self.hookify)] if self.inherit else []
+        return [_load(path, copies / files.version(str(path))) for path in dict.fromkeys([*inherited, *self.named])]
 
 
 def compiled(text: str, source: str) -> RuleSet:

@@ -1,7 +1,9 @@
 """The front matter of a hookify file. It looks like YAML, but its patterns are bare text that YAML would refuse."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from ..problems import RuleError
 
@@ -51,7 +53,7 @@ def _keys(lines: list[str], start: int, end: int) -> dict[str, Value]:
             continue
         value = Value(entry["value"], start, entry.start("value") + 1)
         if value.written in _BLOCK_MARKS:
-            body = _indented(lines[start:end], entry.start("key"))
+            body = _indented((lines[at] for at in range(start, end)), entry.start("key"))
             start += len(body)
             value.written = ("\n" if "|" in value.written else " ").join(map(str.strip, body)).strip()
         if entry["dash"]:
@@ -63,8 +65,8 @@ def _keys(lines: list[str], start: int, end: int) -> dict[str, Value]:
     return keys
 
 
-def _indented(lines: list[str], beyond: int) -> list[str]:
-    return lines[: next((at for at, line in enumerate(lines) if line[: beyond + 1].strip()), len(lines))]
+def _indented(lines: Iterable[str], beyond: int) -> list[str]:
+    return list(takewhile(lambda line: not line[: beyond + 1].strip(), lines))
 
 
 def _item(key: str | None, value: Value) -> dict[str, Value]:

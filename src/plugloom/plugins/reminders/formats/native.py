@@ -147,7 +147,7 @@ def _fault(error: ErrorDetails) -> RuleError:
         return cause
     if error["type"] == "missing":
         return RuleError("Load", f"{json.dumps(error['loc'][-1])} is missing", "Add it.")
-    message, fix = _EXPECTED.get(error["type"], (str(cause or error["msg"]), ""))
+    message, fix = _EXPECTED.get(error["type"], (str(cause or error["msg"]), "Correct it."))
     return RuleError("Load", message, fix.format(**context))
 
 

@@ -55,6 +55,6 @@ def _compile(pattern: str) -> regex.Pattern[str]:
 
 def _unrolled(pattern: str) -> int:
     """A bound on the copies that `regex` makes of a repeated part, which it builds when it compiles."""
-    counts = [(part, int(count)) for part, count in _COUNTED.findall(pattern) if count]
-    nested = math.prod(count or 1 for part, count in counts if part == ")")
-    return nested * (1 + sum(count for part, count in counts if part != ")"))
+    counts = [(part == ")" or part.isspace(), int(count)) for part, count in _COUNTED.findall(pattern) if count]
+    nested = math.prod(count or 1 for may_nest, count in counts if may_nest)
+    return nested * (1 + sum(count for may_nest, count in counts if not may_nest))

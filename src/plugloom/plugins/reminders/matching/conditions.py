@@ -76,3 +76,9 @@ class SoFar:
         if self.not_since and facts.history.get(self.not_since, -1) >= since:
             return f"{'since then, ' if self.happened else ''}there has been a {self.not_since}"
         return ""
+
+
+def weight(condition: Condition) -> int:
+    if isinstance(condition, Unless):
+        return max(map(weight, condition.conditions), default=1)
+    return condition.matcher.weight if isinstance(condition, Check) else 1

@@ -8,6 +8,8 @@ literals: a set of the whole expressions can need a new automaton state for ever
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from math import inf
+from time import monotonic
 
 import re2
 
@@ -37,9 +39,11 @@ class Index:
                 filed[rule.when, tool][number] = best
         self._shelves = {key: _Shelf(filed[key]) for key in filed}
 
-    def matches(self, facts: Facts) -> list[Rule]:
-        """The rules that match, in their order."""
-        return [rule for rule in self.candidates(facts) if rule.matches(facts)] if facts.when in self.whens else []
+    def matches(self, facts: Facts, deadline: float = inf) -> list[Rule]:
+        """The rules that match, in their order. None is tested after `deadline`, on the monotonic clock."""
+        if facts.when not in self.whens:
+            return []
+        return [rule for rule in self.candidates(facts) if monotonic() < deadline and rule.matches(facts)]
 
     def candidates(self, facts: Facts) -> list[Rule]:
         numbers: set[int] = set()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +16,7 @@ RE2_OPTIONS.log_errors = False
 RE2_OPTIONS.never_capture = True
 
 LONGEST_PATTERN = 10_000
+HEAVIEST_REGEX = 20_000
 OPS = ("glob", "exact", "regex", "not_glob", "not_exact", "not_regex")
 
 # RE2 reads \w, \d and \s as ASCII; the format's dialect means them in every script.
@@ -49,6 +51,8 @@ class Matcher:
     expression: str | None = None
     """For the index: an RE2 expression that is found in every text that passes, negation aside."""
     negated: bool = False
+    weight: int = 1
+    """The most steps that it can take for one character of text."""
 
     def __call__(self, text: bytes) -> bool:
         return bool(self.search(text)) != self.negated
@@ -76,7 +80,12 @@ def contains(value: str) -> Matcher:
 
 
 def regex(pattern: str) -> Matcher:
-    return _compile("match the regex", pattern, _in_every_script)
+    matcher = _compile("match the regex", pattern, _in_every_script)
+    with suppress(re2.error):  # Unicode's classes make a program far longer, and no slower
+        matcher = replace(matcher, weight=re2.compile(encode(pattern), RE2_OPTIONS).programsize)
+    if matcher.weight > HEAVIEST_REGEX:
+        raise _refusal(pattern, "it is too large")
+    return matcher
 
 
 def named(op: str) -> Callable[[str], Matcher]:
@@ -96,9 +105,10 @@ def _compile(verb: str, pattern: str, translate: Callable[[str], str]) -> Matche
     check_length(pattern)
     expression = translate(pattern)
     try:
-        return Matcher(verb, pattern, re2.compile(encode(expression), RE2_OPTIONS).search, expression)
+        program = re2.compile(encode(expression), RE2_OPTIONS)
     except re2.error as error:
         raise _refusal(pattern, error.args[0].decode(errors="replace").partition(": ")[0]) from None
+    return Matcher(verb, pattern, program.search, expression, weight=program.programsize)
 
 
 def _refusal(pattern: str, cause: str) -> RuleError:
