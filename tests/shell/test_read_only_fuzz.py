@@ -25,7 +25,9 @@ SYNTAX += ["`touch made`", "<(touch made)", "\\\n", "#", "'", '"', "\\", "\r", "
 lines = st.builds(
     lambda start, pieces: start + "".join(gap + piece for gap, piece in pieces),
     st.sampled_from(STARTS),
-    st.lists(st.tuples(st.sampled_from([" ", " ", " ", ""]), st.sampled_from(HARMLESS * 4 + HARMFUL + SYNTAX)), max_size=4),
+    st.lists(
+        st.tuples(st.sampled_from([" ", " ", " ", ""]), st.sampled_from(HARMLESS * 4 + HARMFUL + SYNTAX)), max_size=4
+    ),
 )
 
 

@@ -1,0 +1,99 @@
+"""The forms whose answer or exit code RTK changes. Each function gives the reason to leave one alone, or None."""
+
+import os
+import re
+import shlex
+import subprocess
+from functools import cache
+from pathlib import Path
+
+from plugloom.shell import Command, Invocation, read_only
+
+_FORMS = {
+    "RTK drops the interpreter and its import path": ["python* -m"],
+    "RTK drops what this option prints": [
+        *(f"pytest {option}" for option in ("-s", "--capture", "--co", "--collect-only", "--fixtures", "--markers")),
+        *(f"pytest {option}" for option in ("--cov", "--durations", "--setup-show", "--pdb")),
+        *("git --decorate", "git --date", "git add -n", "git add -v", "* --dry-run", "* --help", "* --version"),
+    ],
+    "this format is for programs, and RTK changes it": ["* --porcelain", "* --json", "* --output-format", "git -z"],
+    "RTK holds the output back until the command ends": ["* --watch", "* logs -f", "* logs --follow"],
+    "RTK drops parts of the answer without saying so": ["stat"],
+}
+_FILE_READERS = ("ls", "cat", "head", "tail", "wc", "grep", "rg", "find")
+_RENAMED = {"cat": "read", "head": "read", "tail": "read", "eslint": "lint", "./gradlew": "gradlew"}
+_MAX_TEXT = 1 << 20
+
+pattern = cache(Invocation.parse)
+
+
+def of_form(command: Command, *, last: bool) -> str | None:
+    """What the words alone tell."""
+    if command.consumed:
+        return "another program or a file takes its output"
+    if any(setting.startswith("PATH=") for setting in command.env) or command.argv[:2] in (("env", "-i"), ("env", "-")):
+        return "it sets its own PATH"
+    call = Invocation.of(command)
+    for reason, forms in _FORMS.items():
+        if any(pattern(form).covers(call) for form in forms):
+            return reason
+    match call.program, *call.operands[:1]:
+        case "git", "log" if not any(re.fullmatch(r"-\d+|-n|--max-count", option) for option in call.options):
+            return "without a count, RTK drops merges and cuts the log short without saying so"
+        case "git", "status" if call.options & {"-s", "--short"} and not last:
+            return "RTK drops the last line break, so the next command's output would join that line"
+        case "ls", *_ if len(call.operands) > 1 or call.options - {"-l", "-a", "-A", "-h", "-1"}:
+            return "RTK ignores the order and the details that ls was asked for, and runs folders together"
+    return None
+
+
+def of_files(command: Command, cwd: Path | None) -> str | None:
+    """What takes a look at the disk. `cwd` is None if an earlier command of the line may have changed things."""
+    shows_commit = command.program == "git" and Invocation.of(command).operands[:1] == ("show",)
+    if command.program not in _FILE_READERS and not shows_commit:
+        return None
+    paths = cwd and command.literal and read_only(shlex.join(command.argv), cwd, "/")
+    if not cwd or not paths:
+        return "its options and files cannot be checked for what RTK would change"
+    match command.program:
+        case "git" if _has_message_body(command, cwd):
+            return "RTK drops the body of the commit message without saying so"
+        case "cat" if not all(map(_is_text, paths)):
+            return "RTK fails on a file that is not UTF-8 text"
+        case "grep" | "rg" if any(path.is_file() and not _is_text(path) for path in paths):
+            return "RTK drops the matches in a file that is not UTF-8 text"
+        case "grep" if not command.piped and any(os.path.lexists(p / n) for p in paths for n in (".git", ".gitignore")):
+            return "the CLI's own grep may skip .git and ignored files here, and RTK's does not"
+        case "find" if command.argv[1:2] != (".",) or len(paths) > 1:
+            return "RTK drops the starting folder from each path, and hides that it is missing"
+        case "find" if "-type" not in command.argv and not re.search(r" -i?name \S*\.\w", " ".join(command.argv)):
+            return "RTK drops folders without saying so"
+    return None
+
+
+def of_rewrite(original: Command, rewritten: Command) -> str | None:
+    """RTK may put itself in front of a command, but not run another one: `npm run lint` is not `rtk lint`."""
+    before, after = " ".join(original.argv).split(), " ".join(rewritten.argv).split()
+    if [word for word in before if word != "rtk"] == [word for word in after if word != "rtk"]:
+        return None
+    if after[:2] == ["rtk", _RENAMED.get(before[0])]:
+        return None
+    return f"RTK would run another program: {' '.join(after[:4])}"
+
+
+def _is_text(path: Path) -> bool:
+    try:
+        return path.is_file() and path.stat().st_size <= _MAX_TEXT and "\0" not in path.read_bytes().decode()
+    except (OSError, ValueError):
+        return False
+
+
+def _has_message_body(command: Command, cwd: Path) -> bool:
+    names = [word for word in command.argv[2:] if not word.startswith("-") or word == "--"]
+    if any(":" in name for name in names):
+        return False  # a file's content
+    argv = ["git", "show", "--no-patch", "--no-show-signature", "--format=%b", *names]
+    try:
+        return bool(subprocess.run(argv, cwd=cwd, capture_output=True, timeout=1).stdout.strip())
+    except (OSError, subprocess.TimeoutExpired):
+        return True

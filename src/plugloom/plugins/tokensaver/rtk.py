@@ -1,0 +1,84 @@
+"""The person's own RTK program: find it, make sure that it is the right one, and ask it."""
+
+import asyncio
+import json
+import os
+import shlex
+import shutil
+import signal
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+INSTALL = "Install RTK from github.com/rtk-ai/rtk, or name it with rtk=PATH."
+_REWRITTEN, _LEFT_ALONE = (0, 3), (1, 2)  # 0 and 3 are RTK's guess at a verdict, which the gate does not need
+
+
+class RtkError(Exception):
+    """Why RTK cannot be used, and the remedy."""
+
+
+class Rtk:
+    """RTK as one agent sees it, with that agent's own database."""
+
+    def __init__(self, name: str, env: Mapping[str, str], database: Path) -> None:
+        self._name = name
+        self._settings = {"RTK_DB_PATH": str(database), "RTK_TELEMETRY_DISABLED": "1", "RTK_SUPPRESS_HOOK_WARNING": "1"}
+        self._env = {name: value for name, value in env.items() if name != "RTK_REWRITE_HOST"} | self._settings
+        self._checked: tuple[str, int] | None = None
+        self.path = ""
+
+    @property
+    def assignments(self) -> str:
+        """What goes in front of a command that runs RTK."""
+        return " ".join(f"{name}={shlex.quote(value)}" for name, value in self._settings.items())
+
+    def which(self, program: str) -> str | None:
+        """Where the agent's shell finds a program."""
+        return shutil.which(program, path=self._env.get("PATH", os.defpath))
+
+    async def check(self) -> None:
+        """Raises RtkError unless the program is there and is RTK. It is run only when it is new."""
+        if not (found := self.which(self._name)):
+            raise RtkError(f"{self._name} was not found, so commands run as written. {INSTALL}")
+        self.path = os.path.abspath(found)
+        if self._checked != (version := (self.path, os.stat(found).st_mtime_ns)):
+            _, summary, _ = await self._run(Path("/"), "gain", "--format", "json")
+            try:
+                json.loads(summary)["summary"]["total_saved"]
+            except (ValueError, LookupError, TypeError):
+                raise RtkError(f"{found} is broken, or another program of that name. {INSTALL}") from None
+            self._checked = version
+
+    async def rewrite(self, command: str, cwd: Path) -> str | None:
+        """What RTK would run instead, or None."""
+        status, output, errors = await self._run(cwd, "rewrite", "--", command)
+        if status in _REWRITTEN and output.strip():
+            return output
+        if status in _LEFT_ALONE and not errors.lower().startswith(("error", "rtk: ")):
+            return None
+        said = f": {errors.strip().splitlines()[0][:200]}" if errors.strip() else ""
+        raise RtkError(f"`rtk rewrite` failed with status {status}{said}. Commands run as written. {INSTALL}")
+
+    async def _run(self, cwd: Path, *args: str) -> tuple[int, str, str]:
+        pipe = asyncio.subprocess.PIPE
+        try:
+            process = await asyncio.create_subprocess_exec(
+                self.path,
+                *args,
+                cwd=cwd if cwd.is_dir() else "/",
+                env=self._env,
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=pipe,
+                stderr=pipe,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise RtkError(f"{self.path} does not start: {error.strerror}. {INSTALL}") from None
+        try:
+            output, errors = await process.communicate()
+        except BaseException:
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise
+        return process.returncode or 0, output.decode(errors="replace"), errors.decode(errors="replace")

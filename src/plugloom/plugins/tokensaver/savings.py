@@ -1,0 +1,83 @@
+"""What RTK saved, from its history. Its own figures overstate, so each row is corrected."""
+
+import re
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+CAVEAT = "Tokens are an estimate (bytes ÷ 4). Losses count; output that the CLI would have cut does not."
+_WITH_SUBCOMMAND = re.compile(r"(git|cargo|go|npm|pnpm|uv|pip|docker|kubectl|gh|ruff) (?:-[Cc] \S+ )*([a-z][\w-]*)")
+
+
+@dataclass
+class Tally:
+    runs: int = 0
+    without: int = 0
+    """The tokens that the model would have been shown without RTK."""
+    shown: int = 0
+
+    @property
+    def saved(self) -> int:
+        return self.without - self.shown
+
+    def add(self, runs: int, without: int, shown: int) -> None:
+        self.runs, self.without, self.shown = self.runs + runs, self.without + without, self.shown + shown
+
+    def cells(self) -> tuple[str, ...]:
+        return tuple(f"{number:,}" for number in (self.runs, self.without, self.shown, self.saved))
+
+
+COLUMNS = ("runs", "without", "with", "saved")
+
+
+@dataclass
+class Savings:
+    """One agent's history. `limit` is how many characters of a command's output its CLI shows."""
+
+    database: Path
+    limit: int
+    by_command: dict[str, Tally] = field(default_factory=dict)
+    total: Tally = field(default_factory=Tally)
+    _last_row: int = 0
+
+    def new_rows(self) -> list[tuple[int, str, str, int, int]]:
+        """The rows that have not been counted. Raises sqlite3.Error if the database is damaged."""
+        if not self.database.exists():
+            return []
+        query = """select id, coalesce(original_cmd, ''), coalesce(rtk_cmd, ''), cast(input_tokens as integer),
+            cast(output_tokens as integer) from commands where id > ? and input_tokens + output_tokens >= 0 order by id"""
+        with closing(sqlite3.connect(f"{self.database.absolute().as_uri()}?mode=ro", uri=True, timeout=1)) as history:
+            return history.execute(query, [self._last_row]).fetchall()
+
+    def count(self, rows: list[tuple[int, str, str, int, int]]) -> None:
+        most = self.limit // 4
+        for row, original, through, raw, output in rows:
+            if row > self._last_row:
+                self._last_row = row
+                named = _WITH_SUBCOMMAND.match(original)
+                name = " ".join(named.groups()) if named else original.partition(" ")[0]
+                for tally in (self.total, self.by_command.setdefault(name, Tally())):
+                    tally.add(1, min(_baseline(original, through, raw, output), most), min(output, most))
+
+
+def by_command(histories: list[Savings]) -> list[tuple[str, Tally]]:
+    """Across agents, the largest saving or loss first."""
+    merged: dict[str, Tally] = {}
+    for history in histories:
+        for name, tally in history.by_command.items():
+            merged.setdefault(name, Tally()).add(tally.runs, tally.without, tally.shown)
+    return sorted(merged.items(), key=lambda item: -abs(item[1].saved))
+
+
+def _baseline(original: str, through: str, raw: int, output: int) -> int:
+    """What the command itself would have printed. RTK books what it read, which can be much more."""
+    program, *words = original.split() or [""]
+    letters = "".join(word for word in words if re.fullmatch(r"-[A-Za-z]+", word))
+    if program in ("head", "tail") or through.startswith("rtk read"):
+        return min(raw, output)  # it is credited with the whole file, and prints the same lines
+    if program == "ls" and "l" not in letters:
+        return raw // 6  # it is credited with `ls -l`, in which the names take about a sixth
+    if program in ("grep", "rg") and not ("n" in letters and (program == "rg" or "r" in letters)):
+        return max(raw // 2, min(raw, output))  # it is credited with a file name and a number on each line
+    return raw
