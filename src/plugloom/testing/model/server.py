@@ -22,9 +22,10 @@ class ScriptedModel:
         key: str | None = None,
         apis: Collection[str] = ("messages", "chat", "responses", "gemini"),
         models: Sequence[str] = (MODEL,),
+        context: int | None = None,
         port: int = 0,
     ) -> None:
-        self.key, self.apis, self.models = key, apis, models
+        self.key, self.apis, self.models, self.context = key, apis, models, context
         self.default: Step = "done"  # where no script applies, or past the end of one
         self.side_default: Step = '{"title": "Scripted"}'
         self.headers: dict[str, str] = {}  # added to every response

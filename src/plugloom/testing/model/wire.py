@@ -43,7 +43,8 @@ class Handler(BaseHTTPRequestHandler):
         if not self._admitted():
             return
         if self._route.endswith("/models"):
-            listed = [{"id": name, "object": "model", "owned_by": "plugloom"} for name in self.server.model.models]
+            facts = {"object": "model", "owned_by": "plugloom", "context_length": self.server.model.context}
+            listed = [{"id": name, **facts} for name in self.server.model.models]
             self._send(200, {"object": "list", "data": listed})
         else:
             self._refuse(404, f"no such path: {self._route}")
