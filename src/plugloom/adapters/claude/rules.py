@@ -26,6 +26,7 @@ _INSPECTED = re.compile(
 )
 # Auto mode drops broad allow rules, and what it does in their place cannot be known here.
 _MODES_WITH_ALLOW_RULES = ("default", "manual", "acceptEdits", "dontAsk", "bypassPermissions")
+_MODES_THAT_REFUSE = ("plan", "dontAsk", "auto")
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +108,9 @@ class Rules:
         """`ToolCalled.verdict` and `ruled`. `project` is the folder that Claude works in, and `cwd` its shell's."""
         if call.args.get("dangerouslyDisableSandbox") or self.refusal(call, cwd):
             return "unknown", True
-        return "allow" if call.command and self._allows(call.command, cwd, project, mode) else "unknown", False
+        if call.command and self._allows(call.command, cwd, project, mode):
+            return "allow", False
+        return "unknown", mode in _MODES_THAT_REFUSE
 
     def objection(self, original: ToolCall, rewritten: ToolCall, cwd: Path) -> str | None:
         """Why the original's verdict does not carry over to a rewrite, if it does not."""

@@ -37,6 +37,8 @@ class Settings:
     """Why neither a mod nor a hook of ours can run, if so."""
     mods_off: str | None
     """Why a mod of ours cannot run although hooks can, if so."""
+    managed: Mapping[str, Mapping[str, Any]]
+    """The administrator's settings, by where they come from."""
     status_line: Mapping[str, Any]
     output_limit: int
     """How many characters of a command's output the model is shown."""
@@ -49,7 +51,7 @@ class SettingsReader:
         """`argv` holds the person's own arguments, and `project` is the repository's main checkout."""
         self._flags, self._cwd, self._project, self._env = _flags(argv), cwd, project, env
         self._home = Path(env.get("HOME") or Path.home())
-        self._config = Path(env.get("CLAUDE_CONFIG_DIR") or self._home / ".claude")
+        self.config = Path(env.get("CLAUDE_CONFIG_DIR") or self._home / ".claude")
         self._files = Files()
         self._settings: Settings | None = None
 
@@ -64,6 +66,7 @@ class SettingsReader:
                 own_hooks=tuple(self._own_hooks(layers)),
                 hooks_off=self._hooks_off(layers),
                 mods_off=_switch(layers, "allowManagedModsOnly", managed=True),
+                managed={layer.source: layer.data for layer in layers if layer.level == "managed"},
                 status_line=_merged(layers, "statusLine"),
                 output_limit=int(limit) if limit.isdecimal() else 30_000,
             )
@@ -73,7 +76,7 @@ class SettingsReader:
         """The weakest first."""
         sources = self._flags.get("--setting-sources", ["user,project,local"])[-1]
         files: list[tuple[Any, Path, Path]] = [
-            ("user", self._config / "settings.json", self._config),
+            ("user", self.config / "settings.json", self.config),
             ("project", self._cwd / ".claude/settings.json", self._cwd),
             *(
                 ("local", at / ".claude/settings.local.json", self._cwd)
@@ -89,7 +92,7 @@ class SettingsReader:
             else:
                 yield _Layer("flag", given, (self._cwd / given).parent, self._files.json(self._cwd / given))
         extras = self._files.glob(MANAGED / "managed-settings.d", "*.json")
-        for file in (MANAGED / "managed-settings.json", *extras, self._config / "remote-settings.json"):
+        for file in (MANAGED / "managed-settings.json", *extras, self.config / "remote-settings.json"):
             yield _Layer("managed", str(file), self._cwd, self._files.json(file))
         if profile := self._files.read(_DEVICE_PROFILE):
             yield _Layer("managed", str(_DEVICE_PROFILE), self._cwd, _decoded(plistlib.loads, profile))
@@ -133,13 +136,13 @@ class SettingsReader:
         enabled = [name for name, on in _merged(layers, "enabledPlugins").items() if on]
         given = [*self._flags.get("--plugin-dir", ()), *self._flags.get("--plugin-url", ())]
         given += filter(None, self._env.get("CLAUDE_CODE_PLUGIN_DIRS", "").split(os.pathsep))
-        yield from hooks_of_plugins(self._files, self._config, enabled, [self._cwd / folder for folder in given])
-        for folder in dict.fromkeys([self._config, self._cwd / ".claude", self._project / ".claude"]):
+        yield from hooks_of_plugins(self._files, self.config, enabled, [self._cwd / folder for folder in given])
+        for folder in dict.fromkeys([self.config, self._cwd / ".claude", self._project / ".claude"]):
             yield from hooks_in_front_matter(self._files, folder)
         for given_agents in self._flags.get("--agents", ()):
             for agent in _decoded(json.loads, given_agents).values():
                 yield from hooks_in(section(agent, "hooks"), "--agents")
-        if self._files.read(marker := self._config / ".caveman-active").strip() not in (b"", b"off"):
+        if self._files.read(marker := self.config / ".caveman-active").strip() not in (b"", b"off"):
             yield OwnHook(None, "caveman", str(marker))
 
     def _hooks_off(self, layers: list[_Layer]) -> str | None:
