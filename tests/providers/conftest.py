@@ -4,7 +4,9 @@ import keyring
 import pytest
 from keyring.backends import fail
 
+from plugloom.testing.model import ScriptedModel
 from tests.providers.keyrings import MemoryKeyring
+from tests.providers.people import MODEL, OWN_KEY
 from tests.providers.servers import Server
 
 
@@ -39,8 +41,14 @@ def serve():
 
 @pytest.fixture
 def unused_port():
-    """A port of the test's own that refuses connections."""
+    """A port on the test's own loopback where nothing listens."""
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
-        port = held.getsockname()[1]
-    return port
+        return held.getsockname()[1]
+
+
+@pytest.fixture
+def model():
+    """The person's own usual server, which the sandbox's CLIs are set up on. It has a model of the lab's name."""
+    with ScriptedModel(key=OWN_KEY, models=[MODEL]) as model:
+        yield model

@@ -1,5 +1,8 @@
 """Keyrings to stand in for the operating system's."""
 
+import os
+from pathlib import Path
+
 from keyring.backend import KeyringBackend
 
 
@@ -17,3 +20,18 @@ class MemoryKeyring(KeyringBackend):
 
     def delete_password(self, service, username):
         del self.secrets[username]
+
+
+class SharedKeyring(KeyringBackend):
+    """One secret for several processes. Its file is outside the sandbox, as the system's keyring would be."""
+
+    priority = 5
+
+    def get_password(self, service, username):
+        return Path(os.environ["TEST_KEYRING"]).read_text()
+
+    def set_password(self, service, username, password):
+        Path(os.environ["TEST_KEYRING"]).write_text(password)
+
+    def delete_password(self, service, username):
+        Path(os.environ["TEST_KEYRING"]).unlink()

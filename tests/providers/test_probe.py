@@ -160,4 +160,8 @@ async def test_discovery_shows_model_servers_only(serve, unused_port):
     behaviours = {"ready": ollama("m"), "locked": vllm(KEY), "empty": ollama(), "website": Behaviour({}, PAGE)}
     presets = [Preset(name, name, serve(behaviour).url) for name, behaviour in behaviours.items()]
     seen = [it.summary() for it in await discover([*presets, Preset("off", "off", f"127.0.0.1:{unused_port}")])]
-    assert {it["name"]: it.get("cause") for it in seen} == {"ready": None, "locked": "key-missing", "empty": "no-models"}
+    assert {it["name"]: it.get("cause") for it in seen} == {
+        "ready": None,
+        "locked": "key-missing",
+        "empty": "no-models",
+    }

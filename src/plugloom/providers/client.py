@@ -4,9 +4,10 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from plugloom.adapters.base import Api
 from plugloom.providers import models, registry
 from plugloom.providers.errors import ProviderError
-from plugloom.providers.provider import PATHS, Api, Model, Provider
+from plugloom.providers.provider import PATHS, Model, Provider
 from plugloom.providers.wire import Reply, Wire
 
 

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from plugloom.core.errors import Refused
+
 Cause = Literal[
     "bad-input",
     "unknown",
@@ -20,7 +22,7 @@ Cause = Literal[
 ]
 
 
-class ProviderError(Exception):
+class ProviderError(Refused):
     """A failure in words for the person, which never hold a key, and its `cause` for code."""
 
     def __init__(self, message: str, cause: Cause = "bad-input") -> None:

@@ -1,17 +1,12 @@
 """What is known about one model server."""
 
-from typing import Literal
-
 from pydantic import BaseModel
 
+from plugloom.adapters.base import Api
 from plugloom.providers import address, keys
 
-Api = Literal["chat", "responses", "messages"]
 PATHS: dict[Api, str] = {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"}
 TITLES: dict[Api, str] = {"chat": "chat", "responses": "Responses", "messages": "Messages"}
-
-# Given no key at all, some CLIs send the person's own login instead.
-PLACEHOLDER_KEY = "plugloom-no-key"
 
 
 class Model(BaseModel, frozen=True):

@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 
 import httpx
 
+from plugloom.adapters.common.providers import PLACEHOLDER_KEY
 from plugloom.providers import address
 from plugloom.providers.errors import ProviderError
-from plugloom.providers.provider import PLACEHOLDER_KEY
 
 _LARGEST_REPLY = 16 * 2**20
 
@@ -58,11 +58,12 @@ class Wire:
         self.host = urlsplit(url).netloc
         self._key, self._seconds = key, seconds
         sent = key or PLACEHOLDER_KEY
+        secure = url.startswith("https:")  # plain HTTP has no use for the certificates, which are slow to load
         self._http = httpx.AsyncClient(
             # Servers differ in which of the two they read.
             headers={"authorization": f"Bearer {sent}", "x-api-key": sent, "anthropic-version": "2023-06-01"},
             # Naming a transport leaves out the environment's proxy, which cannot reach our loopback.
-            transport=httpx.AsyncHTTPTransport() if address.is_loopback(url) else None,
+            transport=httpx.AsyncHTTPTransport(verify=secure) if address.is_loopback(url) else None,
             timeout=None,
         )
 
@@ -114,7 +115,9 @@ class Wire:
                     "tls",
                 )
             if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLWantReadError):
-                message = f"TLS fault: no handshake with {self.host} ({cause.reason}). If it is plain HTTP, use http://."
+                message = (
+                    f"TLS fault: no handshake with {self.host} ({cause.reason}). If it is plain HTTP, use http://."
+                )
                 return ProviderError(message, "tls")
             if isinstance(cause, socket.gaierror):
                 return ProviderError(f"The host name in {self.host} is not known. Check its spelling.", "unreachable")

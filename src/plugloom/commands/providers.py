@@ -1,0 +1,135 @@
+"""`plugloom providers …`"""
+
+import asyncio
+import shutil
+import sys
+import textwrap
+from typing import Annotated
+
+import typer
+
+from plugloom import adapters
+from plugloom.providers import keys, manage, presets, registry, routing
+from plugloom.providers.errors import ProviderError
+from plugloom.providers.provider import TITLES, Found, Provider
+
+from .output import AsJson, print_json
+
+app = typer.Typer(help="Your own model servers, for `plugloom run --provider`.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+_PRESETS = ", ".join(preset.name for preset in presets.PRESETS)
+_MOST_MODELS = 12
+
+
+@app.command()
+def add(
+    name: Name,
+    url: Annotated[str, typer.Argument(metavar="URL", help=f"An address, or a preset: {_PRESETS}.")] = "",
+    key_env: Annotated[
+        str | None, typer.Option(metavar="VAR", help="The environment variable that holds the key.")
+    ] = None,
+    model: Annotated[list[str] | None, typer.Option(help="A model that the server does not list. Repeatable.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace a provider of that name.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Test a model server, and save it if it passes. If NAME is a preset, URL may be left out."""
+    if not url and not presets.preset_url(name):
+        raise ProviderError(f"Give a name and an address, as in `add lab localhost:8080`, or a preset: {_PRESETS}.")
+
+    def attempt(key: str | None) -> Provider:
+        return asyncio.run(manage.add(name, url or name, key=key, key_env=key_env, models=model or (), replace=replace))
+
+    try:
+        provider = attempt(None)
+    except ProviderError as error:
+        if error.cause != "key-missing" or key_env:
+            raise
+        provider = attempt(_ask_for_key(error))
+    _report(provider, f"Saved {name}.", as_json)
+    if not as_json and (clis := routing.clis_for(provider)):
+        typer.echo(f"\nTry: plugloom run --provider {name} {'claude' if 'claude' in clis else clis[0]}")
+
+
+@app.command()
+def test(name: Name, as_json: AsJson = False) -> None:
+    """Test a provider again, and bring its APIs and models up to date. No model gets loaded."""
+    _report(asyncio.run(manage.retest(name)), f"{name} works.", as_json)
+
+
+@app.command()
+def ls(
+    cli: Annotated[str | None, typer.Option(help="Only those that this CLI can use.")] = None, as_json: AsJson = False
+) -> None:
+    """List the saved providers, as they were at their last test."""
+    saved = list(registry.load().values())
+    objections = {it.name: routing.objection(it, adapters.find(cli)) if cli else None for it in saved}
+    shown = [provider for provider in saved if not objections[provider.name]]
+    if as_json:
+        print_json([routing.listing(provider) for provider in shown])
+        return
+    for provider in shown:
+        _show(provider.name, provider)
+    for objection in dict.fromkeys(filter(None, objections.values())):
+        typer.echo(objection)
+    if not saved:
+        typer.echo("No providers yet. Try `plugloom providers discover`, or `plugloom providers add NAME URL`.")
+
+
+@app.command()
+def rm(name: Name) -> None:
+    """Forget a provider, and its key."""
+    if warning := manage.remove(name):
+        typer.echo(warning, err=True)
+    typer.echo(f"Removed {name}.")
+
+
+@app.command()
+def discover(as_json: AsJson = False) -> None:
+    """Look for LM Studio, Ollama, Unsloth Studio, llama.cpp and vLLM at their usual ports on this machine."""
+    sightings = asyncio.run(presets.discover(presets.PRESETS))
+    if as_json:
+        print_json([sighting.summary() for sighting in sightings])
+        return
+    for sighting in sightings:
+        heading = f"At the port of {sighting.preset.title}:"
+        if isinstance(sighting.outcome, Found):
+            _show(heading, sighting.outcome)
+        else:
+            _rows(heading, {"problem": str(sighting.outcome)})
+        typer.echo(f"  Add it: plugloom providers add {sighting.preset.name}")
+    if not sightings:
+        _rows("No model server answers at:", {preset.name: preset.url for preset in presets.PRESETS})
+
+
+def _ask_for_key(demand: ProviderError) -> str:
+    if not sys.stdin.isatty():
+        raise ProviderError(f"{demand} Name the variable that holds it with --key-env VAR.", demand.cause)
+    typer.echo(demand, err=True)
+    keys.require_keyring()
+    return str(typer.prompt("Key (hidden, kept in your keyring)", hide_input=True, err=True)).strip()
+
+
+def _report(provider: Provider, heading: str, as_json: bool) -> None:
+    if as_json:
+        print_json(routing.listing(provider))
+    else:
+        _show(heading, provider)
+
+
+def _show(heading: str, server: Found) -> None:
+    models = [f"{model.id} ({model.context:,} tokens)" if model.context else model.id for model in server.models]
+    if len(models) > _MOST_MODELS:
+        models[_MOST_MODELS:] = [f"and {len(models) - _MOST_MODELS} more (see --json)"]
+    rows = {"address": server.url, "APIs": ", ".join(TITLES[api] for api in server.apis), "models": ", ".join(models)}
+    if isinstance(server, Provider):
+        rows["key"] = f"from ${server.key_env}" if server.key_env else "in the keyring" if server.key_stored else "none"
+    _rows(heading, rows | {"CLIs": ", ".join(routing.clis_for(server))})
+
+
+def _rows(heading: str, rows: dict[str, str]) -> None:
+    typer.secho(heading, bold=True)
+    wrapper = textwrap.TextWrapper(shutil.get_terminal_size().columns, break_long_words=False, break_on_hyphens=False)
+    for label, text in rows.items():
+        wrapper.initial_indent, wrapper.subsequent_indent = f"  {label:<9}", " " * 11
+        typer.echo(wrapper.fill(text))

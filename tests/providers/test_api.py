@@ -1,0 +1,54 @@
+import httpx
+import pytest
+from fastapi import FastAPI
+
+from plugloom.providers import presets
+from plugloom.server.providers import router
+from tests.providers.servers import fault, listing, llama_cpp, speaking
+
+KEY = "sk-from-the-canvas"
+
+
+@pytest.fixture
+async def api():
+    async def holds_no_key(reply):
+        assert KEY.encode() not in await reply.aread()
+
+    app = FastAPI()
+    app.include_router(router)
+    hooks = {"response": [holds_no_key]}
+    async with httpx.AsyncClient(
+        transport=httpx.ASGITransport(app), base_url="http://host/v1", event_hooks=hooks
+    ) as it:
+        yield it
+
+
+async def test_test_save_list_and_remove(api, serve, secrets):
+    url = serve(speaking(listing("m"), fault(400, "no model"), None, None, key=KEY)).url
+    assert (await api.post("providers", json={"name": "lab", "url": url})).json()["cause"] == "key-missing"
+    assert (await api.post("providers/test", json={"url": url, "key": KEY})).json()["apis"] == ["chat"]
+    assert (await api.get("providers")).json() == []
+
+    saved = await api.post("providers", json={"name": "lab", "url": url, "key": KEY})
+    assert (saved.status_code, saved.json()["key"], list(secrets.values())) == (201, "keyring", [KEY])
+    assert "aider" in (await api.post("providers/lab/test")).json()["clis"]
+    assert (await api.get("providers?cli=aider")).json()[0]["objection"] is None
+    assert "needs the Messages API" in (await api.get("providers?cli=claude")).json()[0]["objection"]
+
+    assert (await api.delete("providers/lab")).json() == {"warning": None}
+    assert ((await api.delete("providers/lab")).status_code, secrets) == (404, {})
+
+
+async def test_no_refusal_repeats_the_key(api, serve):
+    url = serve(llama_cpp(key="another")).url
+    bodies = [{"key": KEY}, {"url": url, "key": [KEY]}, {"url": url, "key": KEY}, {"url": url, "key_env": KEY}]
+    causes = [(await api.post("providers/test", json=body)).json()["cause"] for body in bodies]
+    assert causes == ["bad-input", "bad-input", "key-wrong", "bad-input"]
+
+
+async def test_presets_and_discovery(api, serve, monkeypatch):
+    listed = (await api.get("providers/presets")).json()
+    assert (len(listed["presets"]), listed["keyring"]) == (5, False)
+    monkeypatch.setattr(presets, "PRESETS", [presets.Preset("llamacpp", "llama.cpp", serve(llama_cpp()).url)])
+    [seen] = (await api.post("providers/discover")).json()
+    assert (seen["name"], seen["ok"], seen["models"]) == ("llamacpp", True, ["smol"])

@@ -1,0 +1,72 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from plugloom.commands.providers import app
+from plugloom.providers import presets
+from plugloom.testing.model import ScriptedModel
+from tests.providers.servers import ALL, llama_cpp, ollama, vllm
+from tests.rig import ROOT
+
+KEY = "sk-typed-by-hand"
+
+
+def test_add_list_test_and_remove(sandbox, serve, unused_port):
+    server = serve(llama_cpp())
+    failed = sandbox.run(["plugloom", "providers", "add", "off", f"127.0.0.1:{unused_port}"])
+    assert (failed.returncode != 0, "Nothing is listening" in failed.stderr) == (True, True)
+
+    assert "smol (4,096 tokens)" in sandbox.plugloom("providers", "add", "lab", f"{server.url}/v1/chat/completions")
+    [listed] = json.loads(sandbox.plugloom("providers", "ls", "--json"))
+    assert (listed["name"], listed["apis"], listed["models"]) == ("lab", ALL, ["smol"])
+    assert "lab works" in sandbox.plugloom("providers", "test", "lab")
+    sandbox.plugloom("providers", "rm", "lab")
+    assert sandbox.plugloom("providers", "ls", "--json") == "[]\n"
+
+
+def test_a_key_is_typed_unseen_and_a_model_is_chosen_at_launch(sandbox, terminal, tmp_path):
+    sandbox.write(
+        sandbox.bin / "vibe", '#!/bin/sh\necho "$VIBE_ACTIVE_MODEL, key ${#PLUGLOOM_PROVIDER_KEY}"', executable=True
+    )
+    with ScriptedModel(key=KEY, models=["small", "large"]) as lab:
+        add = ["plugloom", "providers", "add", "lab", lab.url]
+        assert "--key-env VAR" in sandbox.run(add).stderr
+        assert "--key-env VAR" in " ".join(terminal(add).wait("no keyring").split())
+
+        sandbox.env |= {"PYTHON_KEYRING_BACKEND": "tests.providers.keyrings.SharedKeyring", "PYTHONPATH": str(ROOT)}
+        sandbox.env["TEST_KEYRING"] = str(stored := tmp_path / "keyring")
+        prompt = terminal(add, size=(80, 24))
+        prompt.wait("Key (hidden")
+        prompt.type(f"{KEY}\n")
+        assert KEY not in prompt.wait("in the keyring")
+        assert stored.read_text() == KEY
+
+        run = ["plugloom", "run", "--provider", "lab", "vibe"]
+        assert "--model: small, large" in sandbox.run(run).stderr
+        launch = terminal(run)
+        launch.wait("2  large")
+        launch.submit("2")
+        launch.wait(f"large on lab, key {len(KEY)}")
+
+
+def test_discovery_looks_only_when_asked(serve, monkeypatch):
+    servers = {"ollama": serve(ollama("smol")), "vllm": serve(vllm(KEY))}
+    monkeypatch.setattr(presets, "PRESETS", [presets.Preset(name, name, it.url) for name, it in servers.items()])
+    CliRunner().invoke(app, ["ls"], catch_exceptions=False)
+    assert not any(server.seen for server in servers.values())
+
+    shown = CliRunner().invoke(app, ["discover"], catch_exceptions=False).output
+    assert all(words in shown for words in ("smol", "needs a key", "plugloom providers add ollama"))
+    assert "Saved ollama" in CliRunner().invoke(app, ["add", "ollama"], catch_exceptions=False).output
+
+
+@pytest.mark.parametrize("cli", ["claude", "codex"])
+def test_a_mismatch_is_refused_before_the_cli_starts(sandbox, cli):
+    sandbox.write(sandbox.bin / cli, "#!/bin/sh\necho STARTED", executable=True)
+    with ScriptedModel(apis=["chat"]) as lab:
+        sandbox.plugloom("providers", "add", "lab", lab.url)
+        refused = sandbox.run(["plugloom", "run", "--provider", "lab", cli])
+    assert (refused.returncode != 0, refused.stdout) == (True, "")
+    assert {"claude": "Messages", "codex": "Responses"}[cli] in refused.stderr
+    assert len(refused.stderr.rpartition(":")[2].split(",")) == 13

@@ -1,0 +1,85 @@
+"""Real llama.cpp and Ollama, with SmolLM2-135M-Instruct."""
+
+import json
+import subprocess
+
+import httpx
+import pytest
+
+from plugloom.providers import manage
+from plugloom.providers.client import Client
+from tests.providers.people import move_in
+from tests.providers.servers import ALL
+from tests.rig import TOOLS, until
+
+pytestmark = pytest.mark.bulk
+
+GGUF = TOOLS / "models/smollm2.gguf"
+KEY = "sk-for-llama"
+QUESTION = "What is the capital of France?"
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+
+def wait_until_up(url):
+    def answers():
+        try:
+            return httpx.get(url, trust_env=False).status_code == 200
+        except httpx.TransportError:
+            return False
+
+    until(answers, timeout=120)
+
+
+def refusal(sandbox, *args, **run):
+    done = sandbox.run(["plugloom", "providers", "add", *args], **run)
+    assert done.returncode != 0
+    return done.stderr
+
+
+def ask_through_pi(sandbox):
+    """pi takes a prompt short enough for so small a model."""
+    move_in(sandbox, "pi")
+    short = ["--no-tools", "--system-prompt", "Answer in one sentence."]
+    return sandbox.plugloom("run", "--provider", "real", "pi", *short, "-p", QUESTION, timeout=240)
+
+
+async def test_llama_cpp(sandbox, unused_port, secrets):
+    url = f"http://127.0.0.1:{unused_port}"
+    options = f"--port {unused_port} --alias smol --ctx-size 4096 --threads 1 --predict 16 --temp 0"
+    sandbox.start(["llama-server", "--model", GGUF, *options.split()], env={"LLAMA_API_KEY": KEY}, **QUIET)
+    wait_until_up(f"{url}/health")
+
+    assert "needs a key" in refusal(sandbox, "real", url)
+    assert "key is wrong" in refusal(sandbox, "real", url, "--key-env", "LAB", env={"LAB": "sk-wrong"})
+    sandbox.env["LAB"] = KEY
+    added = json.loads(sandbox.plugloom("providers", "add", "real", url, "--key-env", "LAB", "--json"))
+    assert (added["apis"], added["context"]) == (ALL, {"smol": 4096})
+    assert "Paris" in ask_through_pi(sandbox)
+
+    provider = await manage.add("real", url, key=KEY)
+    for api in ALL:
+        client = Client(provider.model_copy(update={"apis": [api]}), provider.models[0], KEY)
+        answer = await client.complete(QUESTION, max_tokens=16)
+        assert "Paris" in answer.text and answer.usage.output > 0
+
+
+def test_ollama_loads_no_model_for_the_test(sandbox, unused_port):
+    url = f"http://127.0.0.1:{unused_port}"
+    sandbox.env |= {"OLLAMA_HOST": url, "OLLAMA_NO_CLOUD": "1", "OLLAMA_CONTEXT_LENGTH": "2048"}
+    sandbox.start(["ollama", "serve"], **QUIET)
+    wait_until_up(url)
+    assert "no models" in refusal(sandbox, "real", url)
+
+    chat = "{{range .Messages}}<|im_start|>{{.Role}}\n{{.Content}}<|im_end|>\n{{end}}<|im_start|>assistant\n"
+    parameters = "".join(f"PARAMETER {it}\n" for it in ("temperature 0", "num_predict 16", "num_thread 1", "top_k 1"))
+    sandbox.write("Modelfile", f'FROM {GGUF}\nTEMPLATE """{chat}"""\n{parameters}')
+    sandbox.run(["ollama", "create", "smol"], check=True)
+
+    def loaded():
+        return [model["name"] for model in httpx.get(f"{url}/api/ps", trust_env=False).json()["models"]]
+
+    added = json.loads(sandbox.plugloom("providers", "add", "real", url, "--json"))
+    assert (added["apis"], added["models"], loaded()) == (ALL, ["smol:latest"], [])
+    assert "Paris" in ask_through_pi(sandbox)
+    assert loaded() == ["smol:latest"]
+    assert json.loads(sandbox.plugloom("providers", "test", "real", "--json"))["context"] == {"smol:latest": 2048}

@@ -1,0 +1,49 @@
+import asyncio
+
+import pytest
+
+from plugloom import adapters
+from plugloom.providers import manage, routing
+from plugloom.providers.errors import ProviderError
+from plugloom.providers.provider import Found
+from tests.providers.people import PEOPLE
+from tests.providers.servers import ALL, listing, llama_cpp, ollama
+
+
+def test_fifteen_clis_take_a_provider():
+    assert sorted(routing.clis_for(Found(url="", apis=ALL, models=[]))) == sorted(PEOPLE)
+    assert len(PEOPLE) == 15
+    assert all(set(adapters.find(cli).apis) == set(person.apis) for cli, person in PEOPLE.items())
+
+
+@pytest.mark.parametrize(
+    ("cli", "why"),
+    [("cursor-agent", "vendor"), ("cursor", "vendor"), ("amp", "vendor"), ("auggie", "vendor"), ("gemini", "Google")],
+)
+def test_clis_that_cannot_say_why(serve, cli, why):
+    asyncio.run(manage.add("lab", serve(llama_cpp()).url))
+    with pytest.raises(ProviderError, match=f"{why}.* These work with lab: aider, claude"):
+        routing.route("lab", None, adapters.find(cli))
+
+
+def test_a_launch_sees_the_models_that_the_server_has_now(serve):
+    server = serve(ollama("old"))
+    asyncio.run(manage.add("lab", server.url))
+    server.behaviour.routes["/v1/models"] = listing({"id": "new", "context_length": 8192})
+    route, key = routing.route("lab", None, adapters.find("aider"))
+    assert (route.model, route.context, key) == ("new", 8192, "plugloom-no-key")
+    with pytest.raises(ProviderError, match=r"no model 'old'\. It has: new"):
+        routing.route("lab", "old", adapters.find("aider"))
+
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(ProviderError, match="Provider lab: Nothing is listening"):
+        routing.route("lab", None, adapters.find("aider"))
+
+
+def test_the_cli_gets_no_named_key_variable_and_no_proxy_for_loopback(serve, monkeypatch):
+    monkeypatch.setenv("LAB", "sk-lab")
+    asyncio.run(manage.add("lab", serve(llama_cpp()).url, key_env="LAB"))
+    route, _ = routing.route("lab", None, adapters.find("aider"))
+    env = routing.environment(route, {"LAB": "sk-lab", "NO_PROXY": "corp.test"})
+    assert env == dict.fromkeys(("no_proxy", "NO_PROXY"), "corp.test,127.0.0.1")
