@@ -143,10 +143,13 @@ class Reminders(Editor):
                 del self._decisions[next(iter(self._decisions))]
         if found.watches:
             self._note(found.watches)
-        fired = sorted(
-            (rule for rule, held in matched.items() if not held), key=lambda rule: TARGETS.index(rule.target)
-        )
-        return [_effect(rule, self.options.system_prompt) for rule in fired]
+        effects: dict[object, Effect] = {}
+        for rule in sorted(matched, key=lambda rule: TARGETS.index(rule.target)):
+            effect = _effect(rule, self.options.system_prompt)
+            said = (effect.text, effect.where) if isinstance(effect, Tell) else effect
+            if not matched[rule] and effects.setdefault(said, effect) is not effect:
+                self.record("repeat", effect.reason)  # it fired, but another rule says just the same
+        return list(effects.values())
 
     def _fire(self, rules: list[Rule], subagent: str | None) -> dict[Rule, str]:
         """Start the cooldowns of the rules that may speak, and say what holds back each of the others."""

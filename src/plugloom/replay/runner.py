@@ -1,0 +1,187 @@
+"""Plays transcripts to a plugin through the real core, and counts what would have gone into the journal."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from plugloom.core.agent import Agent
+from plugloom.core.arrow import Arrow
+from plugloom.core.board import Board
+from plugloom.core.capabilities import LIVE, Capability, Support
+from plugloom.core.card import Card
+from plugloom.core.dispatch import dispatch
+from plugloom.core.events import EVENTS, Event, Prompted, Started, ToolCalled, ToolFinished, TurnEnded
+from plugloom.core.health import health
+from plugloom.core.link import Link, Message
+from plugloom.core.services import Entry
+from plugloom.core.text import mask_secrets, one_line
+from plugloom.host.places import place_of
+
+from .copies import Copies
+from .records import Reading
+from .report import Example, Report
+from .transcripts import Transcript
+
+_NOT_EFFECTS = ("on", "off", "recovered")
+_BREATHE_EVERY = 200
+
+
+@dataclass
+class Replay:
+    card: Card
+    options: Mapping[str, Any]
+    report: Report
+    since: float = 0
+    """Earlier events are played, for the sake of the plugin's memory, but not counted."""
+    deadline: float = float("inf")
+    """On the monotonic clock."""
+    progress: Callable[[int], object] = lambda _: None
+    """Hears how many bytes have been read."""
+    _copies: Copies = field(default_factory=Copies)
+
+    async def run(self, transcripts: Iterable[Transcript]) -> None:
+        reading = Reading()
+        with TemporaryDirectory(prefix="plugloom-replay-") as scratch:
+            past, arrow = _Past(Path(scratch), self.report), None
+            for transcript in transcripts:
+                earlier, arrow = arrow, await self._draw(transcript, past)
+                if earlier:  # only now, so that what it has compiled serves the next one too
+                    await earlier.disconnect("ended")
+                await self._play(transcript, arrow, past, reading)
+                if not self.report.complete:
+                    break
+            if arrow:
+                await arrow.disconnect("ended")
+        self.report.damaged += reading.damaged
+        self.report.skipped_files += reading.unreadable
+
+    async def _draw(self, transcript: Transcript, past: "_Past") -> Arrow:
+        board, cwd, name = Board(past), transcript.cwd, transcript.path.stem
+        agent = Agent(name, name, transcript.cli, cwd, *place_of(cwd), transcript=transcript.path, link=_Recording())
+        board.agents[name], board.cards[self.card.name] = agent, self.card
+        past.transcript, past.time, past.event = str(transcript.path), transcript.changed, Started()
+        self.report.transcripts[transcript.cli] += 1
+        return await board.draw(agent, self.card.name, self.options, cwd=str(Path.cwd()))
+
+    async def _play(self, transcript: Transcript, arrow: Arrow, past: "_Past", reading: Reading) -> None:
+        agent, link = arrow.agent, arrow.agent.link
+        assert isinstance(link, _Recording)
+        past.label(arrow)
+        self._copies.next_transcript()
+        for number, (past.time, event) in enumerate(transcript.events(reading)):
+            link.hear(event)
+            past.counts = not self._copies.is_copy(past.time, event) and past.time >= self.since
+            for past.event in [Started(session=agent.id), event] if number == 0 else [event]:
+                await dispatch(arrow.board, agent, past.event)
+            if isinstance(event, TurnEnded):
+                agent.in_turn = False  # whatever the plugin said, this turn did end
+            arrow.failures, arrow.resting_until = 0, 0
+            self.report.calls += isinstance(event, ToolCalled) and past.counts
+            if number % _BREATHE_EVERY == 0:
+                await asyncio.sleep(0)  # lets the plugin's background work run
+                self.progress(reading.size)
+                if time.monotonic() > self.deadline:
+                    self.report.complete = False
+                    break
+        self.progress(reading.size)
+        state, reason = health(arrow)
+        self.report.worked |= state in ("live", "partly")
+        if reason:
+            self.report.problem(reason)
+
+
+class _Recording(Link):
+    """A CLI that can do everything but reach a model."""
+
+    carriers = EVENTS
+    tell_limit = 1 << 30
+
+    def __init__(self) -> None:
+        self._messages: deque[tuple[str | None, Message]] = deque(maxlen=100)
+
+    def hear(self, event: Event) -> None:
+        match event:
+            case Prompted():
+                message = Message("user", event.text)
+            case ToolCalled():
+                message = Message("assistant", "", (event.call,))
+            case ToolFinished():
+                message = Message("tool", event.text[: self.output_limit])
+            case TurnEnded():
+                message = Message("assistant", event.answer)
+            case _:
+                return
+        self._messages.append((event.subagent, message))
+
+    def support(self, capability: Capability) -> Support:
+        return Support("no", "A replay calls no model.") if capability == Capability.ASK else LIVE
+
+    async def messages(self, subagent: str | None, last: int) -> Sequence[Message]:
+        return [message for speaker, message in self._messages if speaker == subagent][-last:]
+
+
+class _Never:
+    """A timer or a watch that never fires."""
+
+    def cancel(self) -> None: ...
+    def look(self) -> None: ...
+
+
+class _Past:
+    """Core's services, on the transcript's clock. Nothing is kept but the counts."""
+
+    def __init__(self, scratch: Path, report: Report) -> None:
+        self._scratch, self._report = scratch, report
+        self._labels: Mapping[str, str] = {}
+        self.time, self.transcript, self.counts = 0.0, "", True
+        self.event: Event = Started()
+
+    def label(self, arrow: Arrow) -> None:
+        """A plugin's `labels()` names the reasons that it can give, so that those it never gives are known."""
+        self._labels = arrow.call("labels", getattr(arrow.plugin, "labels", dict)) or {}
+        for name in self._labels.values():
+            self._report.row(name)
+
+    def record(self, entry: Entry) -> None:
+        if entry.kind == "fault":
+            self._report.problem(one_line(entry.reason, 500))
+        elif entry.card and entry.kind not in _NOT_EFFECTS and self.counts:
+            name = self._labels.get(entry.reason) or one_line(entry.reason, 200) or entry.kind
+            example = Example(self.time, one_line(mask_secrets(_describe(self.event)), 200), self.transcript)
+            self._report.count(name, entry.kind, entry.tokens or 0, example)
+
+    def now(self) -> float:
+        return self.time
+
+    def call_later(self, seconds: float, callback: Callable[[], object]) -> _Never:
+        return _Never()
+
+    def watch(self, path: Path, callback: Callable[[], object]) -> _Never:
+        return _Never()
+
+    def data_dir(self, card: str) -> Path:
+        return self._scratch
+
+    def load_shared(self, card: str) -> bytes:
+        return b"{}"
+
+    def save_agent(self, agent: Agent) -> None: ...
+    def save_arrow(self, arrow: Arrow) -> None: ...
+    def drop_arrow(self, arrow: Arrow) -> None: ...
+    def save_shared(self, card: str, shared: bytes) -> None: ...
+
+
+def _describe(event: Event) -> str:
+    match event:
+        case ToolCalled() | ToolFinished():
+            return event.call.summary
+        case Prompted():
+            return f"prompt: {event.text[:300]}"
+        case TurnEnded():
+            return f"end of turn: {event.answer[:300]}"
+    return event.handler
