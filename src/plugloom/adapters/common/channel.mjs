@@ -1,0 +1,201 @@
+// A bridge's line to the host; bridge.py describes the protocol. It never throws, and never keeps the CLI alive.
+
+import { readFileSync } from "node:fs";
+import { Agent, request } from "node:http";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const POLL_MS = 300_000;
+const RETRY_MS = 500;
+const PARTING_MS = 300;
+const KEPT_EVENTS = 300;
+const NEVER_SENT = ["ENOENT", "ECONNREFUSED", "FailedToOpenSocket", "ConnectionRefused"];
+const AWAY = "plugloom is not answering. Its plugins are off until it is back.";
+const NOTHING = { arrows: false, wait: [], system: ["", ""], lines: [], buttons: [], commands: [] };
+
+/** The host's JSON parser refuses half a surrogate pair, which cut output can end in. */
+const encode = (value) => JSON.stringify(value, (_, item) => (typeof item === "string" ? item.toWellFormed() : item));
+
+export class Channel {
+  /** @type {any} */
+  #state = NOTHING;
+  /** @type {"starting" | "up" | "down" | "closed"} */
+  #phase = "starting";
+  /** @type {{json: string, answer?: (value?: any) => void}[]} */
+  #queue = [];
+  /** @type {Promise<void> | undefined} */
+  #sending;
+  #agent = new Agent({ keepAlive: false });
+  #hangUp = new AbortController();
+  #told = false;
+  #seen;
+  #host;
+  #folder;
+  #cli;
+
+  /** `cli` has `hello()` for the first event of each connection, `changed(state)`, and `ops`, `toast` among them. */
+  constructor(folder, cli) {
+    this.#folder = folder;
+    this.#cli = cli;
+    this.#listen();
+  }
+
+  /** While the host is away nothing is waited on or drawn. The system prompt stays, for the sake of the cache. */
+  get state() {
+    return this.#phase === "up" ? this.#state : { ...NOTHING, system: this.#state.system };
+  }
+
+  send(name, data) {
+    this.#enqueue(name, data);
+  }
+
+  /** As `send`, but if an arrow can answer this kind of event, wait for what the CLI is to do. */
+  async ask(name, data) {
+    if (this.#phase !== "starting" && !this.state.wait.includes(name)) return this.send(name, data) ?? {};
+    return (await new Promise((answer) => this.#enqueue(name, data, answer))) ?? {};
+  }
+
+  /** Give the last events a moment to leave. */
+  async flush() {
+    await Promise.race([this.#sending, sleep(PARTING_MS, undefined, { ref: false })]);
+  }
+
+  async close() {
+    await this.flush();
+    this.#stop("closed");
+  }
+
+  #enqueue(name, data, answer) {
+    try {
+      this.#queue.push({ json: encode({ ...data, name }), answer });
+    } catch {
+      answer?.();
+    }
+    if (this.#phase === "down") {
+      this.#queue = this.#queue.slice(-KEPT_EVENTS);
+      this.#warn();
+    }
+    this.#resume();
+  }
+
+  #resume() {
+    if (this.#phase === "up" && this.#queue.length) {
+      this.#sending ??= this.#sendBatch().then(() => {
+        this.#sending = undefined;
+        this.#resume();
+        return this.#sending;
+      });
+    }
+  }
+
+  /** One request at a time keeps the events in order. A batch ends at the first event that is waited on. */
+  async #sendBatch() {
+    const batch = this.#queue.splice(0, this.#queue.findIndex((event) => event.answer) + 1 || Infinity);
+    const answer = batch.at(-1)?.answer;
+    try {
+      const reply = await this.#postEvents(batch, answer !== undefined);
+      answer?.(reply.answer);
+    } catch (/** @type {any} */ error) {
+      if (NEVER_SENT.includes(error?.code)) this.#queue.unshift(...batch);
+      answer?.();
+      this.#stop("down");
+      this.#warn();
+    }
+  }
+
+  async #listen() {
+    while (this.#phase !== "closed") {
+      try {
+        if (this.#phase !== "up") await this.#connect();
+        await this.#post("poll", encode({ seen: this.#seen }), POLL_MS, this.#hangUp.signal);
+      } catch {
+        this.#stop("down");
+        await sleep(RETRY_MS, undefined, { ref: false });
+      }
+    }
+  }
+
+  async #connect() {
+    this.#host = JSON.parse(readFileSync(join(this.#folder, "agent.json"), "utf8"));
+    this.#seen = undefined;
+    await this.#postEvents([{ json: encode({ ...(await this.#cli.hello()), name: "hello" }) }], false);
+    if (this.#phase === "closed") throw new Error("closed");
+    this.#phase = "up";
+    this.#told = false;
+    this.#hangUp = new AbortController();
+    this.#changed();
+    this.#resume();
+  }
+
+  /** Let go of everything that waits. The events stay, so that the host catches up when it is back. */
+  #stop(phase) {
+    if (this.#phase === "closed" || this.#phase === phase) return;
+    this.#phase = phase;
+    this.#hangUp.abort();
+    for (const event of this.#queue) {
+      event.answer?.();
+      event.answer = undefined;
+    }
+    this.#changed();
+  }
+
+  #warn() {
+    if (this.#state.arrows && !this.#told && this.#phase === "down") {
+      this.#told = true;
+      this.#perform({ op: "toast", args: AWAY });
+    }
+  }
+
+  #changed() {
+    try {
+      this.#cli.changed(this.state);
+    } catch {} // a view that cannot be drawn is no reason to drop the line
+  }
+
+  /** A result goes past the queue, as the event at its head may be waiting for it. */
+  async #perform({ op, args, id = undefined }) {
+    const outcome = await (async () => ({ value: await this.#cli.ops[op](args) }))().catch((error) => ({
+      error: String(error?.message ?? error),
+    }));
+    if (id === undefined) return;
+    await this.#postEvents([{ json: encode({ ...outcome, name: "result", id }) }], false).catch(() => {});
+  }
+
+  #postEvents(events, wait) {
+    const patience = this.#host.patience * 1000;
+    const rest = encode({ wait, seen: this.#seen, until: (Date.now() + patience) / 1000 }).slice(1);
+    return this.#post("events", `{"events":[${events.map((event) => event.json)}],${rest}`, patience);
+  }
+
+  async #post(route, body, milliseconds, signal) {
+    const { socket: socketPath, token } = this.#host;
+    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+    const options = { socketPath, path: `/agent/${route}`, method: "POST", headers, agent: this.#agent };
+    let timer, giveUp;
+    const text = await new Promise((resolve, reject) => {
+      const call = request(options, (response) => {
+        const chunks = [];
+        response.on("data", (chunk) => chunks.push(chunk)).on("error", reject);
+        response.on("end", () => (response.statusCode === 200 ? resolve(Buffer.concat(chunks)) : reject()));
+      });
+      call.on("error", reject).on("socket", (socket) => route === "poll" && socket.unref?.());
+      giveUp = () => {
+        reject();
+        call.destroy();
+      };
+      signal?.addEventListener("abort", giveUp);
+      timer = setTimeout(giveUp, milliseconds).unref();
+      call.end(body);
+    }).finally(() => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", giveUp);
+    });
+    const reply = JSON.parse(text);
+    if (reply.state) {
+      [this.#state, this.#seen] = [reply.state, reply.version];
+      this.#changed();
+    }
+    for (const op of reply.ops ?? []) this.#perform(op);
+    return reply;
+  }
+}

@@ -1,0 +1,52 @@
+"""Put a CLI's tool calls into the neutral form, with Claude Code's names, and a rewrite back into its own."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from plugloom.adapters.base import Json
+from plugloom.core.events import ToolCall
+
+_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: *(.+)$", re.MULTILINE)
+_MOVE = re.compile(r"^\*\*\* Move to: *(.+)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class ToolNames:
+    """What is not listed keeps its name."""
+
+    tools: Mapping[str, str]
+    fields: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each of the CLI's tools, the neutral names of its fields."""
+
+    def call(self, tool: str, args: Mapping[str, Any], id: str, cwd: Path) -> ToolCall:
+        names = self.fields.get(tool, {})
+        neutral = {names.get(name, name): value for name, value in args.items()}
+        if tool in self.tools and isinstance(neutral.get("file_path"), str):
+            neutral["file_path"] = _absolute(neutral["file_path"], cwd)
+        return ToolCall(self.tools.get(tool, tool), neutral, id, raw={"tool": tool, "args": args})
+
+    def changes(self, call: ToolCall, rewrite: Mapping[str, Any]) -> Json:
+        """The fields that a rewrite has changed, under the CLI's names."""
+        own = {neutral: name for name, neutral in self.fields.get((call.raw or {}).get("tool", ""), {}).items()}
+        return {own.get(name, name): value for name, value in rewrite.items() if call.args.get(name) != value}
+
+
+def patching(call: ToolCall, patch: str, cwd: Path) -> ToolCall:
+    """An `apply_patch` call as one `Edit` or `Write` a file."""
+    _, *sections = _FILE.split(patch.replace("\r\n", "\n"))
+    parts = []
+    for verb, name, body in zip(sections[::3], sections[1::3], sections[2::3], strict=True):
+        old, new = ("\n".join(line[1:] for line in body.split("\n") if line.startswith(sign)) for sign in "-+")
+        texts = {"content": new} if verb == "Add" else {"old_string": old, "new_string": new}
+        for path in (name, *_MOVE.findall(body)):
+            args = {"file_path": _absolute(path.strip(), cwd), **texts}
+            parts.append(ToolCall("Write" if verb == "Add" else "Edit", args, call.id))
+    return replace(call, tool=parts[0].tool, args=parts[0].args, parts=tuple(parts)) if parts else call
+
+
+def _absolute(path: str, cwd: Path) -> str:
+    return os.path.normpath(cwd / path) if not path.startswith("~") else path

@@ -1,0 +1,152 @@
+"""OpenCode: two plugins, named in settings that last for one launch."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.common.providers import KEY_VAR, output_limit
+from plugloom.core.agent import Agent
+from plugloom.core.board import Board
+from plugloom.core.capabilities import LIVE, Capability, Support
+from plugloom.core.errors import Refused
+
+from .link import OpenCodeLink
+
+_HERE = Path(__file__).parent
+_GRAMMAR = Grammar(
+    one={
+        *("--log-level", "--port", "--hostname", "--mdns-domain", "-m", "--model", "-s", "--session", "--prompt"),
+        *("--agent", "--replay-limit", "--worktree", "--command", "--format", "--title", "--attach", "--dir"),
+        *("-p", "--password", "-u", "--username", "--variant"),
+    },
+    many={"--cors", "-f", "--file"},
+)
+_PICKERS = ("-s", "--session", "-c", "--continue", "--fork", "--cloud-fork")
+_SDKS = {"chat": "@ai-sdk/openai-compatible", "responses": "@ai-sdk/openai", "messages": "@ai-sdk/anthropic"}
+_PROVIDER = "plugloom"  # an id of our own, under which the person has no login
+
+
+class OpenCode(Adapter):
+    name = "opencode"
+    title = "OpenCode"
+    install = "npm install -g opencode-ai"
+    tested = "1.19.5"
+    apis = ("chat", "messages", "responses")
+    subcommands: Sequence[str] = (
+        *("completion", "acp", "mcp", "attach", "debug", "providers", "auth", "agent", "upgrade", "uninstall", "serve"),
+        *("web", "models", "stats", "export", "import", "github", "pr", "session", "plugin", "plug", "db"),
+    )
+    supports: ClassVar[Mapping[Capability, Support]] = {
+        Capability.EVENTS: LIVE,
+        Capability.TELL: LIVE,
+        Capability.SYSTEM_PROMPT: LIVE,
+        Capability.REWRITE: Support(
+            "partly", "Only in dangerous mode: a dialog would show the original while the rewritten command runs."
+        ),
+        Capability.BLOCK: LIVE,
+        Capability.CONTINUE: LIVE,
+        Capability.APPROVE: LIVE,
+        Capability.SUBAGENTS: LIVE,
+        Capability.MESSAGES: LIVE,
+        Capability.DRAW: LIVE,
+        Capability.TOAST: LIVE,
+        Capability.FILL: LIVE,
+    }
+
+    def is_session(self, args: Sequence[str]) -> bool:
+        elsewhere = _GRAMMAR.has(args, "-h", "--help", "-v", "--version", "--attach")
+        return not elsewhere and super().is_session(_GRAMMAR.values(args, ""))
+
+    def variables(self) -> dict[str, str]:
+        """What a launch needs in its environment besides its settings."""
+        return {}
+
+    def prepare(self, launch: Launch) -> Command:
+        args, route, prefix = launch.args, launch.route, self.name.upper()
+        headless = _GRAMMAR.values(args, "")[:1] == ["run"]
+        lacks = self._lacks(launch, headless)
+        env = self.variables()
+        if Capability.DRAW not in lacks:
+            screen = {"plugin": [(_HERE / "screen.mjs").as_uri()]}
+            env[f"{prefix}_TUI_CONFIG"] = str(launch.write("tui.json", screen))
+
+        variable, settings = self._own_settings(launch)
+        pinned = _on_provider(route) if route else {}
+        options = {
+            "folder": str(launch.folder),
+            "terminal": not headless,
+            "variables": [variable, *env, *[KEY_VAR] * bool(route)],
+            "pinned": pinned or None,
+        }
+        bridge = (_HERE / "bridge.mjs").as_uri()
+        settings |= {**pinned, "plugin": [*settings.get("plugin", ()), [bridge, options]]}
+        if route:
+            settings["provider"] = {**settings.get("provider", {}), _PROVIDER: _provider(route)}
+            args = _with_flags(_GRAMMAR.without(args, "-m", "--model"), "--model", pinned["model"])
+        if headless and Capability.APPROVE in launch.wanted:  # `run` refuses every dialog before a plugin can answer
+            args = _with_flags(args, "--auto")
+        env[variable] = json.dumps(settings) if "CONTENT" in variable else str(launch.write("settings.json", settings))
+
+        (launch.folder / "pid").unlink(missing_ok=True)
+        launch.notes |= {"headless": headless, "lacks": {str(name): why for name, why in lacks.items()}}
+        launch.notes["bridge"] = bridge
+        own = {f"PLUGLOOM_OWN_{name}": launch.env[name] for name in env if name in launch.env}
+        return Command(args, {**env, **own}, key_vars=[KEY_VAR] if route else [])
+
+    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
+        return OpenCodeLink(self, board, agent, launch)
+
+    def resume(self, args: Sequence[str], session: str) -> list[str] | None:
+        if _GRAMMAR.values(args, "")[:1] == ["run"]:  # its message is said; the conversation goes on in the terminal
+            args = []
+        if not session:
+            return _GRAMMAR.without(args, "--prompt")
+        return ["--session", session, *_GRAMMAR.without(args, "--prompt", *_PICKERS)]
+
+    def _own_settings(self, launch: Launch) -> tuple[str, Json]:
+        """The variable for this launch's settings, and what the person has in it."""
+        file, inline = f"{self.name.upper()}_CONFIG", f"{self.name.upper()}_CONFIG_CONTENT"
+        try:
+            return inline, dict(json.loads(launch.env.get(inline) or "{}"))
+        except (ValueError, TypeError):  # the CLI also takes comments
+            if launch.env.get(file):
+                raise Refused(f"{inline} is not plain JSON and {file} is set too. Change one of the two.") from None
+            return file, {}
+
+    def _lacks(self, launch: Launch, headless: bool) -> dict[Capability, str]:
+        """What the person's own flags and variables rule out."""
+        prefix = self.name.upper()
+        if _GRAMMAR.has(launch.args, "--pure") or launch.env.get(f"{prefix}_PURE", "").lower() in ("1", "true"):
+            return dict.fromkeys(self.supports, f"{self.title} loads no plugins with --pure.")
+        if headless:
+            needy = (Capability.CONTINUE, Capability.DRAW, Capability.FILL)
+            return dict.fromkeys(needy, f"This needs {self.title}'s terminal interface.")
+        if _GRAMMAR.has(launch.args, "--mini"):
+            needy = (Capability.TOAST, Capability.DRAW, Capability.FILL)
+            return dict.fromkeys(needy, f"This needs {self.title}'s full interface, and --mini is given.")
+        if launch.env.get(f"{prefix}_TUI_CONFIG"):
+            return {Capability.DRAW: f"You have set {prefix}_TUI_CONFIG, which is the only way to add views."}
+        return {}
+
+
+def _with_flags(args: Sequence[str], *flags: str) -> list[str]:
+    """At the end, so that a switch cannot take a word of the message; but before any `--`."""
+    end = args.index("--") if "--" in args else len(args)
+    return [*args[:end], *flags, *args[end:]]
+
+
+def _on_provider(route: ModelRoute) -> Json:
+    model = f"{_PROVIDER}/{route.model}"
+    return {"model": model, "small_model": model, "enabled_providers": [_PROVIDER], "disabled_providers": []}
+
+
+def _provider(route: ModelRoute) -> Json:
+    limit = {"limit": {"context": route.context, "output": output_limit(route.context)}} if route.context else {}
+    options = {"baseURL": route.url, "apiKey": f"{{env:{KEY_VAR}}}"}
+    return {"name": route.provider, "npm": _SDKS[route.api], "options": options, "models": {route.model: limit}}
+
+
+ADAPTER = OpenCode()

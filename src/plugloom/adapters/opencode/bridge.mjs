@@ -1,0 +1,191 @@
+// The bridge inside OpenCode's server, and Kilo's. screen.mjs draws for it in the terminal's thread.
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Channel } from "../common/channel.mjs";
+
+const KEPT_CALLS = 2000;
+
+/** The CLI starts its plugins afresh when its settings change, but loads this module once. */
+let channel, client, config, screen;
+/** By id: `parent`, the CLI's `agent`, and the `prompt` that the turn began with. */
+const sessions = new Map();
+/** By id: `blocked`, the `original` input of a rewrite and whether to `approve` it, and a `note` for an error. */
+const calls = new Map();
+
+function entry(map, id) {
+  if (!map.has(id)) map.set(id, {});
+  if (map.size > KEPT_CALLS) map.delete(map.keys().next().value);
+  return map.get(id);
+}
+
+const about = (session, data) => ({ ...data, session, parent: sessions.get(session)?.parent });
+const data = async (call) => (await call).data ?? Promise.reject(new Error("The CLI refused the request."));
+const ignore = () => {};
+
+/** A CLI that the agent starts may inherit the settings that load this plugin. The first process is the agent. */
+function isAgent(folder) {
+  const file = join(folder, "pid");
+  try {
+    writeFileSync(file, `${process.pid}`, { flag: "wx" });
+  } catch {}
+  return readFileSync(file, "utf8") === `${process.pid}`;
+}
+
+function connect({ folder, terminal }) {
+  const toast = (message) =>
+    terminal ? client.tui.showToast({ body: { message, variant: "info", duration: 8000 } }) : console.error(message);
+  const ops = {
+    toast,
+    fill: (text) => data(client.tui.appendPrompt({ body: { text } })),
+    messages: ({ session, limit }) => data(client.session.messages({ path: { id: session }, query: { limit } })),
+    async rules(id) {
+      const [agents, session] = await Promise.all([
+        data(client.app.agents()),
+        data(client.session.get({ path: { id } })),
+      ]);
+      const { permission } = agents.find((agent) => agent.name === sessions.get(id).agent);
+      return { rules: [...permission, ...(session.permission ?? [])], sandbox: config.sandbox?.enabled };
+    },
+  };
+  const hello = () => ({
+    plugins: config.plugin?.map((one) => [one].flat()[0]),
+    servers: Object.keys(config.mcp ?? {}),
+  });
+  screen = new BroadcastChannel("plugloom");
+  screen.unref?.();
+  screen.onmessage = ({ data: { name, ...event } }) =>
+    name ? channel.send(name, event) : screen.postMessage(channel.state);
+  channel = new Channel(folder, { hello, ops, changed: (state) => screen.postMessage(state) });
+  return toast;
+}
+
+/** No setting of the person's, however near the project, may send a call to another server. */
+function pin(pinned) {
+  Object.assign(config, pinned);
+  for (const named of [config.agent, config.mode, config.command]) {
+    for (const one of Object.values(named ?? {})) if (one?.model) one.model = pinned.model;
+  }
+  if (config.subagent_model) config.subagent_model = pinned.model;
+}
+
+async function permissionAsked(request) {
+  const path = { id: request.sessionID, permissionID: request.id };
+  // The dialog would show the original of a rewritten call, so this answer must not depend on the host.
+  const cleared = calls.get(request.tool?.callID)?.approve;
+  const answer = cleared ? { approve: true } : await channel.ask("permission_asked", about(request.sessionID, request));
+  if (answer.approve) await client.postSessionIdPermissionsPermissionId({ path, body: { response: "once" } });
+  if (answer.block) {
+    const body = { reply: "reject", message: answer.block };
+    await client._client.post({ url: `/permission/${request.id}/reply`, body });
+  }
+}
+
+async function turnEnded(session) {
+  const { block } = await channel.ask("turn_ended", about(session));
+  if (!block) return;
+  const { agent, model } = sessions.get(session).prompt;
+  const parts = [{ type: "text", text: block, metadata: { plugloom: true } }];
+  await client.session.promptAsync({ path: { id: session }, body: { agent, model, variant: model.variant, parts } });
+}
+
+async function relay({ type, properties: facts }) {
+  const { info, part, sessionID } = facts;
+  if (type === "session.created") {
+    entry(sessions, info.id).parent = info.parentID ?? null;
+    channel.send("created", about(info.id));
+  } else if (type === "message.updated" && info.role === "assistant") {
+    entry(sessions, info.sessionID).agent = info.agent;
+    if (info.time.completed) channel.send("stepped", about(info.sessionID, { message: info }));
+  } else if (type === "message.part.updated" && part.type === "text" && part.time?.end) {
+    channel.send("said", about(part.sessionID, { text: part.text }));
+  } else if (type === "message.part.updated" && part.state?.status === "error" && !calls.get(part.callID)?.blocked) {
+    // No hook follows a tool that throws, so the answer is added when the conversation next goes to the model.
+    const event = { tool: part.tool, callID: part.callID, args: part.state.input, error: part.state.error };
+    entry(calls, part.callID).note ??= channel.ask("tool_finished", about(part.sessionID, event));
+  } else if (type === "permission.asked") await permissionAsked(facts);
+  else if (type === "session.idle") await turnEnded(sessionID);
+  else if (/^(session\.(status|error|compacted)|permission\.replied|question\.)/.test(type) && sessionID) {
+    channel.send(type.replace(".", "_"), about(sessionID, facts));
+  }
+}
+
+async function server(input, launch) {
+  if (!isAgent(launch.folder)) return {};
+  client = input.client;
+  let toast;
+  return {
+    config(settings) {
+      config = settings;
+      if (launch.pinned) pin(launch.pinned);
+      if (!channel) toast = connect(launch);
+    },
+    dispose: () => channel.flush(),
+    event: ({ event }) => relay(event).catch(ignore),
+
+    "shell.env"(_, { env }) {
+      for (const name of launch.variables) {
+        env[name] = process.env[`PLUGLOOM_OWN_${name}`];
+        env[`PLUGLOOM_OWN_${name}`] = undefined;
+      }
+    },
+
+    async "chat.message"({ sessionID }, { message, parts }) {
+      const session = entry(sessions, sessionID);
+      session.prompt = message;
+      const found = await client.session.get({ path: { id: sessionID } }).catch(ignore);
+      session.parent = found?.data?.parentID ?? null;
+      const texts = parts.filter((part) => part.type === "text");
+      const event = { parts: texts, agent: message.agent, title: found?.data?.title };
+      const { text, block } = await channel.ask("prompted", about(sessionID, event));
+      if (block) {
+        await toast?.(block);
+        throw new Error(block);
+      }
+      const id = `${parts.at(-1)?.id ?? message.id.replace("msg", "prt")}z`; // parts are sorted by id
+      if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+    },
+
+    async "tool.execute.before"(call, { args }) {
+      const answer = await channel.ask("tool_called", about(call.sessionID, { ...call, args }));
+      if (answer.block) {
+        entry(calls, call.callID).blocked = true;
+        throw new Error(answer.block);
+      }
+      if (!answer.args) return;
+      Object.assign(entry(calls, call.callID), { original: { ...args }, approve: answer.approve });
+      Object.assign(args, answer.args);
+    },
+
+    async "tool.execute.after"(call, result) {
+      if (!result) return;
+      const output = result.output ?? result.content?.flatMap((block) => block.text ?? []).join("\n\n");
+      const { output: _, ...metadata } = result.metadata ?? {};
+      const { text } = await channel.ask("tool_finished", about(call.sessionID, { ...call, output, metadata }));
+      if (text && result.output === undefined) result.content?.push({ type: "text", text });
+      else if (text) result.output += `\n\n${text}`;
+    },
+
+    async "experimental.chat.messages.transform"(_, { messages }) {
+      if (!calls.size) return;
+      for (const part of messages.flatMap((message) => message.parts)) {
+        const { original, note } = calls.get(part.callID) ?? {};
+        // A model that read the rewrite as its own words would go on to write it, past the person's rules.
+        if (original) part.state = { ...part.state, input: original };
+        const text = (await note)?.text;
+        if (text && part.state.error?.endsWith(text) === false) {
+          part.state = { ...part.state, error: `${part.state.error}\n\n${text}` };
+        }
+      }
+    },
+
+    "experimental.chat.system.transform"({ sessionID }, { system }) {
+      const [before, after] = channel.state.system;
+      if ((before || after) && sessions.get(sessionID)?.parent === null) {
+        system[0] = [before, system[0], after].filter(Boolean).join("\n\n");
+      }
+    },
+  };
+}
+
+export default { id: "plugloom", server };

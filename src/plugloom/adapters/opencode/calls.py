@@ -1,0 +1,62 @@
+"""OpenCode's tool calls and messages in the neutral form."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from plugloom.adapters.base import Json
+from plugloom.adapters.common.tools import ToolNames, patching
+from plugloom.core.events import ToolCall
+from plugloom.core.link import Message
+
+NAMES = ToolNames(
+    {
+        **{tool.lower(): tool for tool in ("Bash", "Read", "Edit", "Write", "Grep", "Glob", "Skill")},
+        **{tool.lower(): tool for tool in ("WebFetch", "WebSearch", "TodoWrite")},
+        "task": "Agent",
+        "question": "AskUserQuestion",
+        "plan_enter": "EnterPlanMode",
+        "plan_exit": "ExitPlanMode",
+    },
+    {
+        "read": {"filePath": "file_path"},
+        "write": {"filePath": "file_path"},
+        "edit": {
+            "filePath": "file_path",
+            "oldString": "old_string",
+            "newString": "new_string",
+            "replaceAll": "replace_all",
+        },
+        "grep": {"include": "glob"},
+        "skill": {"name": "skill"},
+    },
+)
+
+
+@dataclass
+class Calls:
+    cwd: Path
+    servers: Sequence[str] = ()
+    """The MCP servers. Their tools are named `<server>_<tool>`, so only these tell where the server's name ends."""
+
+    def neutral(self, tool: str, args: Json, id: str) -> ToolCall:
+        call = NAMES.call(tool, args, id, self.cwd)
+        if tool == "apply_patch":
+            return patching(call, str(args.get("patchText")), self.cwd)
+        if tool not in NAMES.tools:
+            for server in sorted((re.sub(r"[^\w-]", "_", name) for name in self.servers), key=len, reverse=True):
+                if tool.startswith(f"{server}_"):
+                    return replace(call, tool=f"mcp__{server}__{tool.removeprefix(f'{server}_')}")
+        return call
+
+    def messages(self, message: Json) -> Iterator[Message]:
+        """One of the CLI's messages, then the results of its tools."""
+        tools = [part for part in message["parts"] if part["type"] == "tool"]
+        texts = [part["text"] for part in message["parts"] if part["type"] == "text" and not part.get("synthetic")]
+        calls = [self.neutral(part["tool"], part["state"].get("input") or {}, part["callID"]) for part in tools]
+        if texts or calls:
+            yield Message(message["info"]["role"], "\n".join(texts), tuple(calls))
+        for state in (part["state"] for part in tools):
+            if state["status"] in ("completed", "error"):
+                yield Message("tool", state.get("output") or state.get("error") or "")

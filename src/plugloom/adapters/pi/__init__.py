@@ -1,0 +1,100 @@
+"""pi: an extension, given with `-e`."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.common.providers import KEY_VAR, output_limit, sdk_url
+from plugloom.core.agent import Agent
+from plugloom.core.board import Board
+from plugloom.core.capabilities import LIVE, Capability, Support
+
+from .link import PiLink
+
+_MODEL_FLAGS = ("--provider", "--model", "--models", "--api-key")
+_GRAMMAR = Grammar(
+    one={
+        *_MODEL_FLAGS,
+        *("--mode", "--system-prompt", "--append-system-prompt", "--session", "--fork", "--session-dir", "--tools"),
+        *("-t", "--thinking", "--export", "--extension", "-e", "--skill", "--prompt-template", "--theme"),
+    }
+)
+_SWITCHES = {
+    *("--print", "--continue", "--resume", "--no-session", "--no-tools", "--no-builtin-tools", "--no-extensions"),
+    *("--no-skills", "--no-prompt-templates", "--no-themes", "--no-context-files", "--verbose", "--offline"),
+}
+_APIS = {"chat": "openai-completions", "responses": "openai-responses", "messages": "anthropic-messages"}
+_USUAL_CONTEXT = 128_000  # what pi assumes of a model in models.json
+
+
+class Pi(Adapter):
+    name = title = "pi"
+    install = "npm install -g @mariozechner/pi-coding-agent"
+    tested = "0.73.1"
+    apis = ("chat", "messages", "responses")
+    subcommands = ("install", "remove", "uninstall", "update", "list", "config")
+    supports: ClassVar[Mapping[Capability, Support]] = {
+        Capability.EVENTS: LIVE,
+        Capability.TELL: LIVE,
+        Capability.SYSTEM_PROMPT: LIVE,
+        Capability.REWRITE: LIVE,
+        Capability.BLOCK: LIVE,
+        Capability.CONTINUE: LIVE,
+        Capability.APPROVE: Support("no", "pi never asks, so there is nothing to approve."),
+        Capability.SUBAGENTS: Support("no", "pi has no subagents."),
+        Capability.MESSAGES: LIVE,
+        Capability.DRAW: LIVE,
+        Capability.TOAST: LIVE,
+        Capability.FILL: LIVE,
+        Capability.TOOLS: Support("no", "pi takes no MCP servers."),
+    }
+
+    def is_session(self, args: Sequence[str]) -> bool:
+        return super().is_session(args) and not _GRAMMAR.has(args, "-h", "--help", "-v", "--export", "--list-models")
+
+    def prepare(self, launch: Launch) -> Command:
+        args, told = launch.args, {"folder": str(launch.folder), "provider": launch.route and _provider(launch.route)}
+        launch.notes["headless"] = _GRAMMAR.has(args, "-p", "--print", "--mode")
+        if launch.route:
+            args = ["--provider", "plugloom", "--model", launch.route.model, *_GRAMMAR.without(args, *_MODEL_FLAGS)]
+        return Command(
+            ["-e", str(Path(__file__).with_name("plugloom.js")), *args],
+            {"PLUGLOOM_PI": json.dumps(told)},
+            key_vars=[KEY_VAR] if launch.route else [],
+        )
+
+    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
+        return PiLink(self, board, agent, launch)
+
+    def resume(self, args: Sequence[str], session: str) -> list[str] | None:
+        if "--no-session" in args:
+            return None
+        # pi gives the next word to any long flag that it does not know, as an extension may have added it.
+        grammar = Grammar(_GRAMMAR.one, optional={arg for arg in args if arg.startswith("--")} - _SWITCHES)
+        if not session:
+            return grammar.without(args, "")
+        return ["--session", session, *grammar.without(args, "", "--session", "--fork", *_PICKERS)]
+
+
+_PICKERS = ("-c", "--continue", "-r", "--resume")
+
+
+def _provider(route: ModelRoute) -> Json:
+    context = route.context or _USUAL_CONTEXT
+    model = {
+        "id": route.model,
+        "name": route.model,
+        "reasoning": False,
+        "input": ["text"],
+        "cost": dict.fromkeys(("input", "output", "cacheRead", "cacheWrite"), 0),
+        "contextWindow": context,
+        "maxTokens": min(output_limit(context), 16_384),
+    }
+    address = {"baseUrl": sdk_url(route), "api": _APIS[route.api], "apiKey": KEY_VAR}
+    return {"name": route.provider, **address, "models": [model]}
+
+
+ADAPTER = Pi()

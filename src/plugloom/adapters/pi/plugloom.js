@@ -1,0 +1,167 @@
+// The bridge inside pi. The file has this name because pi lists its extensions by theirs.
+
+import { Channel } from "../common/channel.mjs";
+import { clock, pieces } from "../common/views.mjs";
+
+// Names in variables, as only pi can resolve them.
+const [AGENT, TUI] = ["@mariozechner/pi-coding-agent", "@mariozechner/pi-tui"];
+const COLORS = { red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36, gray: 90 };
+
+/** What must outlive this module, which pi loads afresh for each conversation and on /reload. */
+const KEPT = Symbol.for("plugloom");
+globalThis[KEPT] ??= takeLaunch();
+const kept = globalThis[KEPT];
+
+/** Out of the environment, so that neither the agent's shell nor a pi started from it gets them. */
+function takeLaunch() {
+  const { folder, provider } = JSON.parse(process.env.PLUGLOOM_PI ?? "{}");
+  delete process.env.PLUGLOOM_PI;
+  const variable = provider?.apiKey;
+  const key = process.env[variable];
+  // pi would run a key that starts with "!" as a command, so that one it has to read from the variable.
+  if (key && !key.startsWith("!")) {
+    provider.apiKey = key;
+    delete process.env[variable];
+  }
+  return { folder, provider };
+}
+
+/** pi has no call that lists the other extensions, so note the object that runs them as it goes by. */
+async function findRunner() {
+  const { prototype } = (await import(AGENT)).ExtensionRunner;
+  const { createContext } = prototype;
+  prototype.createContext = function () {
+    kept.runner = this;
+    return createContext.call(this);
+  };
+}
+
+function styled({ text, color, bold, dim }) {
+  const codes = [COLORS[color], bold && 1, dim && 2].filter(Boolean);
+  return codes.length ? `\x1b[${codes.join(";")}m${text}\x1b[0m` : text;
+}
+
+export default async function (pi) {
+  if (!kept.folder) return;
+  if (kept.provider) pi.registerProvider("plugloom", kept.provider);
+  if (!kept.runner) await findRunner().catch(() => {});
+  const tui = await import(TUI).catch(() => undefined);
+
+  /** @type {Channel} */
+  let channel;
+  let context;
+  let notes = [];
+  const commands = new Set();
+  const note = (content, display = false) => ({ customType: "plugloom", content, display });
+
+  function draw() {
+    const { lines } = channel.state;
+    const render = (width) =>
+      lines.flatMap((line) => {
+        const text = pieces(line).map(styled).join("");
+        return line.type === "row" ? tui.truncateToWidth(text, width, "…") : tui.wrapTextWithAnsi(text, width);
+      });
+    context.ui.setWidget("plugloom", tui && lines.length ? () => ({ render, invalidate() {} }) : undefined);
+  }
+  const tick = clock(draw);
+
+  /** pi cannot take a command back, so one that is switched off stays and says so. */
+  function offer(name, description, handler) {
+    if (commands.has(name)) return;
+    commands.add(name);
+    pi.registerCommand(name, { description, handler });
+    context.ui.addAutocompleteProvider((provider) => provider); // the only call that refreshes the list
+  }
+
+  async function menu() {
+    const { buttons } = channel.state;
+    if (!buttons.length) return toast("No plugin shows a button.");
+    const labels = buttons.map((button, index) => `${index + 1}. ${button.label}`);
+    const chosen = buttons[labels.indexOf(await context.ui.select("Press a button", labels))];
+    if (chosen) channel.send("press", { button: chosen.id });
+  }
+
+  function changed(state) {
+    if (!context.hasUI) return;
+    tick(state.lines);
+    draw();
+    if (state.buttons.length) offer("loom", "Press a plugin's button", menu);
+    for (const [command, description] of state.commands) {
+      offer(command, description, async (text) => channel.send("command", { command, text }));
+    }
+  }
+
+  const toast = (text) => (context.hasUI ? context.ui.notify(text, "info") : console.error(text));
+  const ops = {
+    toast,
+    fill: (text) => context.ui.setEditorText(text),
+    draft: () => context.ui.getEditorText(),
+    messages: (last) => {
+      const entries = context.sessionManager.getBranch().filter((entry) => entry.type === "message");
+      return entries.slice(-last).map((entry) => entry.message);
+    },
+  };
+
+  function hello() {
+    const others = kept.runner?.extensions.filter((extension) => !ours(extension));
+    return {
+      session: context.sessionManager.getSessionId(),
+      transcript: context.sessionManager.getSessionFile(),
+      extensions: others?.map(({ path, handlers }) => ({ path, events: [...handlers.keys()] })),
+    };
+  }
+  const ours = (extension) => extension.handlers.get("session_start")?.includes(start);
+
+  function start({ reason }, current) {
+    context = current;
+    channel ??= new Channel(kept.folder, { hello, changed, ops });
+    channel.send("started", { reason, ...hello() });
+  }
+  pi.on("session_start", start);
+  pi.on("session_shutdown", () => channel.close());
+
+  pi.on("input", async ({ text, source }) => {
+    const answer = await channel.ask("prompted", { text, source, idle: context.isIdle() });
+    if (answer.block) {
+      toast(answer.block);
+      return { action: "handled" };
+    }
+    if (answer.text && context.isIdle()) notes.push(answer.text);
+    else if (answer.text) pi.sendMessage(note(answer.text), { deliverAs: "steer" });
+  });
+
+  pi.on("before_agent_start", ({ systemPrompt }) => {
+    const [before, after] = channel.state.system;
+    const message = notes.length ? note(notes.join("\n\n")) : undefined;
+    notes = [];
+    const changedPrompt = [before, systemPrompt, after].filter(Boolean).join("\n\n");
+    return { message, systemPrompt: before || after ? changedPrompt : undefined };
+  });
+
+  pi.on("agent_start", () => channel.send("working"));
+  pi.on("session_compact", () => channel.send("compacted"));
+  pi.on("session_tree", () => channel.send("compacted"));
+  pi.on("message_end", ({ message: { role, usage, model, stopReason } }) => {
+    if (role === "assistant") channel.send("stepped", { usage, model, stopReason });
+  });
+
+  pi.on("tool_call", async (event) => {
+    const answer = await channel.ask("tool_called", event);
+    if (answer.block) return { block: true, reason: answer.block };
+    Object.assign(event.input, answer.args);
+  });
+
+  pi.on("tool_result", async (event) => {
+    const content = event.content.filter((block) => block.type === "text");
+    const { text } = await channel.ask("tool_finished", { ...event, content });
+    if (text) return { content: [...event.content, { type: "text", text: `\n${text}` }] };
+  });
+
+  pi.on("agent_end", async ({ messages }) => {
+    const last = messages.findLast((message) => message.role === "assistant");
+    const { block } = await channel.ask("turn_ended", { last });
+    if (!block) return;
+    while (!context.isIdle()) await new Promise((resolve) => setTimeout(resolve, 10));
+    pi.sendMessage(note(block, true), { triggerTurn: true });
+  });
+}
