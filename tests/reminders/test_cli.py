@@ -36,7 +36,7 @@ def test_check_finds_the_projects_files_and_passes_warnings(project):
 def test_try_prints_a_list_for_each_line(project, encoding):
     (project / "r.json").write_text(text_of(rule("Edit(*.toml)", name="toml"), rule(output={"status": "error"})))
     calls = [edit("a.toml"), bash("ls"), edit("a.toml", status="error", result={"a": 1})]
-    result = run("try", project / "r.json", lines=("\r\n".join(map(json.dumps, calls)) + "\r\n\r\n").encode(encoding))
+    result = run("try", project / "r.json", lines=("\r".join(map(json.dumps, calls)) + "\r\n\r\n").encode(encoding))
     assert (result.exit_code, result.stdout) == (0, '["toml"]\n[]\n["toml", "rule-1-*"]\n')
 
 

@@ -7,11 +7,13 @@ from plugloom.plugins.reminders.formats import native
 from tests.reminders.helpers import bash, load, names, rule, text_of
 
 FILE = """\
+```json
 // My rules
 {"rules": [
   {"tool": "Bash(curl http://x/*)", /* not a comment: the address */
    "message": {"target": "system", "content": "café, ]",},}, # last
 ]}
+```
 """
 
 

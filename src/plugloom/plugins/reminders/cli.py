@@ -1,5 +1,6 @@
 """`plugloom reminders …`"""
 
+import io
 import json
 import sys
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ import typer
 
 from . import files
 from .formats import native
-from .formats.jsonc import Document, decode
+from .formats.jsonc import Document, encoding_of
 from .memory import History
 from .problems import RuleError, printable, quote, suggest
 from .ruleset import RuleSet
@@ -53,7 +54,7 @@ def try_(
         try:
             sample = Sample.read(Document(line).parse())
         except ValueError as error:
-            typer.echo(printable(f"line {number}: {error}"), err=True)
+            typer.echo(printable(f"line {number}: {error}. Each line holds one JSON object."), err=True)
             typer.echo("null")  # so that output and input stay line for line
             failed = True
             continue
@@ -137,12 +138,8 @@ def _rule_files(path: Path) -> list[Path]:
 
 
 def _input_lines() -> Iterator[tuple[int, str]]:
-    stdin = sys.stdin.buffer
-    first = stdin.readline()
-    if first.startswith((b"\xff\xfe", b"\xfe\xff")):  # PowerShell saves UTF-16
-        lines: Iterator[str] = iter(decode(first + stdin.read()).split("\n"))
-    else:
-        lines = (line.decode(errors="replace") for part in ([first], stdin) for line in part)
+    stdin = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
+    lines = io.TextIOWrapper(stdin, encoding_of(stdin.peek(4)), "replace")
     return ((number, line) for number, line in enumerate(lines, 1) if Document(line).plain.strip())
 
 

@@ -1,4 +1,4 @@
-"""JSON as people save it: with a BOM, comments and trailing commas. It also knows where each value stands."""
+"""JSON as people save it: with a BOM, comments, trailing commas or a code fence. It knows where each value stands."""
 
 import codecs
 import json
@@ -11,7 +11,7 @@ from typing import Any
 from ..problems import Place, RuleError
 
 _STRING = r'"(?:[^"\\]|\\.)*+"?'
-_COMMENT = re.compile(rf"{_STRING}|(?P<blank>(?://|#)[^\r\n]*|/\*.*?(?:\*/|\Z)|[\ufeff\xa0\x1a])", re.DOTALL)
+_COMMENT = re.compile(rf"{_STRING}|(?P<blank>(?://|#|```)[^\r\n]*|/\*.*?(?:\*/|\Z)|[\ufeff\xa0\x1a])", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_STRING}|(?P<blank>,)(?=\s*+[\]}}])", re.DOTALL)
 _TOKEN = re.compile(rf'{_STRING}|[\[\]{{}}]|[^\s,:\[\]{{}}"]+', re.DOTALL)
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -32,10 +32,13 @@ _FIXES = {
 }
 
 
+def encoding_of(data: bytes) -> str:
+    return next((name for bom, name in _BOMS.items() if data.startswith(bom)), "utf-8-sig")
+
+
 def decode(data: bytes) -> str:
-    encoding = next((name for bom, name in _BOMS.items() if data.startswith(bom)), "utf-8-sig")
     try:
-        return data.decode(encoding)
+        return data.decode(encoding_of(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise RuleError("Load", f"line {line} is not UTF-8 text", "Save the file as UTF-8.") from None
