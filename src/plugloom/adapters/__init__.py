@@ -1,5 +1,6 @@
 """One module or package a CLI, with its bridge beside it. Each names its adapter `ADAPTER`."""
 
+import logging
 import os
 from collections.abc import Iterator
 from importlib import import_module
@@ -24,7 +25,11 @@ def find(name: str) -> Adapter:
 
 
 def every() -> Iterator[Adapter]:
-    return map(_load, _modules())
+    for name in _modules():
+        try:
+            yield _load(name)
+        except Exception:  # one broken adapter must not take the other CLIs with it
+            logging.getLogger("plugloom").exception("the adapter for %s did not load", name)
 
 
 def _modules() -> dict[str, str]:

@@ -1,6 +1,6 @@
 """An adapter is all that is known about one CLI. For each launch it makes a command line and a link."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -60,7 +60,7 @@ class Launch:
     model: str | None = None
     """The person's `--model`. Without a `route`, it is one of the CLI's own models."""
     notes: Json = field(default_factory=dict)
-    """For `prepare` to tell the link what it found out or decided."""
+    """For `prepare` to tell the link what it found out or decided. After a restart, `earlier` holds the last ones."""
 
     def write(self, name: str, content: object) -> Path:
         """Put a file into the folder: text as it is, anything else as JSON."""
@@ -138,6 +138,8 @@ class AgentLink(Link):
 
     held_routes: Collection[str] = ()
     """Routes that keep a request open. They are cancelled when the CLI hangs up."""
+    branch_off: Callable[[Path], Awaitable[Launch]]
+    """Set by the host. It makes a new agent in a folder, for a second conversation that the CLI has begun itself."""
 
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
         self.adapter, self.board, self.agent, self.launch = adapter, board, agent, launch
@@ -160,6 +162,10 @@ class AgentLink(Link):
         if support.level == "launch" and capability in self.launch.wanted:
             return Support("partly" if support.note else "live", support.note, support.lasting)
         return support
+
+    def session(self) -> str:
+        """The conversation to resume, or empty if there is none. A CLI cannot resume what it has not yet saved."""
+        return self.agent.session if self.agent.transcript is None or self.agent.transcript.exists() else ""
 
     def outlives_launcher(self) -> bool:
         """Whether the conversation goes on in another process, though the launched one has exited."""

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 Status = Literal["working", "waiting", "idle", "ended"]
 
+_FLEETING = ("env", "typing", "recent", "arrows", "link")
+
 acting: ContextVar["Arrow"] = ContextVar("acting")
 """The arrow whose plugin is running, so that what it does to the agent goes on its record."""
 
@@ -123,6 +125,8 @@ class Agent:
     """How often a `Block` has sent it back to work in this turn."""
     planning: bool = False
     """It is in plan mode."""
+    typing: bool = False
+    """The input box holds text, where the CLI tells. A band's keys do nothing then."""
     subagents: dict[str, Subagent] = field(default_factory=dict)
     """By id, oldest first: all that run, and the latest that have ended."""
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -199,4 +203,4 @@ class Agent:
         return next((past for past in reversed(self.recent) if call.id and past.called.call.id == call.id), None)
 
     def facts(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("env", "recent", "arrows", "link")}
+        return {name: value for name, value in vars(self).items() if name not in _FLEETING}

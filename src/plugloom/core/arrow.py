@@ -155,6 +155,9 @@ class Arrow:
                 services.save_shared(self.card.name, shared.saved)
         except TypeError as error:
             self.fail("saving", error)
+        except Refused as error:
+            self.state.unsaved = shared.unsaved = True
+            self.board.warn(self.agent, f"Plugins run on, but their state is not being saved. {error}")
 
     def record(
         self, kind: str, reason: str = "", ms: float | None = None, tokens: int | None = None, data: Any = None

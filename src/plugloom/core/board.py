@@ -42,9 +42,16 @@ class Board:
 
     def agent(self, name: str) -> Agent:
         """By id or by name."""
-        if found := self.agents.get(name) or next((a for a in self.agents.values() if a.name == name), None):
+        named = self.named()
+        if found := self.agents.get(name) or named.get(name):
             return found
-        raise NotFound(f"No agent is named {name!r}. {suggest(name, (a.name for a in self.agents.values()))}")
+        raise NotFound(f"No agent is named {name!r}. {suggest(name, named)}")
+
+    def named(self) -> dict[str, Agent]:
+        """The agents to show. An ended one is left out once another has taken its name."""
+        ranked = sorted(self.agents.values(), key=lambda agent: (agent.status != "ended", agent.started))
+        holders = {agent.name: agent for agent in ranked}
+        return {agent.name: agent for agent in self.agents.values() if holders[agent.name] is agent}
 
     def card(self, name: str) -> Card:
         if name not in self.cards:
@@ -73,8 +80,8 @@ class Board:
         if card.plugin is not None:
             known.plugin, known.timeouts, known.resting_until = card.plugin, 0, 0
         for arrow in self.arrows_to(known):
+            arrow.card = known
             if card.plugin is not None:
-                arrow.card = known
                 await self._reconnect(arrow)
             self.changed(arrow.agent)
         self.announce()
@@ -99,13 +106,17 @@ class Board:
             raise Refused(f"Only you can switch {name} on: run `plugloom on {name} {agent.name}` in a terminal.")
         kept = earlier.options if earlier and not earlier.leaving else None
         settled = options.settle(card, given, cwd=cwd or str(agent.cwd), earlier=kept)
-        arrow = earlier or Arrow(self, agent, card, settled, since=0)
-        arrow.options, arrow.since, arrow.granted, arrow.leaving = settled, self.services.now(), card.approves, False
+        state = earlier.state.saved if earlier else b"{}"
+        arrow = Arrow(self, agent, card, settled, since=self.services.now(), granted=card.approves, state=state)
+        self.services.save_arrow(arrow)  # first, so that a full disk leaves all as it was
+        if earlier:
+            arrow.state = earlier.state
         card.timeouts, card.resting_until = 0, 0
         agent.arrows[name] = arrow
         agent.pending[:] = [pending for pending in agent.pending if not (pending.card == name and pending.lasting)]
-        self.services.save_arrow(arrow)
         arrow.record("on", " ".join(f"{key}={str(value)[:80]}" for key, value in settled.items()))
+        if earlier:
+            await earlier.disconnect("reloaded")
         await self._reconnect(arrow)
         self.changed(agent, save=True)
         return arrow
@@ -134,21 +145,15 @@ class Board:
             self.services.save_arrow(arrow)
         else:
             self.discard(arrow)
-        self.rewire(agent)
 
     def discard(self, arrow: Arrow) -> None:
         if self.holds(arrow):
             del arrow.agent.arrows[arrow.card.name]
+            self.rewire(arrow.agent)
             self.services.drop_arrow(arrow)
 
     def remove_soon(self, arrow: Arrow, reason: str) -> None:
-        since = arrow.since
-
-        async def unless_drawn_again() -> None:
-            if arrow.since == since:
-                await self.remove(arrow, reason)
-
-        self.start(unless_drawn_again())
+        self.start(self.remove(arrow, reason))
 
     def reconnect_soon(self, arrow: Arrow) -> None:
         self.start(self._reconnect(arrow))

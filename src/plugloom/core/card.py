@@ -17,7 +17,7 @@ from .plugin import API_VERSION, Plugin
 
 _ARGUMENTS = {event.handler: 1 for event in EVENTS} | {
     "connected": 0,
-    "problem": 0,
+    "problem": 0, "note": 0,
     "band": 0,
     "pane": 0,
     "disconnected": 1,
@@ -75,7 +75,7 @@ class Card:
 
 
 @lru_cache(maxsize=256)
-def _marked(plugin: type[Plugin] | None, mark: str) -> dict[str, Any]:
+def _marked(plugin: Any, mark: str) -> dict[str, Any]:
     members = inspect.getmembers(plugin, inspect.isroutine) if plugin else []
     return {name: getattr(method, mark) for name, method in members if hasattr(method, mark)}
 

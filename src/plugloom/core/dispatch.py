@@ -42,7 +42,7 @@ class _Said(NamedTuple):
 
 
 async def dispatch(board: "Board", agent: Agent, event: Event, *, waiting: bool = True) -> Outcome:
-    """`waiting` is false if the CLI has gone on without an answer. Text is then kept for later, and the rest is void."""
+    """`waiting` is false if the CLI has gone on without an answer. Text is then kept for later; the rest is void."""
     now, status = board.services.now(), agent.status
     if isinstance(event, ToolFinished | PermissionAsked) and (past := agent.past(event.call)):
         if past.cleared and isinstance(event, PermissionAsked) and not event.ruled:
@@ -131,6 +131,7 @@ async def _rewrite(agent: Agent, event: ToolCalled, rewrites: list[_Said], outco
     if args == event.call.args:
         return
     refusal = late or (None if agent.can(Capability.REWRITE) else agent.link.support(Capability.REWRITE).note)
+    refusal = refusal or agent.link.objection(event, replace(event.call, args=args))
     if not refusal and gate.refuse_rewrite(event, approved=False) and not gate.refuse_rewrite(event, approved=True):
         asked = PermissionAsked(event.call, subagent=event.subagent)
         answers = await _ask(agent, asked, granted_only=True)

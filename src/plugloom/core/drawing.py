@@ -109,6 +109,11 @@ def share(drawings: Sequence[Drawing], rows: int, columns: int) -> list[list[Jso
     return fitted
 
 
+def height(drawing: Drawing, columns: int) -> int:
+    """The rows that it takes in a terminal."""
+    return sum(_height(line, columns) for line in for_terminal(drawing))
+
+
 def as_text(drawing: Drawing, now: float) -> str:
     """For surfaces that show only text, and for tests."""
 

@@ -38,7 +38,7 @@ class Rewrite:
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """Refuse a tool call or a prompt, or the end of a turn. A guard rail and no sandbox: with the host down, it is gone."""
+    """Refuse a tool call or a prompt, or the end of a turn. A guard rail, not a sandbox: it fails open."""
 
     reason: str
     """What the model, or for a prompt the person, is told."""

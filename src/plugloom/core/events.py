@@ -132,6 +132,8 @@ class ToolCalled(Event):
     """What the CLI would do with the call as the model wrote it."""
     ruled: bool = False
     """A rule or hook of the person's caused the `ask`, or could refuse a call whose verdict is `unknown`."""
+    cwd: Path | None = None
+    """The folder that a shell command would start in, where the CLI tells."""
 
 
 @dataclass(frozen=True, slots=True)

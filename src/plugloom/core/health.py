@@ -57,5 +57,6 @@ def health(arrow: Arrow) -> Health:
         *(support.note for support in supports if support.level != "live"),
     ]
     notes = [support.note for support in supports if support.level == "live" and support.note]
+    notes += [one_line(str(note), 300)] if not arrow.resting and (note := arrow.call("note", plugin.note)) else []
     notes += [f"It has failed {arrow.failures} of {STRIKES} times. {arrow.fault}"] if arrow.failures else []
     return Health("partly" if limits else "live", " ".join(dict.fromkeys(limits + notes)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .capabilities import Capability, Support
-from .events import Event, Prompted, ToolCall, ToolFinished, Usage
+from .events import Event, Prompted, ToolCall, ToolCalled, ToolFinished, Usage
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +69,14 @@ class Link:
 
     def own_hooks(self) -> Sequence[OwnHook]:
         return ()
+
+    def objection(self, original: ToolCalled, rewritten: ToolCall) -> str | None:
+        """Why the original's verdict does not carry over to this rewrite, if it does not."""
+        return None
+
+    def room(self) -> tuple[int, int] | None:
+        """The rows and columns that the CLI has for bands, where it has said."""
+        return None
 
     def refresh(self) -> None:
         """The agent's arrows, views or awaited events may have changed."""

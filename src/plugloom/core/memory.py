@@ -13,6 +13,8 @@ class Memory:
     def __init__(self, saved: bytes = b"{}") -> None:
         self.saved = saved
         self.touched = False
+        self.unsaved = False
+        """The store did not take `saved`."""
         self._data: dict[str, Any] = orjson.loads(saved)
 
     def touch(self) -> dict[str, Any]:
@@ -30,5 +32,5 @@ class Memory:
             self._data.clear()
             self._data.update(orjson.loads(self.saved))
             raise TypeError(f"state and shared take JSON data only: {error}") from None
-        changed, self.saved = encoded != self.saved, encoded
+        changed, self.saved, self.unsaved = self.unsaved or encoded != self.saved, encoded, False
         return changed

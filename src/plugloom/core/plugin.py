@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from .agent import Agent
 from .capabilities import Capability
+from .drawing import draw, height
 from .events import Event
 from .policy import Policy
 from .services import Cancellable
@@ -89,6 +90,10 @@ class Plugin:
         """What keeps it from working, and the remedy. The arrow is then `failing`, or `partly` for a `Partly`."""
         return None
 
+    def note(self) -> str | None:
+        """A sentence to show beside a working arrow's state, as in `plugloom ls`."""
+        return None
+
     def answers(self, event: type[Event]) -> bool:
         """Whether it may answer this kind of event just now. Saying no spares the CLI the wait."""
         return True
@@ -163,6 +168,11 @@ class Plugin:
     def redraw(self) -> None:
         """Have views, `problem` and `answers` looked at again, after a change that came from outside this arrow."""
         self._arrow.stale()
+
+    def fits(self, view: View) -> bool:
+        """Whether the CLI draws a band, and has room for all of this view in it just now."""
+        room = self.agent.link.room()
+        return self.agent.can(Capability.DRAW) and (room is None or height(draw(view, "", keys=False), room[1]) <= room[0])
 
     def open_pane(self) -> None:
         """Show `pane()` inside the CLI. Call it from a command or a button."""

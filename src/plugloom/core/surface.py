@@ -25,7 +25,7 @@ def card_view(board: Board, card: Card) -> Drawing | None:
     arrows = [arrow for arrow in board.arrows_to(card) if arrow.plugin and not arrow.resting]
 
     def drawn() -> Drawing | None:
-        view = card.plugin and card.plugin.card([arrow.plugin for arrow in arrows if arrow.plugin])
+        view = card.plugin.card([arrow.plugin for arrow in arrows if arrow.plugin]) if card.plugin else None
         return None if view is None else draw(view, f"{card.name}/card", keys=False)
 
     return arrows[0].call("card", drawn) if arrows else None
@@ -79,6 +79,6 @@ def explain(agent: Agent, past: PastCall) -> dict[str, list[str]]:
         if arrow.since > past.time and name not in found:
             found[name] = ["Its arrow was drawn or changed after this call."]
         elif arrow.active and not arrow.resting:
-            if lines := arrow.call("explain", reasons, arrow, seconds=guard.LOAD_DEADLINE):
-                found.setdefault(name, []).extend(lines)
-    return found
+            lines = arrow.call("explain", reasons, arrow, seconds=guard.LOAD_DEADLINE)
+            found.setdefault(name, []).extend(lines or ())
+    return {card: lines for card, lines in found.items() if lines}

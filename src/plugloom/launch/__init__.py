@@ -1,1 +1,1 @@
-"""Start the host, and start and supervise a CLI. Standard library only, and little of that: this runs on every launch."""
+"""Start the host, and start and supervise a CLI. Standard library only, and little of it: each launch pays."""

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 STALE = 426
 """The status with which a host from another release answers."""
-START_SECONDS = 30
+NOT_INSTALLED = 424
+START_SECONDS = 60
 
 
 class HostError(Exception):
@@ -84,13 +85,21 @@ def request(method: str, path: str, body: object = None, *, timeout: float | Non
     return answer
 
 
-def start_host() -> None:
-    """Return once a host answers. If two are started at once, the host's lock lets one live."""
+def start_host(*, again: bool = False) -> None:
+    """Return once a host answers. If two are started at once, the host's lock lets one live.
+
+    `again` is for a host that died: one that was stopped stays so, until the person asks for something.
+    """
     import subprocess
 
+    stopped = paths.run_dir() / "stopped"
+    if again and (stopped.exists() or not stopped.parent.is_dir() or host_pid()):
+        return
     try:
         paths.private(paths.state_dir())
-        (paths.private(paths.run_dir()) / "stopped").unlink(missing_ok=True)
+        paths.private(paths.run_dir())
+        if not again:
+            stopped.unlink(missing_ok=True)
         log = paths.log_file().open("ab")
     except OSError as error:
         raise HostError(

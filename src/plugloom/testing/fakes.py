@@ -96,6 +96,11 @@ class FakeCli(Link):
     toasts: list[str] = field(default_factory=list)
     panes: list[str] = field(default_factory=list)
     input: str = ""
+    size: tuple[int, int] | None = None
+    """The band's rows and columns."""
+
+    def room(self) -> tuple[int, int] | None:
+        return self.size
 
     def support(self, capability: Capability) -> Support:
         return self.supports.get(capability, LIVE)

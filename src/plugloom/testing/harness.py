@@ -198,7 +198,8 @@ class Harness:
     @property
     def health(self) -> Health:
         """The arrow's `state` and `reason`."""
-        self.run(asyncio.sleep(0))
+        if not self._loop.is_running():
+            self.run(asyncio.sleep(0))
         return health(self.arrow)
 
     @property

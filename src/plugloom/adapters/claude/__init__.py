@@ -1,0 +1,109 @@
+"""Claude Code. Its bridge is a mod, loaded for one launch; where no mod can run, settings hooks stand in."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import ClassVar
+
+from plugloom.adapters.base import Adapter, AgentLink, Command, Launch
+from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.common.versions import installed_version, is_older
+from plugloom.core import guard
+from plugloom.core.agent import Agent
+from plugloom.core.board import Board
+from plugloom.core.capabilities import LIVE, Capability, Support
+
+from .link import ModLink
+from .provider import on_provider
+from .settings import SettingsReader
+
+FIRST_WITH_MOD = "2.1.358"
+"""One unknown event name keeps a mod from loading at all, so older versions get hooks."""
+
+_RESUMING = ("-r", "--resume", "-c", "--continue", "--session-id", "--fork-session", "--from-pr", "--teleport")
+_GRAMMAR = Grammar(
+    one=(
+        *("--model", "--fallback-model", "--effort", "--agent", "--agents", "--settings", "--setting-sources"),
+        *("--permission-mode", "--permission-prompt-tool", "--plugin-dir", "--plugin-url", "--session-id", "-n", "--name"),
+        *("--system-prompt", "--system-prompt-file", "--append-system-prompt", "--append-system-prompt-file"),
+        *("--system-prompt-snapshot", "--output-format", "--input-format", "--json-schema", "--debug-file"),
+        *("--max-turns", "--max-budget-usd", "--teammate-mode", "--remote-control-session-name-prefix"),
+    ),
+    optional=(
+        *("-r", "--resume", "-d", "--debug", "-w", "--worktree", "--from-pr", "--cloud", "--teleport"),
+        *("--remote-control", "--prompt-suggestions"),
+    ),
+    many=(
+        *("--add-dir", "--allowedTools", "--allowed-tools", "--disallowedTools", "--disallowed-tools"),
+        *("--mcp-config", "--tools", "--betas", "--file"),
+    ),
+)
+
+
+class Claude(Adapter):
+    name = "claude"
+    title = "Claude Code"
+    install = "npm install -g @anthropic-ai/claude-code"
+    tested = "2.1.358"
+    apis = ("messages",)
+    subcommands = (
+        *("accept-program", "agents", "attach", "auth", "auto-mode", "doctor", "gateway", "import", "install", "logs"),
+        *("mcp", "plugin", "plugins", "purge", "respawn", "rm", "setup-token", "stop", "kill", "ultrareview"),
+        *("update", "upgrade"),
+    )
+    supports: ClassVar = dict.fromkeys(Capability, LIVE) | {
+        Capability.SYSTEM_PROMPT: Support("live", "The system prompt changes with the next turn."),
+    }
+
+    def is_session(self, args: Sequence[str]) -> bool:
+        first = next(_GRAMMAR.read(_GRAMMAR.without(args, *_GRAMMAR.one, "--verbose", "--dangerously-skip-permissions")), None)
+        subcommand = first is not None and first.words[0] in self.subcommands
+        return not subcommand and not _GRAMMAR.has(args, "-v", "--version", "-h", "--help")
+
+    def prepare(self, launch: Launch) -> Command:
+        settings = SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).current()
+        version = launch.notes["version"] = installed_version(launch.program, launch.env)
+        if not settings.hooks_off and (settings.mods_off or is_older(version, FIRST_WITH_MOD)):
+            from . import hooks
+
+            launch.notes["hooks"] = True
+            command = hooks.prepare(launch)
+        else:
+            command = Command([f"--plugin-dir={_write_mod(launch)}", *launch.args])
+        return on_provider(launch, command) if launch.route else command
+
+    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
+        if launch.notes.get("hooks"):
+            from .hooks import HooksLink
+
+            return HooksLink(self, board, agent, launch)
+        return ModLink(self, board, agent, launch)
+
+    def resume(self, args: Sequence[str], session: str) -> list[str]:
+        if not session:
+            return _GRAMMAR.without(args, "")
+        return [f"--resume={session}", *_GRAMMAR.without(args, "", *_RESUMING)]
+
+
+def _write_mod(launch: Launch) -> str:
+    """A copy for this launch: Claude writes into a mod's folder, and the folder is what names the agent."""
+    for source in files(__package__).joinpath("mod").iterdir():
+        if source.name.endswith(".js"):
+            launch.write(f"mod/hooks/{source.name}", source.read_text(encoding="utf-8"))
+    identity = {
+        "agent": launch.folder.name,
+        "socket": str(launch.socket),
+        "token": launch.token,
+        "patience": min(guard.CLI_PATIENCE, 9),  # Claude gives a hook ten seconds
+        "loom": [sys.executable, "-P", "-m", "plugloom.commands.loom"],
+        "env": {name: os.environ.get(name, "") for name in ("PLUGLOOM_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME")},
+    }
+    launch.write("mod/hooks/launch.js", f"export const launch = {json.dumps(identity)};\n")
+    launch.write("mod/hooks/hooks.json", {"modules": ["./register.js"]})
+    launch.write("mod/.claude-plugin/plugin.json", {"name": "plugloom"})
+    return str(launch.folder / "mod")
+
+
+ADAPTER = Claude()

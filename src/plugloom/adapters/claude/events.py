@@ -1,0 +1,179 @@
+"""The mod's events, decoded into ours, and what the mod is to do about the outcome."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from plugloom.adapters.base import Json
+from plugloom.core.agent import Status
+from plugloom.core.events import (
+    Compacted,
+    Ending,
+    PermissionAsked,
+    Prompted,
+    Started,
+    Stepped,
+    SubagentEnded,
+    SubagentStarted,
+    ToolCall,
+    ToolCalled,
+    ToolFinished,
+    ToolStatus,
+    TurnEnded,
+    Usage,
+)
+
+if TYPE_CHECKING:
+    from .link import ModLink
+
+_STATUS: dict[str, Status] = {"busy": "working", "waiting": "waiting", "idle": "idle"}
+_ENDINGS: dict[str, Ending] = {"answer": "done", "aborted": "stopped"}
+_THE_PERSON = ("composer", "bridge", "sdk")
+_EXPLICIT = ("rule", "hook", "setting", "plugin")
+
+
+class Decoder:
+    """One method an event of the mod, with `_` for the dot."""
+
+    def __init__(self, link: "ModLink") -> None:
+        self._link, self._agent = link, link.agent
+        self.status: Status | None = None
+        """As Claude last reported it, which beats what core works out."""
+        self._steps: dict[str | None, str] = {}
+        """The model of each request that is under way and not yet counted, by subagent."""
+        self._failures: dict[str | None, str] = {}
+
+    async def hello(self, e: Json, waiting: bool) -> None:
+        info = e["info"]
+        self._agent.transcript = Path(info["transcriptPath"]) if info.get("transcriptPath") else None
+        self.status = _STATUS.get(info.get("state", {}).get("status", "idle"))
+        self._link.note_data_rules(info)
+        if e["session"] != self._agent.session or not self._link.launch.notes.get("greeted"):
+            self._link.launch.notes["greeted"] = True
+            await self._link.dispatch(Started("resume" if e["turns"] else "startup", e["session"]), waiting=False)
+
+    async def session_begin(self, e: Json, waiting: bool) -> None:
+        self._agent.transcript = Path(e["transcript_path"]) if e.get("transcript_path") else None
+        if e["session_id"] != self._agent.session:
+            await self._link.dispatch(Started("clear" if e["source"] == "clear" else "resume", e["session_id"]), waiting=False)
+
+    async def session_state(self, e: Json, waiting: bool) -> None:
+        self.status = _STATUS.get(e["status"])
+        if self.status == "idle":
+            self._agent.in_turn = False
+        if self.status != "waiting":
+            for sub in self._agent.subagents.values():
+                sub.status = "running" if sub.status == "waiting" else sub.status
+
+    async def compact(self, e: Json, waiting: bool) -> None:
+        if self._is_ours(e):
+            await self._link.dispatch(Compacted(subagent=e.get("agentId")), waiting=False)
+
+    async def prompt_submit(self, e: Json, waiting: bool) -> Json:
+        by_person = e.get("origin", {}).get("kind") in _THE_PERSON and not e.get("isMeta")
+        outcome = await self._link.dispatch(Prompted(e["text"], by_person), waiting=waiting)
+        return {"context": outcome.text, "drop": outcome.block}
+
+    async def turn_start(self, e: Json, waiting: bool) -> None:
+        known = self._agent.subagents.get(e.get("agentId", ""))
+        if known and known.ended is not None:  # it was sent another message
+            await self._link.dispatch(SubagentStarted(subagent=known.id), waiting=False)
+
+    async def step_start(self, e: Json, waiting: bool) -> None:
+        self._steps[e.get("agentId")] = e.get("model", "")
+
+    async def step_end(self, e: Json, waiting: bool) -> None:
+        subagent, usage = e.get("agentId"), usage_of(e.get("usage"))
+        if subagent in self._steps:
+            await self._count_step(subagent, usage)
+        elif usage and (sub := self._agent.subagents.get(subagent or "")):
+            sub.tokens = (sub.tokens or 0) + usage.total
+
+    async def stop(self, e: Json, waiting: bool) -> Json:
+        return {"block": (await self._link.dispatch(TurnEnded("answer", e.get("answer") or ""), waiting=waiting)).block}
+
+    async def failure(self, e: Json, waiting: bool) -> None:
+        if self._is_ours(e):
+            self._failures[e.get("agentId")] = e.get("text") or ""
+
+    async def turn_complete(self, e: Json, waiting: bool) -> None:
+        name, reason = e.get("agentId"), e["reason"]
+        failure = self._failures.pop(name, "")
+        self._steps.pop(name, None)
+        if name is None and self._agent.in_turn:
+            how: Any = {"answer": "answer", "aborted": "interrupted"}.get(reason, "error")
+            await self._link.dispatch(TurnEnded(how, failure if how == "error" else e["answer"]), waiting=False)
+        elif name is not None and (sub := self._agent.subagents.get(name)) and sub.ended is None:
+            listed = e.get("listed") or {}
+            cost = listed.get("cost") or {}
+            sub.cost = None if cost.get("hasUnknownPrice") else cost.get("usd")
+            sub.description = sub.description or listed.get("description", "")
+            ending = _ENDINGS.get(reason, "failed")
+            await self._link.dispatch(SubagentEnded(ending, failure * (ending == "failed"), subagent=name), waiting=False)
+
+    async def agent_spawn(self, e: Json, waiting: bool) -> None:
+        known = self._agent.subagents.get(e.get("agentId", ""))
+        if known and known.ended is not None:  # a quick one can end before its spawn is reported
+            known.description, known.kind = e["description"], e["kind"]
+        elif e.get("agentId"):
+            await self._link.dispatch(SubagentStarted(e["description"], e["kind"], subagent=e["agentId"]), waiting=False)
+
+    async def tool_call(self, e: Json, waiting: bool) -> Json | None:
+        subagent = e.get("agentId")
+        if subagent in self._steps:  # tools start while the answer still streams
+            await self._count_step(subagent, None)
+        if not self._is_ours(e):
+            return None
+        call, verdict = self._call(e), e.get("verdict") or {}
+        event = ToolCalled(
+            call,
+            verdict.get("decision", "unknown"),
+            not verdict or (verdict["decision"] == "ask" and any(map(verdict.get, _EXPLICIT))),
+            Path(e["cwd"]) if e.get("cwd") else None,
+            subagent=subagent,
+        )
+        outcome = await self._link.dispatch(event, waiting=waiting)
+        changes = {name: value for name, value in (outcome.rewrite or {}).items() if call.args.get(name) != value}
+        return {"deny": outcome.block, "changes": changes or None}
+
+    async def tool_result(self, e: Json, waiting: bool) -> Json | None:
+        if not self._is_ours(e):
+            return None
+        text = e.get("text") or e.get("deny") or ""
+        event = ToolFinished(self._call(e), _status(e), text, e.get("result"), subagent=e.get("agentId"))
+        return {"context": (await self._link.dispatch(event, waiting=waiting and not e.get("deny"))).text}
+
+    async def permission(self, e: Json, waiting: bool) -> Json | None:
+        if not self._is_ours({"agentId": e.get("agent_id")}):
+            return None
+        checks = e["checks"]
+        ruled = not checks or any(not one["checked"] or any(map(one["checked"].get, _EXPLICIT)) for one in checks)
+        self._agent.planning = e.get("permission_mode") == "plan"
+        call = self._call({"tool": e["tool_name"], "input": e["tool_input"], "id": checks[0]["id"] * (len(checks) == 1) if checks else ""})
+        outcome = await self._link.dispatch(PermissionAsked(call, ruled, subagent=e.get("agent_id")), waiting=waiting)
+        self._agent.planning = False  # the mode is told with this event only, and may change at any time
+        if outcome.block is not None:
+            return {"decision": {"behavior": "deny", "message": outcome.block}}
+        return {"decision": {"behavior": "allow"}} if outcome.approve else None
+
+    def _call(self, e: Json) -> ToolCall:
+        return ToolCall(e["tool"], e["input"], e["id"])
+
+    def _is_ours(self, e: Json) -> bool:
+        """A fork's attempts at tools, and compaction, come with ids of their own, and never make a step."""
+        return e.get("agentId") is None or e["agentId"] in self._agent.subagents
+
+    async def _count_step(self, subagent: str | None, usage: Usage | None) -> None:
+        await self._link.dispatch(Stepped(usage, self._steps.pop(subagent), subagent=subagent), waiting=False)
+
+
+def usage_of(usage: Json | None) -> Usage | None:
+    names = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+    return Usage(*(usage.get(name) or 0 for name in names)) if usage else None
+
+
+def _status(e: Json) -> ToolStatus:
+    result = e.get("result")
+    if e.get("isError") or e.get("deny"):
+        return "error"
+    later = isinstance(result, dict) and (result.get("backgroundTaskId") or result.get("status") == "async_launched")
+    return "pending" if later else "success"

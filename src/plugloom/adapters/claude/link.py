@@ -1,0 +1,190 @@
+"""The host's side of the mod."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from plugloom.adapters.base import Adapter, Json, Launch
+from plugloom.adapters.common.bridge import BridgeLink
+from plugloom.core import surface, tells
+from plugloom.core.agent import Agent
+from plugloom.core.board import Board
+from plugloom.core.capabilities import Capability, Support
+from plugloom.core.drawing import for_terminal, share
+from plugloom.core.errors import NotFound
+from plugloom.core.events import PermissionAsked, Prompted, ToolCall, ToolCalled, ToolFinished, TurnEnded
+from plugloom.core.link import Answer, Message, OwnHook, Unavailable
+
+from .events import Decoder, usage_of
+from .processes import Processes
+from .settings import SettingsReader
+
+SILENCE = 5.0
+"""Seconds without a poll after which an interactive mod counts as gone."""
+
+_NAMES = {
+    Prompted: "prompt.submit",
+    ToolCalled: "tool.call",
+    PermissionAsked: "permission",
+    ToolFinished: "tool.result",
+    TurnEnded: "stop",
+}
+_ON_SCREEN = (Capability.DRAW, Capability.TOAST, Capability.FILL)
+
+
+class ModLink(BridgeLink):
+    def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
+        super().__init__(adapter, board, agent, launch)
+        self._settings = SettingsReader(launch.args, launch.cwd, agent.project, launch.env)
+        self._decoder = Decoder(self)
+        self._processes = Processes(self)
+        self._interactive = launch.terminal
+        self._room = (0, 80)
+        self._panes: set[str] = set()
+        self._system_changed = False
+        self._last_number = 0
+        self.output_limit = self._settings.current().output_limit
+
+    async def receive(self, route: str, body: Any) -> Any:
+        if (elsewhere := await self._processes.divert(route, body)) is not None:
+            return elsewhere
+        greet = self._processes.take_over(body)
+        if greet is not None:
+            self._last_number, self._interactive = 0, bool(body.get("interactive"))
+            self.board.rewire(self.agent)
+        for event in body.get("events", ()):
+            event["session"] = body.get("session", "")
+        reply = await super().receive(route, body)
+        return reply | {"greet": True} if greet else reply
+
+    async def decode(self, event: Json, waiting: bool) -> Any:
+        if event["number"] <= self._last_number:  # it was sent again, after the mod gave up waiting
+            return None
+        self._last_number, name = event["number"], event["name"]
+        if handler := getattr(self._decoder, name.replace(".", "_"), None):
+            answer = await handler(event, waiting)
+            if self._decoder.status and name != "permission":
+                self.set_status(self._decoder.status)
+            if not name.startswith(("tool.", "step.")):
+                self.refresh()
+            return answer
+        answer = await self._from_screen(name, event)
+        self.board.changed(self.agent, redraw=True)
+        self.refresh()
+        return answer
+
+    def state(self) -> Json:
+        agent = self.agent
+        system = tells.system_prompt(agent)
+        self._system_changed |= any(system)
+        judges = [arrow for arrow in agent.arrows.values() if arrow.rewrites and arrow.answers(ToolCalled)]
+        state: Json = {
+            "agent": agent.id,
+            "arrows": bool(agent.arrows),
+            "busy": agent.status in ("working", "waiting") or agent.in_turn,
+            "waits": sorted(_NAMES[event] for event in self.board.awaited(agent) if event in _NAMES),
+            "judged": ["*"] if judges else [],
+            "system": {"start": system[0], "end": system[1]} if self._system_changed else {},
+            **{"band": [], "panes": {}, "commands": {}},
+        }
+        return state | self._views() if self._interactive else state
+
+    def absence(self) -> str | None:
+        if not self.heard:
+            return self._settings.current().hooks_off or (
+                "Claude Code has not loaded plugloom's mod yet. It does once it has started and the folder is trusted."
+            )
+        if self._interactive and not self.polls and time.monotonic() - self.heard > SILENCE:
+            return self._settings.current().hooks_off or "plugloom's mod in Claude Code has gone silent."
+        return None
+
+    def outlives_launcher(self) -> bool:
+        return self._processes.in_background and (self.polls > 0 or time.monotonic() - self.heard < SILENCE)
+
+    def support(self, capability: Capability) -> Support:
+        if capability in _ON_SCREEN and not self._interactive:
+            return Support("no", "A headless Claude Code has no screen; views are on the canvas and in `plugloom top`.")
+        return super().support(capability)
+
+    def own_hooks(self) -> Sequence[OwnHook]:
+        return self._settings.current().own_hooks
+
+    def objection(self, original: ToolCalled, rewritten: ToolCall) -> str | None:
+        return self._settings.current().rules.objection(original.call, rewritten, original.cwd or self.agent.cwd)
+
+    def room(self) -> tuple[int, int]:
+        return self._room
+
+    def toast(self, text: str) -> None:
+        if self._interactive:
+            self.push("toast", text)
+
+    def open_pane(self, card: str) -> None:
+        self._panes.add(card)
+        self.push("open", {"id": card, "title": self.board.card(card).title, "focus": True, "closeOnEscape": True})
+
+    async def fill(self, text: str) -> bool:
+        return self._interactive and bool((await self.request("fill", {"text": text})).get("isFilled"))
+
+    async def draft(self) -> str:
+        return str((await self.request("draft"))["text"]) if self._interactive else ""
+
+    async def messages(self, subagent: str | None, last: int) -> Sequence[Message]:
+        found = await self.request("messages", {"last": last, **({"agentId": subagent} if subagent else {})})
+        if not isinstance(found, list):
+            raise Unavailable(str(found.get("deny")))
+        messages = []
+        for one in found:
+            uses = one.get("toolUses", ())
+            if one["text"] or uses:
+                messages.append(Message(one["role"], one["text"], tuple(ToolCall(u["tool"], u["input"]) for u in uses)))
+            messages += [Message("tool", use["text"]) for use in uses if use.get("text")]
+        return messages[-last:]
+
+    async def ask(self, prompt: str) -> Answer | None:
+        self.note_data_rules(await self.request("info"))  # they can change during a session
+        if self.agent.private:
+            raise Unavailable(self.agent.private)
+        forked = await self.request("fork", {"prompt": prompt}, seconds=300)
+        if forked.get("reason") == "nothing-to-fork":
+            return None
+        if not forked.get("isAnswered") and forked.get("reason") != "empty-reply":
+            raise Unavailable(f"The fork gave no answer ({forked.get('reason')}).")
+        return Answer(forked.get("text", ""), usage_of(forked.get("usage")), self.agent.model)
+
+    def note_data_rules(self, info: Json) -> None:
+        rules = ", ".join(info.get("dataRules") or ())
+        private = f"Claude Code says that this session is under data rules ({rules})." if rules else None
+        if private != self.agent.private:
+            self.agent.private = private
+            self.board.rewire(self.agent)
+
+    async def _from_screen(self, name: str, event: Json) -> Json | None:
+        match name:
+            case "room":
+                self._room = (event.get("rows") or 0, event.get("columns") or 80)
+            case "typing":
+                self.agent.typing = event["typing"]
+            case "pane.close":
+                self._panes.discard(event["id"])
+            case "prompt.command":
+                return {"text": await surface.run_command(self.agent, event["command"], event.get("args", ""))}
+            case "prompt.press":
+                try:
+                    await surface.press(self.board, self.agent, event["button"])
+                except NotFound as gone:
+                    self.toast(str(gone))
+        return None
+
+    def _views(self) -> Json:
+        bands = [band for _, band in surface.bands(self.agent)]
+        self._panes &= self.agent.arrows.keys()
+        panes = {card: self.agent.arrows[card].drawing("pane") for card in self._panes}
+        return {
+            "band": [line for lines in share(bands, *self._room) for line in lines],
+            "panes": {card: for_terminal(pane) for card, pane in panes.items() if pane},
+            "commands": {
+                name: (method.__doc__ or arrow.card.summary).strip().partition("\n")[0]
+                for name, (arrow, method) in surface.commands(self.agent).items()
+            },
+        }

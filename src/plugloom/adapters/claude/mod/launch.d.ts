@@ -1,0 +1,15 @@
+/** The adapter writes `launch.js` for each launch. */
+export const launch: {
+  agent: string;
+  socket: string;
+  token: string;
+  /** Seconds to wait for the host. */
+  patience: number;
+  /** The command line behind `/loom`, and the variables that it needs. */
+  loom: string[];
+  env: Record<string, string>;
+};
+
+declare global {
+  function h(type: unknown, props: unknown, ...children: unknown[]): unknown;
+}

@@ -1,0 +1,109 @@
+"""The `plugloom` command's tree. A command's module is imported only when it is asked for."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+import plugloom
+from plugloom.core.errors import Refused
+from plugloom.launch.client import HostError
+
+from .output import complain
+
+# The module of each command, by the heading that it has in the help.
+COMMANDS = {
+    "Agents": {"run": "run", "ls": "listing", "restart": "run", "attach": "attach"},
+    "Arrows": {"on": "arrows", "off": "arrows", "cards": "listing", "open": "open", "top": "top"},
+    "What happened": {"log": "log", "why": "log", "replay": "replay"},
+    "Add": {"providers": "providers", "mcp": "mcp", "skills": "skills", "new": "new"},
+    "Upkeep": {"demo": "demo", "doctor": "doctor", "feedback": "feedback", "stop": "upkeep", "uninstall": "upkeep"},
+}
+_PLACES = {name: (heading, module) for heading, group in COMMANDS.items() for name, module in group.items()}
+
+
+class _Lazy(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        from plugloom.host.loading import sources
+
+        return [*_PLACES, *(name for name in sources() if name not in _PLACES)]
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name in _PLACES:
+            heading, name = _PLACES[cmd_name]
+            if not find_spec(f"{__package__}.{name}"):
+                return None
+            module = import_module(f"{__package__}.{name}")
+            return _as_command(getattr(module, "app", None) or getattr(module, cmd_name), cmd_name, heading)
+        return _of_plugin(cmd_name)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] not in _PLACES and not ctx.resilient_parsing and _of_plugin(args[0], explain=True) is None:
+            from plugloom.__main__ import cli_names
+            from plugloom.core.text import suggest
+
+            raise Refused(f"There is no command {args[0]!r}. {suggest(args[0], [*_PLACES, *cli_names()])}")
+        return super().resolve_command(ctx, args)
+
+
+app = typer.Typer(cls=_Lazy, no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"plugloom {plugloom.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version and exit.")] = False,
+) -> None:
+    """Switch plugins on and off for running coding agents.
+
+    Start your CLI with `plugloom claude` (or codex, qwen, opencode…), then draw an arrow with `plugloom on CARD`.
+    """
+
+
+def main() -> int:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="plugloom")
+    except (Refused, HostError) as error:
+        complain(str(error))
+        return 1
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _of_plugin(name: str, *, explain: bool = False) -> Any:
+    """A plugin's own subcommands. With `explain`, a plugin that has none is an error that says so."""
+    from plugloom.host.loading import sources
+
+    if (source := sources().get(name)) is None:
+        return None
+    card = source.load()
+    cli = card.plugin and card.plugin.cli
+    if not cli and explain:
+        raise Refused(card.error or f"{name} has no commands of its own. `plugloom on {name}` switches it on.")
+    if isinstance(cli, str):
+        module, _, attribute = cli.partition(":")
+        cli = getattr(import_module(module), attribute or "app")
+    return _as_command(cli, name, "Plugins", card.summary) if cli else None
+
+
+def _as_command(target: Any, name: str, heading: str, summary: str = "") -> Any:
+    holder = typer.Typer()
+    if isinstance(target, typer.Typer):
+        holder.add_typer(target, name=name, rich_help_panel=heading, no_args_is_help=target.registered_callback is None)
+    else:
+        holder.command(name, rich_help_panel=heading, context_settings=getattr(target, "context_settings", None))(target)
+    command = typer.main.get_group(holder).commands[name]
+    command.help = command.help or summary
+    return command

@@ -1,0 +1,101 @@
+"""`plugloom on` and `plugloom off`."""
+
+import os
+from collections.abc import Callable
+from typing import Annotated
+from urllib.parse import quote
+
+import typer
+
+from plugloom.core.errors import Refused
+from plugloom.launch.client import HostError, control
+
+from .choosing import AgentName, CardName, Json, agent_here, agent_path, agents_and_options, running, segment
+from .output import STYLES, complain, say, styled
+
+Everyone = Annotated[bool, typer.Option("--all", help="Every running agent.")]
+Default = Annotated[bool, typer.Option("--default", help="Every new agent.")]
+Project = Annotated[bool, typer.Option("--project", help="Every new agent in this project, in any of its worktrees.")]
+
+
+def on(
+    card: CardName,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[AGENT] [OPTION=VALUE]...",
+            help="Options add to the arrow's earlier ones. OPTION= unsets one.",
+            autocompletion=agents_and_options,
+            show_default=False,
+        ),
+    ] = None,
+    everyone: Everyone = False,
+    default: Default = False,
+    project: Project = False,
+    by_agent: Annotated[bool, typer.Option("--by-agent", hidden=True)] = False,
+) -> None:
+    """Draw an arrow from an agent to a card, or change its options."""
+    names = [word for word in words or () if "=" not in word]
+    if len(names) > 1:
+        raise Refused(f"Name one agent, and write options as OPTION=VALUE; {names[1]!r} is neither.")
+    options = dict(word.split("=", 1) for word in words or () if "=" in word)
+    drawn = {"options": options, "cwd": os.getcwd(), "by_agent": by_agent}
+    agents = _agents(names[0] if names else None, everyone, default or project)
+    for path, whom in _defaults(card, default, project):
+        control("PUT", path, drawn)
+        say(f"{whom} → {card}")
+    _for_each(agents, lambda name: _show(name, control("PUT", f"{agent_path(name)}/arrows/{segment(card)}", drawn)))
+
+
+def off(
+    card: CardName, agent: AgentName = None, everyone: Everyone = False, default: Default = False, project: Project = False
+) -> None:
+    """Remove an arrow."""
+
+    def remove(name: str) -> None:
+        if left := control("DELETE", f"{agent_path(name)}/arrows/{segment(card)}"):
+            _show(name, left)
+        else:
+            say(f"{name} → {card}: off")
+
+    agents = _agents(agent, everyone, default or project)
+    for path, whom in _defaults(card, default, project):
+        control("DELETE", path)
+        say(f"{whom} → {card}: off")
+    _for_each(agents, remove)
+
+
+def _agents(name: str | None, everyone: bool, for_new_agents: bool) -> list[str]:
+    if name and (everyone or for_new_agents):
+        raise Refused(f"Name an agent or use --all, --default or --project, but not both ({name!r} was given).")
+    if not everyone:
+        return [] if for_new_agents else [name or agent_here()]
+    names = [agent["name"] for agent in running()]
+    if not names and not for_new_agents:
+        say("No agent is running. --default is for those that you start from now on.")
+    return names
+
+
+def _defaults(card: str, default: bool, project: bool) -> list[tuple[str, str]]:
+    path = f"/v1/defaults/{segment(card)}"
+    here = f"{path}?project={quote(os.getcwd(), errors='replace')}"
+    return [(path, "new agents")] * default + [(here, "new agents in this project")] * project
+
+
+def _for_each(agents: list[str], change: Callable[[str], None]) -> None:
+    """One agent's refusal does not keep the change from the others."""
+    refusals = []
+    for name in agents:
+        try:
+            change(name)
+        except HostError as error:
+            refusals.append(str(error))
+    for refusal in dict.fromkeys(refusals):
+        complain(refusal)
+    if refusals:
+        raise typer.Exit(1)
+
+
+def _show(name: str, arrow: Json) -> None:
+    state = styled(arrow["state"], STYLES[arrow["state"]])
+    say(f"{name} → {arrow['card']}: ", state, f". {arrow['reason']}" if arrow["reason"] else "")

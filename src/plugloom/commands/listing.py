@@ -1,0 +1,90 @@
+"""`plugloom ls` and `plugloom cards`."""
+
+import json
+import time
+from typing import Annotated
+
+import typer
+from rich.padding import Padding
+from rich.console import Console
+from rich.text import Text
+
+from plugloom.core.errors import Refused
+from plugloom.core.text import one_line, suggest
+from plugloom.launch.client import control
+
+from .choosing import Json, card_names
+from .output import STYLES, AsJson, print_json, print_table, say, styled
+
+SHOWN_ENDED = 5
+
+
+def ls(as_json: AsJson = False) -> None:
+    """List the agents, and the true state of each arrow."""
+    agents = control("GET", "/v1/agents")
+    if as_json:
+        return print_json(agents)
+    ended = [agent for agent in agents if agent["status"] == "ended" and time.time() - agent["started"] < 86400]
+    running = [agent for agent in agents if agent["status"] != "ended"]
+    for agent in running:
+        where = " · ".join(filter(None, [agent["cli"] + " (untested)" * agent["untested"], agent["provider"], agent["model"]]))
+        say(styled(agent["name"], "bold"), "  ", styled(agent["status"], STYLES[agent["status"]]), styled(f"  {where}", "dim"))
+        for arrow in agent["arrows"]:
+            options = " ".join(f"{name}={_typed(value)}" for name, value in arrow["options"].items())
+            state = styled(arrow["state"], STYLES[arrow["state"]])
+            say(f"  → {arrow['card']:<12} ", state, styled(f"  {one_line(options, 200)}".rstrip(), "dim"))
+            if arrow["reason"]:
+                _indented(arrow["reason"])
+    if not running:
+        say("No agent is running. Start one with `plugloom claude`.")
+    if ended:
+        say(styled(f"Ended: {', '.join(agent['name'] for agent in ended[-SHOWN_ENDED:])}", "dim"))
+    places: dict[str, list[str]] = {}
+    for default in control("GET", "/v1/defaults"):
+        places.setdefault(default["project"], []).append(default["card"])
+    for project, names in places.items():
+        say(styled(f"New agents{f' in {project}' if project else ''} → {', '.join(names)}", "dim"))
+    return None
+
+
+def cards(
+    card: Annotated[str | None, typer.Argument(help="Show this card's options.", autocompletion=card_names)] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List what an arrow can point at, or one card's options."""
+    known = {one["name"]: one for one in control("GET", "/v1/cards")}
+    if card is not None and card not in known:
+        raise Refused(f"No card is named {card!r}. {suggest(card, known)}")
+    if as_json:
+        print_json(known[card] if card else list(known.values()))
+    elif card is None:
+        print_table(["CARD", "KIND", "WHAT IT DOES"], [[name, one["kind"], _about(one)] for name, one in known.items()])
+    else:
+        say(styled(card, "bold"), "  ", _about(known[card]), f"\n{known[card]['traceback']}".rstrip(), "\n")
+        fields = known[card]["schema"]["properties"]
+        print_table(["OPTION", "MEANING"], [[f"{name}=", _meaning(field)] for name, field in fields.items()])
+
+
+def _about(card: Json) -> Text:
+    trouble = card["error"] or card["unavailable"]
+    return Text(" ").join(filter(None, [styled(card["summary"]), styled(trouble or "", "red")]))
+
+
+def _meaning(field: Json) -> Text:
+    choices = f" One of {', '.join(map(str, field['enum']))}." if "enum" in field else ""
+    default = f" Default: {_typed(field['default'])}." if field.get("default") not in (None, [], "") else ""
+    return styled(field.get("description", field.get("title", ""))) + styled(choices + default, "dim")
+
+
+def _typed(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ",".join(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _indented(text: str) -> None:
+    console = Console()
+    if console.is_terminal:
+        console.print(Padding(styled(text, "dim"), (0, 0, 0, 6), expand=False))
+    else:
+        say(f"      {text}")

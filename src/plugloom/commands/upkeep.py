@@ -1,0 +1,14 @@
+"""`plugloom stop` and `plugloom uninstall`."""
+
+from plugloom.launch.client import stop_host
+
+from .output import say
+
+
+def stop() -> None:
+    """Stop the host. Agents run on without plugins, which come back with the next plugloom command."""
+    say("The host has stopped." if stop_host() else "The host was not running.")
+
+
+def uninstall() -> None:
+    """Remove what plugloom has stored."""

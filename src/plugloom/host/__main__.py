@@ -1,0 +1,57 @@
+"""Become the host, unless there is one. The first process exits once a host listens, and the second is that host."""
+
+import fcntl
+import os
+import signal
+import socket
+import sys
+import time
+from typing import IO
+
+from plugloom import paths
+
+
+def main() -> int:
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])  # a launcher starts us with its signals blocked
+    told, tell = os.pipe()
+    if os.fork():
+        os.close(tell)
+        return 0 if os.read(told, 1) else 1
+    os.close(told)
+
+    def ready() -> None:
+        with open(tell, "wb", buffering=0) as pipe:
+            try:
+                pipe.write(b"!")
+            except BrokenPipeError:  # whoever started us has given up waiting
+                pass
+
+    with (paths.private(paths.run_dir()) / "host.pid").open("a") as lock:
+        if not _take(lock):
+            ready()
+            return 0
+        from plugloom.server.serving import serve
+
+        return serve(ready)
+
+
+def _take(lock: IO[str]) -> bool:
+    """Wait until the lock is ours, or until the host that has it listens."""
+    while True:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            with socket.socket(socket.AF_UNIX) as probe:
+                if probe.connect_ex(str(paths.socket_file())) == 0:
+                    return False
+            time.sleep(0.02)
+        else:
+            lock.truncate(0)
+            print(os.getpid(), file=lock, flush=True)
+            return True
+
+
+if __name__ == "__main__":
+    status = main()
+    sys.stderr.flush()
+    os._exit(status)  # without waiting for threads that a plugin has left running

@@ -1,0 +1,82 @@
+"""The arrows that a new agent starts with: the person's, and those that its project folder may bring."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from plugloom.core import options
+from plugloom.core.board import Board
+from plugloom.core.errors import NotFound, Refused
+from plugloom.store.board import BoardStore, Default
+
+from .places import Place, place_of
+
+Json = dict[str, Any]
+
+PROJECT_FILE = ".plugloom/arrows.json"
+
+
+class Defaults:
+    def __init__(self, board: Board, store: BoardStore) -> None:
+        self._board, self._store = board, store
+
+    def put(self, folder: str, card: str, given: Mapping[str, Any], cwd: str) -> Default:
+        """`folder` is any folder of a project, or empty for everywhere."""
+        project = _project(folder)
+        earlier = next((old.options for old in self._store.defaults() if old[:2] == (project, card)), None)
+        default = Default(project, card, options.settle(self._board.usable(card), given, cwd=cwd, earlier=earlier))
+        self._store.save_default(default)
+        self._board.announce()
+        return default
+
+    def drop(self, folder: str, card: str) -> None:
+        project = _project(folder)
+        if not any(old[:2] == (project, card) for old in self._store.defaults()):
+            self._board.card(card)
+            raise NotFound(f"{card} is no default {f'in {project}' if project else 'for all new agents'}.")
+        self._store.drop_default(project, card)
+        self._board.announce()
+
+    def for_agent(self, place: Place) -> tuple[dict[str, Json], list[str]]:
+        """Options by card, and a line on each arrow of the project folder that was left out."""
+        arrows = {own.card: own.options for own in self._store.defaults() if own.project in ("", str(place.project))}
+        file, notices = place.root / PROJECT_FILE, []
+        try:
+            for card, given in _read(file).items():
+                try:
+                    arrows.setdefault(card, self._harmless(card, given))
+                except Refused as refusal:
+                    notices.append(f"{file}: {refusal}")
+        except Refused as refusal:
+            notices.append(f"{file}: {refusal}")
+        return arrows, notices
+
+    def _harmless(self, name: str, given: object) -> Json:
+        """A cloned repository is a stranger: it brings no code, commands, providers or approvals."""
+        card = self._board.usable(name)
+        if card.kind != "plugin" or card.approves or (card.plugin and card.plugin.sends_conversation):
+            raise Refused(f"A project folder cannot switch {name} on. You can: `plugloom on {name} --project`.")
+        if not isinstance(given, dict):
+            raise Refused(f"{name} takes an object of options, such as {{}}.")
+        settled = options.settle(card, given)
+        if free := [option for option in settled if not options.is_plain(card, option)]:
+            raise Refused(f"{name}: a project folder can set only switches, numbers and choices, and not {free[0]}.")
+        return settled
+
+
+def _project(folder: str) -> str:
+    return str(place_of(Path(folder)).project) if folder else ""
+
+
+def _read(file: Path) -> Json:
+    try:
+        content = json.loads(file.read_bytes().strip() or "{}") if file.is_file() else {}
+    except (OSError, ValueError, RecursionError) as error:
+        raise Refused(f"It cannot be read: {error}.") from None
+    arrows = content.get("arrows", {} if not content else None) if isinstance(content, dict) else None
+    if isinstance(arrows, list) and all(isinstance(name, str) for name in arrows):
+        return {name: {} for name in arrows}
+    if not isinstance(arrows, dict):
+        raise Refused('It must look like {"arrows": {"caveman": {"level": "lite"}}}.')
+    return arrows

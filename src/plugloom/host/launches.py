@@ -1,0 +1,257 @@
+"""An agent's life: it is launched, is found again by a restarted host, and ends."""
+
+import asyncio
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+
+from plugloom import adapters, paths
+from plugloom.adapters.base import Adapter, Command, Launch, ModelRoute
+from plugloom.core.agent import Agent
+from plugloom.core.arrow import Arrow
+from plugloom.core.capabilities import Capability
+from plugloom.core.card import Card
+from plugloom.core.errors import NotFound, Refused
+from plugloom.core.text import suggest
+
+from . import seat as seats
+from .places import place_of
+from .seat import Process, Seat
+
+if TYPE_CHECKING:
+    from .host import Host
+
+Json = dict[str, Any]
+
+KEPT_ENDED = 50
+_NAME = re.compile(r"\w[\w.@+-]{0,63}")
+
+
+class Request(BaseModel):
+    """What a launcher asks for."""
+
+    cli: str
+    args: list[str] = []
+    cwd: Path
+    env: dict[str, str] = {}
+    launcher: Process
+    terminal: bool = False
+    name: str | None = None
+    cards: list[str] = []
+    route: ModelRoute | None = None
+    model: str | None = None
+
+
+class Launches:
+    def __init__(self, host: "Host") -> None:
+        self._host, self._board = host, host.board
+        self._folder = paths.run_dir() / "agents"
+        self.seats: dict[str, Seat] = {}
+        """By agent id."""
+        self.by_token: dict[bytes, Seat] = {}
+
+    def seat(self, name: str) -> Seat:
+        agent = self._board.agent(name)
+        if agent.id not in self.seats:
+            raise NotFound(f"{agent.name} has ended.")
+        return self.seats[agent.id]
+
+    async def create(self, request: Request) -> Json:
+        """Make an agent, and say what the launcher is to run."""
+        adapter = await asyncio.to_thread(adapters.find, request.cli)  # it may have to be imported
+        program = _locate(adapter, request)
+        if not adapter.is_session(request.args):
+            return {"argv": [program, *request.args]}
+        place = place_of(request.cwd)
+        resumed = self._resumed_by(adapter, request)
+        wished, notices = ({}, []) if resumed else self._host.defaults.for_agent(place)
+        for card in request.cards:
+            wished.setdefault(self._board.usable(card).name, {})
+        agent = resumed or Agent(secrets.token_hex(6), "", adapter.name, request.cwd, *place)
+        agent.name = self._name(request.name, agent.name or place.name)
+        agent.cwd, agent.root, agent.project, agent.branch = request.cwd, *place
+        agent.status, agent.started, agent.context = "idle", self._host.now(), agent.context or secrets.token_hex(4)
+        self._board.agents[agent.id] = agent  # at once, so that two launches cannot take one name
+        for arrow in [arrow for arrow in agent.arrows.values() if arrow.granted or arrow.leaving]:
+            self._board.discard(arrow)
+        launch = Launch(
+            *(adapter.name, program, request.args, request.cwd, request.env, self._folder / agent.id),
+            *(paths.socket_file(), self._host.url, secrets.token_urlsafe(24), request.terminal),
+            wanted=self.wanted([*wished, *agent.arrows]),
+            route=request.route,
+            model=request.model,
+        )
+        seat = Seat(agent, adapter, launch, launcher=request.launcher)
+        try:
+            self._host.store.save_agent(agent)
+            orders = await self.prepare(seat, launch)
+        except BaseException:
+            agent.status = "ended"
+            seat.clear()
+            if not resumed:
+                self.forget(agent)
+            raise
+        await self._connect_arrows(agent)
+        await self._draw_all(agent, wished, notices)
+        self.mind(seat)
+        return orders | {"notices": [*notices, *orders["notices"]]}
+
+    async def prepare(self, seat: Seat, launch: Launch) -> Json:
+        """Have the adapter fill the launch folder, and give the agent a new link."""
+
+        def fill() -> Command:
+            paths.private(launch.folder)
+            seats.write_identity(launch)
+            return seat.adapter.prepare(launch)
+
+        flag = seat.adapter.model_flag
+        if launch.model and not launch.route and not flag:
+            raise Refused(f"--model needs --provider for {seat.adapter.title}.")
+        try:
+            command = await asyncio.to_thread(fill)
+            seat.launch = launch
+            seat.save()
+        except OSError as error:
+            raise Refused(f"{error.filename or launch.folder} cannot be written: {error.strerror}.") from None
+        seat.agent.model = launch.route.model if launch.route else launch.model or seat.agent.model
+        self._link(seat)
+        model = [flag, launch.model] if launch.model and not launch.route else []
+        return {
+            **{"id": seat.agent.id, "name": seat.agent.name, "folder": str(launch.folder)},
+            **{"argv": [launch.program, *model, *command.args], "env": command.env},
+            **{"key_vars": command.key_vars, "notices": command.notices},
+        }
+
+    async def _branch_off(self, parent: Seat, cwd: Path) -> Launch:
+        """An agent for a second conversation that a CLI has begun by itself, in a process with its parent's folder."""
+        place = place_of(cwd)
+        agent = Agent(secrets.token_hex(6), self._name(None, place.name), parent.agent.cli, cwd, *place)
+        agent.started, agent.context = self._host.now(), secrets.token_hex(4)
+        self._board.agents[agent.id] = agent
+        self._host.save_agent(agent)
+        folder, token = paths.private(self._folder / agent.id), secrets.token_urlsafe(24)
+        launch = replace(parent.launch, cwd=cwd, folder=folder, token=token, notes=dict(parent.launch.notes))
+        seat = Seat(agent, parent.adapter, launch)
+        seat.save()
+        self._link(seat)
+        await self._draw_all(agent, *self._host.defaults.for_agent(place))
+        self.mind(seat)
+        return launch
+
+    def wanted(self, names: Iterable[str]) -> frozenset[Capability]:
+        plugins = [self._board.cards[name].plugin for name in names if name in self._board.cards]
+        return frozenset(need for plugin in plugins if plugin for need in plugin.needs)
+
+    async def restore(self) -> None:
+        """Bring back the agents and arrows of the host before this one."""
+        for agent in self._host.store.agents():
+            self._board.agents[agent.id] = agent
+            for name, options, since, granted, leaving, state in self._host.store.arrows(agent):
+                card = self._board.cards.get(name) or Card(name, error="Its card is gone.")
+                agent.arrows[name] = Arrow(
+                    self._board, agent, card, options, since=since, granted=granted, leaving=leaving, state=state
+                )
+            if agent.status != "ended" and (saved := seats.load(self._folder / agent.id)):
+                launch, launcher, cli = saved
+                launch.url = self._host.url
+                self._link(seat := Seat(agent, adapters.find(launch.cli), launch, launcher, cli))
+                await self._connect_arrows(agent)
+                self.mind(seat)
+            else:
+                await self._board.end(agent)
+        for folder in self._folder.glob("*"):
+            if folder.name not in self.seats:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def mind(self, seat: Seat) -> None:
+        """No launcher is on the line, so look at the processes until one is, or until nothing is left of the agent."""
+
+        async def look() -> None:
+            orphaned = 0
+            while seat.orders is None and seat.agent.id in self.seats:
+                if not (seat.launcher and seat.launcher.alive):
+                    if seat.cli and seat.cli.alive:  # its launcher was killed, as the CLI itself would have been
+                        seat.cli.stop(force=(orphaned := orphaned + 1) > 5)
+                    elif not seat.link.outlives_launcher():
+                        return await self.end(seat)
+                await asyncio.sleep(1)
+
+        if seat.minder is None or seat.minder.done():
+            seat.minder = self._board.start(look())
+
+    async def end(self, seat: Seat) -> None:
+        if self.seats.pop(seat.agent.id, None):
+            del self.by_token[seat.launch.token.encode()]
+            seat.link.close()
+            if seat.restarted and not seat.restarted.done():
+                seat.restarted.set_exception(Refused(f"{seat.agent.name} has ended."))
+            await self._board.end(seat.agent)
+            seat.clear()
+            for agent in [agent for agent in self._board.agents.values() if agent.status == "ended"][:-KEPT_ENDED]:
+                self.forget(agent)
+
+    def forget(self, agent: Agent) -> None:
+        if agent.status != "ended":
+            raise Refused(f"{agent.name} is still running.")
+        del self._board.agents[agent.id]
+        self._board.announce()
+        self._host.store.drop_agent(agent)
+
+    def _link(self, seat: Seat) -> None:
+        if seat.agent.id in self.seats:
+            seat.link.close()
+        seat.agent.env = seat.launch.env
+        seat.agent.link = seat.link = seat.adapter.link(self._board, seat.agent, seat.launch)
+        seat.link.branch_off = partial(self._branch_off, seat)
+        self.seats[seat.agent.id] = self.by_token[seat.launch.token.encode()] = seat
+        self._board.rewire(seat.agent)
+
+    async def _connect_arrows(self, agent: Agent) -> None:
+        for arrow in list(agent.arrows.values()):
+            await arrow.connect()
+        self._board.rewire(agent)
+
+    async def _draw_all(self, agent: Agent, wished: dict[str, Json], notices: list[str]) -> None:
+        for card, options in wished.items():
+            try:
+                await self._board.draw(agent, card, options)
+            except Refused as refusal:
+                notices.append(f"{card} is not on. {refusal}")
+
+    def _resumed_by(self, adapter: Adapter, request: Request) -> Agent | None:
+        """The ended agent whose conversation the arguments name. It comes back with its arrows."""
+        named = {arg.rpartition("=")[2] for arg in request.args} - {""}
+        ended = (agent for agent in reversed(self._board.agents.values()) if agent.status == "ended")
+        return next((agent for agent in ended if agent.cli == adapter.name and agent.session in named), None)
+
+    def _name(self, chosen: str | None, stem: str) -> str:
+        taken = {agent.name for agent in self._board.agents.values() if agent.status != "ended"}
+        if chosen is None:
+            return next(name for n in range(1, len(taken) + 2) if (name := f"{stem}-{n}" if n > 1 else stem) not in taken)
+        if not _NAME.fullmatch(chosen):
+            raise Refused(f"{chosen!r} cannot be an agent's name: use up to 64 letters, digits and . _ - @ +")
+        if chosen in taken:
+            raise Refused(f"An agent named {chosen} is running already.")
+        return chosen
+
+
+class NotInstalled(Refused):
+    pass
+
+
+def _locate(adapter: Adapter, request: Request) -> str:
+    name = request.cli if "/" in request.cli else adapter.program or adapter.name
+    search = os.pathsep.join(str(request.cwd / folder) for folder in os.get_exec_path(request.env))
+    if found := shutil.which(str(request.cwd / name) if "/" in name else name, path=search):
+        return found
+    if adapter.install:
+        raise NotInstalled(f"{adapter.title} is not installed: there is no `{name}` on PATH. Install it with\n  {adapter.install}")
+    raise NotInstalled(f"There is no program `{name}`. {suggest(name, (known.name for known in adapters.every()))}")

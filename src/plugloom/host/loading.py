@@ -1,0 +1,85 @@
+"""Find plugins, in installed packages and in the person's folder, and turn each into a card."""
+
+import re
+import sys
+import tokenize
+import types
+from dataclasses import dataclass
+from importlib.machinery import PathFinder
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+
+from plugloom import paths
+from plugloom.core import guard
+from plugloom.core.card import Card, check
+from plugloom.core.errors import Refused
+from plugloom.core.plugin import Plugin
+
+_NAME = re.compile(r"[^\W_][\w-]*")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a plugin comes from. Two are equal only while it is unchanged."""
+
+    name: str
+    version: str
+    file: Path | None = None
+    entry: EntryPoint | None = None
+    clash: bool = False
+
+    @property
+    def code(self) -> str:
+        """The file, or the package's folder, that holds its code. Found without running any of it."""
+        if self.entry is None:
+            return str(self.file)
+        where: list[str] | None = None
+        for part in self.entry.module.split("."):
+            if (spec := PathFinder.find_spec(part, where)) is None:
+                return self.entry.module
+            where = list(spec.submodule_search_locations or ())
+        return f"{where[0]}/" if where else str(spec and spec.origin)
+
+    def load(self) -> Card:
+        card = Card(self.name, source=str(self.file) if self.entry is None else self.entry.value)
+        try:
+            card.plugin = check(guard.call(self._find_class, seconds=guard.LOAD_DEADLINE))
+        except Refused as refusal:
+            card.error = f"{self.file.name if self.file else card.source}: {refusal}"
+        except BaseException as error:
+            card.error, card.traceback = guard.describe(error)
+        return card
+
+    def _find_class(self) -> object:
+        if self.entry is not None:
+            return self.entry.load()
+        assert self.file is not None
+        if self.clash or not _NAME.fullmatch(self.file.stem):
+            why = "An installed plugin has that name" if self.clash else "A card's name takes letters, digits, - and _"
+            raise Refused(f"{why}. Rename the file.")
+        module = types.ModuleType(f"plugloom_plugin_{self.name}")
+        module.__file__ = str(self.file)
+        sys.modules[module.__name__] = module  # dataclasses and pydantic look it up there
+        with tokenize.open(self.file) as source:  # not `import`, whose cache misses two saves in one second
+            exec(compile(source.read(), self.file, "exec"), vars(module))
+        own = [kind for kind in vars(module).values() if isinstance(kind, type) and kind.__module__ == module.__name__]
+        plugins = [kind for kind in dict.fromkeys(own) if issubclass(kind, Plugin) and not kind.__subclasses__()]
+        if len(plugins) != 1:
+            raise Refused(f"It must define one subclass of plugloom.Plugin, and defines {len(plugins)}.")
+        return plugins[0]
+
+
+def installed() -> dict[str, Source]:
+    entries = sorted(entry_points(group="plugloom.plugins"), key=lambda entry: entry.name)
+    return {entry.name: Source(entry.name, entry.dist.version if entry.dist else "", entry=entry) for entry in entries}
+
+
+def sources(packages: dict[str, Source] | None = None) -> dict[str, Source]:
+    """Every plugin by its card's name, with nothing loaded yet."""
+    found = dict(installed() if packages is None else packages)
+    for file in sorted(paths.plugins_dir().glob("*.py")):
+        if not file.name.startswith((".", "_", "test_", "conftest")) and file.is_file():
+            stat, clash = file.stat(), file.stem in found
+            name = re.sub(r"[^\w-]", "-", file.stem) + "-file" * clash
+            found[name] = Source(name, f"{stat.st_mtime_ns} {stat.st_size}", file, clash=clash)
+    return found

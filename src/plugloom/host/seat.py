@@ -1,0 +1,87 @@
+"""A running agent's launch: its folder, its link, and the processes behind it."""
+
+import asyncio
+import os
+import re
+import shutil
+import signal
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+
+from plugloom.adapters.base import Adapter, AgentLink, Launch, ModelRoute
+from plugloom.core import guard
+from plugloom.core.agent import Agent
+from plugloom.core.capabilities import Capability
+
+_WORTH_SAVING = re.compile(r"(.*_)?(PATH|HOME|DIR)|LANG|LC_\w+|SHELL|TMPDIR|USER")
+
+
+class Process(NamedTuple):
+    """The group is there to tell a process from a later one with the same id."""
+
+    pid: int
+    group: int
+
+    @property
+    def alive(self) -> bool:
+        with suppress(OSError):  # Linux only: in a container, nobody may be there to reap an orphan
+            if Path(f"/proc/{self.pid}/stat").read_text().rpartition(") ")[2].startswith("Z"):
+                return False
+        try:
+            return os.getpgid(self.pid) == self.group
+        except OSError:
+            return False
+
+    def stop(self, *, force: bool) -> None:
+        with suppress(OSError):
+            os.kill(self.pid, signal.SIGKILL if force else signal.SIGTERM)
+            os.kill(self.pid, signal.SIGCONT)
+
+
+@dataclass(eq=False)
+class Seat:
+    agent: Agent
+    adapter: Adapter
+    launch: Launch
+    link: AgentLink = field(init=False)
+    launcher: Process | None = None
+    cli: Process | None = None
+    orders: asyncio.Future[dict[str, Any]] | None = None
+    """Set while the launcher waits to hear of a restart."""
+    restarted: asyncio.Future[None] | None = None
+    minder: asyncio.Task[None] | None = None
+
+    def save(self) -> None:
+        launch = self.launch
+        env = {name: value for name, value in launch.env.items() if _WORTH_SAVING.fullmatch(name)}
+        saved = asdict(launch) | {"env": env, "wanted": sorted(launch.wanted)}
+        processes = {name: list(found) for name in ("launcher", "cli") if (found := getattr(self, name))}
+        draft = launch.write("launch.new", orjson.dumps({"launch": saved, **processes}, default=str).decode())
+        draft.replace(launch.folder / "launch.json")
+
+    def clear(self) -> None:
+        shutil.rmtree(self.launch.folder, ignore_errors=True)
+
+
+def write_identity(launch: Launch) -> None:
+    """What a bridge or a hook needs to reach the host. In a file, as a CLI may move to a process of another launch."""
+    identity = {"socket": str(launch.socket), "url": launch.url, "token": launch.token, "patience": guard.CLI_PATIENCE}
+    launch.write("agent.json", identity)
+
+
+def load(folder: Path) -> tuple[Launch, Process | None, Process | None] | None:
+    """The launch, the launcher and the CLI as they were saved."""
+    try:
+        saved = orjson.loads((folder / "launch.json").read_bytes())
+        fields = saved["launch"]
+        fields |= {name: Path(fields[name]) for name in ("cwd", "folder", "socket")}
+        fields["wanted"] = frozenset(map(Capability, fields["wanted"]))
+        fields["route"] = fields["route"] and ModelRoute(**fields["route"])
+        launcher, cli = (Process(*saved[name]) if name in saved else None for name in ("launcher", "cli"))
+        return Launch(**fields), launcher, cli
+    except (OSError, ValueError, LookupError, TypeError):
+        return None

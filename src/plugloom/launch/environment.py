@@ -1,0 +1,43 @@
+"""The person's environment: as the CLI gets it, and as much of it as the host may see."""
+
+import os
+import sys
+
+from plugloom import paths
+
+WITHHELD = "(withheld)"
+_SECRET_WORDS = ("KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL", "AUTH", "COOKIE", "HEADERS")
+
+
+def original() -> dict[str, str]:
+    """Python sets LC_CTYPE for itself in the C locale, and the CLI must not inherit that."""
+    env = dict(os.environ)
+    if env.get("LC_CTYPE") not in ("C.UTF-8", "C.utf8", "UTF-8"):
+        return env
+    try:
+        with open("/proc/self/environ", "rb") as file:
+            before = [entry[9:] for entry in file.read().split(b"\0") if entry.startswith(b"LC_CTYPE=")]
+    except OSError:  # the C locale also switches UTF-8 mode on, which is the only sign left
+        before = [] if sys.flags.utf8_mode and "PYTHONUTF8" not in env else [os.fsencode(env["LC_CTYPE"])]
+    del env["LC_CTYPE"]
+    return env | {"LC_CTYPE": os.fsdecode(value) for value in before}
+
+
+def for_host(env: dict[str, str]) -> dict[str, str]:
+    """Without the values of keys and tokens, save those that the person has named for a provider or an MCP server."""
+    named = ""
+    for name in ("providers.json", "mcp.json"):
+        try:
+            named += (paths.config_dir() / name).read_text(errors="replace")
+        except OSError:
+            continue
+
+    def secret(name: str) -> bool:
+        return any(word in name.upper() for word in _SECRET_WORDS) and f'"{name}"' not in named and f"{{{name}}}" not in named
+
+    return {name: WITHHELD if value and secret(name) else value for name, value in env.items() if is_text(name + value)}
+
+
+def is_text(word: str) -> bool:
+    """False for bytes that are no text in this locale. JSON cannot carry those."""
+    return word.isascii() or not any("\ud800" <= character <= "\udfff" for character in word)

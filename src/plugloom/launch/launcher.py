@@ -1,0 +1,179 @@
+"""`plugloom run`: ask the host what to start, start it, and stay for restarts. With no host, the CLI runs anyway."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from . import child, client, environment
+from .client import HostDown, HostError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Json = dict[str, Any]
+    Routing = Callable[[str, str | None, bool, dict[str, str]], tuple[Json, str, dict[str, str]]]
+    """From a provider, a model, whether it may ask the person, and the environment, to the route, the key and the
+    environment for that route. Raises HostError."""
+
+PATIENCE = 8 * float(os.environ.get("PLUGLOOM_DEADLINE") or 0.5) + 4
+RESUME_SECONDS = 15
+"""A restarted CLI that fails within this time is taken not to have resumed."""
+
+
+class Launcher:
+    def __init__(self, cli: str, args: list[str], options: dict[str, str], routing: Routing) -> None:
+        self._cli, self._args, self._options, self._routing = cli, args, options, routing
+        self._env = environment.original()
+        self._key = ""
+        self._again: Json | None = None
+        """Set from the moment that the CLI is being ended for a restart."""
+        self._way_back = ""
+
+    def run(self) -> int:
+        try:
+            route = self._route(self._options.get("provider"), self._options.get("model"), ask=True)
+            orders = self._register(route)
+        except HostError as error:
+            return self._without_host(error)
+        for notice in orders.get("notices", ()):
+            _say(notice)
+        try:
+            if "id" not in orders:
+                child.become(self._argv(orders), self._env)
+            return child.exit_like(self._supervise(orders))
+        except OSError as error:
+            _say(f"{orders['argv'][0]} cannot be started: {error.strerror}")
+            return 126
+
+    def _route(self, provider: str | None, model: str | None, *, ask: bool) -> Json | None:
+        if not provider:
+            return None
+        route, self._key, self._env = self._routing(provider, model, ask, environment.original())
+        return route
+
+    def _register(self, route: Json | None) -> Json:
+        try:
+            cwd = os.fsencode(os.getcwd()).decode(errors="replace")
+        except OSError:
+            raise HostDown("This folder no longer exists.") from None
+        request = {
+            "cli": self._cli,
+            "args": [arg if environment.is_text(arg) else f"\0{i}" for i, arg in enumerate(self._args)],
+            "cwd": cwd,
+            "env": self._env_for_host(),
+            "launcher": (os.getpid(), os.getpgrp()),
+            "terminal": os.isatty(0) and os.isatty(1),
+            "name": self._options.get("name"),
+            "cards": [card.strip() for card in self._options.get("with", "").split(",") if card.strip()],
+            "route": route,
+            "model": self._options.get("model"),
+        }
+        orders: Json = client.control("POST", "/v1/launches", request, timeout=PATIENCE)
+        return orders
+
+    def _without_host(self, error: HostError) -> int:
+        """Fail open, unless the person asked for something that only the host can give."""
+        if error.status == client.NOT_INSTALLED:
+            _say(str(error))
+            return 127
+        if self._options.keys() & {"provider", "model"} or (self._options and 400 <= error.status < 500):
+            _say(str(error))
+            return 2
+        _say(f"{error} {self._cli} runs without plugins.")
+        try:
+            child.become([self._cli, *self._args], self._env)
+        except OSError as missing:
+            _say(f"{self._cli} cannot be started: {missing.strerror}")
+        return 127
+
+    def _env_for_host(self) -> dict[str, str]:
+        return environment.for_host(environment.original() | self._env)
+
+    def _argv(self, orders: Json) -> list[str]:
+        return [self._args[int(arg[1:])] if arg.startswith("\0") else arg for arg in orders["argv"]]
+
+    def _supervise(self, orders: Json) -> int:
+        path, folder, children = f"/v1/launches/{orders['id']}", orders["folder"], child.Children()
+        restore_terminal = _terminal_state()
+        try:
+            while True:
+                changed = self._env | orders["env"] | dict.fromkeys(orders["key_vars"], self._key)
+                children.start(self._argv(orders), {name: value for name, value in changed.items() if value is not None})
+                began = time.monotonic()
+                import threading  # only now, as the CLI is already starting
+
+                threading.Thread(target=self._watch, args=(path, children, children.pid), daemon=True).start()
+                code = children.wait()
+                if self._again is None:
+                    if code > 0 and self._way_back and time.monotonic() - began < RESUME_SECONDS:
+                        _say(f"The restart seems to have failed. To get the conversation back, run\n  {self._way_back}")
+                    return code
+                restore_terminal()
+                try:
+                    orders = client.control("POST", f"{path}/again", self._again)
+                except HostError as error:
+                    _say(f"The restart failed. {error}\nTo get the conversation back, run\n  {self._way_back}")
+                    return 1
+                self._again = None
+        finally:
+            try:
+                client.request("POST", f"{path}/exit", timeout=PATIENCE / 4)
+            except HostError:
+                import shutil
+
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _watch(self, path: str, children: child.Children, pid: int) -> None:
+        """Keep a request open to the host. Its answer is an order to restart; its end means that the host has gone."""
+        body, pause = {"cli": (pid, os.getpgrp()), "env": self._env_for_host()}, 0.1
+        while children.pid == pid:
+            asked = time.monotonic()
+            try:
+                if order := client.request("POST", f"{path}/watch", body, timeout=None):
+                    self._end_for_restart(path, order, children)
+                continue
+            except HostDown:
+                pause = 0.1 if time.monotonic() - asked > 1 else min(pause * 2, 1)
+            except HostError as error:
+                if error.status == 404:
+                    return
+                pause = 1
+            time.sleep(pause)
+            if children.pid == pid:
+                try:
+                    client.start_host(again=True)
+                except HostError:
+                    time.sleep(10)
+
+    def _end_for_restart(self, path: str, order: Json, children: child.Children) -> None:
+        again: Json = {"model": order["model"]}
+        try:
+            again["route"] = self._route(order["provider"], order["model"], ask=False)
+            again["env"] = self._env_for_host()
+        except HostError as error:
+            again["error"] = str(error)
+        try:
+            self._way_back = client.request("POST", f"{path}/ready", again)
+        except HostError:
+            return  # the host has told whoever asked
+        self._again = again
+        children.end()
+
+
+def _terminal_state() -> Callable[[], None]:
+    """A function that puts the terminal back as it is now. A CLI that was ended may have left it raw."""
+    if not os.isatty(0):
+        return lambda: None
+    import termios
+
+    modes = termios.tcgetattr(0)
+    return lambda: termios.tcsetattr(0, termios.TCSANOW, modes)
+
+
+def _say(message: str) -> None:
+    shown = "".join(character for character in message if character.isprintable() or character == "\n")
+    print(f"plugloom: {shown}", file=sys.stderr, flush=True)

@@ -1,0 +1,97 @@
+"""Routes about one agent and its arrows."""
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel
+
+from plugloom.core import surface
+from plugloom.core.errors import NotFound
+from plugloom.core.text import mask_secrets, one_line
+from plugloom.host import restarts
+
+from . import shapes
+from .board import Drawn
+from .deps import HostDep
+from .events import unless_hung_up
+from .shapes import Json
+
+router = APIRouter(prefix="/v1/agents", tags=["agents"])
+
+
+class Press(BaseModel):
+    button: str
+
+
+class Restart(BaseModel):
+    now: bool = False
+    provider: str | None = None
+    model: str | None = None
+
+
+@router.get("")
+async def agents(host: HostDep) -> list[Json]:
+    """Every agent, with the state and the views of each of its arrows."""
+    return shapes.agents(host)
+
+
+@router.get("/{agent}")
+async def one_agent(host: HostDep, agent: str) -> Json:
+    """One agent, by name or id."""
+    return shapes.agent(host, host.board.agent(agent))
+
+
+@router.delete("/{agent}")
+async def forget(host: HostDep, agent: str) -> None:
+    """Take an ended agent off the board."""
+    name = host.board.agent(agent).name
+    host.launches.forget(host.board.agent(agent))
+    for earlier in [one for one in host.board.agents.values() if one.name == name and one.status == "ended"]:
+        host.launches.forget(earlier)
+
+
+@router.put("/{agent}/arrows/{card}")
+async def draw(host: HostDep, agent: str, card: str, drawn: Drawn) -> Json:
+    """Draw an arrow, or change its options. It counts from the agent's next event."""
+    return shapes.arrow(await host.draw(host.board.agent(agent), card, drawn.options, drawn.cwd, not drawn.by_agent))
+
+
+@router.delete("/{agent}/arrows/{card}")
+async def remove(host: HostDep, agent: str, card: str) -> Json | None:
+    """Remove an arrow. One that a launch flag keeps in effect is returned, as `needs restart`."""
+    found = host.board.agent(agent)
+    if card not in found.arrows:
+        raise NotFound(f"{found.name} has no arrow to {host.board.card(card).name}.")
+    await host.board.remove(found.arrows[card])
+    await found.link.settle()
+    return shapes.arrow(found.arrows[card]) if card in found.arrows else None
+
+
+@router.post("/{agent}/press")
+async def press(host: HostDep, agent: str, press: Press) -> None:
+    """Press a button of one of the agent's views."""
+    await surface.press(host.board, host.board.agent(agent), press.button)
+
+
+@router.post("/{agent}/restart")
+async def restart(host: HostDep, agent: str, order: Restart, request: Request) -> None:
+    """Start the CLI again on the same conversation, once the turn has ended. Hanging up calls it off."""
+    work = restarts.restart(host.launches.seat(agent), now=order.now, provider=order.provider, model=order.model)
+    await unless_hung_up(work, request.receive)
+
+
+@router.get("/{agent}/why")
+async def why(host: HostDep, agent: str, call: str = "", match: str = "", limit: int = 5) -> list[Json]:
+    """The latest tool calls, each with what every card did and why. `call` picks one by id, and `match` by its text."""
+    found = host.board.agent(agent)
+    calls = [past for past in found.recent if call in ("", past.called.call.id) and match in past.called.call.summary]
+    return [
+        {
+            "id": past.called.call.id,
+            "time": past.time,
+            "call": mask_secrets(one_line(past.called.call.summary, 300)),
+            "subagent": past.called.subagent,
+            "verdict": past.called.verdict,
+            "status": past.finished.status if past.finished else None,
+            "cards": {card: [*map(mask_secrets, lines)] for card, lines in surface.explain(found, past).items()},
+        }
+        for past in calls[-max(limit, 1) :]
+    ]

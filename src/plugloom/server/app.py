@@ -1,0 +1,60 @@
+"""The front door. Agents' events skip FastAPI, which would halve the host's throughput."""
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+import plugloom
+from plugloom.core.errors import NotFound, Refused
+from plugloom.host.host import Host
+from plugloom.host.launches import NotInstalled
+from plugloom.launch.client import NOT_INSTALLED
+
+from . import access, agents, board, cards, journal, launches, providers
+from .events import agent_route, reply
+
+
+def make_app(host: Host) -> ASGIApp:
+    api = FastAPI(
+        title="plugloom",
+        version=plugloom.__version__,
+        description="Send the token from `plugloom open --print` as `Authorization: Bearer <token>`.",
+        openapi_url="/v1/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+        exception_handlers={Refused: _refused, RequestValidationError: _malformed},
+    )
+    api.state.host = host
+    for module in (board, agents, cards, journal, launches, providers):
+        api.include_router(module.router)
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        headers = dict(scope["headers"])
+        path = scope["path"]
+        if refusal := access.refuse_origin(scope, headers):
+            await reply(scope, send, *refusal)
+        elif path.startswith("/agent/"):
+            await agent_route(host, scope, headers, receive, send)
+        elif not path.startswith("/v1/"):
+            await api(scope, receive, send)  # the page's own files, which hold no state
+        elif refusal := access.refuse_person(headers, host.token):
+            await reply(scope, send, *refusal)
+        else:
+            await host.catch_up()
+            await api(scope, receive, send)
+
+    return app
+
+
+async def _refused(_: Request, error: Exception) -> JSONResponse:
+    status = NOT_INSTALLED if isinstance(error, NotInstalled) else 404 if isinstance(error, NotFound) else 400
+    return JSONResponse({"detail": str(error)}, status)
+
+
+async def _malformed(_: Request, error: Exception) -> JSONResponse:
+    """FastAPI's own answer repeats the input, which may hold a key."""
+    assert isinstance(error, RequestValidationError)
+    faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+    return JSONResponse({"detail": "; ".join(faults)}, 422)

@@ -1,0 +1,102 @@
+"""`POST /agent/<route>`: what a CLI sends, handed to its agent's link. Every tool call passes here."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Awaitable
+from typing import Any, TypeVar
+
+import orjson
+from starlette.types import Receive, Scope, Send
+
+from plugloom.core.errors import NotFound, Refused
+from plugloom.host.host import Host
+
+from .access import Headers, bearer
+
+T = TypeVar("T")
+
+MAX_BYTES = 32 << 20
+
+_log = logging.getLogger("plugloom")
+
+
+class _TooLarge(Refused):
+    pass
+
+
+async def agent_route(host: Host, scope: Scope, headers: Headers, receive: Receive, send: Send) -> None:
+    seat = host.launches.by_token.get(bearer(headers))
+    if seat is None:
+        return await reply(scope, send, 401, "No running agent has this token.")
+    if scope.get("method") != "POST":
+        return await reply(scope, send, 405, "Agent routes take POST.")
+    route = scope["path"][len("/agent/") :]
+    try:
+        work = seat.link.receive(route, _parsed(await _body(headers, receive)))
+        answer = await (unless_hung_up(work, receive) if route in seat.link.held_routes else work)
+        content = b"" if answer is None else answer if isinstance(answer, bytes) else _encoded(answer)
+    except Refused as refusal:
+        if not isinstance(refusal, NotFound):
+            host.board.warn(seat.agent, f"An event went by without plugins. {refusal}")
+        status = 404 if isinstance(refusal, NotFound) else 413 if isinstance(refusal, _TooLarge) else 400
+        return await reply(scope, send, status, str(refusal))
+    except Exception as error:
+        _log.exception("%s: /agent/%s failed", seat.agent.name, route)
+        return await reply(scope, send, 400, f"The event could not be read ({type(error).__name__}).")
+    await _send(send, 200, content)
+
+
+async def unless_hung_up(work: Awaitable[T], receive: Receive) -> T | None:
+    """Cancel a request that is held open when its sender goes away. Its body must have been read."""
+    tasks = [asyncio.ensure_future(work), asyncio.ensure_future(receive())]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return tasks[0].result() if tasks[0].done() else None  # type: ignore[return-value]
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+async def reply(scope: Scope, send: Send, status: int, reason: str) -> None:
+    if scope["type"] == "websocket":
+        await send({"type": "websocket.close", "code": 1008})
+    else:
+        await _send(send, status, _encoded({"detail": reason}))
+
+
+async def _send(send: Send, status: int, content: bytes) -> None:
+    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(content))]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": content})
+
+
+async def _body(headers: Headers, receive: Receive) -> bytes:
+    chunks, size, more = [], 0, True
+    while more:
+        if max(size, int(headers.get(b"content-length", 0))) > MAX_BYTES:
+            raise _TooLarge(f"It is over the limit of {MAX_BYTES >> 20} MB.")
+        message = await receive()
+        chunks.append(message.get("body", b""))
+        size, more = size + len(chunks[-1]), message.get("more_body", False)
+    return b"".join(chunks)
+
+
+def _parsed(body: bytes) -> Any:
+    try:
+        return orjson.loads(body or b"{}")
+    except orjson.JSONDecodeError:
+        pass
+    try:  # a tool's output, cut in the middle of a character, is no reason to lose the event
+        return orjson.loads(_encoded(json.loads(body.decode(errors="replace"))))
+    except RecursionError:
+        raise Refused("It is nested over the limit of 250 levels.") from None
+    except ValueError as error:
+        raise Refused(f"It is not JSON: {error}.") from None
+
+
+def _encoded(value: object) -> bytes:
+    try:
+        return orjson.dumps(value)
+    except TypeError:
+        return json.dumps(value, ensure_ascii=False).encode(errors="replace")

@@ -1,0 +1,41 @@
+"""The journal's route."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from plugloom.core.errors import NotFound
+
+from .deps import HostDep
+from .shapes import Json
+
+router = APIRouter(prefix="/v1", tags=["journal"])
+
+Position = Annotated[int | None, Query(ge=0, lt=1 << 63)]
+
+
+@router.get("/journal")
+async def journal(
+    host: HostDep,
+    agent: str | None = None,
+    card: str | None = None,
+    kind: str | None = None,
+    effects: bool = False,
+    after: Position = None,
+    before: Position = None,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
+) -> list[Json]:
+    """Entries, oldest first: the first ones past the id `after`, or else the last. `effects` leaves events out."""
+
+    def read(agent_id: str | None = None, name: str | None = None) -> list[Json]:
+        return host.journal.read(
+            agent_id=agent_id, agent=name, card=card, kind=kind, effects=effects, after=after, before=before, limit=limit
+        )
+
+    try:
+        return await asyncio.to_thread(read, host.board.agent(agent).id if agent else None)
+    except NotFound:  # the journal outlives the board
+        if found := await asyncio.to_thread(read, None, agent):
+            return found
+        raise

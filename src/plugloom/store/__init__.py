@@ -1,0 +1,1 @@
+"""SQLite: the board, plugin state and the journal."""
