@@ -48,6 +48,7 @@ PAIR: list[Json] = [
         "annotations": {"readOnlyHint": False, "destructiveHint": True, "openWorldHint": True},
     },
 ]
+PLACEHOLDER = {"name": "plugloom-tools", "description": "Ask which tools plugloom has switched on."}
 THROUGH_PAIR = Support(
     "launch",
     f"This CLI lists tools only when it starts, so they all run through one tool, {CALL}. "
@@ -60,10 +61,11 @@ _altered: dict[str, str] = {}
 """`<card>__<tool>` for each name that had to be changed to fit."""
 
 
-def add_gateway(launch: "Launch", *, pair: bool = False) -> Json | None:
+def add_gateway(launch: "Launch", *, pair: bool = False, placeholder: bool = False) -> Json | None:
     """The `command` and `args` of a stdio server, for the adapter to give its CLI under the name `SERVER`.
 
     `pair` is for a CLI that never lists again. The model sees the pair, so there is no server unless it is wanted.
+    `placeholder` is for a CLI that reports an empty server as broken: it gets a prompt, which no model sees.
     """
     wanted = Capability.TOOLS in launch.wanted
     if pair and not wanted:
@@ -72,9 +74,10 @@ def add_gateway(launch: "Launch", *, pair: bool = False) -> Json | None:
     kinds = ("tools", "prompts", "resources") if wanted else ("tools", "prompts")
     capabilities = {kind: {"listChanged": True} for kind in kinds} | {"completions": {}}
     greeting = {"serverInfo": {"name": SERVER, "version": plugloom.__version__}, "capabilities": capabilities}
-    settings = (str(launch.socket), launch.token, guard.CLI_PATIENCE, greeting, PAIR if pair else [])
+    fixed = {"tools": PAIR * pair, "prompts": [PLACEHOLDER] * placeholder}
+    settings = (str(launch.socket), launch.token, guard.CLI_PATIENCE, greeting, fixed)
     relay = launch.write("relay.py", f"{files(__package__).joinpath('relay.py').read_text()}\n\nmain{settings!a}\n")
-    launch.notes["gateway"] = {"pair": pair, "resources": wanted and not pair}
+    launch.notes["gateway"] = {"pair": pair, "placeholder": placeholder, "resources": wanted and not pair}
     return {"command": sys.executable, "args": ["-I", "-S", str(relay)]}
 
 

@@ -37,12 +37,12 @@ class Lines:
 
 
 class Relay:
-    def __init__(self, socket: str, token: str, patience: float, greeting: "Json", tools: "list[Json]") -> None:
+    def __init__(self, socket: str, token: str, patience: float, greeting: "Json", fixed: "Json") -> None:
         self._socket, self._token, self._patience, self._greeting = socket, token, patience, greeting
         self._without_host: dict[str, Json] = {
-            "tools/list": {"tools": tools},
+            "tools/list": {"tools": fixed["tools"]},
             "tools/call": {"content": [{"type": "text", "text": AWAY}], "isError": True},
-            "prompts/list": {"prompts": []},
+            "prompts/list": {"prompts": fixed["prompts"]},
             "resources/list": {"resources": []},
             "resources/templates/list": {"resourceTemplates": []},
         }
@@ -165,9 +165,9 @@ def _write(line: bytes) -> None:
         left = left[os.write(1, left) :]
 
 
-def main(socket: str, token: str, patience: float, greeting: "Json", tools: "list[Json]") -> None:
-    """`greeting` answers `initialize`, and `tools` are listed while the host is away."""
+def main(socket: str, token: str, patience: float, greeting: "Json", fixed: "Json") -> None:
+    """`greeting` answers `initialize`, and the `fixed` tools and prompts are listed while the host is away."""
     try:
-        Relay(socket, token, patience, greeting, tools).run()
+        Relay(socket, token, patience, greeting, fixed).run()
     except (KeyboardInterrupt, BrokenPipeError):
         return
