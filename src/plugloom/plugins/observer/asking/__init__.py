@@ -1,0 +1,1 @@
+"""Put a question about the conversation to a model, and read its answer."""

@@ -1,0 +1,95 @@
+"""The two ways to a model: a fork of the conversation, or one of the person's providers."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
+from plugloom import Agent, Message, Policy, Unavailable, Usage, suggest
+
+from ..options import ObserverOptions
+from . import prices
+from .transcript import BYTES_PER_TOKEN, Transcript
+
+if TYPE_CHECKING:  # its imports are heavy, and most observers fork
+    from plugloom.providers.client import Client
+
+Question = Callable[[int], str]
+"""Gives the question for a model with a context of so many tokens."""
+
+_UNSTATED_LOCAL_CONTEXT = 4096  # Ollama's default. It cuts a longer prompt without a word.
+_SYSTEM = "You observe a conversation between a person and a coding agent, and answer one question about it."
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    model: str
+    usage: Usage | None
+    cost: float | None
+    """An estimate, in US dollars."""
+
+
+@dataclass(frozen=True)
+class Fork:
+    """The agent's own model, on the agent's own prefix, so that the cache serves it."""
+
+    agent: Agent
+    options: ObserverOptions
+
+    async def ask(self, question: Question) -> Reply | None:
+        answer = await self.agent.ask(question(self.options.context))
+        if answer is None:
+            return None
+        model = answer.model or self.agent.model
+        return Reply(answer.text, model, answer.usage, await prices.estimate(answer.usage, model))
+
+
+class Remote:
+    """A provider's model, on a masked copy of the conversation. No CLI's login has a part in it."""
+
+    def __init__(
+        self, options: ObserverOptions, read: Callable[[], Awaitable[Sequence[Message]]], policy: Callable[[], Policy]
+    ) -> None:
+        self._options, self._read, self._policy = options, read, policy
+        self._transcript = Transcript()
+        self._client: Client | None = None
+
+    def provider(self) -> tuple[str, bool]:
+        """Its name, and whether it is on this machine. `model=` alone means the one provider that serves it."""
+        from plugloom.providers import registry
+
+        if name := self._options.provider:
+            return name, registry.get(name).local
+        model, saved = self._options.model, registry.load().values()
+        served = {provider.name: [*(each.id for each in provider.models), *provider.unlisted] for provider in saved}
+        serving = [provider for provider in saved if model in served[provider.name]]
+        if len(serving) != 1:
+            near = "" if serving else suggest(model, (name for names in served.values() for name in names))
+            raise Unavailable(f"{len(serving) or 'No'} providers serve {model!r}: set provider=. {near}".strip())
+        return serving[0].name, serving[0].local
+
+    async def ask(self, question: Question) -> Reply | None:
+        from plugloom.providers.client import Client
+
+        messages, options = await self._read(), self._options
+        if not messages:
+            return None
+        client = self._client or await Client.connect(self.provider()[0], options.model or None)
+        self._client = None  # after a failure, find the server's models and the key afresh
+        stated = client.model.context or (_UNSTATED_LOCAL_CONTEXT if client.local else options.context)
+        context = min(stated, options.context)
+        asked, answer_tokens = question(context), min(options.answer_tokens, context // 6)
+        room = context - answer_tokens - len((_SYSTEM + asked).encode()) // BYTES_PER_TOKEN
+        if room < 200:
+            raise Unavailable(f"A context of {context} tokens is too small for the question and a conversation.")
+        conversation = await asyncio.to_thread(self._transcript.fit, messages, room)
+        policy = self._policy()  # it may have changed since the look began
+        if ruled_out := policy.private or (None if client.local else policy.local_only):
+            raise Unavailable(ruled_out)
+        prompt = f"<conversation>\n{conversation}\n</conversation>\n\n{asked}"
+        done = await client.complete(prompt, system=_SYSTEM, max_tokens=answer_tokens, seconds=options.timeout + 5)
+        self._client = client
+        usage = Usage(**asdict(done.usage)) if done.usage else None
+        cost = await prices.estimate(usage, client.model.id, client.provider.url, local=client.local)
+        return Reply(done.text, client.model.id, usage, cost)

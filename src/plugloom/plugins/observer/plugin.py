@@ -1,0 +1,190 @@
+"""The observer card: when it looks, and what gets through."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Self, get_args
+
+from plugloom import (
+    Capability,
+    Partly,
+    Prompted,
+    Started,
+    Stepped,
+    Table,
+    ToolFinished,
+    TurnEnded,
+    Unavailable,
+    View,
+    command,
+)
+
+from .asking import prompts
+from .asking.asker import Asker
+from .asking.parsing import judge
+from .asking.spending import figures
+from .desk import Desk
+from .lists import Lists
+from .memory import Memory
+from .note import Note
+from .options import ObserverOptions
+from .screen import Screen
+from .tripwires import Tripwires, Wire
+
+
+class Observer(Lists):
+    """Have a second model look on, and say only what it would cost you to miss."""
+
+    title = "Observer"
+    rank = 10
+    sends_conversation = True
+    cli = "plugloom.plugins.observer.cli:app"
+    Options = ObserverOptions
+    options: ObserverOptions
+
+    def connected(self) -> None:
+        self._asker = Asker(self)
+        self._desk = Desk(self, self._asker)
+        self._screen = Screen(self, self._desk)
+        self._follow(Tripwires(**self.state.get("wires", {})))
+        self._looking = False
+        if self.options.tripwires and self.agent.turn and not self._wires.prompts:
+            self.spawn(self._catch_up())
+
+    def started(self, event: Started) -> None:
+        if event.source == "clear":
+            self._desk.clear()
+            self._follow(Tripwires())
+
+    def prompted(self, event: Prompted) -> None:
+        if event.by_person and event.subagent is None:
+            self._desk.prompted()
+            self._wires.prompted(event.text)
+
+    def stepped(self, event: Stepped) -> None:
+        step = self.agent.step
+        if event.subagent is None and self.options.looks and step % self.options.every == 0:
+            reason = self._reason_not_to_look()
+            self.debug("step %s: %s", step, f"no look: {reason}" if reason else "looking")
+            if not reason:
+                self._looking = True
+                self.spawn(self._look(step, self._moment()))
+
+    def tool_finished(self, event: ToolFinished) -> None:
+        if self.options.tripwires and (event.call.command or event.call.edits):
+            self._trip(self._wires.tool_finished(event))
+
+    def turn_ended(self, event: TurnEnded) -> None:
+        if self.options.tripwires and event.reason == "answer":
+            self._trip(self._wires.turn_ended(event.answer))
+
+    @command("observer")
+    def show(self) -> None:
+        """Show the observer's notes."""
+        self._screen.open()
+
+    def problem(self) -> str | None:
+        options, asker = self.options, self._asker
+        if not (options.looks or options.tripwires):
+            return "Both looks and tripwires are switched off."
+        obstacle = self._nowhere() or asker.obstacle() if options.looks else None
+        if obstacle:
+            return Partly(f"{obstacle} Only the tripwires work.") if options.tripwires else Partly(obstacle)
+        return Partly(f"The last question failed. {asker.failure}") if asker.failure else None
+
+    def labels(self) -> dict[str, str]:
+        """The rows of `plugloom replay observer`."""
+        return {wire: wire.replace("_", " ") for wire in get_args(Wire)}
+
+    def band(self) -> View | None:
+        return self._screen.band()
+
+    def pane(self) -> View:
+        return self._screen.pane(self._asker.spent)
+
+    @classmethod
+    def card(cls, arrows: Sequence[Self]) -> View:
+        spendings = [(arrow.agent.name, arrow._asker.spent) for arrow in arrows]
+        return Table(
+            ["agent", "model", "looks", "tokens", "cache reads", "cost (estimate)"],
+            [(name, s.model or "–", s.looks, f"{s.tokens:,}", f"{s.cache_read:,}", s.price) for name, s in spendings],
+        )
+
+    def _follow(self, wires: Tripwires) -> None:
+        """The state holds their very fields, so core saves them in its own time and no tool call pays for that."""
+        self._wires, self.state["wires"] = wires, vars(wires)
+
+    def _moment(self) -> tuple[int, str]:
+        return self.agent.turn, self.agent.session
+
+    def _nowhere(self) -> str | None:
+        if self.options.offscreen or self.agent.can(Capability.DRAW) or self.agent.can(Capability.TOAST):
+            return None
+        return "This CLI has nowhere to show a note. If you watch the canvas or `top`, set offscreen=true."
+
+    def _reason_not_to_look(self) -> str | None:
+        desk = self._desk
+        if self.state.get("noted_turn") == self.agent.turn:
+            return "this turn already had a note"
+        if desk.showing or desk.follow_up_in_band:
+            return "a note is showing"
+        if self._looking:
+            return "a look is under way"
+        return self._nowhere() or self._asker.obstacle() or self._backing_off()
+
+    def _backing_off(self) -> str | None:
+        backoff = self._desk.backoff
+        if not backoff.skip():
+            return None
+        self._desk.save()
+        return f"{backoff.ignored} notes in a row were typed past, and {backoff.skips} more will be skipped"
+
+    async def _look(self, step: int, moment: tuple[int, str]) -> None:
+        began, reply, note = time.monotonic(), None, None
+        try:
+            reply = await self._asker.ask(lambda context: prompts.look(Memory(self.shared), self.options, context))
+            if reply is None:
+                self.debug("step %s: there is nothing to fork", step)
+                return
+            verdict = judge(reply.text, Memory(self.shared))
+            outcome: str = verdict.outcome
+            note, why = verdict.note, verdict.why
+        except TimeoutError:
+            outcome, why = "timed_out", self._asker.failure
+        except Unavailable as error:
+            outcome, why = "failed", str(error)
+        finally:
+            self._looking = False
+        if note and outcome == "shown":
+            if self._moment() == moment:
+                self._offer(note, step)
+            else:
+                outcome, why = "stale", "a new turn has begun"
+        self._asker.count_look()
+        self.debug("step %s: the look ended as %s. %s", step, outcome, why)
+        about = {"tag": note.tag, "note": note.id} if note else {}
+        ms, reason = round((time.monotonic() - began) * 1000), f"{outcome}: {why}" if why else outcome
+        self.record("proposed", reason, outcome=outcome, step=step, latency_ms=ms, **about, **figures(reply))
+
+    def _trip(self, notes: list[Note]) -> None:
+        for note in notes:
+            repeat = Memory(self.shared).objection(note, repeats=False)
+            why = repeat or self._backing_off()
+            outcome = "deduped" if repeat else "backed_off" if why else "shown"
+            if not why:
+                self._offer(note, self.agent.step)
+            self.debug("the tripwire %s ended as %s. %s", note.source, outcome, why or "")
+            self.record("tripwire", note.source, outcome=outcome, note=note.id, text=note.text, step=self.agent.step)
+
+    def _offer(self, note: Note, step: int) -> None:
+        note.step, self.state["noted_turn"] = step, self.agent.turn
+        self._desk.add(note)
+        self._screen.announce(note)
+
+    async def _catch_up(self) -> None:
+        """An arrow drawn late must still know what the person has asked for."""
+        with suppress(Unavailable):
+            messages = await self.agent.messages()
+            if not self._wires.prompts:
+                for message in (message for message in messages if message.role == "user" and message.text):
+                    self._wires.prompted(message.text)

@@ -1,0 +1,150 @@
+"""The observer's band and pane."""
+
+from collections.abc import Callable
+from functools import partial
+
+from plugloom import Button, Capability, Column, Plugin, Row, Text, View
+
+from .asking.spending import Spending
+from .desk import Desk, FollowUp
+from .note import Note
+
+# A label, its digit in the band, its letter in the pane, and what it does. No letter means anything to a dialog.
+Choice = tuple[str, str, str, Callable[[], object]]
+
+
+class Screen:
+    def __init__(self, plugin: Plugin, desk: Desk) -> None:
+        self._plugin, self._desk = plugin, desk
+        self._chosen: Note | None = None
+
+    def announce(self, note: Note) -> None:
+        """Where the band cannot show a new note, a toast does."""
+        plugin = self._plugin
+        if not plugin.fits(self._offer(note)):
+            more = "/observer" if plugin.agent.can(Capability.DRAW) else "plugloom observer notes"
+            plugin.agent.toast(f"✦ {note.tag}: {note.text} (more: {more})")
+
+    def open(self) -> None:
+        self._chosen = None
+        self._plugin.open_pane()
+
+    def band(self) -> View | None:
+        desk = self._desk
+        if desk.follow_up and desk.follow_up_in_band:
+            note = desk.follow_up.note
+            if self._plugin.fits(whole := self._explained(note)) or not self._plugin.agent.can(Capability.DRAW):
+                return whole
+            return Column(_headline(note), Text("The explanation is in /observer.", dim=True))
+        return self._offer(desk.showing) if desk.showing else None
+
+    def pane(self, spent: Spending) -> View:
+        desk = self._desk
+        account = Text(summary(spent), dim=True)
+        if not desk.notes:
+            return Column("No notes. Most work needs none.", account)
+        following = desk.follow_up.note if desk.follow_up and desk.follow_up_in_band else None
+        note = self._chosen or following or desk.showing or desk.notes[-1]
+        place = desk.notes.index(note)
+        choices = [*self._first_choices(note), *(self._further_choices(note) if note.answered else [])]
+        for label, key, other in (("Older", "o", place - 1), ("Newer", "w", place + 1)):
+            if 0 <= other < len(desk.notes):
+                choices.append((label, "", key, partial(self._choose, desk.notes[other])))
+        buttons = [Button(label, self._staying(note, act), key=letter) for label, _, letter, act in choices]
+        return Column(
+            _headline(note),
+            *self._body(note),
+            *(_side_by_side(buttons[first : first + 3]) for first in range(0, len(buttons), 3)),
+            Text(f"Note {place + 1} of {len(desk.notes)} · {account.text}", dim=True),
+        )
+
+    def _offer(self, note: Note) -> View:
+        return Column(_headline(note), self._keys(note, self._first_choices(note)), self._hint())
+
+    def _explained(self, note: Note) -> View:
+        choices = self._further_choices(note)
+        rows = self._keys(note, choices[:3]), self._keys(note, [*choices[3:], self._first_choices(note)[-1]])
+        return Column(*self._body(note), *rows, self._hint())
+
+    def _body(self, note: Note) -> list[View]:
+        follow_up = self._desk.follow_up
+        state = follow_up if follow_up and follow_up.note is note else FollowUp(note)
+        lines = [
+            Text(note.title, bold=True),
+            Text(note.explanation),
+            Text("Asking…" if state.busy else state.remark, dim=True),
+            Text(note.page, color="cyan"),
+        ]
+        return [line for line in lines if line.text]
+
+    def _first_choices(self, note: Note) -> list[Choice]:
+        return [
+            ("Learn more", "1", "l", partial(self._desk.explain, note, "Learn more")),
+            ("Know this already", "2", "a", partial(self._desk.know, note)),
+            ("Dismiss", "0", "d", partial(self._desk.dismiss, note)),
+        ]
+
+    def _further_choices(self, note: Note) -> list[Choice]:
+        explain = partial(self._desk.explain, note)
+        return [
+            ("Simpler words", "1", "s", partial(explain, "Simpler words")),
+            ("Less detail", "2", "b", partial(explain, "Less detail")),
+            ("More detail", "3", "m", partial(explain, "More detail")),
+            ("Chat in main session", "4", "c", partial(self._desk.chat, note)),
+            ("Learning page", "5", "p", partial(explain, "Learning page")),
+        ]
+
+    def _keys(self, note: Note, choices: list[Choice]) -> Row:
+        """Core withholds the digits while a permission dialog could take them."""
+        typing = self._plugin.agent.typing
+        return _side_by_side(
+            [
+                Button(label, self._with_room(note, act), key=None if typing else digit)
+                for label, digit, _, act in choices
+            ]
+        )
+
+    def _hint(self) -> Text | None:
+        agent = self._plugin.agent
+        if not agent.can(Capability.DRAW):
+            return None
+        if not agent.at_rest:
+            return Text("Type /observer to answer now. The keys come back when the agent rests.", dim=True)
+        return Text("Send or clear your input to use the keys.", dim=True) if agent.typing else None
+
+    def _with_room(self, note: Note, act: Callable[[], object]) -> Callable[[], object]:
+        """An explanation that the band cannot hold opens the pane, which a CLI allows only in answer to a key."""
+
+        def pressed() -> object:
+            result, follow_up = act(), self._desk.follow_up
+            if follow_up and follow_up.note is note and result is None:
+                coming = "word " * self._plugin.options.explain_words if follow_up.busy else ""
+                if not self._plugin.fits(Column(self._explained(note), coming[len(note.explanation) :])):
+                    self._chosen = note
+                    self._plugin.open_pane()
+            return result
+
+        return pressed
+
+    def _staying(self, note: Note, act: Callable[[], object]) -> Callable[[], object]:
+        def pressed() -> object:
+            self._chosen = note
+            return act()
+
+        return pressed
+
+    def _choose(self, note: Note) -> None:
+        self._chosen = note
+
+
+def summary(spent: Spending) -> str:
+    looks = f"{spent.looks} look{'s' * (spent.looks != 1)}"
+    return f"{looks} by {spent.model} · estimated cost {spent.price}" if spent.model else looks
+
+
+def _headline(note: Note) -> Text:
+    return Text(note.line, color="yellow" if note.tag == "Heads up" else "cyan")
+
+
+def _side_by_side(buttons: list[Button]) -> Row:
+    return Row(*[part for button in buttons for part in (button, "  ")][:-1])
