@@ -52,8 +52,6 @@ class ModLink(BridgeLink):
         if greet is not None:
             self._last_number, self._interactive = 0, bool(body.get("interactive"))
             self.board.rewire(self.agent)
-        for event in body.get("events", ()):
-            event["session"] = body.get("session", "")
         reply = await super().receive(route, body)
         return reply | {"greet": True} if greet else reply
 
@@ -162,14 +160,14 @@ class ModLink(BridgeLink):
     async def _from_screen(self, name: str, event: Json) -> Json | None:
         match name:
             case "room":
-                self._room = (event.get("rows") or 0, event.get("columns") or 80)
+                self._room = (event["room"][0] or 0, event["room"][1] or 80)
             case "typing":
                 self.agent.typing = event["typing"]
             case "pane.close":
                 self._panes.discard(event["id"])
-            case "prompt.command":
+            case "command":
                 return {"text": await surface.run_command(self.agent, event["command"], event.get("args", ""))}
-            case "prompt.press":
+            case "press":
                 try:
                     await surface.press(self.board, self.agent, event["button"])
                 except NotFound as gone:
@@ -181,6 +179,7 @@ class ModLink(BridgeLink):
         self._panes &= self.agent.arrows.keys()
         panes = {card: self.agent.arrows[card].drawing("pane") for card in self._panes}
         return {
+            "room": self._room,
             "band": [line for lines in share(bands, *self._room) for line in lines],
             "panes": {card: for_terminal(pane) for card, pane in panes.items() if pane},
             "commands": {

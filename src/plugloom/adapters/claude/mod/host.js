@@ -1,0 +1,152 @@
+// The line to the host: events go up, and its state and requests come down. Nothing here ever throws into Claude.
+
+import { launch } from "./launch.js";
+import * as outbox from "./outbox.js";
+import { perform, show, told } from "./state.js";
+
+const PATIENCE = launch.patience * 1000;
+const BATCH_MS = 150;
+const RETRY_MS = 500;
+const QUIET_RETRIES = 8; // a host that is back within these, with nothing missed, is not worth a word
+
+/** Who is speaking. Several processes can load one launch's mod. */
+export const me = { from: Math.random().toString(36).slice(2), session: "", interactive: false, background: false };
+
+let token = launch.token;
+/** @type {"unmet" | "up" | "down" | "hung" | "over"} */
+let host = "unmet";
+let isMissed = false;
+const busy = { sending: false, batching: false, polling: false, seeking: false };
+
+/** Without a poll no news comes, so the host has to be asked. One that hangs is not waited for twice. */
+export const waitsOn = (name) => host === "down" || (host === "up" && (!busy.polling || told.state.waits.includes(name)));
+
+/** Report an event, and wait for its answer. Null if the host gives none. */
+export function request($, name, fields) {
+  if (host !== "up" && host !== "down") return Promise.resolve(null);
+  return new Promise((answer) => {
+    outbox.add(name, fields, answer);
+    void send($);
+  });
+}
+
+/** Report an event, and wait only if some arrow can answer it. */
+export async function ask($, name, fields) {
+  if (waitsOn(name)) return (await request($, name, fields)) ?? {};
+  emit($, name, fields);
+  return {};
+}
+
+/** Report an event and go on. The frequent ones ride along with the next request, or go in a batch. */
+export function emit($, name, fields) {
+  outbox.add(name, fields);
+  if (host === "hung") return void outbox.giveUp();
+  if (!/^(tool|step)\./.test(name)) return void send($);
+  if (busy.batching) return;
+  busy.batching = true;
+  $.clock.after(BATCH_MS, () => {
+    busy.batching = false;
+    void send($);
+  });
+}
+
+export async function greet($) {
+  const [session, info, turns, cwd] = await Promise.all([$.session.id(), $.session.info(), $.session.turns(), $.session.cwd()]);
+  me.session = session;
+  if (host === "unmet") host = "down";
+  await request($, "hello", { session, info, turns, cwd });
+}
+
+export async function leave($) {
+  await request($, "bye", {});
+  host = "over";
+}
+
+async function send($) {
+  if (busy.sending) return;
+  busy.sending = true;
+  while (!outbox.isEmpty() && (host === "up" || host === "down")) {
+    const batch = outbox.take();
+    const { answer } = batch[batch.length - 1];
+    const began = Date.now();
+    try {
+      const reply = await post($, "events", { wait: Boolean(answer) }, PATIENCE, batch);
+      if (reply.token) outbox.putBack(batch);
+      else answer?.(reply.answer ?? null);
+    } catch {
+      outbox.putBack(batch);
+      lose($, Date.now() - began > PATIENCE / 2 ? "hung" : "down");
+      break;
+    }
+  }
+  busy.sending = false;
+}
+
+async function post($, route, fields, timeoutMs, batch = []) {
+  const head = JSON.stringify({ ...me, ...fields, seen: told.version }).slice(0, -1);
+  const response = await $.http.fetch(`http://localhost/agent/${route}`, {
+    method: "POST",
+    socketPath: launch.socket,
+    headers: { authorization: `Bearer ${token}` },
+    body: `${head},"events":[${batch.map((event) => event.json)}]}`,
+    timeoutMs,
+  });
+  if (!response.ok && response.status !== 400) throw new Error(`the host answered ${response.status}`);
+  const reply = JSON.parse(response.text);
+  if (host !== "over") await hear($, reply);
+  return reply;
+}
+
+async function hear($, reply) {
+  host = "up";
+  if (isMissed) $.ui.toast("Plugins are back.");
+  isMissed = false;
+  token = reply.token ?? token; // this conversation has become an agent of its own
+  if (reply.state) show($, reply.state, reply.version);
+  if (reply.greet) void greet($).catch(() => {});
+  if (me.interactive || told.state.busy) void poll($);
+  for (const { op, args, id } of reply.ops ?? []) {
+    const done = perform($, op, args).then((result) => id && emit($, "result", { id, ...result }));
+    if (op === "open") await done; // a pane is placed only from inside the press or the command that asks for it
+  }
+}
+
+/** A pending request keeps `claude -p` from exiting, so there it is short, and open only during a turn. */
+async function poll($) {
+  if (busy.polling) return;
+  busy.polling = true;
+  const hold = me.interactive ? 240 : 2;
+  try {
+    while (host === "up" && (me.interactive || told.state.busy)) await post($, "poll", { hold }, hold * 1000 + PATIENCE);
+  } catch {
+    if (host === "up") lose($, "down");
+  }
+  busy.polling = false;
+}
+
+function lose($, how) {
+  if (host === "over") return;
+  host = how;
+  if (outbox.giveUp()) tell($);
+  if (told.version) show($, null, 0);
+  if (me.interactive || how === "hung") void seek($);
+}
+
+function tell($) {
+  if (isMissed || !told.state.arrows) return;
+  isMissed = true;
+  $.ui.toast("The host is not answering, so plugins are off. They come back with it.");
+}
+
+async function seek($) {
+  if (busy.seeking) return;
+  busy.seeking = true;
+  try {
+    for (let tries = 1; host === "down" || host === "hung"; tries++) {
+      await $.clock.sleep(RETRY_MS);
+      await post($, "events", {}, RETRY_MS * 2).catch(() => tries > QUIET_RETRIES && tell($));
+    }
+    await send($);
+  } catch {} // the mod was unloaded
+  busy.seeking = false;
+}

@@ -1,0 +1,49 @@
+// What goes to the host, kept in order and within the size that a mod may send.
+
+const MAX_STRING = 400_000;
+const MAX_BODY = 1_000_000; // characters: a body takes 4 MiB, and a character up to three bytes
+const MAX_KEPT = 500;
+
+/** @type {{ json: string, keep: boolean, answer?: (answer: any) => void }[]} */
+let entries = [];
+let count = 0;
+
+export const isEmpty = () => entries.length === 0;
+
+/** `answer` is called with the host's answer. An event's number lets the host tell one that is sent again. */
+export function add(name, fields, answer) {
+  const event = { ...fields, name, number: ++count };
+  let json = JSON.stringify(event);
+  for (let limit = MAX_STRING; json.length > MAX_BODY && limit > 10; limit /= 8) {
+    json = JSON.stringify(event, (_, value) => shorten(value, limit));
+  }
+  entries.push({ json, answer, keep: !answer && !/^(tool|hello|result)/.test(name) });
+}
+
+/** The next batch. It ends at the first event that waits for an answer. */
+export function take() {
+  let length = 0;
+  for (let size = 0; length < entries.length && !entries[length - 1]?.answer; length++) {
+    size += entries[length].json.length;
+    if (length && size > MAX_BODY) break;
+  }
+  return entries.splice(0, length);
+}
+
+export function putBack(batch) {
+  entries.unshift(...batch);
+}
+
+/** The host is away. Let all that waits go on, and keep only what it will need to know the agent's state. */
+export function giveUp() {
+  const waiting = entries.filter((entry) => entry.answer);
+  entries = entries.filter((entry) => entry.keep).slice(-MAX_KEPT);
+  for (const entry of waiting) entry.answer?.(null);
+  return waiting.length > 0;
+}
+
+function shorten(value, limit) {
+  if (Array.isArray(value)) return value.slice(0, limit / 10);
+  if (typeof value !== "string" || value.length <= limit) return value;
+  return `${value.slice(0, limit / 2)}\n…\n${value.slice(-limit / 2)}`;
+}

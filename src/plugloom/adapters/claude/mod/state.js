@@ -1,0 +1,72 @@
+// What the host has last said, and what it can have the mod do.
+
+import { ticks } from "./views.js";
+
+const NOTHING = { arrows: true, waits: [], judged: [], band: [], panes: {}, commands: {}, system: {} };
+
+/** @type {{ state: any, version: number }} */
+export const told = { state: NOTHING, version: 0 };
+/** The slash commands that are ours. */
+export const commands = new Set();
+let isTicking = false;
+
+/** With no state the host is away: views go, but the system prompt stays, as changing it would cost the cache. */
+export function show($, state, version) {
+  const before = told.state;
+  told.state = state ?? { ...NOTHING, agent: before.agent, arrows: before.arrows, system: before.system };
+  told.version = version;
+  const differs = (key) => JSON.stringify(before[key]) !== JSON.stringify(told.state[key]);
+  if (differs("band") || differs("panes")) $.ui.invalidate("ui.render");
+  if (differs("system")) $.ui.invalidate("prompt.section");
+  for (const [name, description] of Object.entries(told.state.commands)) void offer($, name, description);
+  for (const id of Object.keys(before.panes)) if (!told.state.panes[id]) void $.ui.close({ id }).catch(() => {});
+  void tick($);
+}
+
+export async function offer($, name, description) {
+  if (commands.has(name)) return;
+  try {
+    await $.command.register({ name, description, immediate: true });
+    commands.add(name);
+  } catch {} // the name is taken
+}
+
+export async function perform($, op, args) {
+  try {
+    return { value: await operate($, op, args) };
+  } catch (error) {
+    return { error: String(error) };
+  }
+}
+
+function operate($, op, args) {
+  switch (op) {
+    case "toast":
+      return $.ui.toast(args);
+    case "open":
+      return $.ui.open(args);
+    case "fill":
+      return $.prompt.fill(args);
+    case "draft":
+      return $.prompt.read();
+    case "fork":
+      return $.model.fork(args);
+    case "info":
+      return $.session.info();
+    case "messages":
+      return $.session.messages(args);
+  }
+  throw new Error(`unknown operation ${op}`);
+}
+
+async function tick($) {
+  if (isTicking) return;
+  isTicking = true;
+  try {
+    while ([told.state.band, ...Object.values(told.state.panes)].some(ticks)) {
+      await $.clock.sleep(1000);
+      $.ui.invalidate("ui.render");
+    }
+  } catch {} // the mod was unloaded
+  isTicking = false;
+}

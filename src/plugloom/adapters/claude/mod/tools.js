@@ -1,0 +1,48 @@
+// Tool calls, and the permissions that go with them.
+
+import { ask, waitsOn } from "./host.js";
+import { told } from "./state.js";
+
+/** @type {Map<string, any>} The calls under way, by id. */
+const calls = new Map();
+
+export async function callTool($, e, next) {
+  const { tool, tool_use_id: id, agentId, ...input } = e;
+  const call = { id, tool, agentId, input, verdict: null, checked: null };
+  calls.set(id, call);
+  try {
+    const isJudged = waitsOn("tool.call") && told.state.judged.some((name) => name === tool || name === "*");
+    const verdict = isJudged ? await $.tool.check({ tool, input }) : undefined;
+    const cwd = isJudged && agentId ? await $.session.cwd() : undefined;
+    const { deny, changes } = await ask($, "tool.call", { id, tool, agentId, input, verdict, cwd });
+    if (deny) return { deny };
+    if (changes) Object.assign(call, { verdict, input: { ...input, ...changes } });
+    const done = await next(changes ? { ...e, ...changes } : e);
+    const result = { result: done.result, text: done.text, isError: done.isError, deny: done.deny };
+    const { context } = await ask($, "tool.result", { id, tool, agentId, input, ...result });
+    return context ? { ...done, context: [...(done.context ?? []), context] } : done;
+  } finally {
+    calls.delete(id);
+  }
+}
+
+/** A rewritten call gets the verdict of its original, unless one of the person's rules or hooks speaks against it. */
+export async function checkTool(e, next) {
+  const own = await next(e);
+  const call = calls.get(e.tool_use_id);
+  if (!call) return own;
+  call.checked = own;
+  const isAgainst = own.decision === "deny" || (own.decision === "ask" && (own.rule || own.hook || own.plugin));
+  return call.verdict && !isAgainst && own.decision !== call.verdict.decision ? call.verdict : own;
+}
+
+export async function askPermission($, e, next) {
+  const theirs = await next(e);
+  if (theirs?.decision) return theirs;
+  // The event has no call id, and its input may have been normalised.
+  const open = [...calls.values()].filter((call) => call.tool === e.tool_name && call.agentId === e.agent_id);
+  const same = open.filter((call) => JSON.stringify(call.input) === JSON.stringify(e.tool_input));
+  const checks = (same.length ? same : open).map(({ id, checked }) => ({ id, checked }));
+  const { decision } = await ask($, "permission", { ...e, checks });
+  return decision ? { ...theirs, decision } : theirs;
+}
