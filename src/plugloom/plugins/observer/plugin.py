@@ -48,11 +48,13 @@ class Observer(Lists):
         self._screen = Screen(self, self._desk)
         self._follow(Tripwires(**self.state.get("wires", {})))
         self._looking = False
+        self._clears = 0
         if self.options.tripwires and self.agent.turn and not self._wires.prompts:
             self.spawn(self._catch_up())
 
     def started(self, event: Started) -> None:
         if event.source == "clear":
+            self._clears += 1
             self._desk.clear()
             self._follow(Tripwires())
 
@@ -114,8 +116,8 @@ class Observer(Lists):
         """The state holds their very fields, so core saves them in its own time and no tool call pays for that."""
         self._wires, self.state["wires"] = wires, vars(wires)
 
-    def _moment(self) -> tuple[int, str]:
-        return self.agent.turn, self.agent.session
+    def _moment(self) -> tuple[int, int]:
+        return self.agent.turn, self._clears
 
     def _nowhere(self) -> str | None:
         if self.options.offscreen or self.agent.can(Capability.DRAW) or self.agent.can(Capability.TOAST):
@@ -139,7 +141,7 @@ class Observer(Lists):
         self._desk.save()
         return f"{backoff.ignored} notes in a row were typed past, and {backoff.skips} more will be skipped"
 
-    async def _look(self, step: int, moment: tuple[int, str]) -> None:
+    async def _look(self, step: int, moment: tuple[int, int]) -> None:
         began, reply, note = time.monotonic(), None, None
         try:
             reply = await self._asker.ask(lambda context: prompts.look(Memory(self.shared), self.options, context))

@@ -17,13 +17,13 @@ _MAX_NOTE = 400
 _THOUGHT = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL)
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)[\w-]*[ \t]*$", re.MULTILINE)
 _LABEL = re.compile(
-    r"(?:^[-*_#>`•\d. \t]{0,12}(learn|tag|topic|repeats|explain|explanation)|[ \t](tag)(?=\W{1,6}(?:heads|you should)))"
+    r"(?:^[-*_#>`•\ufeff\d. \t]{0,12}(learn|tag|topic|repeats|explain|explanation)|[ \t](tag)(?=\W{1,6}(?:heads|you should)))"
     r"[*_` \t]{0,6}[:：](?:[*_`]+(?=\s|$))?",
     re.IGNORECASE | re.MULTILINE,
 )
 # "None of the tests ran." is a note.
 _NONE = re.compile(
-    r"\W*(none|nothing( (to|worth|new)( \w+){0,2})?|n/a|no|null|无|没有)(\W*$|[.,;。，(（]| [-–—(])", re.I
+    r"\W*(none|nothing( (to|worth|new)( \w+){0,2})?|n/a|no(?=\W*$)|null|无|没有)(\W*$|[.,;。，(（]| [-–—(])", re.I
 )
 _DENIAL = re.compile(r"\W*(no(?!te|\. ?\d)|false|n/a|null|new\b|0\b|否|不|无|没)|\W*$", re.IGNORECASE)
 _EMAIL = re.compile(r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,4}[a-z]{2,12}\b", re.ASCII | re.IGNORECASE)
