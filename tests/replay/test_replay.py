@@ -100,6 +100,22 @@ def test_any_plugin_is_replayed_and_can_run_no_command_and_call_no_model(model, 
     assert ((sandbox.project / "made").exists(), model.requests) == (False, [])
 
 
+def test_the_token_savers_decisions_and_the_tripwires(model, sandbox):
+    commands = ["git status", "echo hi", "git commit --no-verify -m x"]
+    calls = "".join(map(claude_call, range(3), commands)).replace('"/app"', json.dumps(str(sandbox.project)))
+    sandbox.write(sandbox.home / ".claude/projects/app/a.jsonl", calls)
+
+    def examples(effect, *card):
+        report = json.loads(sandbox.plugloom("replay", *card, "--json"))
+        assert not [problem for problem in report["problems"] if "Error" in problem]
+        return [each["on"] for row in report["rules"] if row["effect"] == effect for each in row["examples"]]
+
+    rewritten = examples("rewrite", "tokensaver")
+    assert ("Bash git status" in rewritten, "Bash echo hi" in rewritten) == (True, False)
+    assert examples("tripwire", "observer", "looks=false") == ["Bash git commit --no-verify -m x"]
+    assert model.requests == []
+
+
 def test_older_codex_transcripts(tmp_path):
     patch = "*** Begin Patch\n*** Update File: a.rs\n@@\n-a\n+b\n*** Add File: Cargo.toml\n+TODO\n*** End Patch"
     payloads = [

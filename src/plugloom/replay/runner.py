@@ -1,6 +1,7 @@
 """Plays transcripts to a plugin through the real core, and counts what would have gone into the journal."""
 
 import asyncio
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -62,7 +63,8 @@ class Replay:
 
     async def _draw(self, transcript: Transcript, past: "_Past") -> Arrow:
         board, cwd, name = Board(past), transcript.cwd, transcript.path.stem
-        agent = Agent(name, name, transcript.cli, cwd, *place_of(cwd), transcript=transcript.path, link=_Recording())
+        agent = Agent(name, name, transcript.cli, cwd, *place_of(cwd), link=_Recording())
+        agent.env, agent.transcript = os.environ, transcript.path
         board.agents[name], board.cards[self.card.name] = agent, self.card
         past.transcript, past.time, past.event = str(transcript.path), transcript.changed, Started()
         self.report.transcripts[transcript.cli] += 1
