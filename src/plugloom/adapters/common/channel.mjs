@@ -10,7 +10,7 @@ const RETRY_MS = 500;
 const PARTING_MS = 300;
 const KEPT_EVENTS = 300;
 const NEVER_SENT = ["ENOENT", "ECONNREFUSED", "FailedToOpenSocket", "ConnectionRefused"];
-const AWAY = "plugloom is not answering. Its plugins are off until it is back.";
+const AWAY = "plugloom: the host is not answering, so plugins are off. They come back by themselves when it does.";
 const NOTHING = { arrows: false, wait: [], system: ["", ""], lines: [], buttons: [], commands: [] };
 
 /** The host's JSON parser refuses half a surrogate pair, which cut output can end in. */

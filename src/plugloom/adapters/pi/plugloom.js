@@ -94,7 +94,10 @@ export default async function (pi) {
   const toast = (text) => (context.hasUI ? context.ui.notify(text, "info") : console.error(text));
   const ops = {
     toast,
-    fill: (text) => context.ui.setEditorText(text),
+    fill(text) {
+      context.ui.setEditorText(text);
+      draw(); // or the text shows only with the next key
+    },
     draft: () => context.ui.getEditorText(),
     messages: (last) => {
       const entries = context.sessionManager.getBranch().filter((entry) => entry.type === "message");

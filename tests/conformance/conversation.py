@@ -1,0 +1,166 @@
+"""One agent in a real terminal, and the steps that a person takes with it."""
+
+import itertools
+import json
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+from tests.rig import until
+
+NAME = "one"
+DEADLINE = 1  # twice the usual, as a busy machine must not look like a hung plugin
+PATIENCE = 8 * DEADLINE
+
+
+@dataclass
+class Turn:
+    requests: list
+    """What the model received, in order. A subagent's requests are among them."""
+    dialogs: dict
+    """The screen of each permission dialog, by the number of the step that brought it up."""
+
+    @property
+    def news(self):
+        """All that the model was given in this turn and had not seen before."""
+        return "\n".join(request.new_text for request in self.requests)
+
+    def after(self, step):
+        """What the model was given in answer to one of its steps."""
+        return self.requests[step + 1].new_text
+
+
+def set_up(driver, box):
+    """Make the sandbox the machine of somebody who uses this CLI, with rules and a hook of their own."""
+    hook = box.write(box.bin / "own-hook", f"#!/bin/sh\necho ran >>{box.root}/own-hook.log\n", executable=True)
+    box.env["PLUGLOOM_DEADLINE"] = str(DEADLINE)
+    return box.prepare(driver.cli, driver.settings(box, hook))
+
+
+def lines_of(file):
+    return file.read_text().splitlines() if file.exists() else []
+
+
+def fingerprints(box):
+    """The content of each file in the home folder, which before any launch are all the person's."""
+    return {file.relative_to(box.home): file.read_bytes() for file in box.home.rglob("*") if file.is_file()}
+
+
+class Conversation:
+    def __init__(self, driver, box):
+        self.driver, self.box, self.model = driver, box, box.model
+        self.cli = set_up(driver, box)
+        self.screens = []
+        """Each screen that was seen while waiting, as some views pass quickly."""
+        self._numbers = itertools.count(1)
+        box.write(box.plugloom_home / "plugins/probe.py", Path(__file__).with_name("probe.py").read_text())
+        rtk = shutil.which("rtk", path=box.env["PATH"])
+        box.write(box.bin / "rtk", f'#!/bin/sh\necho "$*" >>{box.root}/rtk.log\nexec {rtk} "$@"\n', executable=True)
+
+    def start(self, *args, options=(), size=(120, 50)):
+        self.box.plugloom("off", "radar", "--default")
+        command = ["plugloom", "run", "--name", NAME, *options, self.driver.cli, *self.driver.args, *args]
+        self.terminal = self.box.terminal(command, size=size)
+        self.terminal.wait(self.cli.ready)
+        return self
+
+    def number(self):
+        return next(self._numbers)
+
+    def claims(self, capability):
+        return self.driver.support(capability).level
+
+    def api(self, method, path, **request):
+        """The control API, for what is asked often: the command line would take a process each time."""
+        run = self.box.plugloom_home / "run"
+        headers = {"Authorization": f"Bearer {(run / 'token').read_text()}"}
+        with httpx.Client(transport=httpx.HTTPTransport(uds=str(run / "host.sock"), verify=False), timeout=60) as host:
+            reply = host.request(method, f"http://localhost/v1{path}", headers=headers, **request)
+        assert reply.is_success, reply.text
+        return reply.json()
+
+    @property
+    def agent(self):
+        return self.api("GET", f"/agents/{NAME}")
+
+    def arrow(self, card):
+        return next((arrow for arrow in self.agent["arrows"] if arrow["card"] == card), None)
+
+    def on(self, card, **options):
+        return self.api("PUT", f"/agents/{NAME}/arrows/{card}", json={"options": options})
+
+    def off(self, card):
+        return self.api("DELETE", f"/agents/{NAME}/arrows/{card}")
+
+    def press(self, button):
+        """One of the probe's."""
+        self.api("POST", f"/agents/{NAME}/press", json={"button": f"probe/pane/{button}"})
+
+    def seen(self, kind):
+        """What the probe has written down, oldest first."""
+        notes = (line for log in self.box.plugloom_home.rglob("seen.jsonl") for line in lines_of(log))
+        return [note for note in map(json.loads, notes) if note["kind"] == kind]
+
+    def look(self):
+        screen = self.terminal.screen()
+        if screen not in self.screens[-1:]:
+            self.screens.append(screen)
+        return screen
+
+    def wait(self, condition, timeout=45):
+        return until(lambda: condition(self.look()), timeout, lambda: f"\n{self.look()}")
+
+    def wait_status(self, status):
+        until(lambda: self.agent["status"] == status, 30, lambda: f"{self.agent['status']}, not {status}\n{self.look()}")
+
+    def has_shown(self, text):
+        return any(text in re.sub(r"[\s│┃]+", " ", screen) for screen in self.screens)
+
+    def prompt(self, *steps, words=""):
+        """Send a prompt that the model answers with these steps."""
+        trigger = f"PROMPT-{self.number()}"
+        self.model.on(trigger, *steps)
+        self.terminal.submit(f"{words} {trigger}".strip())
+
+    def turn(self, *steps, words="", host=True):
+        """A whole turn, with yes to each dialog. Without `host`, nothing is asked of plugloom meanwhile."""
+        answer, first, dialogs = f"ANSWER-{self.number()}-END", len(self.model.turns), {}
+        dialog = self.driver.dialog
+        self.prompt(*steps, answer, words=words)
+        while self.wait(lambda screen: answer in screen or (dialog and dialog in screen)) and answer not in self.look():
+            requests = len(self.model.turns)
+            if not self._stays_open(requests):
+                continue
+            dialogs[requests - first - 1] = self.look()
+            if host:
+                self.wait_status("waiting")
+            self.terminal.press(*self.driver.yes)
+            with suppress(TimeoutError):  # a dialog takes no keys in its first moments
+                self.wait(lambda _, requests=requests: len(self.model.turns) > requests, timeout=10)
+        if host:
+            self.wait_status("idle")
+        return Turn(self.model.turns[first:], dialogs)
+
+    def _stays_open(self, requests):
+        """Some CLIs show a dialog for as long as a hook takes to answer it, or a moment after its answer."""
+        try:
+            self.wait(lambda screen: self.driver.dialog not in screen or len(self.model.turns) > requests, timeout=1)
+        except TimeoutError:
+            return True
+        return False
+
+    def run(self, *commands, **how):
+        """A turn in which the model runs these commands, one a step."""
+        return self.turn(*map(self.driver.shell, commands), **how)
+
+    def restart(self, *options):
+        """Return once the new process shows the conversation."""
+        answer = re.findall(r"ANSWER-\d+-END", "".join(self.screens[-3:]) + self.look())[-1]
+        self.box.plugloom("restart", NAME, *options)
+        self.terminal._tmux("send-keys", "-R", ";", "clear-history")  # wipe what the old process left
+        self.wait(lambda screen: answer in screen)
+        self.wait(lambda screen: self.driver.resumed in screen)

@@ -1,0 +1,9 @@
+from tests.conformance.drivers.opencode import OpenCode
+
+
+class Kilo(OpenCode):
+    cli = "kilo"
+    bulk = True
+
+
+DRIVER = Kilo()

@@ -1,0 +1,19 @@
+from tests.conformance.driver import Driver
+
+OWN_EXTENSION = """
+export default (pi) => pi.on("tool_result", async ({ toolName }) => { if (toolName === "bash") await pi.exec("%s", []); });
+"""
+
+
+class Pi(Driver):
+    cli = "pi"
+    denies = False
+    resumed = "(auto)"
+    quit = "/quit"
+
+    def settings(self, box, hook):
+        box.write(box.home / ".pi/agent/extensions/own.js", OWN_EXTENSION % hook)
+        return {}
+
+
+DRIVER = Pi()
