@@ -100,10 +100,10 @@ class Conversation:
         """One of the probe's."""
         self.api("POST", f"/agents/{NAME}/press", json={"button": f"probe/pane/{button}"})
 
-    def seen(self, kind):
+    def seen(self, what):
         """What the probe has written down, oldest first."""
         notes = (line for log in self.box.plugloom_home.rglob("seen.jsonl") for line in lines_of(log))
-        return [note for note in map(json.loads, notes) if note["kind"] == kind]
+        return [note for note in map(json.loads, notes) if note["what"] == what]
 
     def look(self):
         screen = self.terminal.screen()

@@ -9,9 +9,9 @@ from plugloom import Block, Button, Elapsed, Plugin, Row, Tell
 class Probe(Plugin):
     """Serves the conformance suite."""
 
-    def note_down(self, kind, **facts):
+    def note_down(self, what, **facts):
         with (self.data_dir / "seen.jsonl").open("a") as log:
-            print(json.dumps({"kind": kind, **facts}, default=str), file=log)
+            print(json.dumps({"what": what, **facts}, default=str), file=log)
 
     def see(self, event):
         self.note_down(type(event).__name__, **dataclasses.asdict(event))
