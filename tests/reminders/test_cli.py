@@ -101,3 +101,9 @@ def test_the_editor_validates_and_tries():
     ]
     tried = Reminders.try_sample(text_of(rule("Bash"), rule("Edit")), bash("ls"))
     assert [(each["matches"], each["why_not"]) for each in tried] == [(True, ""), (False, "the tool must be Edit")]
+
+
+def test_the_control_api_serves_the_editor(sandbox):
+    body = {"text": text_of(rule("Bash")), "sample": bash("ls")}
+    ask = f"import plugloom; print(plugloom.control('POST', '/v1/cards/reminders/actions/try_sample', {body}))"
+    assert "'matches': True" in sandbox.run(["python", "-c", ask], check=True).stdout

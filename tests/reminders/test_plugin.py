@@ -17,7 +17,7 @@ from plugloom import (
     TurnEnded,
 )
 from plugloom.core import options, tells
-from plugloom.plugins.reminders import Reminders
+from plugloom.plugins.reminders import Reminders, rulebook
 from plugloom.testing import Harness
 from plugloom.testing.fakes import FakeCli
 from tests.reminders.helpers import hookify, rule, text_of
@@ -178,6 +178,14 @@ def test_every_file_of_a_patch_is_matched():
 def test_a_long_result_is_matched_to_its_end():
     agent = agent_with(rule(output={"content": "*FAILED*"}))
     assert agent.tool("Bash", command="make", result="ok\n" * 1_700_000 + "FAILED").tells == ["say"]
+
+
+def test_matching_that_runs_out_of_time_is_on_record_and_fails_nothing(monkeypatch):
+    agent = agent_with(rule(output={"content": "*x*"}))
+    monkeypatch.setattr(rulebook, "PATIENCE", 0)
+    assert agent.tool("Read", result="x" * 100_000).tells == []
+    assert (agent.journal[-1].kind, agent.health.state) == ("cut off", "live")
+    assert agent.tool("Read", result="x").tells == ["say"]
 
 
 def test_a_rewritten_command_is_matched_as_the_model_wrote_it():

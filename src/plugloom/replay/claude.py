@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from plugloom.adapters.common.transcript import text_of
 from plugloom.core.events import (
     Compacted,
     Event,
@@ -18,7 +19,7 @@ from plugloom.core.events import (
     TurnEnded,
 )
 
-from .records import Json, Reading, Timed, text_of
+from .records import Json, Reading, Timed
 
 _NOT_PROMPTS = ("<command-", "<local-command-", "<bash-")
 _MOST_OPEN_CALLS = 1000

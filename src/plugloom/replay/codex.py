@@ -14,6 +14,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from plugloom.adapters.common.tools import patching
+from plugloom.adapters.common.transcript import text_of
 from plugloom.core.events import (
     Compacted,
     Event,
@@ -26,7 +28,7 @@ from plugloom.core.events import (
     TurnEnded,
 )
 
-from .records import Json, Reading, Timed, text_of
+from .records import Json, Reading, Timed
 
 _SHELLS = ("exec_command", "shell", "shell_command")
 _OUTPUT_HEAD = re.compile(r"(?:(?:Chunk ID|Wall time|Process|Exit code|Original token|Total output)\b.*\n)+Output:\n")
@@ -91,6 +93,8 @@ class _Conversation:
                 yield from self._item(payload["item"])
             case "event_msg", "user_message":
                 yield from self._prompt(text_of(payload["message"]))
+            case "event_msg", "task_complete" if payload.get("error"):
+                yield TurnEnded("error")
             case "event_msg", "task_complete":
                 yield TurnEnded("answer", text_of(payload.get("last_agent_message")))
             case "event_msg", "turn_aborted":
@@ -135,10 +139,7 @@ class _Conversation:
         if name in _SHELLS:
             return ToolCall("Bash", {"command": _command(args.get("cmd") or args["command"])}, call_id)
         if name == "apply_patch":
-            files = re.findall(
-                r"^\*\*\* (Add|Update|Delete) File: (.+)\n((?:(?!\*\*\* \w+ File).*\n?)*)", args["input"], re.M
-            )
-            return _patch([_change(os.path.join(self.cwd, path), None, diff) for _, path, diff in files], call_id)
+            return patching(ToolCall(name, args, call_id), args["input"], Path(self.cwd))
         return ToolCall("Agent" if name == "spawn_agent" else name, args, call_id)
 
 

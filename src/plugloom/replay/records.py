@@ -64,13 +64,6 @@ class Reading:
             too_long = cut
 
 
-def text_of(content: Any) -> str:
-    """The text of a string, or of a list of content blocks."""
-    if isinstance(content, list):
-        return "\n".join(block["text"] for block in content if "text" in block)
-    return content if isinstance(content, str) else ""
-
-
 def _parse(line: bytes) -> Any:
     try:
         return orjson.loads(line)
