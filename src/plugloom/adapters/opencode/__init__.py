@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.common.gateway import SERVER, add_gateway
 from plugloom.adapters.common.providers import KEY_VAR, output_limit
 from plugloom.core.agent import Agent
 from plugloom.core.board import Board
@@ -26,6 +27,7 @@ _GRAMMAR = Grammar(
 )
 _PICKERS = ("-s", "--session", "-c", "--continue", "--fork", "--cloud-fork")
 _SDKS = {"chat": "@ai-sdk/openai-compatible", "responses": "@ai-sdk/openai", "messages": "@ai-sdk/anthropic"}
+_CALL_MS = 3_600_000  # the gateway has its own limit for each call
 _PROVIDER = "plugloom"  # an id of our own, under which the person has no login
 
 
@@ -54,6 +56,7 @@ class OpenCode(Adapter):
         Capability.DRAW: LIVE,
         Capability.TOAST: LIVE,
         Capability.FILL: LIVE,
+        Capability.TOOLS: LIVE,
     }
 
     def is_session(self, args: Sequence[str]) -> bool:
@@ -83,6 +86,9 @@ class OpenCode(Adapter):
         }
         bridge = (_HERE / "bridge.mjs").as_uri()
         settings |= {**pinned, "plugin": [*settings.get("plugin", ()), [bridge, options]]}
+        if gateway := add_gateway(launch):
+            server = {"type": "local", "command": [gateway["command"], *gateway["args"]], "timeout": _CALL_MS}
+            settings["mcp"] = {**settings.get("mcp", {}), SERVER: server}
         if route:
             settings["provider"] = {**settings.get("provider", {}), _PROVIDER: _provider(route)}
             args = _with_flags(_GRAMMAR.without(args, "-m", "--model"), "--model", pinned["model"])
@@ -120,7 +126,7 @@ class OpenCode(Adapter):
         """What the person's own flags and variables rule out."""
         prefix = self.name.upper()
         if _GRAMMAR.has(launch.args, "--pure") or launch.env.get(f"{prefix}_PURE", "").lower() in ("1", "true"):
-            return dict.fromkeys(self.supports, f"{self.title} loads no plugins with --pure.")
+            return dict.fromkeys({*self.supports} - {Capability.TOOLS}, f"{self.title} loads no plugins with --pure.")
         if headless:
             needy = (Capability.CONTINUE, Capability.DRAW, Capability.FILL)
             return dict.fromkeys(needy, f"This needs {self.title}'s terminal interface.")
