@@ -11,7 +11,7 @@ from plugloom.host.host import Host
 from plugloom.host.launches import NotInstalled
 from plugloom.launch.client import NOT_INSTALLED
 
-from . import access, agents, board, cards, journal, launches, providers
+from . import access, agents, board, canvas, cards, journal, launches, providers
 from .events import agent_route, reply
 
 
@@ -27,7 +27,7 @@ def make_app(host: Host) -> ASGIApp:
         exception_handlers={Refused: _refused, RequestValidationError: _malformed},
     )
     api.state.host = host
-    for module in (board, agents, cards, journal, launches, providers):
+    for module in (board, agents, canvas, cards, journal, launches, providers):
         api.include_router(module.router)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:

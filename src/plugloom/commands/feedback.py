@@ -1,0 +1,42 @@
+"""`plugloom feedback`."""
+
+import sys
+from typing import Annotated
+from urllib.parse import urlencode, urlsplit
+
+import typer
+
+from plugloom import feedback as reports
+from plugloom.core.text import one_line
+
+from .desktop import browse, copy
+from .output import say
+
+
+def feedback(
+    words: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What you want to say.")] = None,
+    idea: Annotated[bool, typer.Option("--idea", help="Suggest an idea, and report no problem.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Open or copy it without asking.")] = False,
+    tracker: Annotated[
+        str | None, typer.Option(metavar="URL", help="Only set where reports open. An empty one unsets it.")
+    ] = None,
+) -> None:
+    """Report a problem or suggest an idea, with the versions filled in.
+
+    You see the report first. It opens at the tracker, or is copied where none is set.
+    """
+    if tracker is not None:
+        reports.set_tracker(tracker)
+        return say(f"Reports open at {reports.tracker()}" if reports.tracker() else "Reports are copied.")
+    text = " ".join(words or ())
+    body, tracker = reports.draft("idea" if idea else "problem", text), reports.tracker()
+    say(body)
+    question = f"Open this at {tracker}?" if tracker else "No tracker is set. Copy this?"
+    if not (yes or (sys.stdin.isatty() and typer.confirm(question, default=True))):
+        return None
+    if not tracker:
+        return say("Copied." if copy(body) else "There is no clipboard here, so copy it from above.")
+    parts = urlsplit(tracker)
+    filled = urlencode({"title": one_line(text, 80), "body": body}, errors="replace")
+    address = parts._replace(query="&".join(filter(None, [parts.query, filled]))).geturl()
+    return say("Opened. Nothing is filed until you submit it there." if browse(address) else f"Open {address}")

@@ -1,0 +1,25 @@
+"""`plugloom open`."""
+
+from typing import Annotated
+
+import typer
+
+from plugloom.launch.client import control
+
+from .desktop import browse, over_ssh
+from .output import say
+
+
+def open(only_print: Annotated[bool, typer.Option("--print", help="Only print the address.")] = False) -> None:
+    """Open the board in the browser."""
+    host = control("GET", "/v1/host")
+    address = f"{host['url']}/#token={host['token']}"
+    if only_print:
+        print(address)
+    elif browse(f"{host['url']}/#ticket={control('POST', '/v1/canvas/tickets')}"):
+        say(f"The board is open at {host['url']}")
+    else:
+        say("There is no browser here. Open this address, and keep it to yourself:\n  ", address)
+        if over_ssh():
+            port = host["url"].rpartition(":")[2]
+            say(f"Over SSH, first forward its port: ssh -L {port}:127.0.0.1:{port} …\nOr use `plugloom top`.")

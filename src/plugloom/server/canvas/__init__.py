@@ -1,0 +1,9 @@
+"""The canvas: its page, and the routes that only the page needs."""
+
+from fastapi import APIRouter
+
+from . import feedback, page, positions, starting, stream, terminal
+
+router = APIRouter(include_in_schema=False)
+for _module in (feedback, page, positions, starting, stream, terminal):
+    router.include_router(_module.router)

@@ -1,0 +1,40 @@
+"""Where the person has put each node. The page names them `agent:ID`, `card:NAME` and `defaults:PROJECT`."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from plugloom.core.errors import Refused
+from plugloom.host.host import Host
+from plugloom.server.deps import HostDep
+
+router = APIRouter()
+
+MAX_NODES = 5000
+_STORED = "canvas/positions"
+
+Coordinate = Annotated[float, Field(ge=-1e7, le=1e7, allow_inf_nan=False)]
+NodeId = Annotated[str, Field(pattern=r"^(agent|card|defaults):([\w.!~*'()-]|%[0-9A-F]{2})*$", max_length=4096)]
+
+
+class Point(BaseModel):
+    x: Coordinate
+    y: Coordinate
+
+
+def saved(host: Host) -> dict[str, dict[str, float]]:
+    """Without the agents that have been cleared."""
+    stored = host.store.get(_STORED, {})
+    return {node: at for node, at in stored.items() if not node.startswith("agent:") or node[6:] in host.board.agents}
+
+
+@router.patch("/v1/canvas/positions")
+async def move(host: HostDep, moves: dict[NodeId, Point | None]) -> None:
+    """Only the nodes that moved are sent, so two tabs do not undo each other. Null takes a node off the board."""
+    merged = saved(host) | {node: point and point.model_dump() for node, point in moves.items()}
+    kept = {node: point for node, point in merged.items() if point}
+    if len(kept) > MAX_NODES:
+        raise Refused(f"The board holds at most {MAX_NODES} nodes.")
+    host.store.put(_STORED, kept)
+    host.board.announce()

@@ -1,0 +1,71 @@
+"""Stand-ins for Claude Code, for crowds and odd states. They speak the mod's protocol to a real host."""
+
+import itertools
+import json
+import os
+import threading
+from contextlib import suppress
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+
+import httpx
+
+
+def control(sandbox):
+    """A client of the sandbox's control API, with the person's token. Its `address` is what `plugloom open` prints."""
+    address = sandbox.plugloom("open", "--print").strip()
+    url, token = address.split("/#token=")
+    client = httpx.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}, timeout=90, trust_env=False)
+    client.address, client.url, client.token = address, url, token
+    return client
+
+
+class Puppet:
+    def __init__(self, sandbox, api, name, *, cwd=None, model="claude-sonnet-4-5"):
+        request = {"cli": "claude", "name": name, "cwd": str(cwd or sandbox.project), "env": sandbox.env}
+        launched = api.post("/v1/launches", json=request | {"launcher": [os.getpid(), os.getpgrp()], "terminal": True})
+        self.id, self.name = launched.raise_for_status().json()["id"], name
+        self.token = json.loads(Path(launched.json()["folder"], "agent.json").read_text())["token"]
+        self._api, self._numbers = api, itertools.count(1)
+        self._line = self._connect()
+        self.send("hello", info={}, session=self.id, turns=0)
+        self.send("step.start", model=model)
+        self.send("step.end")
+        threading.Thread(target=self._poll, daemon=True).start()
+
+    def send(self, name, **fields):
+        event = {"name": name, "number": next(self._numbers), **fields}
+        return self._post(self._line, "events", {"events": [event], "wait": True})["answer"]
+
+    def status(self, status):
+        """busy, waiting or idle."""
+        self.send("session.state", status=status)
+
+    def subagent(self, description):
+        self.send("agent.spawn", agentId=description, description=description, kind="Explore")
+        return description
+
+    def tool(self, tool, subagent=None, **args):
+        """A whole tool call. Returns what the plugins said to the model after it."""
+        call = {"tool": tool, "input": args, "id": f"call-{next(self._numbers)}", "agentId": subagent}
+        self.send("tool.call", verdict={"decision": "allow"}, **call)
+        return self.send("tool.result", text="done", **call)["context"]
+
+    def end(self):
+        self._api.post(f"/v1/launches/{self.id}/exit").raise_for_status()
+
+    def _connect(self):
+        return HTTPConnection(self._api.base_url.host, self._api.base_url.port)
+
+    def _post(self, line, route, body):
+        line.request("POST", f"/agent/{route}", json.dumps(body), {"Authorization": f"Bearer {self.token}"})
+        response = line.getresponse()
+        if response.status != 200:
+            raise HTTPException(response.read())
+        return json.loads(response.read())
+
+    def _poll(self):
+        line, seen = self._connect(), None
+        with suppress(OSError, HTTPException):
+            while True:
+                seen = self._post(line, "poll", {"seen": seen}).get("version", seen)

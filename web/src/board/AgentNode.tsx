@@ -1,0 +1,94 @@
+import type { NodeProps } from "@xyflow/react";
+import { ChevronDown, ChevronUp, Folder, GitBranch, RotateCw, X } from "lucide-react";
+import { memo, useState } from "react";
+import { parse } from "../host/ids";
+import { lastPart, shortPath, useBoard } from "../host/store";
+import type { Agent, Arrow } from "../host/types";
+import { TerminalBox } from "../terminal/TerminalBox";
+import { Button, IconButton } from "../ui/controls";
+import { StatusPill } from "../ui/marks";
+import { View } from "../ui/View";
+import { remove, restartNow } from "./intents";
+import { Chips, Handles, OWN_INPUT } from "./parts";
+
+export const AgentNode = ({ id }: NodeProps) => <AgentCard id={id} />;
+
+/** Apart from the node, whose properties change on every frame of a drag. */
+const AgentCard = memo(function AgentCard({ id }: { id: string }) {
+  const agent = useBoard((board) => board.agents[parse(id).key]);
+  if (!agent) return null;
+  const ended = agent.status === "ended";
+  return (
+    <div className="node agent" data-status={agent.status}>
+      <div className="node-head">
+        <h2 className="cut" title={agent.name}>
+          {agent.name}
+        </h2>
+        <StatusPill status={agent.status} />
+        {ended && (
+          <span {...OWN_INPUT}>
+            <IconButton icon={X} label={`Clear ${agent.name}`} onClick={() => remove(id)} />
+          </span>
+        )}
+      </div>
+      <AgentFacts agent={agent} />
+      <Chips source={id} arrows={agent.arrows} fixed={ended} />
+      {agent.arrows.some((arrow) => arrow.state === "needs restart") && (
+        <div className="node-section restart">
+          A change waits for a restart.
+          <span {...OWN_INPUT}>
+            <Button small icon={RotateCw} onClick={() => restartNow(agent.id)}>
+              Restart now
+            </Button>
+          </span>
+        </div>
+      )}
+      {agent.arrows.map((arrow) => (
+        <Band key={arrow.card} arrow={arrow} node={id} />
+      ))}
+      {agent.terminal && <TerminalBox agent={agent.id} name={agent.name} />}
+      <Handles type="source" fixed={ended} />
+    </div>
+  );
+});
+
+export function AgentFacts({ agent }: { agent: Agent }) {
+  const model = [agent.model, agent.provider].filter(Boolean).join(" on ");
+  return (
+    <div className="facts">
+      <p title={model}>
+        <b>{agent.title}</b>
+        <span className="cut">{model}</span>
+      </p>
+      <p title={shortPath(agent.cwd)}>
+        <Folder />
+        <span className="cut">{lastPart(agent.project)}</span>
+        {agent.branch && <GitBranch />}
+        <span className="cut">{agent.branch}</span>
+      </p>
+    </div>
+  );
+}
+
+/** A plugin's band. It unfolds into its pane, where it has one. */
+function Band({ arrow, node }: { arrow: Arrow; node: string }) {
+  const title = useBoard((board) => board.cards[arrow.card]?.title ?? arrow.card);
+  const [open, setOpen] = useState(false);
+  const drawing = (open && arrow.pane) || arrow.band;
+  if (!drawing?.lines.length) return null;
+  return (
+    <div className="node-section band" data-card={arrow.card}>
+      <View drawing={drawing} node={node} />
+      {arrow.pane && (
+        <span {...OWN_INPUT}>
+          <IconButton
+            icon={open ? ChevronUp : ChevronDown}
+            label={`${open ? "Less" : "More"} of ${title}`}
+            aria-expanded={open}
+            onClick={() => setOpen(!open)}
+          />
+        </span>
+      )}
+    </div>
+  );
+}

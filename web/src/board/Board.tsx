@@ -1,0 +1,174 @@
+import {
+  Background,
+  ConnectionMode,
+  type Edge,
+  type OnConnectEnd,
+  Panel,
+  ReactFlow,
+  useReactFlow,
+} from "@xyflow/react";
+import { BrushCleaning, LayoutGrid, Maximize, ZoomIn, ZoomOut } from "lucide-react";
+import { type DragEvent, type KeyboardEvent, useMemo, useRef } from "react";
+import { useShallow } from "zustand/shallow";
+import { clearAgent, move } from "../host/actions";
+import { nodeId, parse, parseArrow } from "../host/ids";
+import { arrowOf, nameOf, useBoard } from "../host/store";
+import { Button, IconButton } from "../ui/controls";
+import { attempt, select, useUi } from "../ui/state";
+import { AgentNode } from "./AgentNode";
+import { ArrowEdge } from "./ArrowEdge";
+import { CardNode } from "./CardNode";
+import { DefaultsNode } from "./DefaultsNode";
+import { arrowIds } from "./graph";
+import { remove, switchOn } from "./intents";
+import { useCamera } from "./useCamera";
+import { useNodes } from "./useNodes";
+
+export const CARD_DRAG = "application/x-plugloom-card";
+const NODE_TYPES = { agent: AgentNode, card: CardNode, defaults: DefaultsNode };
+const EDGE_TYPES = { arrow: ArrowEdge };
+const CROWD = 16;
+const FAR = 0.72;
+const HELP = {
+  "node.a11yDescription.default": "Enter opens it, with a switch for each arrow. Arrow keys then move it.",
+  "node.a11yDescription.keyboardDisabled": "Enter opens it, with a switch for each arrow. Arrow keys then move it.",
+  "edge.a11yDescription.default": "Enter opens this arrow. Delete switches it off.",
+};
+
+const nodeAt = (x: number, y: number) =>
+  document.elementsFromPoint(x, y).find((element): element is HTMLElement => element.matches(".react-flow__node"))
+    ?.dataset.id;
+
+const joinable = (a: string, b: string) => (parse(a).kind === "card") !== (parse(b).kind === "card");
+
+/** An arrow may be drawn from either end. */
+function join(a: string, b: string) {
+  const [source, card] = parse(a).kind === "card" ? [b, parse(a).key] : [a, parse(b).key];
+  if (joinable(a, b) && !arrowOf(useBoard.getState(), source, card)) switchOn(source, card);
+}
+
+/** It may be let go anywhere on a node, and not only on its handle. */
+const onConnectEnd: OnConnectEnd = (event, { fromNode, toNode }) => {
+  const point = "changedTouches" in event ? event.changedTouches[0] : event;
+  const other = (point && nodeAt(point.clientX, point.clientY)) ?? toNode?.id;
+  if (fromNode && other) join(fromNode.id, other);
+};
+
+function useEdges(): Edge[] {
+  const ids = useBoard(useShallow(arrowIds));
+  const selected = useUi((ui) => ui.selected);
+  return useMemo(() => {
+    const board = useBoard.getState();
+    return ids.flatMap((id) => {
+      const ends = parseArrow(id);
+      if (!ends) return [];
+      const { source, target } = ends;
+      const ariaLabel = `Arrow from ${nameOf(board, source)} to ${nameOf(board, target)}`;
+      // Each arrow is also a button on its agent, so a crowd of them need not come first in the tab order.
+      return {
+        id,
+        source,
+        target,
+        type: "arrow",
+        selected: id === selected,
+        ariaLabel,
+        focusable: ids.length <= CROWD,
+      };
+    });
+  }, [ids, selected]);
+}
+
+export function Board() {
+  const flow = useReactFlow();
+  const frame = useRef<HTMLElement>(null);
+  const { nodes, onNodesChange, ready, tidy } = useNodes();
+  const edges = useEdges();
+  const camera = useCamera(frame, nodes, ready);
+
+  function onDrop(event: DragEvent) {
+    const name = event.dataTransfer.getData(CARD_DRAG);
+    if (!name) return;
+    event.preventDefault();
+    const [card, under] = [nodeId("card", name), nodeAt(event.clientX, event.clientY)];
+    if (under && joinable(card, under)) return join(under, card);
+    const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
+    camera.takeOver();
+    attempt(move({ [card]: { x: Math.round(x - 135), y: Math.round(y - 30) } }));
+  }
+
+  function onKeyDown({ key, target }: KeyboardEvent) {
+    const id = (target as Element).getAttribute("data-id");
+    if (id && (key === "Delete" || key === "Backspace")) remove(id);
+  }
+
+  return (
+    <main
+      ref={frame}
+      className="board"
+      aria-label="Board"
+      data-crowded={edges.length > CROWD}
+      onKeyDown={onKeyDown}
+      onDragOver={(event) => event.dataTransfer.types.includes(CARD_DRAG) && event.preventDefault()}
+      onDrop={onDrop}
+    >
+      <ReactFlow
+        nodes={nodes}
+        edges={edges}
+        nodeTypes={NODE_TYPES}
+        edgeTypes={EDGE_TYPES}
+        onNodesChange={onNodesChange}
+        onEdgesChange={(changes) => {
+          for (const change of changes.getByType("select")) if (change.selected) select(change.id);
+        }}
+        onPaneClick={() => select(null)}
+        onNodeMouseEnter={(_, node) => useUi.setState({ hovered: node.id })}
+        onNodeMouseLeave={() => useUi.setState({ hovered: null })}
+        onNodeDragStart={camera.takeOver}
+        onMove={(event, { zoom }) => {
+          if (event) camera.takeOver();
+          frame.current?.toggleAttribute("data-far", zoom < FAR);
+        }}
+        onConnectStart={(_, { nodeId }) => frame.current?.setAttribute("data-drawing-from", parse(nodeId ?? "").kind)}
+        onConnectEnd={(event, connection) => {
+          frame.current?.removeAttribute("data-drawing-from");
+          onConnectEnd(event, connection);
+        }}
+        isValidConnection={({ source, target }) => joinable(source, target)}
+        connectionMode={ConnectionMode.Loose}
+        connectOnClick={false}
+        selectNodesOnDrag={false}
+        nodeDragThreshold={3}
+        deleteKeyCode={null}
+        selectionKeyCode={null}
+        multiSelectionKeyCode={null}
+        panActivationKeyCode={null}
+        zoomOnDoubleClick={false}
+        panOnScroll
+        minZoom={0.15}
+        maxZoom={1.5}
+        ariaLabelConfig={HELP}
+      >
+        <Background gap={20} size={1.2} />
+        <Panel position="bottom-left" className="toolbar">
+          <IconButton icon={ZoomOut} label="Zoom out" onClick={() => flow.zoomOut().then(camera.takeOver)} />
+          <IconButton icon={ZoomIn} label="Zoom in" onClick={() => flow.zoomIn().then(camera.takeOver)} />
+          <IconButton icon={Maximize} label="Show everything" onClick={camera.fit} />
+          <IconButton icon={LayoutGrid} label="Tidy up" onClick={() => attempt(tidy().then(camera.fit))} />
+          <ClearEnded />
+        </Panel>
+      </ReactFlow>
+    </main>
+  );
+}
+
+function ClearEnded() {
+  const ended = useBoard(
+    useShallow(({ agents }) => Object.keys(agents).filter((id) => agents[id]?.status === "ended")),
+  );
+  if (!ended.length) return null;
+  return (
+    <Button look="quiet" small icon={BrushCleaning} onClick={() => attempt(Promise.all(ended.map(clearAgent)))}>
+      Clear {ended.length} ended
+    </Button>
+  );
+}

@@ -1,0 +1,180 @@
+import { useState } from "react";
+import { api, route } from "../host/api";
+import { nodeId } from "../host/ids";
+import { shortPath, useBoard } from "../host/store";
+import type { Agent, Provider } from "../host/types";
+import { Checks, Command, Field, Notice, SelectField, Switch, TextField } from "../ui/controls";
+import { FormDialog } from "../ui/Dialog";
+import { useLoad } from "../ui/hooks";
+import { seek, useUi } from "../ui/state";
+import { approvalWarning } from "./DrawArrow";
+import { FolderField, recentFolders, useFolder } from "./FolderField";
+
+type Cli = { name: string; title: string; installed: boolean; install: string; tested: string; model_flag: boolean };
+type Wish = { cli: string; folder: string; name: string; provider: string; model: string; cards: string[] };
+
+export function NewAgent() {
+  const setup = useLoad(() => api<{ clis: Cli[]; obstacle: string | null }>("GET", "/v1/canvas/clis"));
+  const installed = setup.data?.clis.filter((cli) => cli.installed) ?? [];
+  const [wish, setWish] = useState<Wish>(() => ({
+    cli: Object.values(useBoard.getState().agents).at(-1)?.cli ?? "claude",
+    folder: shortPath(recentFolders()[0] ?? ""),
+    ...{ name: "", provider: "", model: "", cards: [] },
+  }));
+  const [branch, setBranch] = useState<string | null>(null);
+  const [accepted, setAccepted] = useState(false);
+  const change = (part: Partial<Wish>) => setWish({ ...wish, ...part });
+  const cli = installed.find((one) => one.name === wish.cli) ?? installed[0];
+  const found = useFolder(wish.folder);
+  const cards = useBoard((board) => board.cards);
+  const approving = wish.cards.some((name) => cards[name]?.approves);
+
+  async function submit() {
+    const worktree = found?.branch ? (branch ?? "").trim() : "";
+    const agent = await api<Agent>("POST", "/v1/canvas/agents", { ...wish, cli: cli?.name, worktree });
+    // After the dialog has closed and given the focus back.
+    setTimeout(() => {
+      useUi.setState({ typing: agent.id, selected: null });
+      seek(nodeId("agent", agent.id));
+    });
+  }
+
+  return (
+    <FormDialog
+      title="New agent"
+      action="Start"
+      danger={approving}
+      disabled={!cli || !!setup.data?.obstacle || (approving && !accepted)}
+      submit={submit}
+    >
+      <Notice tone="warn">{setup.data?.obstacle ?? setup.error}</Notice>
+      {setup.data && !cli && <NoCli clis={setup.data.clis} />}
+      <div className="columns">
+        <SelectField
+          label="CLI"
+          choices={Object.fromEntries(
+            installed.map((one) => [one.name, one.tested ? one.title : `${one.title} (untested)`]),
+          )}
+          value={cli?.name ?? ""}
+          onChange={(name) => change({ cli: name, provider: "", model: "" })}
+        />
+        <TextField
+          label="Name"
+          placeholder="After its repo and branch"
+          value={wish.name}
+          onChange={(name) => change({ name })}
+        />
+      </div>
+      <FolderField value={wish.folder} found={found} onChange={(folder) => change({ folder })} />
+      <Field
+        label="Work in a new git worktree"
+        hint="A checkout of its own beside the repository, so agents do not edit the same files."
+        inline
+      >
+        {(control) => (
+          <Switch
+            {...control}
+            disabled={!found?.branch}
+            on={branch !== null && !!found?.branch}
+            onChange={(on) => setBranch(on ? "" : null)}
+          />
+        )}
+      </Field>
+      {branch !== null && found?.branch && (
+        <TextField
+          label="Branch"
+          required
+          placeholder="fix-login"
+          hint={`A new branch starts from ${found.branch}.`}
+          value={branch}
+          onChange={setBranch}
+        />
+      )}
+      {cli && <ModelFields cli={cli} wish={wish} change={change} />}
+      <Arrows project={found?.project} chosen={wish.cards} onChange={(cards) => change({ cards })} />
+      {approving && (
+        <Notice tone="warn">
+          {approvalWarning("The agent")}
+          <label className="row">
+            <input type="checkbox" checked={accepted} onChange={() => setAccepted(!accepted)} />I accept that
+          </label>
+        </Notice>
+      )}
+    </FormDialog>
+  );
+}
+
+function NoCli({ clis }: { clis: Cli[] }) {
+  const install = clis.find((cli) => cli.name === "claude")?.install;
+  return (
+    <Notice tone="warn">
+      None of the CLIs that plugloom knows is on the host's PATH. For Claude Code:
+      {install && <Command text={install} />}
+    </Notice>
+  );
+}
+
+/** Offers only the providers that this CLI can use. */
+function ModelFields({ cli, wish, change }: { cli: Cli; wish: Wish; change: (part: Partial<Wish>) => void }) {
+  const saved = useLoad(
+    () => api<(Provider & { objection: string | null })[]>("GET", route`/v1/providers?cli=${cli.name}`),
+    cli.name,
+  );
+  const providers = (saved.fresh && saved.data) || [];
+  const fitting = providers.filter((provider) => !provider.objection);
+  const modelsOf = (name: string) => fitting.find((provider) => provider.name === name)?.models ?? [];
+  const unfit = providers.filter((provider) => provider.objection).map((provider) => provider.name);
+  return (
+    <div className="columns">
+      <SelectField
+        label="Provider"
+        choices={{ "": "The CLI's own", ...Object.fromEntries(fitting.map(({ name }) => [name, name])) }}
+        value={wish.provider}
+        onChange={(provider) => change({ provider, model: modelsOf(provider)[0] ?? "" })}
+        hint={saved.error ?? (unfit.length > 0 && `${cli.title} cannot use ${unfit.join(", ")}.`)}
+      />
+      {wish.provider ? (
+        <SelectField
+          label="Model"
+          choices={Object.fromEntries(modelsOf(wish.provider).map((id) => [id, id]))}
+          value={wish.model}
+          onChange={(model) => change({ model })}
+        />
+      ) : (
+        <TextField
+          label="Model"
+          placeholder="The CLI's default"
+          disabled={!cli.model_flag}
+          value={wish.model}
+          onChange={(model) => change({ model })}
+        />
+      )}
+    </div>
+  );
+}
+
+function Arrows({
+  project,
+  chosen,
+  onChange,
+}: {
+  project?: string;
+  chosen: string[];
+  onChange: (cards: string[]) => void;
+}) {
+  const [cards, defaults] = [useBoard((board) => board.cards), useBoard((board) => board.defaults)];
+  const given = new Set(["", project ?? ""].flatMap((scope) => defaults[scope] ?? []).map((arrow) => arrow.card));
+  const offered = Object.values(cards).filter(
+    (card) => !given.has(card.name) && !card.unavailable && !card.schema.required?.length,
+  );
+  const titles = [...given].map((name) => cards[name]?.title ?? name).join(", ");
+  return (
+    <Checks
+      label="Arrows"
+      hint={titles && `It also gets your defaults: ${titles}.`}
+      choices={Object.fromEntries(offered.map((card) => [card.name, card.title]))}
+      value={chosen}
+      onChange={onChange}
+    />
+  );
+}

@@ -1,0 +1,36 @@
+/** What a person does to the board. Each result comes back on the stream. */
+
+import { api, route } from "./api";
+import { parse } from "./ids";
+import { useBoard } from "./store";
+import type { Options, Point } from "./types";
+
+function arrowPath(source: string, card: string) {
+  const { kind, key } = parse(source);
+  if (kind === "agent") return route`/v1/agents/${key}/arrows/${card}`;
+  return key ? route`/v1/defaults/${card}?project=${key}` : route`/v1/defaults/${card}`;
+}
+
+export const putArrow = (source: string, card: string, options: Options = {}) =>
+  api("PUT", arrowPath(source, card), { options });
+
+export const deleteArrow = (source: string, card: string) => api("DELETE", arrowPath(source, card));
+
+export const restart = (agent: string) => api("POST", route`/v1/agents/${agent}/restart`, { now: true });
+
+export const clearAgent = (agent: string) => api("DELETE", route`/v1/agents/${agent}`);
+
+export function press(node: string, button: string) {
+  const { kind, key } = parse(node);
+  return api("POST", route`/v1/${`${kind}s`}/${key}/press`, { button });
+}
+
+export const cardAction = <T>(card: string, name: string, body: unknown) =>
+  api<T>("POST", route`/v1/cards/${card}/actions/${name}`, body);
+
+/** Null takes a node off the board. */
+export function move(moves: Record<string, Point | null>) {
+  const merged = Object.entries({ ...useBoard.getState().positions, ...moves });
+  useBoard.setState({ positions: Object.fromEntries(merged.filter((entry): entry is [string, Point] => !!entry[1])) });
+  return api("PATCH", "/v1/canvas/positions", moves);
+}

@@ -1,0 +1,76 @@
+import { BrushCleaning, PanelsTopLeft, RotateCw } from "lucide-react";
+import { AgentFacts } from "../board/AgentNode";
+import { remove, restartNow } from "../board/intents";
+import { parse } from "../host/ids";
+import { useBoard } from "../host/store";
+import type { Agent } from "../host/types";
+import { Blank, Button, Command, Notice, Tabs } from "../ui/controls";
+import { StatusPill } from "../ui/marks";
+import { useUi } from "../ui/state";
+import { View } from "../ui/View";
+import { Activity } from "./Activity";
+import { CardSwitches, PanelHead, Section } from "./parts";
+import { Why } from "./Why";
+
+const TABS = { arrows: "Arrows", views: "Views", activity: "Activity", why: "Why" };
+
+export function AgentPanel({ id }: { id: string }) {
+  const agent = useBoard((board) => board.agents[parse(id).key]);
+  const tab = useUi((ui) => ui.tab);
+  if (!agent) return null;
+  const ended = agent.status === "ended";
+  return (
+    <>
+      <PanelHead title={agent.name} after={<StatusPill status={agent.status} />} />
+      <div className="panel-intro">
+        <AgentFacts agent={agent} />
+        <Button
+          small
+          icon={ended ? BrushCleaning : RotateCw}
+          onClick={() => (ended ? remove(id) : restartNow(agent.id))}
+        >
+          {ended ? "Clear" : "Restart"}
+        </Button>
+      </div>
+      <Tabs label="About this agent" choices={TABS} value={tab} onChange={(tab) => useUi.setState({ tab })}>
+        {tab === "arrows" && (
+          <>
+            <Notice tone="info">{agent.untested && `plugloom's support for ${agent.title} is untested.`}</Notice>
+            <CardSwitches source={id} />
+            {agent.terminal && !ended && (
+              <Section title="In your own terminal">
+                <Command text={`plugloom attach ${agent.name}`} />
+              </Section>
+            )}
+          </>
+        )}
+        {tab === "views" && <Views agent={agent} node={id} />}
+        {tab === "activity" && <Activity agent={agent.id} />}
+        {tab === "why" && <Why agent={agent.id} />}
+      </Tabs>
+    </>
+  );
+}
+
+function Views({ agent, node }: { agent: Agent; node: string }) {
+  const cards = useBoard((board) => board.cards);
+  const shown = agent.arrows.filter((arrow) => arrow.pane?.lines.length || arrow.band?.lines.length);
+  if (!shown.length)
+    return (
+      <Blank icon={PanelsTopLeft} title="Nothing to show">
+        Plugins such as Radar and the observer show their views here.
+      </Blank>
+    );
+  return shown.map((arrow) => (
+    <Section key={arrow.card} title={cards[arrow.card]?.title ?? arrow.card}>
+      {[arrow.band, arrow.pane].map(
+        (drawing, index) =>
+          !!drawing?.lines.length && (
+            <div key={index} className="well">
+              <View drawing={drawing} node={node} />
+            </div>
+          ),
+      )}
+    </Section>
+  ));
+}

@@ -1,0 +1,88 @@
+/** Recent tool calls, each with why every card did or did not act on it. */
+
+import { MessageCircleQuestion } from "lucide-react";
+import { useState } from "react";
+import { api, route } from "../host/api";
+import { useBoard } from "../host/store";
+import { Blank, Notice, Prose } from "../ui/controls";
+import { moment } from "../ui/format";
+import { useLoad } from "../ui/hooks";
+
+type Call = {
+  id: string;
+  time: number;
+  call: string;
+  subagent: string | null;
+  verdict: string;
+  status: string | null;
+  cards: Record<string, string[]>;
+};
+
+const VERDICTS: Record<string, string> = {
+  allow: "the CLI allows it",
+  ask: "the CLI would ask",
+  deny: "the CLI denies it",
+};
+
+/** With `call`, only the reasons for that one. */
+export function Why({ agent, call = "" }: { agent: string; call?: string }) {
+  const [match, setMatch] = useState("");
+  const path = route`/v1/agents/${agent}/why?limit=10&call=${call}&match=${match}`;
+  const { data: calls, error } = useLoad(() => api<Call[]>("GET", path), path, { every: call ? 0 : 3000 });
+  if (call)
+    return calls?.[0] ? (
+      <Reasons {...calls[0]} />
+    ) : (
+      <p className="hint">{error ?? (calls && "Only recent calls can be explained.")}</p>
+    );
+  return (
+    <>
+      <input
+        type="search"
+        aria-label="Find a call"
+        placeholder="Find a call"
+        value={match}
+        onChange={(event) => setMatch(event.target.value)}
+      />
+      <Notice tone="bad">{error}</Notice>
+      {calls?.length === 0 && (
+        <Blank icon={MessageCircleQuestion} title={match ? "No recent call matches" : "No recent tool calls"}>
+          Each call is listed here with the reason why every rule fired or did not, and who rewrote, approved or blocked
+          it.
+        </Blank>
+      )}
+      {calls?.toReversed().map((one, index) => (
+        <details key={`${one.id} ${one.time}`} className="call" open={index === 0 || undefined}>
+          <summary>
+            <code>{one.call}</code>
+            <span className="hint">
+              {[moment(one.time), one.subagent && "by a subagent", VERDICTS[one.verdict], one.status]
+                .filter(Boolean)
+                .join(" · ")}
+            </span>
+          </summary>
+          <Reasons {...one} />
+        </details>
+      ))}
+    </>
+  );
+}
+
+function Reasons({ cards }: Call) {
+  const known = useBoard((board) => board.cards);
+  if (!Object.keys(cards).length) return <p className="hint">No card had anything to do with this call.</p>;
+  return (
+    <dl className="reasons">
+      {Object.entries(cards).map(([card, lines]) => (
+        <div key={card}>
+          <dt>{known[card]?.title ?? card}</dt>
+          {lines.map((line, index) => (
+            <dd key={index}>
+              <Prose text={line} />
+            </dd>
+          ))}
+        </div>
+      ))}
+    </dl>
+  );
+}

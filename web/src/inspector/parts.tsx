@@ -1,0 +1,118 @@
+/** What the panels have in common. */
+
+import { ChevronRight, X } from "lucide-react";
+import { type ReactNode, useEffect, useRef } from "react";
+import { switchOff, switchOn } from "../board/intents";
+import { arrowId, parse } from "../host/ids";
+import { arrowOf, nameOf, useBoard } from "../host/store";
+import { IconButton, Prose, Switch } from "../ui/controls";
+import { CardMark, KINDS, StatePill } from "../ui/marks";
+import { select } from "../ui/state";
+
+let opener: Element | null = null;
+
+/** It takes the focus from a keyboard user, unless they are on a node, which they may want to move. */
+export function PanelHead({ title, before, after }: { title: string; before?: ReactNode; after?: ReactNode }) {
+  const heading = useRef<HTMLHeadingElement>(null);
+  useEffect(() => {
+    const from = document.activeElement;
+    if (from !== document.body && !from?.closest(".inspector")) opener = from;
+    if (from === document.body || from?.matches("button:focus-visible, .react-flow__edge:focus-visible"))
+      heading.current?.focus();
+    const giveBack = () =>
+      document.activeElement === document.body &&
+      !document.querySelector(".inspector") &&
+      (opener as HTMLElement | null)?.focus({ preventScroll: true });
+    return () => void requestAnimationFrame(giveBack);
+  }, []);
+  return (
+    <div className="panel-head">
+      {before}
+      <h2 ref={heading} className="cut grow" tabIndex={-1} title={title}>
+        {title}
+      </h2>
+      {after}
+      <IconButton icon={X} label="Close the details" onClick={() => select(null)} />
+    </div>
+  );
+}
+
+export function Section({ title, children }: { title: string; children: ReactNode }) {
+  return (
+    <div className="section">
+      <h3>{title}</h3>
+      {children}
+    </div>
+  );
+}
+
+/** One possible arrow. `showing` is the end that the panel is not about. */
+export function ArrowSwitch({ source, card, showing }: { source: string; card: string; showing: "source" | "card" }) {
+  const on = useBoard((board) => !!arrowOf(board, source, card));
+  const state = useBoard((board) => arrowOf(board, source, card)?.state);
+  const reason = useBoard((board) => arrowOf(board, source, card)?.reason || board.cards[card]?.unavailable);
+  const [title, name] = [
+    useBoard((board) => board.cards[card]?.title ?? card),
+    useBoard((board) => nameOf(board, source)),
+  ];
+  const ended = useBoard((board) => board.agents[parse(source).key]?.status === "ended");
+  const label = showing === "card" ? title : name;
+  return (
+    <div className="list-row">
+      {showing === "card" && <CardMark name={card} />}
+      <div className="titles">
+        <b className="cut">{label}</b>
+        {reason && (
+          <span className="clamp">
+            <Prose text={reason} />
+          </span>
+        )}
+      </div>
+      {on && (
+        <button
+          type="button"
+          className="to-arrow"
+          aria-label={`${label}: ${state ?? "default"}, options`}
+          onClick={() => select(arrowId(source, card))}
+        >
+          <StatePill state={state} />
+          <ChevronRight />
+        </button>
+      )}
+      <Switch
+        aria-label={`${title} for ${name}`}
+        on={on}
+        disabled={ended && !on}
+        onChange={(now) => (now ? switchOn : switchOff)(source, card)}
+      />
+    </div>
+  );
+}
+
+export function CardSwitches({ source }: { source: string }) {
+  const cards = Object.values(useBoard((board) => board.cards)).sort((a, b) => a.title.localeCompare(b.title));
+  return Object.entries(KINDS).map(([kind, { shelf }]) => {
+    const shelved = cards.filter((card) => card.kind === kind);
+    return (
+      shelved.length > 0 && (
+        <Section key={kind} title={shelf}>
+          <div className="list">
+            {shelved.map((card) => (
+              <ArrowSwitch key={card.name} source={source} card={card.name} showing="card" />
+            ))}
+          </div>
+        </Section>
+      )
+    );
+  });
+}
+
+export function Traceback({ text }: { text?: string }) {
+  if (!text) return null;
+  return (
+    <details>
+      <summary>Traceback</summary>
+      <pre>{text}</pre>
+    </details>
+  );
+}

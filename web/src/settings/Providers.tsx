@@ -1,0 +1,79 @@
+import { Plus, Server, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { api, route } from "../host/api";
+import type { Provider } from "../host/types";
+import { Blank, Button, IconButton, Notice } from "../ui/controls";
+import { confirmFirst } from "../ui/Dialog";
+import { count } from "../ui/format";
+import { useLoad, useTask } from "../ui/hooks";
+import { openDialog } from "../ui/state";
+import { AddProvider, Findings } from "./AddProvider";
+
+export function Providers() {
+  const { data: providers, error, reload } = useLoad(() => api<Provider[]>("GET", "/v1/providers"));
+  const [warning, setWarning] = useState<string | null>(null);
+  async function remove(name: string) {
+    setWarning((await api<{ warning: string | null }>("DELETE", route`/v1/providers/${name}`)).warning);
+    reload();
+  }
+  return (
+    <div className="settings-page">
+      <div className="row">
+        <p className="muted grow">
+          Your own model servers, for agents and for the observer. No CLI's login is ever sent to one.
+        </p>
+        <Button look="primary" icon={Plus} onClick={() => openDialog(<AddProvider saved={reload} />)}>
+          Add a provider
+        </Button>
+      </div>
+      <Notice tone="bad">{error}</Notice>
+      <Notice tone="warn">{warning}</Notice>
+      {providers?.length === 0 && (
+        <Blank icon={Server} title="No providers yet">
+          Add LM Studio, Ollama, llama.cpp, vLLM, or any server with an OpenAI or Anthropic API.
+        </Blank>
+      )}
+      {providers?.map((provider) => (
+        <Saved key={provider.name} provider={provider} tested={reload} remove={() => remove(provider.name)} />
+      ))}
+    </div>
+  );
+}
+
+function Saved({ provider, tested, remove }: { provider: Provider; tested: () => void; remove: () => Promise<void> }) {
+  const [found, setFound] = useState<Provider>();
+  const task = useTask();
+  const key = { none: "no key", keyring: "key in the keyring", env: `key from $${provider.key_env}` }[provider.key];
+  async function test() {
+    setFound(undefined);
+    setFound(await api<Provider>("POST", route`/v1/providers/${provider.name}/test`));
+    tested();
+  }
+  return (
+    <div className="well stack">
+      <div className="row">
+        <span className="mark">
+          <Server />
+        </span>
+        <div className="titles">
+          <b>{provider.name}</b>
+          <span className="cut">
+            {provider.url} · {count(provider.models.length, "model")} · {key}
+          </span>
+        </div>
+        <Button small busy={task.busy} onClick={() => task.run(test)}>
+          Test connection
+        </Button>
+        <IconButton
+          icon={Trash2}
+          label={`Remove ${provider.name}`}
+          onClick={() =>
+            confirmFirst(`Remove ${provider.name}?`, "plugloom forgets its address and its key.", "Remove", remove)
+          }
+        />
+      </div>
+      <Notice tone="bad">{task.error}</Notice>
+      {found && <Findings found={found} />}
+    </div>
+  );
+}

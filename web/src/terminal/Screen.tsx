@@ -1,0 +1,133 @@
+import { FitAddon } from "@xterm/addon-fit";
+import { Terminal } from "@xterm/xterm";
+import "@xterm/xterm/css/xterm.css";
+import { use, useEffect, useRef } from "react";
+import { route, socket } from "../host/api";
+import { useBoard } from "../host/store";
+import { NONCE } from "../ui/nonce";
+import { attempt, useUi } from "../ui/state";
+
+const FONT = '"JetBrains Mono", ui-monospace, Menlo, "DejaVu Sans Mono", monospace';
+const FINISHED = 4000;
+/** xterm.js measures the font once. */
+const fontLoaded = document.fonts.load(`12px ${FONT}`).catch(() => []);
+
+const THEME = {
+  background: "#121318",
+  foreground: "#dfe1e8",
+  cursor: "#dfe1e8",
+  selectionBackground: "#3b3f73",
+  red: "#f4837d",
+  green: "#6fd39b",
+  yellow: "#e9c46a",
+  blue: "#82aaff",
+  magenta: "#cf9df5",
+  cyan: "#6ad0dd",
+  brightBlack: "#8b8f9e",
+};
+
+/** The document as xterm.js gets it. It adds style sheets and style attributes, which the policy would refuse. */
+const policed = new Proxy(document, {
+  get(target, name) {
+    if (name === "createElement") return createElement;
+    const value = Reflect.get(target, name);
+    return typeof value === "function" ? value.bind(target) : value;
+  },
+});
+
+function createElement(tag: string) {
+  const element = document.createElement(tag);
+  if (tag === "style") element.nonce = NONCE;
+  if (tag === "span") element.setAttribute = setThroughStyleObject;
+  return element;
+}
+
+function setThroughStyleObject(this: HTMLElement, name: string, value: string) {
+  if (name === "style") this.style.cssText = value;
+  else Element.prototype.setAttribute.call(this, name, value);
+}
+
+export default function Screen({ agent, name, fontSize }: { agent: string; name: string; fontSize: number }) {
+  use(fontLoaded);
+  const frame = useRef<HTMLDivElement>(null);
+  const live = useBoard((board) => board.link === "live");
+
+  useEffect(() => {
+    const element = frame.current;
+    if (!element || !live) return;
+    const terminal = new Terminal({
+      documentOverride: policed,
+      fontFamily: FONT,
+      fontSize,
+      theme: THEME,
+      minimumContrastRatio: 4.5,
+      scrollback: 0, // tmux has it
+      macOptionClickForcesSelection: true,
+      linkHandler: { activate() {} }, // what an agent prints stays text
+    });
+    const fit = new FitAddon();
+    terminal.loadAddon(fit);
+    terminal.open(element);
+    terminal.textarea?.setAttribute("aria-label", `Terminal of ${name}`);
+    terminal.attachCustomKeyEventHandler((event) => {
+      if (event.key !== "F6") return true;
+      event.preventDefault();
+      element.closest(".terminal-box")?.querySelector("button")?.focus();
+      return false;
+    });
+    terminal.parser.registerOscHandler(52, copySelection);
+    fit.fit();
+    const resizes = new ResizeObserver(() => fit.fit());
+    resizes.observe(element);
+    const disconnect = connect(terminal, agent);
+    if (useUi.getState().typing === agent) {
+      terminal.focus();
+      useUi.setState({ typing: null });
+    }
+    return () => {
+      resizes.disconnect();
+      disconnect();
+      terminal.dispose();
+    };
+  }, [agent, name, fontSize, live]);
+
+  return <div ref={frame} className="screen" />;
+}
+
+/** tmux sends what the mouse has selected. Only a moment after the person did something may it reach the clipboard. */
+function copySelection(data: string) {
+  if (navigator.userActivation.isActive && /^\w*;[\w+/=]+$/.test(data)) {
+    const bytes = Uint8Array.from(atob(data.slice(data.indexOf(";") + 1)), (character) => character.charCodeAt(0));
+    attempt(navigator.clipboard.writeText(new TextDecoder().decode(bytes)));
+  }
+  return true;
+}
+
+/** Keys go out as bytes. The host sends more output only once the last has been drawn. */
+function connect(terminal: Terminal, agent: string) {
+  let line: WebSocket;
+  let retry: number | undefined;
+  const send = (data: string | Uint8Array<ArrayBuffer>) => line.readyState === WebSocket.OPEN && line.send(data);
+  const resize = () => send(JSON.stringify([terminal.cols, terminal.rows]));
+  function open() {
+    line = socket(route`/v1/canvas/agents/${agent}/terminal?columns=${terminal.cols}&rows=${terminal.rows}`);
+    line.binaryType = "arraybuffer";
+    line.onopen = () => {
+      terminal.reset();
+      resize();
+    };
+    line.onmessage = ({ data }) => terminal.write(new Uint8Array(data), () => send("next"));
+    line.onclose = ({ code }) => {
+      if (code !== FINISHED) retry = setTimeout(open, 500);
+    };
+  }
+  terminal.onData((text) => send(new TextEncoder().encode(text)));
+  terminal.onBinary((text) => send(Uint8Array.from(text, (character) => character.charCodeAt(0))));
+  terminal.onResize(resize);
+  open();
+  return () => {
+    clearTimeout(retry);
+    line.onclose = line.onmessage = null;
+    line.close();
+  };
+}

@@ -1,0 +1,94 @@
+/** Draws what a plugin shows. Every string goes in as text. */
+
+import { memo } from "react";
+import { create } from "zustand";
+import { press } from "../host/actions";
+import { useBoard } from "../host/store";
+import type { Drawing, Line, Part, Style } from "../host/types";
+import { Button } from "./controls";
+import { duration } from "./format";
+import { attempt } from "./state";
+
+const useSecond = create(() => 0);
+setInterval(() => document.hidden || useSecond.setState((second) => second + 1), 1000);
+
+export function Elapsed({ since }: { since: number }) {
+  useSecond();
+  return duration(Math.abs(Date.now() / 1000 + useBoard.getState().skew - since));
+}
+
+const styled = ({ color, bold, dim }: Style) => ({ "data-color": color, "data-bold": bold, "data-dim": dim });
+
+/** `node` is the agent or card whose buttons these are. */
+export const View = memo(function View({ drawing, node }: { drawing: Drawing; node: string }) {
+  return (
+    <div className="view">
+      {drawing.lines.map((line, index) => (
+        <ViewLine key={index} line={line} node={node} />
+      ))}
+      {drawing.more > 0 && <p data-dim>+{drawing.more} more</p>}
+    </div>
+  );
+});
+
+function ViewLine({ line, node }: { line: Line; node: string }) {
+  if (line.type === "text") return <p {...styled(line)}>{line.text}</p>;
+  if (line.type === "table") return <ViewTable {...line} />;
+  const whole = line.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+  const buttons = line.parts.some((part) => part.type === "button");
+  return (
+    <div className={buttons ? "view-buttons" : "view-row"} title={buttons ? undefined : whole}>
+      {line.parts.map((part, index) => (
+        <ViewPart key={part.type === "button" ? part.id : index} part={part} node={node} />
+      ))}
+    </div>
+  );
+}
+
+function ViewPart({ part, node }: { part: Part; node: string }) {
+  if (part.type !== "button")
+    return <span {...styled(part)}>{part.type === "text" ? part.text : <Elapsed since={part.since} />}</span>;
+  return (
+    <Button
+      small
+      className="button nodrag nokey"
+      title={part.label}
+      onClick={(event) => {
+        event.stopPropagation();
+        attempt(press(node, part.id));
+      }}
+    >
+      <span className="cut">{part.label}</span>
+    </Button>
+  );
+}
+
+function ViewTable({ header, rows }: { header: string[]; rows: string[][] }) {
+  const numeric = header.map(
+    (_, column) => column > 0 && rows.every((row) => /^[-–−+~≈$]*(\d|$)/.test(row[column] ?? "")),
+  );
+  return (
+    <table>
+      <thead>
+        <tr>
+          {header.map((cell, column) => (
+            <th key={column} data-numeric={numeric[column]}>
+              {cell}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row, index) => (
+          <tr key={index}>
+            {row.map((cell, column) => (
+              <td key={column} data-numeric={numeric[column]}>
+                {cell}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
