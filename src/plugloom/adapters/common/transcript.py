@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ from pathlib import Path
 import orjson
 
 from plugloom.adapters.base import Json
-from plugloom.core.events import Event
+from plugloom.core.events import Event, TurnEnded
 from plugloom.core.link import Message
 
 WINDOW = 2 << 20
@@ -25,9 +26,13 @@ _log = logging.getLogger("plugloom")
 class Transcript:
     """A subclass gives `read` for its CLI's records."""
 
+    rewinds = False
+    """The CLI takes an interrupted turn back out of the file, so each read first checks its place."""
+
     def __init__(self, path: Path, subagent: str | None = None) -> None:
         self.path, self.subagent = path, subagent
         self.offset = 0
+        self._seam = b""
         self._rest: bytes | None = b""  # the start of an unfinished line, or None if that start was skipped
         self._said: deque[tuple[str | None, str, Message]] = deque(maxlen=KEPT_MESSAGES)
 
@@ -53,22 +58,33 @@ class Transcript:
     def advance(self) -> list[tuple[float, Event]]:
         """Read what is new, and return its events with their times. A time that the CLI does not give is 0."""
         events: list[tuple[float, Event]] = []
+        if again := self._was_rewritten():
+            self.offset, self._rest = 0, b""
+            self._said.clear()
         for line in self._lines():
             try:
                 record = orjson.loads(line)
                 events += [(_time(record), event) for event in self.read(record)]
             except (LookupError, TypeError, ValueError, AttributeError) as error:  # the format is no promise
                 _log.debug("%s: a record was skipped: %r", self.path, error)
+        if again:
+            return [(time.time(), TurnEnded("interrupted"))] if self.rewinds else []
         return events
+
+    def _was_rewritten(self) -> bool:
+        try:
+            if not (self.rewinds and self.offset):
+                return os.stat(self.path).st_size < self.offset
+            with self.path.open("rb", buffering=0) as file:
+                return os.pread(file.fileno(), len(self._seam), self.offset - len(self._seam)) != self._seam
+        except (OSError, ValueError):
+            return False
 
     def _lines(self) -> Iterator[bytes]:
         try:
             size = os.stat(self.path).st_size
-            if size == self.offset:
+            if size <= self.offset:
                 return
-            if size < self.offset:
-                self.offset, self._rest = 0, b""
-                self._said.clear()
             if size - self.offset > WINDOW:
                 self.offset, self._rest = size - WINDOW, None
             with self.path.open("rb", buffering=0) as file:
@@ -76,7 +92,7 @@ class Transcript:
                 new = file.read(size - self.offset)
         except (OSError, ValueError):
             return
-        self.offset += len(new)
+        self.offset, self._seam = self.offset + len(new), new[-256:]
         *lines, rest = ((self._rest or b"") + new).split(b"\n")
         headless = self._rest is None
         self._rest = None if (headless and not lines) or len(rest) > WINDOW else rest

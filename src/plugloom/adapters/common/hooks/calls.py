@@ -15,7 +15,7 @@ class OpenCall:
     """As the model wrote it."""
     subagent: str | None
     running: ToolCall
-    """After any rewrite: what later hooks show."""
+    """As later hooks show it: after any rewrite, and with the CLI's id once that is known."""
 
 
 class OpenCalls:
@@ -32,7 +32,7 @@ class OpenCalls:
     def find(self, call: ToolCall, subagent: str | None) -> OpenCall | None:
         """By id, or else the newest with this input: an older one may have been refused without a word."""
         own = self.of(subagent)[::-1]
-        by_id = next((one for one in own if one.call.id == call.id), None)
+        by_id = next((one for one in own if call.id and one.running.id == call.id), None)
         return by_id or next((one for one in own if _same(one.running, call)), None)
 
     def of(self, subagent: str | None) -> list[OpenCall]:

@@ -13,7 +13,7 @@ from plugloom.core import guard
 
 HOST_AWAY = "plugloom: the host is not answering, so plugins are off. They come back by themselves when it does."
 TIMEOUT = math.ceil(guard.CLI_PATIENCE * 2) + 10
-"""Seconds that a CLI is to allow a hook. The client always gives up first, and a CLI may block a tool if it does not."""
+"""Seconds that a CLI is to allow a hook. The client must give up first, as a CLI may block the tool on a timeout."""
 
 
 def install_client(launch: Launch, notices: Mapping[str, Json]) -> None:

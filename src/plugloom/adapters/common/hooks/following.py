@@ -9,7 +9,8 @@ from plugloom.adapters.base import Adapter, AgentLink, Launch
 from plugloom.adapters.common.transcript import Transcript
 from plugloom.core.agent import Agent
 from plugloom.core.board import Board
-from plugloom.core.events import Event, Stepped, SubagentEnded, TurnEnded
+from plugloom.core.effects import Outcome
+from plugloom.core.events import Event, Prompted, Stepped, SubagentEnded, TurnEnded
 from plugloom.core.link import Message, Unavailable
 
 LOOK_SECONDS = 0.5
@@ -18,12 +19,16 @@ KEPT_TRANSCRIPTS = 20
 
 class FollowingLink(AgentLink):
     transcript_type: type[Transcript] | None = None
+    counts_steps = False
+    """The transcript is current at each hook, so its `Stepped` events count. Otherwise they only give the tokens."""
 
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
         super().__init__(adapter, board, agent, launch)
         self.transcripts: dict[str | None, Transcript] = {}
         """By subagent, with the main agent's under None."""
-        self._since = time.time()
+        self._since = self._turn_began = time.time()
+        if agent.status != "idle":
+            self._turn_began = 0
         self._looking: asyncio.Task[None] | None = None
         self._closed = False
         if agent.transcript:
@@ -43,6 +48,13 @@ class FollowingLink(AgentLink):
             return self.agent.in_turn
         return subagent in self.agent.subagents and self.agent.subagents[subagent].ended is None
 
+    def not_waiting(self, subagent: str | None) -> None:
+        """The dialog that core expects is not there, or has been answered."""
+        if subagent in self.agent.subagents and self.agent.subagents[subagent].status == "waiting":
+            self.agent.subagents[subagent].status = "running"
+        if self.agent.status == "waiting" and all(sub.status != "waiting" for sub in self.agent.subagents.values()):
+            self.set_status("working")
+
     async def catch_up(self, subagent: str | None, *, working: bool = False) -> None:
         """Dispatch a transcript's new events. `working` says that a hook has just shown its writer to be at work."""
         news = self.transcripts[subagent].advance() if subagent in self.transcripts else []
@@ -51,9 +63,19 @@ class FollowingLink(AgentLink):
             # Of what happened before this link, only a last word counts: the turn ended while the host was away.
             if when < self._since and not (ending and index == len(news)):
                 continue
+            if isinstance(event, TurnEnded) and when < self._turn_began:  # the file lagged behind the next prompt
+                continue
+            if isinstance(event, Stepped) and not self.counts_steps:
+                self._add_tokens(event)
+                continue
             due = self.is_busy(event.subagent) or (working and not ending and event.subagent == subagent)
             if due or not (ending or isinstance(event, Stepped)):
                 await self.learn(event)
+
+    async def dispatch(self, event: Event, *, waiting: bool = True) -> Outcome:
+        if isinstance(event, Prompted) and event.subagent is None:
+            self._turn_began = time.time()
+        return await super().dispatch(event, waiting=waiting)
 
     async def learn(self, event: Event) -> None:
         """Dispatch an event that no hook waits on."""
@@ -77,6 +99,11 @@ class FollowingLink(AgentLink):
 
     def close(self) -> None:
         self._closed = True
+
+    def _add_tokens(self, step: Stepped) -> None:
+        if step.usage and (sub := self.agent.subagents.get(step.subagent or "")):
+            sub.tokens = (sub.tokens or 0) + step.usage.total
+            self.board.changed(self.agent, redraw=True)
 
     def _at_work(self) -> bool:
         return not self._closed and self.agent.status in ("working", "waiting")

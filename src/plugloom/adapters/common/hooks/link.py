@@ -6,7 +6,7 @@ POST /agent/status                                            ->  the bands, as 
 
 import re
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -14,14 +14,18 @@ from typing import Any, ClassVar, Literal
 import orjson
 
 from plugloom.adapters.base import Adapter, Json, Launch
+from plugloom.adapters.common.files import Files, Fresh, section
+from plugloom.adapters.common.tools import ToolNames
 from plugloom.adapters.common.transcript import text_of
 from plugloom.core import events as ev
 from plugloom.core.agent import Agent
 from plugloom.core.board import Board
 from plugloom.core.effects import Outcome
+from plugloom.core.link import OwnHook
 
 from .calls import OpenCall, OpenCalls
 from .following import FollowingLink
+from .theirs import Theirs
 from .views import TextViews
 
 
@@ -47,8 +51,9 @@ class HookLink(FollowingLink):
     """Claude Code's names for the events that this CLI calls something else."""
     speaks_on: Collection[str] = ()
     """The events whose answer can show the person text."""
-    counts_steps = False
-    """The transcript gives `Stepped`. Otherwise, and while there is none, steps are inferred from the tool calls."""
+    tools = ToolNames({})
+    announces = False
+    """It fires a hook as it starts, so silence means that our hooks do not run."""
     reports_batches = False
     """`PostToolBatch` marks the end of an answer's calls."""
     status_rows = 0
@@ -58,8 +63,15 @@ class HookLink(FollowingLink):
         super().__init__(adapter, board, agent, launch)
         self.calls, self.views = OpenCalls(), TextViews(agent)
         self._in_step: set[str | None] = set()
+        self._heard = bool(agent.session)
+        self._sent_back_with = ""
+        self.theirs = Fresh(self.read_theirs)
 
     # Where CLIs differ
+
+    def read_theirs(self, files: Files) -> Theirs:
+        """The person's own hooks and rules. It is called again when a file that it has read changes."""
+        return Theirs()
 
     def translate(self, hook: Hook) -> Hook:
         """The hook with Claude Code's field names."""
@@ -67,12 +79,12 @@ class HookLink(FollowingLink):
 
     def call(self, hook: Hook) -> ev.ToolCall:
         payload = hook.payload
-        args = payload.get("tool_input")
-        return ev.ToolCall(payload["tool_name"], args if isinstance(args, dict) else {}, payload.get("tool_use_id", ""))
+        args, cwd = section(payload, "tool_input"), self.cwd(hook)
+        return self.tools.call(payload["tool_name"], args, payload.get("tool_use_id", ""), cwd)
 
     def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
         """With the CLI's verdict, as far as it can be worked out."""
-        return ev.ToolCalled(call, "unknown", ruled=True)
+        return ev.ToolCalled(call, "unknown", self.theirs().judges(call.command or ""), self.cwd(hook))
 
     def asked(self, call: ev.ToolCall, hook: Hook) -> ev.PermissionAsked:
         return ev.PermissionAsked(call)
@@ -91,8 +103,8 @@ class HookLink(FollowingLink):
             )
         elif isinstance(event, ev.ToolCalled) and outcome.block:
             said |= {"permissionDecision": "deny", "permissionDecisionReason": outcome.block}
-        elif outcome.rewrite is not None:
-            said |= {"permissionDecision": "allow", "updatedInput": outcome.rewrite}
+        elif isinstance(event, ev.ToolCalled) and outcome.rewrite is not None:
+            said |= {"permissionDecision": "allow", "updatedInput": self.rewritten(event.call, outcome.rewrite)}
         elif outcome.block:
             return {"decision": "block", "reason": outcome.block}
         return {"hookSpecificOutput": {"hookEventName": hook.name, **said}} if said else {}
@@ -113,6 +125,7 @@ class HookLink(FollowingLink):
         if handler is None:
             return await super().receive(route, body)
         hook = self.translate(Hook(route, body["payload"], time.time() < body["until"]))
+        self._heard = True
         await self._take_facts(hook, kind)
         answer = await handler(hook) or {}
         if not (hook.waiting and route in self.speaks_on):
@@ -120,6 +133,27 @@ class HookLink(FollowingLink):
         printing = kind == "Stop" and not self.status_rows and not self.agent.in_turn
         bands = self.views.changed_bands(self.board.services.now()) if printing else ""
         return self.reply(answer, "\n".join(filter(None, [self.views.take_toasts(), bands])))
+
+    def absence(self) -> str | None:
+        silent = f"{self.adapter.title} has run none of plugloom's hooks yet. It may be starting, or showing a dialog."
+        return self.launch.notes.get("hooks_off") or (silent if self.announces and not self._heard else None)
+
+    def own_hooks(self) -> Sequence[OwnHook]:
+        return self.theirs().hooks
+
+    def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
+        if rewritten.command is None:
+            return f"{self.adapter.title} can have only its shell commands rewritten"
+        return (
+            "one of the person's own rules has a say on the result" if self.theirs().judges(rewritten.command) else None
+        )
+
+    def rewritten(self, call: ev.ToolCall, rewrite: Json) -> Json:
+        """A tool's whole new input, under the CLI's names."""
+        return {**section(call.raw, "args"), **self.tools.changes(call, rewrite)}
+
+    def cwd(self, hook: Hook) -> Path:
+        return Path(hook.payload.get("cwd") or self.agent.cwd)
 
     def toast(self, text: str) -> None:
         self.views.toasts.append(text)
@@ -131,7 +165,10 @@ class HookLink(FollowingLink):
     async def dispatch(self, event: ev.Event, *, waiting: bool = True) -> Outcome:
         if isinstance(event, ev.TurnEnded | ev.SubagentEnded | ev.Started):
             self._end_step(event.subagent)
-        return await super().dispatch(event, waiting=waiting)
+        outcome = await super().dispatch(event, waiting=waiting)
+        if isinstance(event, ev.TurnEnded):
+            self._sent_back_with = outcome.block or ""
+        return outcome
 
     async def on_session_start(self, hook: Hook) -> Json | None:
         source = hook.payload.get("source")
@@ -144,7 +181,9 @@ class HookLink(FollowingLink):
 
     async def on_user_prompt_submit(self, hook: Hook) -> Json | None:
         self._in_step.discard(hook.subagent)
-        return await self.answer(hook, ev.Prompted(hook.payload.get("prompt", ""), hook.subagent is None))
+        prompt = hook.payload.get("prompt", "")
+        refired = bool(self._sent_back_with) and self._sent_back_with in prompt
+        return await self.answer(hook, ev.Prompted(prompt, hook.subagent is None and not refired))
 
     async def on_pre_tool_use(self, hook: Hook) -> Json | None:
         return self.encode(hook, *await self.begin_call(hook))

@@ -1,0 +1,13 @@
+"""Amp. It has no way to take a plugin for one launch, so it is an agent with no plugins."""
+
+from .base import Adapter
+
+
+class Amp(Adapter):
+    name, title, model_flag = "amp", "Amp", ""
+    install = "npm install -g @sourcegraph/amp"
+    no_provider = "Amp runs only on its vendor's models."
+    subcommands = ("login", "logout", "mcp", "permissions", "tools", "skill", "update", "usage")
+
+
+ADAPTER = Amp()

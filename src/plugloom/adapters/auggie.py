@@ -1,0 +1,87 @@
+"""Auggie, from its documentation alone: it needs an Augment login, so no test can run it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import ClassVar
+
+from plugloom.core import events as ev
+from plugloom.core.agent import Agent
+from plugloom.core.board import Board
+from plugloom.core.capabilities import Capability, Support
+from plugloom.core.effects import Outcome
+
+from .base import AgentLink, Command, Json, Launch
+from .common.arguments import Grammar
+from .common.hooks import TIMEOUT, Hook, HookLink, hook_command, install_client
+from .common.hooks.adapter import HookAdapter, untested
+from .common.tools import ToolNames
+
+_EVENTS = ("SessionStart", "PreToolUse", "PostToolUse", "Stop")
+_WITH_VALUE = """-i --instruction -if --instruction-file --image -m --model -w --workspace-root --rules --mcp-config
+    --output-format --max-turns --permission --plugin-dir --shell --startup-script --augment-cache-dir --log-level"""
+
+
+class AuggieLink(HookLink):
+    tools = ToolNames(
+        {"launch-process": "Bash", "view": "Read", "str-replace-editor": "Edit", "save-file": "Write"}
+        | {"web-fetch": "WebFetch", "web-search": "WebSearch"},
+        {
+            "view": {"path": "file_path"},
+            "str-replace-editor": {"path": "file_path", "old_str_1": "old_string", "new_str_1": "new_string"},
+            "save-file": {"path": "file_path", "file_content": "content"},
+        },
+    )
+    carriers = (ev.ToolFinished,)
+
+    def translate(self, hook: Hook) -> Hook:
+        return replace(hook, payload=hook.payload | {"session_id": hook.payload.get("conversation_id", "")})
+
+    def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
+        error, text = hook.payload.get("tool_error"), hook.payload.get("tool_output") or ""
+        failed = error or (call.command and re.search(r"<return-code>\s*-?[1-9]", text))
+        return ev.ToolFinished(call, "error" if failed else "success", error or text)
+
+    def encode(self, hook: Hook, event: ev.Event, outcome: Outcome) -> Json:
+        said = super().encode(hook, event, outcome)
+        return {"hookSpecificOutput": {"hookEventName": hook.name, **said}} if "decision" in said else said
+
+    async def on_stop(self, hook: Hook) -> Json | None:
+        if (cause := hook.payload.get("agent_stop_cause")) not in ("interrupted", "error"):
+            return await super().on_stop(hook)
+        await self.end_turn("error" if cause == "error" else "interrupted")
+        return None
+
+
+class Auggie(HookAdapter):
+    name, title = "auggie", "Auggie"
+    install = "npm install -g @augmentcode/auggie"
+    no_provider = "Auggie runs only on Augment's models."
+    subcommands = ("login", "logout", "token", "account", "session", "model", "models", "mcp", "plugin", "upgrade")
+    grammar = Grammar(one=_WITH_VALUE.split(), optional=("-r", "--resume"))
+    first_time = ("", "-i", "--instruction", "-if", "--instruction-file", "--image")
+    resumes = ("--resume", "-r", "-c", "--continue")
+    supports: ClassVar[Mapping[Capability, Support]] = {
+        Capability.EVENTS: untested("Auggie reports no prompts."),
+        Capability.TELL: untested("Text reaches the model only with a tool's result."),
+        Capability.BLOCK: untested(),
+        Capability.CONTINUE: untested(),
+    }
+
+    def prepare(self, launch: Launch) -> Command:
+        install_client(launch, {})
+        hooks = {}
+        for event in _EVENTS:  # a hook has to be a script
+            script = launch.write(f"plugin/hooks/{event}.sh", f"#!/bin/sh\n{hook_command(launch, event)}\n")
+            script.chmod(0o700)
+            group: Json = {"hooks": [{"type": "command", "command": str(script), "timeout": TIMEOUT * 1000}]}
+            hooks[event] = [group | {"matcher": ".*"} if event.endswith("ToolUse") else group]
+        launch.write("plugin/.augment-plugin/plugin.json", {"name": "plugloom", "version": "1.0.0"})
+        launch.write("plugin/hooks/hooks.json", {"hooks": hooks})
+        return Command(["--plugin-dir", str(launch.folder / "plugin"), *launch.args])
+
+    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
+        return AuggieLink(self, board, agent, launch)
+
+
+ADAPTER = Auggie()

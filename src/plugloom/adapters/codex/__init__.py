@@ -1,0 +1,116 @@
+"""Codex. Hooks and the model server are given as `-c` overrides, and only our own hooks are marked as trusted."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from plugloom.adapters.base import AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.files import Files, items, section
+from plugloom.adapters.common.gateway import SERVER, THROUGH_PAIR, add_gateway
+from plugloom.adapters.common.hooks import HOST_AWAY, TIMEOUT, hook_command, install_client
+from plugloom.adapters.common.hooks.adapter import LATE_TOASTS, PRINTED_BANDS, HookAdapter
+from plugloom.adapters.common.providers import KEY_VAR
+from plugloom.core.agent import Agent
+from plugloom.core.board import Board
+from plugloom.core.capabilities import LIVE, Capability, Support
+
+from . import config
+from .link import CodexLink
+from .rollout import provider_of
+
+PROVIDER = "plugloom"
+"""One id for every server, as Codex resumes a conversation only under the id that it began with."""
+_EVENTS = (*CodexLink.speaks_on, "PermissionRequest", "SubagentStop", "PostCompact", "Interrupt")
+_MODELS = ("review_model", "agents.default_subagent_model", "memories.extract_model", "memories.consolidation_model")
+_OTHER_COMMANDS = """agents login logout mcp mcp-server plugin app app-server remote-control completion update doctor
+    sandbox debug queue archive delete unarchive migrate-rollouts migrate-nfs-db exec-server execpolicy features apply
+    cloud help"""
+
+
+class Codex(HookAdapter):
+    name, title, tested = "codex", "Codex", "0.177.3"
+    install = "npm install -g @openai/codex"
+    apis = ("responses",)
+    subcommands = _OTHER_COMMANDS.split()
+    grammar = config.GRAMMAR
+    supports: ClassVar[Mapping[Capability, Support]] = {
+        Capability.EVENTS: LIVE,
+        Capability.TELL: LIVE,
+        Capability.BLOCK: LIVE,
+        Capability.CONTINUE: LIVE,
+        Capability.REWRITE: Support("partly", "Only read-only commands are rewritten, unless dangerous mode is on."),
+        Capability.APPROVE: Support("live", "Codex's sandbox stays on; each request to leave it is approved."),
+        Capability.SUBAGENTS: LIVE,
+        Capability.MESSAGES: LIVE,
+        Capability.TOOLS: THROUGH_PAIR,
+        Capability.DRAW: PRINTED_BANDS,
+        Capability.TOAST: LATE_TOASTS,
+    }
+
+    def prepare(self, launch: Launch) -> Command:
+        install_client(launch, {event: {"systemMessage": HOST_AWAY} for event in CodexLink.speaks_on})
+        launch.notes["hooks_off"] = config.hooks_off(launch, Files())
+        args, settings = _forking(launch), {"hooks": _hooks(launch)}
+        if gateway := add_gateway(launch, pair=True):
+            limits = {"required": True, "startup_timeout_sec": 30, "tool_timeout_sec": 3600}
+            settings[f"mcp_servers.{SERVER}"] = gateway | limits
+        if route := launch.route:
+            args = ["--model", route.model, *self.grammar.without(args, "-m", "--model", "--oss", "--local-provider")]
+            return Command(config.overriding(args, settings | _provider(route)), key_vars=[KEY_VAR])
+        return Command(config.overriding(args, settings))
+
+    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
+        return CodexLink(self, board, agent, launch)
+
+    def resume(self, args: Sequence[str], session: str) -> list[str] | None:
+        words = self.grammar.values(args, "")
+        if words[:1] in (["exec"], ["e"], ["review"]):
+            return None
+        flags = self.grammar.without(args, "", "-i", "--image")
+        if session:
+            return ["resume", session, *self.grammar.without(flags, "--last", "--all", "--worktree")]
+        chosen = words[: 1 if "--last" in flags else 2] if words[:1] in (["resume"], ["fork"]) else []
+        return [*chosen, *flags]
+
+
+def _hooks(launch: Launch) -> Json:
+    """Ours, after any that the person gave with `-c`, each with the hash that makes Codex trust it."""
+    hooks = dict(section(config.overrides(launch.args), "hooks"))
+    trust = dict(section(hooks, "state"))
+    for event in _EVENTS:
+        seconds = 3 if event == "Interrupt" else TIMEOUT  # Codex shortens a longer one, and then the hash is wrong
+        hook = {"type": "command", "command": hook_command(launch, event), "timeout": seconds, "async": False}
+        name, theirs = re.sub(r"\B(?=[A-Z])", "_", event).lower(), items(hooks.get(event))
+        text = json.dumps(
+            {"event_name": name, "hooks": [hook]}, sort_keys=True, separators=(",", ":"), ensure_ascii=False
+        )
+        digest = hashlib.sha256(text.encode()).hexdigest()
+        trust[f"/<session-flags>/config.toml:{name}:{len(theirs)}:0"] = {"trusted_hash": f"sha256:{digest}"}
+        hooks[event] = [*theirs, {"hooks": [hook]}]
+    return hooks | {"state": trust}
+
+
+def _provider(route: ModelRoute) -> Json:
+    server = {"name": route.provider, "base_url": route.url, "env_key": KEY_VAR, "wire_api": "responses"}
+    return {
+        "model_provider": PROVIDER,
+        f"model_providers.{PROVIDER}": server,
+        f"shell_environment_policy.set.{KEY_VAR}": "",
+        **dict.fromkeys(_MODELS, route.model),
+        **({"model_context_window": route.context} if route.context else {}),
+    }
+
+
+def _forking(launch: Launch) -> list[str]:
+    """A conversation that moves to or from the person's own server cannot be resumed, but a fork of it keeps it all."""
+    words = [word for word in config.GRAMMAR.values(launch.args, "") if word not in ("exec", "e")]
+    began_on = provider_of(config.home(launch), words[1]) if len(words) > 1 and words[0] == "resume" else None
+    if began_on is None or (began_on == PROVIDER) == bool(launch.route):
+        return launch.args
+    read = config.GRAMMAR.read(launch.args)
+    return [word for one in read for word in (["fork"] if one.words == ["resume"] else one.words)]
+
+
+ADAPTER = Codex()

@@ -1,0 +1,93 @@
+"""Codex's transcript. It holds what the hooks leave out: exit codes, steps, API errors, and calls that were refused."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from plugloom.adapters.base import Json
+from plugloom.adapters.common.tools import ToolNames, patching
+from plugloom.adapters.common.transcript import Transcript, text_of
+from plugloom.core.events import Event, Stepped, SubagentEnded, ToolCall, ToolFinished, TurnEnded, Usage
+from plugloom.core.link import Message
+
+TOOLS = ToolNames(
+    {"exec_command": "Bash", "spawn_agent": "Agent", "view_image": "Read", "request_user_input": "AskUserQuestion"},
+    {"exec_command": {"cmd": "command"}, "spawn_agent": {"message": "prompt"}, "view_image": {"path": "file_path"}},
+)
+_KEPT_CALLS = 200
+_LEAVES_SANDBOX = re.compile("escalat|_permissions")
+
+
+class Rollout(Transcript):
+    def __init__(self, path: Path, subagent: str | None = None) -> None:
+        super().__init__(path, subagent)
+        self.context: Json = {}
+        """The settings of the latest turn."""
+        self.failed: dict[str, bool] = {}
+        """By call id."""
+        self.confined: dict[str, bool] = {}
+        """By call id: whether the model asked for no more than the sandbox gives."""
+
+    def read(self, record: Json) -> Iterator[Event]:
+        payload, subagent = record["payload"], self.subagent
+        match record["type"], payload.get("type"):
+            case "turn_context", _:
+                self.context = payload
+            case "token_usage_record", _:
+                yield Stepped(_usage(payload["usage"]), payload.get("model", ""), subagent=subagent)
+            case "response_item", "message" if payload["role"] == "assistant":
+                self.keep(Message("assistant", text_of(payload["content"])))
+            case "response_item", "function_call" | "custom_tool_call":
+                source = payload.get("arguments") or payload["input"]
+                _note(self.confined, payload["call_id"], not _LEAVES_SANDBOX.search(source))
+                self.keep(Message("assistant", "", (self._call(payload),)))
+            case "response_item", "function_call_output" | "custom_tool_call_output":
+                self.keep(Message("tool", text := text_of(payload["output"])))
+                if "Process running with session ID" not in text[:200]:
+                    yield ToolFinished(ToolCall("", id=payload["call_id"]), "error", text, subagent=subagent)
+            case "event_msg", "item_completed" if payload["item"]["type"] == "UserMessage":
+                self.keep(Message("user", text_of(payload["item"]["content"])))
+            case "event_msg", "item_completed":
+                item = payload["item"]
+                _note(
+                    self.failed, item["id"], bool(item.get("exit_code")) or item.get("status") in ("failed", "declined")
+                )
+            case "event_msg", "task_complete" if error := payload.get("error"):
+                why = error["message"]
+                yield SubagentEnded("failed", why, subagent=subagent) if subagent else TurnEnded("error", why)
+            case "event_msg", "task_complete":
+                answer = payload.get("last_agent_message") or ""
+                yield SubagentEnded(subagent=subagent) if subagent else TurnEnded("answer", answer)
+            case "event_msg", "turn_aborted":
+                yield SubagentEnded("stopped", subagent=subagent) if subagent else TurnEnded("interrupted")
+
+    def _call(self, payload: Json) -> ToolCall:
+        args = json.loads(payload["arguments"]) if "arguments" in payload else {"input": payload["input"]}
+        cwd = Path(self.context.get("cwd", ""))
+        call = TOOLS.call(payload["name"], args, payload["call_id"], cwd)
+        return patching(call, args.get("input", ""), cwd) if call.tool == "apply_patch" else call
+
+
+def provider_of(home: Path, session: str) -> str | None:
+    """The id of the provider that a saved conversation began on."""
+    if not re.fullmatch(r"[\w-]+", session):
+        return None
+    for path in home.glob(f"sessions/*/*/*/rollout-*-{session}.jsonl"):
+        try:
+            with path.open("rb") as file:
+                return str(json.loads(file.readline())["payload"]["model_provider"])
+        except (OSError, ValueError, LookupError, TypeError):
+            continue
+    return None
+
+
+def _note(by_call: dict[str, bool], call: str, fact: bool) -> None:
+    by_call[call] = fact
+    if len(by_call) > _KEPT_CALLS:
+        del by_call[next(iter(by_call))]
+
+
+def _usage(counts: Json) -> Usage:
+    read, written = counts.get("cached_input_tokens", 0), counts.get("cache_write_input_tokens", 0)
+    return Usage(max(counts["input_tokens"] - read - written, 0), counts["output_tokens"], read, written)

@@ -1,0 +1,82 @@
+"""Copilot CLI. The hooks come as a plugin for this launch."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from plugloom.adapters.base import AgentLink, Command, Launch, ModelRoute
+from plugloom.adapters.common.files import Files
+from plugloom.adapters.common.gateway import SERVER, add_gateway
+from plugloom.adapters.common.hooks import HOST_AWAY, TIMEOUT, hook_command, install_client
+from plugloom.adapters.common.hooks.adapter import LATE_TOASTS, PRINTED_BANDS, HookAdapter
+from plugloom.adapters.common.providers import output_limit, sdk_url
+from plugloom.core.agent import Agent
+from plugloom.core.board import Board
+from plugloom.core.capabilities import LIVE, Capability, Support
+
+from . import settings
+from .link import CopilotLink, progress
+
+KEY_VAR = "COPILOT_PROVIDER_API_KEY"
+"""Copilot CLI keeps it from its shell by itself."""
+_OTHER_COMMANDS = """app login help init config update version workflow sessions memories plugin mcp skill instruction
+    lsp sandbox completion"""
+
+
+class Copilot(HookAdapter):
+    name, title, tested = "copilot", "Copilot CLI", "1.0.102"
+    install = "npm install -g @github/copilot"
+    apis = ("chat", "messages", "responses")
+    subcommands = _OTHER_COMMANDS.split()
+    grammar = settings.GRAMMAR
+    first_time = ("-p", "--prompt", "-i", "--interactive", "--attachment")
+    resumes = ("--resume", "-r", "--continue", "--session-id", "-n", "--name")
+    supports: ClassVar[Mapping[Capability, Support]] = {
+        Capability.EVENTS: LIVE,
+        Capability.TELL: LIVE,
+        Capability.BLOCK: LIVE,
+        Capability.CONTINUE: LIVE,
+        Capability.REWRITE: Support("partly", "Only in dangerous mode."),
+        Capability.APPROVE: Support("live", "Copilot CLI still asks before it reads outside the allowed folders."),
+        Capability.SUBAGENTS: LIVE,
+        Capability.MESSAGES: LIVE,
+        Capability.TOOLS: LIVE,
+        Capability.DRAW: PRINTED_BANDS,
+        Capability.TOAST: LATE_TOASTS,
+    }
+
+    def prepare(self, launch: Launch) -> Command:
+        install_client(launch, {event: progress(HOST_AWAY) for event in CopilotLink.speaks_on})
+        launch.notes["hooks_off"] = settings.hooks_off(launch, Files())
+        hooks = {
+            event: [{"type": "command", "bash": hook_command(launch, event), "timeoutSec": TIMEOUT}]
+            for event in CopilotLink.aliases
+        }
+        launch.write("plugin/hooks.json", {"version": 1, "hooks": hooks})
+        manifest = launch.write("plugin/plugin.json", {"name": "plugloom", "version": "1.0.0", "hooks": "hooks.json"})
+        gateway = {**(add_gateway(launch) or {}), "type": "local", "tools": ["*"]}
+        servers = launch.write("mcp.json", {"mcpServers": {SERVER: gateway}})
+        ours = [f"--plugin-dir={manifest.parent}", f"--additional-mcp-config=@{servers}"]
+        if route := launch.route:
+            args = [*ours, f"--model={route.model}", *self.grammar.without(launch.args, "--model")]
+            theirs = [name for name in launch.env if name.startswith("COPILOT_PROVIDER_") and name != KEY_VAR]
+            return Command(args, {**dict.fromkeys(theirs), **_provider(route)}, [KEY_VAR])
+        return Command([*ours, *launch.args])
+
+    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
+        return CopilotLink(self, board, agent, launch)
+
+
+def _provider(route: ModelRoute) -> dict[str, str]:
+    variables = {
+        "BASE_URL": sdk_url(route),
+        "TYPE": "anthropic" if route.api == "messages" else "openai",
+        "WIRE_API": "responses" if route.api == "responses" else "completions",
+        "WIRE_MODEL": route.model,
+    }
+    if route.context:
+        longest = output_limit(route.context)
+        variables |= {"MAX_PROMPT_TOKENS": str(route.context - longest), "MAX_OUTPUT_TOKENS": str(longest)}
+    return {"COPILOT_MODEL": route.model, **{f"COPILOT_PROVIDER_{name}": value for name, value in variables.items()}}
+
+
+ADAPTER = Copilot()

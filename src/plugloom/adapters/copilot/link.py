@@ -1,0 +1,240 @@
+"""One Copilot CLI agent's hooks. Their fields are in camel case, and their answers are flat."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from types import MappingProxyType
+
+import orjson
+
+from plugloom.adapters.base import Adapter, Json, Launch
+from plugloom.adapters.common.files import Files, section
+from plugloom.adapters.common.hooks import Hook, HookLink
+from plugloom.adapters.common.hooks.calls import OpenCall
+from plugloom.adapters.common.hooks.theirs import Theirs
+from plugloom.adapters.common.tools import ToolNames, patching
+from plugloom.adapters.common.transcript import Transcript
+from plugloom.core import events as ev
+from plugloom.core.agent import Agent
+from plugloom.core.board import Board
+from plugloom.core.effects import Outcome
+from plugloom.core.link import Message
+from plugloom.core.text import one_line
+
+from . import settings
+
+TOOLS = ToolNames(
+    {
+        "bash": "Bash",
+        "view": "Read",
+        "edit": "Edit",
+        "create": "Write",
+        "grep": "Grep",
+        "rg": "Grep",
+        "glob": "Glob",
+        "task": "Agent",
+        "web_fetch": "WebFetch",
+        "web_search": "WebSearch",
+        "skill": "Skill",
+        "ask_user": "AskUserQuestion",
+        "exit_plan_mode": "ExitPlanMode",
+    },
+    {
+        "view": {"path": "file_path"},
+        "edit": {"path": "file_path", "old_str": "old_string", "new_str": "new_string"},
+        "create": {"path": "file_path", "file_text": "content"},
+        "task": {"agent_type": "subagent_type"},
+    },
+)
+_SHELL_END = re.compile(r"<[^<>]*?(?:exit code (-?\d+)|(running|started in)[^<>]*)>\s*\Z")
+
+
+def progress(text: str) -> Json:
+    return {"type": "progress", "message": text}
+
+
+def _call(name: str, args: object, cwd: Path) -> ev.ToolCall:
+    if isinstance(args, str) and args.startswith("{"):
+        args = json.loads(args)
+    given = args if isinstance(args, dict) else {"input": args}
+    call = TOOLS.call(name, given, "", cwd)
+    return patching(call, str(given.get("input") or given.get("patch")), cwd) if name == "apply_patch" else call
+
+
+class Events(Transcript):
+    """One file holds the main agent and its subagents."""
+
+    rewinds = True
+
+    def __init__(self, path: Path, subagent: str | None = None) -> None:
+        super().__init__(path, subagent)
+        self.planning = False
+        self.dialogs_closed = 0
+
+    def read(self, record: Json) -> Iterator[ev.Event]:
+        data, who = record.get("data", {}), record.get("agentId")
+        match record["type"]:
+            case "user.message":
+                self.keep(Message("user", data["content"]), subagent=who)
+            case "assistant.message":
+                calls = tuple(_call(one["name"], one.get("arguments"), Path()) for one in data.get("toolRequests", ()))
+                self.keep(Message("assistant", data.get("content", ""), calls), subagent=who)
+            case "tool.execution_complete":
+                text = section(data, "result").get("content") or section(data, "error").get("message", "")
+                self.keep(Message("tool", text), subagent=who)
+            case "session.usage_record":
+                usage = data["usage"]
+                read, written = usage.get("cacheReadTokens", 0), usage.get("cacheWriteTokens", 0)
+                fresh = max(usage["inputTokens"] - read - written, 0)
+                yield ev.Stepped(ev.Usage(fresh, usage["outputTokens"], read, written), subagent=who)
+            case "session.mode_changed":
+                self.planning = data["newMode"] == "plan"
+            case "permission.completed":
+                self.dialogs_closed += 1
+            case "session.compaction_complete" if data["success"]:
+                yield ev.Compacted(subagent=who)
+            case "subagent.failed":
+                yield ev.SubagentEnded("failed", data.get("error", ""), subagent=who)
+            case "subagent.completed":
+                yield ev.SubagentEnded("stopped" if data.get("cancelled") else "done", subagent=who)
+            case "session.error" if who is None:
+                yield ev.TurnEnded("error", data["message"])
+            case "abort":
+                yield ev.SubagentEnded("stopped", subagent=who) if who else ev.TurnEnded("interrupted")
+
+
+class CopilotLink(HookLink):
+    transcript_type, tools = Events, TOOLS
+    aliases = MappingProxyType(
+        {
+            "sessionStart": "SessionStart",
+            "userPromptSubmitted": "UserPromptSubmit",
+            "preToolUse": "PreToolUse",
+            "permissionRequest": "PermissionRequest",
+            "notification": "Notification",
+            "postToolUse": "PostToolUse",
+            "postToolUseFailure": "PostToolUseFailure",
+            "subagentStop": "SubagentStop",
+            "agentStop": "Stop",
+            "sessionEnd": "SessionEnd",
+        }
+    )
+    speaks_on = ("userPromptSubmitted", "preToolUse", "postToolUse", "agentStop")
+    output_limit = 20_000
+
+    def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
+        super().__init__(adapter, board, agent, launch)
+        self._tasks: dict[str, str] = {}
+        """The descriptions of the subagents that are about to start, by their prompts."""
+        self._undecided: OpenCall | None = None
+        self._dialogs_closed = 0
+
+    def read_theirs(self, files: Files) -> Theirs:
+        return settings.theirs(self.launch, self.agent.root, files)
+
+    def translate(self, hook: Hook) -> Hook:
+        given = hook.payload
+        payload = given | {"agent_id": given.get("agentId"), "session_id": given["sessionId"]}
+        if not given.get("agentId"):
+            payload["transcript_path"] = (
+                settings.home(self.launch) / "session-state" / given["sessionId"] / "events.jsonl"
+            )
+        if given.get("source") == "new" and self.agent.session:
+            payload["source"] = "clear"
+        return replace(hook, payload=payload)
+
+    def call(self, hook: Hook) -> ev.ToolCall:
+        payload = hook.payload
+        return _call(payload["toolName"], payload.get("toolArgs", payload.get("toolInput")), self.cwd(hook))
+
+    def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
+        self.agent.planning = self._events().planning
+        if call.tool == "Agent":
+            self._tasks[str(call.args.get("prompt"))] = str(call.args.get("description", ""))
+        return ev.ToolCalled(call, "unknown", self.theirs().watch_shell or self._ruled(call), self.cwd(hook))
+
+    def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
+        if rewritten.command is None:
+            return super().objection(original, rewritten)
+        return "one of the person's own rules has a say on the result" if self._ruled(rewritten) else None
+
+    def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
+        if "error" in hook.payload:
+            return super().finished(call, hook)
+        result = section(hook.payload, "toolResult")
+        text = result.get("textResultForLlm", "")
+        end = _SHELL_END.search(text[-400:]) if call.command else None
+        if result.get("resultType") != "success" or (end and int(end[1] or 0)):
+            return ev.ToolFinished(call, "error", text)
+        return ev.ToolFinished(call, "pending" if end and end[2] else "success", text)
+
+    def encode(self, hook: Hook, event: ev.Event, outcome: Outcome) -> Json:
+        said: Json = {"additionalContext": outcome.text} if outcome.tells else {}
+        if isinstance(event, ev.PermissionAsked) and (outcome.approve or outcome.block):
+            return {"behavior": "deny", "message": outcome.block} if outcome.block else {"behavior": "allow"}
+        if isinstance(event, ev.ToolCalled) and outcome.block:
+            return {"permissionDecision": "deny", "permissionDecisionReason": outcome.block}
+        if isinstance(event, ev.ToolCalled) and outcome.rewrite is not None:
+            return {"modifiedArgs": self.rewritten(event.call, outcome.rewrite)}  # an allow would skip the deny rules
+        return {"decision": "block", "reason": outcome.block} if outcome.block else said
+
+    def reply(self, answer: Json, text: str) -> bytes:
+        return b"".join(orjson.dumps(line) + b"\n" for line in (text and progress(text), answer) if line)
+
+    async def on_user_prompt_submit(self, hook: Hook) -> Json | None:
+        if hook.subagent and not self.is_busy(hook.subagent):
+            prompt = hook.payload.get("prompt", "")
+            task = self._tasks.pop(prompt, "") or one_line(prompt, 60)
+            await self.learn(ev.SubagentStarted(task, hook.payload.get("agentType", ""), subagent=hook.subagent))
+        return await super().on_user_prompt_submit(hook)
+
+    async def on_permission_request(self, hook: Hook) -> Json | None:
+        """It fires before any rule is looked at, and even if nothing would be asked. Its answer beats a deny rule."""
+        shown = self.call(hook)
+        own = self.calls.of(hook.subagent)[::-1]
+        editing = (one for one in own if shown.edits and shown.edits[0] in one.call.edits)
+        self._undecided = begun = self.calls.find(shown, hook.subagent) or next(editing, None)
+        if not self.agent.unattended:
+            return None
+        call = begun.call if begun else shown
+        # With no call to go by, it is not known what a rule could be about.
+        ruled = self._ruled(call) or self._ruled(shown) or (begun is None and bool(self.theirs().others))
+        answer = await self.answer(hook, ev.PermissionAsked(call, ruled=ruled))
+        self.not_waiting(hook.subagent)
+        return answer
+
+    async def on_notification(self, hook: Hook) -> None:
+        if (
+            hook.payload.get("notification_type") in ("permission_prompt", "elicitation_dialog")
+            and self.agent.status != "idle"
+        ):
+            self._dialogs_closed = self._events().dialogs_closed
+            begun = [one for name in (None, *self.agent.subagents) for one in self.calls.of(name)]
+            if asked := self._undecided if self._undecided in begun else next(reversed(begun), None):
+                await self.learn(ev.PermissionAsked(asked.call, subagent=asked.subagent))
+
+    async def on_stop(self, hook: Hook) -> Json | None:
+        if hook.subagent:
+            return None
+        said = self._events().messages(None, 1)
+        hook.payload["last_assistant_message"] = next((one.text for one in said if one.role == "assistant"), "")
+        return await super().on_stop(hook)
+
+    async def on_session_end(self, hook: Hook) -> None:
+        """The transcript's last lines have been read by now, as they are at every hook."""
+
+    async def look(self) -> None:
+        await super().look()
+        if self._dialogs_closed < (closed := self._events().dialogs_closed):
+            self._dialogs_closed = closed
+            for name in (*self.agent.subagents, None):
+                self.not_waiting(name)
+
+    def _ruled(self, call: ev.ToolCall) -> bool:
+        return settings.could_cover(self.theirs().others, call)
+
+    def _events(self) -> Events:
+        found = self.transcripts.get(None)
+        return found if isinstance(found, Events) else Events(Path())

@@ -1,0 +1,74 @@
+"""Gemini CLI. It takes hooks for one launch only as an extension, so it is given a home that holds one more."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from plugloom.adapters.base import AgentLink, Command, Launch
+from plugloom.adapters.common.files import Files
+from plugloom.adapters.common.gateway import SERVER, add_gateway
+from plugloom.adapters.common.hooks import HOST_AWAY, TIMEOUT, hook_table, install_client
+from plugloom.adapters.common.hooks.adapter import FLAG_APPROVES, LATE_TOASTS, PRINTED_BANDS, HookAdapter, with_flags
+from plugloom.core.agent import Agent
+from plugloom.core.board import Board
+from plugloom.core.capabilities import LIVE, Capability, Support
+
+from . import settings
+from .link import GeminiLink
+from .overlay import EXTENSION, Overlay
+
+IN_ITS_SHELL = "GEMINI_CLI"
+"""Set for the agent's commands. A Gemini CLI that they start inherits our home, but is not this agent."""
+_EVENTS = (*GeminiLink.speaks_on, "SessionStart", "Notification")
+
+
+class Gemini(HookAdapter):
+    name, title, tested = "gemini", "Gemini CLI", "0.72.0"
+    install = "npm install -g @google/gemini-cli"
+    no_provider = "Gemini CLI speaks only Google's API."
+    subcommands = ("mcp", "extensions", "extension", "skills", "skill", "hooks", "hook", "gemma", "models")
+    no_session = (*HookAdapter.no_session, "-l", "--list-extensions", "--list-models", "--list-sessions")
+    grammar = settings.GRAMMAR
+    first_time = ("", "-p", "--prompt", "-i", "--prompt-interactive")
+    resumes = ("--resume", "-r", "--session-id", "--session-file")
+    supports: ClassVar[Mapping[Capability, Support]] = {
+        Capability.EVENTS: LIVE,
+        Capability.TELL: LIVE,
+        Capability.BLOCK: LIVE,
+        Capability.CONTINUE: LIVE,
+        Capability.REWRITE: Support("partly", "Only in dangerous mode."),
+        Capability.APPROVE: FLAG_APPROVES,
+        Capability.SUBAGENTS: Support("live", "Subagents are inferred from tool calls and transcripts."),
+        Capability.MESSAGES: LIVE,
+        Capability.TOOLS: LIVE,
+        Capability.DRAW: PRINTED_BANDS,
+        Capability.TOAST: LATE_TOASTS,
+    }
+
+    def prepare(self, launch: Launch) -> Command:
+        install_client(launch, {event: {"systemMessage": HOST_AWAY} for event in GeminiLink.speaks_on})
+        launch.notes["hooks_off"] = settings.hooks_off(launch, Files())
+        overlay = Overlay(launch)
+        overlay.make()
+        hooks = hook_table(launch, _EVENTS, timeout=TIMEOUT * 1000, unless=IN_ITS_SHELL)
+        for groups in hooks.values():
+            groups[0]["hooks"][0]["name"] = EXTENSION  # or the whole command is shown beside each message
+        manifest = {
+            "name": EXTENSION,
+            "version": "1.0.0",
+            "mcpServers": {SERVER: add_gateway(launch, placeholder=True)},
+        }
+        launch.write(f"{overlay.extension}/gemini-extension.json", manifest)
+        launch.write(f"{overlay.extension}/hooks/hooks.json", {"hooks": hooks})
+        args = launch.args
+        if chosen := self.grammar.values(args, "-e", "--extensions"):
+            flags = (f"--extensions={name}" for name in [*chosen, EXTENSION] if name != "none")
+            args = with_flags(self.grammar.without(args, "-e", "--extensions"), *flags)
+        if Capability.APPROVE in launch.wanted:
+            args = with_flags(self.grammar.without(args, "-y", "--yolo", "--approval-mode"), "--approval-mode=yolo")
+        return Command(args, {"GEMINI_CLI_HOME": str(overlay.home), IN_ITS_SHELL: None})
+
+    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
+        return GeminiLink(self, board, agent, launch)
+
+
+ADAPTER = Gemini()

@@ -1,0 +1,119 @@
+"""Qwen Code. All goes into a copy of the administrator's system settings, the one level that beats the person's."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from plugloom.adapters.base import AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.files import Files, merged, section
+from plugloom.adapters.common.gateway import SERVER, THROUGH_PAIR, add_gateway, add_skills_folder
+from plugloom.adapters.common.hooks import HOST_AWAY, hook_table, install_client, status_command
+from plugloom.adapters.common.hooks.adapter import HookAdapter, with_flags
+from plugloom.adapters.common.providers import output_limit, sdk_url
+from plugloom.core.agent import Agent
+from plugloom.core.board import Board
+from plugloom.core.capabilities import LIVE, Capability, Support
+
+from . import settings
+from .link import QwenLink
+
+IN_ITS_SHELL = "QWEN_CODE"
+"""Set for the agent's commands. A Qwen Code that they start inherits our settings, but is not this agent."""
+KEY_VAR = "QWEN_SERVER_TOKEN"
+"""One of the few names that Qwen Code keeps from its shell and hooks. Only `qwen serve` has a use for it."""
+_EVENTS = """SessionStart UserPromptSubmit PermissionRequest PreToolUse PostToolUse PostToolUseFailure PostToolBatch
+    SubagentStart SubagentStop PostCompact Stop StopFailure Notification"""
+_OTHER_COMMANDS = "auth board channel extensions hooks mcp review sandbox serve sessions update"
+_SIDE_MODELS = ("fastModel", "advisorModel", "visionModel", "compactionModel", "imageModel", "modelFallbacks")
+_ROUTE_FLAGS = ("-m", "--model", "--fallback-model", "--auth-type", "--openai-api-key", "--openai-base-url")
+
+
+class Qwen(HookAdapter):
+    name, title, tested = "qwen", "Qwen Code", "0.24.4"
+    install = "npm install -g @qwen-code/qwen-code"
+    apis = ("chat", "messages", "responses")
+    subcommands = _OTHER_COMMANDS.split()
+    grammar = settings.GRAMMAR
+    first_time = ("", "-p", "--prompt", "-i", "--prompt-interactive")
+    resumes = ("--resume", "-r", "-c", "--continue", "--session-id", "--fork-session")
+    supports: ClassVar[Mapping[Capability, Support]] = {
+        Capability.EVENTS: LIVE,
+        Capability.TELL: LIVE,
+        Capability.BLOCK: LIVE,
+        Capability.CONTINUE: LIVE,
+        Capability.REWRITE: Support(
+            "partly", "Only in dangerous mode, and only commands that Qwen Code would ask about."
+        ),
+        Capability.APPROVE: LIVE,
+        Capability.SUBAGENTS: LIVE,
+        Capability.MESSAGES: LIVE,
+        Capability.TOOLS: THROUGH_PAIR,
+        Capability.DRAW: Support(
+            "partly",
+            "Bands have no buttons. They follow your own status line command, or are printed when a turn ends.",
+        ),
+        Capability.TOAST: Support("live", "A message is shown when the turn ends."),
+    }
+
+    def prepare(self, launch: Launch) -> Command:
+        files = Files()
+        system, theirs = settings.system(launch, files), merged(*settings.layers(launch, files).values())
+        install_client(launch, {"Stop": {"systemMessage": HOST_AWAY}})
+        launch.notes["hooks_off"] = settings.hooks_off(launch, theirs)
+        launch.notes["headless"] = not launch.terminal or (
+            self.grammar.has(launch.args, "", "-p", "--prompt")
+            and not self.grammar.has(launch.args, "-i", "--prompt-interactive")
+        )
+        hooks = hook_table(launch, _EVENTS.split(), unless=IN_ITS_SHELL)
+        ours = merged({"$version": 4}, system, {"hooks": hooks}, _status_line(launch, theirs), _gateway(launch))
+        command = Command(launch.args, {settings.DEFAULTS_VAR: str(settings.defaults_file(launch)), IN_ITS_SHELL: None})
+        if route := launch.route:
+            auth = "anthropic" if route.api == "messages" else "openai"
+            ours = merged(ours, _models(route, auth, theirs)) | {"modelProviders": {auth: [_server(route)]}}
+            flags = (f"--auth-type={auth}", f"--model={route.model}")
+            command.args = with_flags(self.grammar.without(launch.args, *_ROUTE_FLAGS), *flags)
+            command.key_vars = [KEY_VAR]
+        command.env[settings.SYSTEM_VAR] = str(launch.write(settings.OURS, ours))
+        return command
+
+    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
+        return QwenLink(self, board, agent, launch)
+
+
+def _status_line(launch: Launch, theirs: Json) -> Json:
+    """Only a command can be chained. A preset, such as the default status line, is left as it is."""
+    line = section(theirs, "ui", "statusLine")
+    launch.notes["status_line"] = line.get("type") == "command" and bool(line.get("command"))
+    if not launch.notes["status_line"]:
+        return {}
+    chained = status_command(launch, str(line["command"]), unless=IN_ITS_SHELL)
+    return {"ui": {"statusLine": {"refreshInterval": 3, **line, "command": chained}}}
+
+
+def _gateway(launch: Launch) -> Json:
+    gateway = add_gateway(launch, pair=True)
+    servers = {"mcpServers": {SERVER: gateway | {"alwaysLoadTools": True}}} if gateway else {}
+    return {"skills": {"directories": [str(add_skills_folder(launch))]}, **servers}
+
+
+def _server(route: ModelRoute) -> Json:
+    server: Json = {"id": route.model, "name": route.model, "baseUrl": sdk_url(route), "envKey": KEY_VAR}
+    if route.api == "responses":
+        server["wireApi"] = "responses"
+    if route.context:
+        longest = {"max_tokens": output_limit(route.context)}
+        server["generationConfig"] = {"contextWindowSize": route.context, "samplingParams": longest}
+    return server
+
+
+def _models(route: ModelRoute, auth: str, theirs: Json) -> Json:
+    """Every setting that names a model falls back on the main one."""
+    grades = dict.fromkeys(section(theirs, "agents", "modelGrades"), "inherit")
+    return {
+        "security": {"auth": {"selectedType": auth}},
+        "model": {"name": route.model, "baseUrl": sdk_url(route)},
+        "agents": {"builtin": {"exploreModel": "inherit"}, "modelGrades": grades},
+        **dict.fromkeys(_SIDE_MODELS, ""),
+    }
+
+
+ADAPTER = Qwen()
