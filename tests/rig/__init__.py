@@ -19,4 +19,5 @@ def pinned_sandbox(model: ScriptedModel) -> Sandbox:
     sandbox = Sandbox(model, path=[TOOLS / "bin", *os.defpath.split(os.pathsep)])
     if not shutil.which("node", path=sandbox.env["PATH"]):
         raise FileNotFoundError("Node.js is missing: run script/setup")
+    sandbox.env["PLUGLOOM_DEADLINE"] = "1"  # a busy machine must not look like a hung plugin
     return sandbox

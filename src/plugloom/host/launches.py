@@ -138,7 +138,7 @@ class Launches:
         self._board.agents[agent.id] = agent
         self._host.save_agent(agent)
         folder, token = paths.private(self._folder / agent.id), secrets.token_urlsafe(24)
-        launch = replace(parent.launch, cwd=cwd, folder=folder, token=token, notes=dict(parent.launch.notes))
+        launch = replace(parent.launch, cwd=cwd, folder=folder, token=token, notes={})
         seat = Seat(agent, parent.adapter, launch)
         seat.save()
         self._link(seat)

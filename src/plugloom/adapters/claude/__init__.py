@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import ClassVar
 
-from plugloom.adapters.base import Adapter, AgentLink, Command, Launch
+from plugloom.adapters.base import Adapter, AgentLink, Command, Launch, ModelRoute
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.versions import installed_version, is_older
 from plugloom.core import guard
@@ -54,7 +54,11 @@ class Claude(Adapter):
         *("update", "upgrade"),
     )
     supports: ClassVar = dict.fromkeys(Capability, LIVE) | {
-        Capability.SYSTEM_PROMPT: Support("live", "The system prompt changes with the next turn."),
+        Capability.SYSTEM_PROMPT: Support(
+            "live",
+            "The system prompt changes with the next turn. Its very front is fixed, unless Claude Code runs with "
+            "`--system-prompt-snapshot off`.",
+        ),
     }
 
     def is_session(self, args: Sequence[str]) -> bool:
@@ -71,6 +75,7 @@ class Claude(Adapter):
             launch.notes["hooks"] = True
             command = hooks.prepare(launch)
         else:
+            launch.notes["fresh_prompt"] = _GRAMMAR.values(launch.args, "--system-prompt-snapshot")[-1:] == ["off"]
             command = Command([f"--plugin-dir={_write_mod(launch)}", *launch.args])
         return on_provider(launch, command) if launch.route else command
 
@@ -85,6 +90,11 @@ class Claude(Adapter):
         if not session:
             return _GRAMMAR.without(args, "")
         return [f"--resume={session}", *_GRAMMAR.without(args, "", *_RESUMING)]
+
+    def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
+        if old.notes.get("background"):
+            return "The conversation has moved to Claude Code's background, where plugloom cannot restart it."
+        return None
 
 
 def _write_mod(launch: Launch) -> str:

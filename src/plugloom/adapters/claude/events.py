@@ -69,7 +69,9 @@ class Decoder:
             await self._link.dispatch(Compacted(subagent=e.get("agentId")), waiting=False)
 
     async def prompt_submit(self, e: Json, waiting: bool) -> Json:
-        by_person = e.get("origin", {}).get("kind") in _THE_PERSON and not e.get("isMeta")
+        origin = e.get("origin", {}).get("kind")
+        by_person = origin in _THE_PERSON and not e.get("isMeta")
+        waiting &= origin != "task-notification"  # it is raised twice, so text given to it may be lost or doubled
         outcome = await self._link.dispatch(Prompted(e["text"], by_person), waiting=waiting)
         return {"context": outcome.text, "drop": outcome.block}
 
@@ -100,7 +102,8 @@ class Decoder:
         failure = self._failures.pop(name, "")
         self._steps.pop(name, None)
         if name is None and self._agent.in_turn:
-            how: Any = {"answer": "answer", "aborted": "interrupted"}.get(reason, "error")
+            # An answer has been through `stop`. One that has not is a turn that ended at a refused dialog.
+            how: Any = "interrupted" if reason in ("answer", "aborted") else "error"
             await self._link.dispatch(TurnEnded(how, failure if how == "error" else e["answer"]), waiting=False)
         elif name is not None and (sub := self._agent.subagents.get(name)) and sub.ended is None:
             listed = e.get("listed") or {}

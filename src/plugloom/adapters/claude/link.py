@@ -1,7 +1,9 @@
 """The host's side of the mod."""
 
+import asyncio
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from plugloom.adapters.base import Adapter, Json, Launch
@@ -19,6 +21,7 @@ from .events import Decoder, usage_of
 from .processes import Processes
 from .settings import SettingsReader
 
+STARTING = 3.0
 SILENCE = 5.0
 """Seconds without a poll after which an interactive mod counts as gone."""
 
@@ -41,19 +44,21 @@ class ModLink(BridgeLink):
         self._interactive = launch.terminal
         self._room = (0, 80)
         self._panes: set[str] = set()
+        self._asked_for = ""
         self._system_changed = False
         self._last_number = 0
         self.output_limit = self._settings.current().output_limit
 
     async def receive(self, route: str, body: Any) -> Any:
-        if (elsewhere := await self._processes.divert(route, body)) is not None:
-            return elsewhere
-        greet = self._processes.take_over(body)
-        if greet is not None:
-            self._last_number, self._interactive = 0, bool(body.get("interactive"))
-            self.board.rewire(self.agent)
-        reply = await super().receive(route, body)
-        return reply | {"greet": True} if greet else reply
+        if route not in ("events", "poll") or body["from"] == self._processes.current:
+            return await super().receive(route, body)
+        if not self._processes.admit(body):
+            return await self._processes.stand_by(route, body)
+        self._last_number, self._interactive = 0, body["interactive"]
+        self.board.rewire(self.agent)
+        self.refresh()
+        greeted = any(event["name"] == "hello" for event in body["events"])
+        return await super().receive(route, body | {"hold": 0}) | {"greet": not greeted}
 
     async def decode(self, event: Json, waiting: bool) -> Any:
         if event["number"] <= self._last_number:  # it was sent again, after the mod gave up waiting
@@ -73,8 +78,8 @@ class ModLink(BridgeLink):
 
     def state(self) -> Json:
         agent = self.agent
-        system = tells.system_prompt(agent)
-        self._system_changed |= any(system)
+        start, end = tells.system_prompt(agent)
+        self._system_changed |= bool(start or end)
         judges = [arrow for arrow in agent.arrows.values() if arrow.rewrites and arrow.answers(ToolCalled)]
         state: Json = {
             "agent": agent.id,
@@ -82,10 +87,17 @@ class ModLink(BridgeLink):
             "busy": agent.status in ("working", "waiting") or agent.in_turn,
             "waits": sorted(_NAMES[event] for event in self.board.awaited(agent) if event in _NAMES),
             "judged": ["*"] if judges else [],
-            "system": {"start": system[0], "end": system[1]} if self._system_changed else {},
+            "system": {"start": start, "end": end, "isFresh": self.launch.notes.get("fresh_prompt")}
+            if self._system_changed
+            else {},
             **{"band": [], "panes": {}, "commands": {}},
         }
         return state | self._views() if self._interactive else state
+
+    async def settle(self) -> None:
+        while not self.heard and self.board.services.now() - self.agent.started < STARTING:
+            await asyncio.sleep(0.05)  # Claude shows its prompt a moment before it loads mods
+        await super().settle()
 
     def absence(self) -> str | None:
         if not self.heard:
@@ -118,8 +130,7 @@ class ModLink(BridgeLink):
             self.push("toast", text)
 
     def open_pane(self, card: str) -> None:
-        self._panes.add(card)
-        self.push("open", {"id": card, "title": self.board.card(card).title, "focus": True, "closeOnEscape": True})
+        self._asked_for = card
 
     async def fill(self, text: str) -> bool:
         return self._interactive and bool((await self.request("fill", {"text": text})).get("isFilled"))
@@ -165,14 +176,22 @@ class ModLink(BridgeLink):
                 self.agent.typing = event["typing"]
             case "pane.close":
                 self._panes.discard(event["id"])
-            case "command":
-                return {"text": await surface.run_command(self.agent, event["command"], event.get("args", ""))}
-            case "press":
-                try:
-                    await surface.press(self.board, self.agent, event["button"])
-                except NotFound as gone:
-                    self.toast(str(gone))
+            case "command" | "press":
+                return await self._act(event)
         return None
+
+    async def _act(self, event: Json) -> Json:
+        self._asked_for = text = ""
+        if "command" in event:
+            text = await surface.run_command(self.agent, event["command"], event.get("args", ""))
+        else:
+            with suppress(NotFound):  # the view has changed since it was drawn
+                await surface.press(self.board, self.agent, event["button"])
+        if not (card := self._asked_for):
+            return {"text": text}
+        self._panes.add(card)
+        pane = {"id": card, "title": self.board.card(card).title, "focus": True, "closeOnEscape": True}
+        return {"text": text, "open": pane}
 
     def _views(self) -> Json:
         bands = [band for _, band in surface.bands(self.agent)]

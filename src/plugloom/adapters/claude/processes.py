@@ -1,33 +1,58 @@
 """Which of the processes that have loaded a launch's mod is the agent.
 
-← moves a conversation into Claude's background, under a new process and session id. Idle spare processes, and new
-conversations begun from that screen, load the same mod folder.
+← moves a conversation into Claude's background, under a new process and session id. The process that it left stays,
+and idle spare ones load the same mod folder. One of those that gets a prompt becomes an agent of its own.
 """
 
 import asyncio
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from plugloom.adapters.base import Json
+from plugloom.adapters.base import AgentLink, Json
 
-if TYPE_CHECKING:
-    from .link import ModLink
+_STANDBY = {
+    "version": 1,
+    "state": {"waits": ["prompt.submit"], "judged": [], "band": [], "panes": {}, "commands": {}, "system": {}},
+}
 
 
 class Processes:
-    def __init__(self, link: "ModLink") -> None:
-        self._link = link
-        self._current = ""
-        self.in_background = False
+    def __init__(self, link: AgentLink) -> None:
+        self._link, self._agent = link, link.agent
+        self.current = ""
+        self._tokens: dict[str, str] = {}
+        """Of the agents that have branched off, by session."""
+        self._branched = asyncio.Event()
 
-    async def divert(self, route: str, body: Json) -> Json | None:
-        import logging
-        if route!="poll": logging.getLogger("plugloom").debug("RAW %s", str(body)[:1500])
-        return None
+    @property
+    def in_background(self) -> bool:
+        return bool(self._link.launch.notes.get("background"))
 
-    def take_over(self, body: Json) -> bool | None:
-        """None if the process is the one that spoke last. Otherwise, whether it has yet to introduce itself."""
-        if body["from"] == self._current:
-            return None
-        self._current = body["from"]
-        return not any(event["name"] == "hello" for event in body.get("events", ()))
+    def admit(self, body: Json) -> bool:
+        """Whether a process that is not the current one is the agent from now on."""
+        hello = next((event for event in body["events"] if event["name"] == "hello"), None)
+        began_from = [event.get("earlier") for event in body["events"] if event["name"] == "session.begin"]
+        same = self._agent.session in ("", body["session"], *began_from)  # a reload, or a host that is new
+        if body["background"]:
+            spare = hello is None or (not hello["turns"] and hello["info"].get("agentType") == "claude")
+            moved = not spare and not self.in_background
+        else:
+            moved = not self.current and not self.in_background and hello is not None  # the CLI was started again
+        if not (same or moved):
+            return False
+        if body["background"] or not self._agent.session:
+            self._agent.session = body["session"]  # the model forgets nothing in a move
+        self.current, self._link.launch.notes["background"] = body["from"], body["background"]
+        return True
+
+    async def stand_by(self, route: str, body: Json) -> Json:
+        """The answer to a process that is not the agent."""
+        session = body["session"]
+        if route == "poll" and body["seen"] == _STANDBY["version"] and session not in self._tokens:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._branched.wait(), body["hold"])
+        elif session not in self._tokens and any(e["name"] in ("prompt.submit", "turn.start") for e in body["events"]):
+            self._tokens[session] = (await self._link.branch_off(Path(body["cwd"]))).token
+            self._branched.set()
+            self._branched.clear()
+        return {"token": self._tokens[session]} if session in self._tokens else _STANDBY

@@ -10,7 +10,7 @@ const RETRY_MS = 500;
 const QUIET_RETRIES = 8; // a host that is back within these, with nothing missed, is not worth a word
 
 /** Who is speaking. Several processes can load one launch's mod. */
-export const me = { from: Math.random().toString(36).slice(2), session: "", interactive: false, background: false };
+export const me = { from: Math.random().toString(36).slice(2), session: "", cwd: "", interactive: false, background: false };
 
 let token = launch.token;
 /** @type {"unmet" | "up" | "down" | "hung" | "over"} */
@@ -52,9 +52,9 @@ export function emit($, name, fields) {
 
 export async function greet($) {
   const [session, info, turns, cwd] = await Promise.all([$.session.id(), $.session.info(), $.session.turns(), $.session.cwd()]);
-  me.session = session;
+  Object.assign(me, { session, cwd });
   if (host === "unmet") host = "down";
-  await request($, "hello", { session, info, turns, cwd });
+  await request($, "hello", { session, info, turns });
 }
 
 export async function leave($) {
@@ -93,11 +93,11 @@ async function post($, route, fields, timeoutMs, batch = []) {
   });
   if (!response.ok && response.status !== 400) throw new Error(`the host answered ${response.status}`);
   const reply = JSON.parse(response.text);
-  if (host !== "over") await hear($, reply);
+  if (host !== "over") hear($, reply);
   return reply;
 }
 
-async function hear($, reply) {
+function hear($, reply) {
   host = "up";
   if (isMissed) $.ui.toast("Plugins are back.");
   isMissed = false;
@@ -106,8 +106,7 @@ async function hear($, reply) {
   if (reply.greet) void greet($).catch(() => {});
   if (me.interactive || told.state.busy) void poll($);
   for (const { op, args, id } of reply.ops ?? []) {
-    const done = perform($, op, args).then((result) => id && emit($, "result", { id, ...result }));
-    if (op === "open") await done; // a pane is placed only from inside the press or the command that asks for it
+    void perform($, op, args).then((result) => id && emit($, "result", { id, ...result }));
   }
 }
 

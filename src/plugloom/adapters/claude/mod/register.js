@@ -1,7 +1,7 @@
 // plugloom's bridge inside Claude Code. It carries events and draws views; what they mean is decided in Python.
 // Claude checks a mod before it runs: `$` is only ever handed to a function, and event names are literals.
 
-import { ask, emit, greet, leave, me, request, waitsOn } from "./host.js";
+import { ask, emit, greet, leave, me, request } from "./host.js";
 import { launch } from "./launch.js";
 import { commands, offer, told } from "./state.js";
 import { askPermission, callTool, checkTool } from "./tools.js";
@@ -26,7 +26,7 @@ function session(on) {
   });
   on("classic.SessionStart", ($, e, next) => {
     if (me.session && me.session !== e.session_id) {
-      emit($, "session.begin", e);
+      emit($, "session.begin", { ...e, earlier: me.session });
       me.session = e.session_id;
     }
     return next(e);
@@ -63,7 +63,7 @@ function turns(on) {
   });
   on("classic.Stop", async ($, e, next) => {
     const theirs = await next(e);
-    if (theirs?.block || !waitsOn("stop")) return theirs;
+    if (theirs?.block) return theirs;
     const { block } = await ask($, "stop", { answer: e.last_assistant_message });
     return block ? { ...theirs, block } : theirs;
   });
@@ -83,18 +83,26 @@ function turns(on) {
   });
 }
 
-/** Only a section that exists can change in mid-conversation, so the text joins the first one and the last. */
+/**
+ * Claude composes the system prompt once a context, unless it runs with `--system-prompt-snapshot off`. After that only
+ * the sections behind its fixed opening can change, so the text joins the first and the last of those.
+ */
 function systemPrompt(on) {
-  let [first, last] = ["", ""];
+  let [first, last] = ["communication", "endconv_deferred_hint"];
   on("prompt.compose", async (_, e, next) => {
-    const result = await next(e);
-    [first, last] = [result.sections[0]?.id, result.sections.at(-1)?.id];
-    return result;
+    const composed = await next(e);
+    const { start, end, isFresh } = told.state.system;
+    const changeable = composed.sections.filter((section) => section.scope === "session");
+    [first, last] = [changeable[0]?.id, changeable.at(-1)?.id];
+    if (!isFresh) return composed;
+    const before = start ? [{ id: "plugloom:start", text: start, scope: "shared" }] : [];
+    const after = end ? [{ id: "plugloom:end", text: end, scope: "session" }] : [];
+    return { sections: [...before, ...composed.sections, ...after] };
   });
   on("prompt.section", async (_, e, next) => {
     const own = await next(e);
-    const { start, end } = told.state.system;
-    if (start === undefined) return own;
+    const { start, end, isFresh } = told.state.system;
+    if (start === undefined || isFresh) return own;
     const parts = [e.name === first && start, own.text, e.name === last && end];
     return { ...own, text: parts.filter(Boolean).join("\n\n") || null, breakPromptCache: true };
   });
@@ -113,7 +121,8 @@ function screen(on) {
   });
   on("command.run", async ($, e, next) => {
     if (!commands.has(e.command)) return next(e);
-    return { text: await runCommand($, e), isTextDisplayOnly: true };
+    const text = await runCommand($, e);
+    return text ? { text, isTextDisplayOnly: true } : {};
   });
   on("ui.close", ($, e, next) => {
     emit($, "pane.close", e);
@@ -129,12 +138,12 @@ function screen(on) {
     reported = known;
     if (!told.state.band.length || e.props.hasSurvey) return others;
     const elements = $.ui.resolve(e);
-    const ours = draw(elements, told.state.band, (button) => request($, "press", { button }));
+    const ours = draw(elements, told.state.band, (button) => act($, "press", { button }));
     return h(elements.Box, { flexDirection: "column" }, others, ours);
   });
   on("ui.render", { component: "Pane" }, ($, e, next) => {
     const lines = told.state.panes[e.requestId];
-    return lines ? draw($.ui.resolve(e), lines, (button) => request($, "press", { button })) : next(e);
+    return lines ? draw($.ui.resolve(e), lines, (button) => act($, "press", { button })) : next(e);
   });
 }
 
@@ -143,9 +152,16 @@ function noteTyping($, wasTyping, text) {
   return Boolean(text);
 }
 
+/** Claude places a pane only if it is opened from inside the press or the command that asks for it. */
+async function act($, name, fields) {
+  const answer = await request($, name, fields);
+  if (answer?.open) await $.ui.open(answer.open);
+  return answer ? answer.text : "The host is not answering.";
+}
+
 /** This mod's token changes no arrow, so `/loom` runs the command line, as the person would. */
 async function runCommand($, { command, args }) {
-  if (command !== "loom") return (await request($, "command", { command, args }))?.text ?? "The host is not answering.";
+  if (command !== "loom") return act($, "command", { command, args });
   const ran = await $.process.run([...launch.loom, told.state.agent ?? launch.agent, args], { env: launch.env });
   return (ran.stdout + ran.stderr).trim();
 }

@@ -43,8 +43,6 @@ function operate($, op, args) {
   switch (op) {
     case "toast":
       return $.ui.toast(args);
-    case "open":
-      return $.ui.open(args);
     case "fill":
       return $.prompt.fill(args);
     case "draft":
