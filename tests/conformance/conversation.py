@@ -2,8 +2,10 @@
 
 import itertools
 import json
+import os
 import re
 import shutil
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,6 +69,18 @@ class Conversation:
         self.terminal = self.box.terminal(command, size=size)
         self.terminal.wait(self.cli.ready)
         return self
+
+    def play(self, *scenes):
+        """SCENES=name,… in the environment plays only some, for work on an adapter."""
+        for scene in scenes:
+            if scene.__name__ in os.environ.get("SCENES", scene.__name__).split(","):
+                began = time.monotonic()
+                try:
+                    scene(self)
+                except BaseException:
+                    print(self.look(), *lines_of(self.box.plugloom_home / "host.log")[-30:], sep="\n")
+                    raise
+                print(f"{scene.__name__}: {time.monotonic() - began:.0f} s")
 
     def number(self):
         return next(self._numbers)

@@ -164,7 +164,7 @@ def permissions_are_the_persons(talk):
 
 
 def fails_open(talk):
-    """field fault: daemon-down. The host is stopped, and later hangs."""
+    """field fault: daemon-down."""
     approves = talk.claims(Capability.APPROVE) in ("live", "partly")
     if approves:
         talk.on("dangerous")
@@ -187,6 +187,8 @@ def fails_open(talk):
     if approves:
         talk.off("dangerous")
 
+
+def outlasts_a_hung_host(talk):
     host = int((talk.box.plugloom_home / "run/host.pid").read_text())
     os.kill(host, signal.SIGSTOP)
     try:
@@ -222,3 +224,4 @@ def ends(talk):
     talk.terminal.submit(talk.driver.quit)
     assert talk.terminal.wait_exit() == 0
     talk.wait_status("ended")
+    assert "plugloom" not in (talk.box.home / talk.cli.settings_file).read_text()

@@ -1,10 +1,8 @@
-"""The one suite that each CLI with plugins must pass. SCENES=name,… plays only some, for work on an adapter."""
+"""The one suite that each CLI with plugins must pass."""
 
 import difflib
 import json
-import os
 import re
-import time
 
 import pytest
 
@@ -78,29 +76,18 @@ def test_invisible_with_no_arrows(driver):
 
 @every_cli
 @pytest.mark.timeout(600)
-def test_conversation(driver, sandbox):
+def test_conversation(driver, sandbox, pytestconfig):
     claimed = [proof for capability, proof in PROOFS.items() if driver.support(capability).level != "no"]
     with_probe = [
         scenes.own_hook_still_runs,
         scenes.status_is_true_after_an_error_and_an_interrupt,
         *dict.fromkeys([*claimed, scenes.permissions_are_the_persons]),
         scenes.fails_open,
+        *[scenes.outlasts_a_hung_host] * pytestconfig.getoption("--all"),
         scenes.restart_keeps_the_conversation,
         scenes.ends,
     ]
     talk = Conversation(driver, sandbox).start()
-
-    def play(*scenes):
-        for scene in scenes:
-            if scene.__name__ in os.environ.get("SCENES", scene.__name__).split(","):
-                began = time.monotonic()
-                try:
-                    scene(talk)
-                except BaseException:
-                    print(talk.look(), *lines_of(sandbox.plugloom_home / "host.log")[-30:], sep="\n")
-                    raise
-                print(f"{scene.__name__}: {time.monotonic() - began:.0f} s")
-
-    play(scenes.status_is_true_with_no_arrows, scenes.arrows_switch_on_and_off)
+    talk.play(scenes.status_is_true_with_no_arrows, scenes.arrows_switch_on_and_off)
     talk.on("probe")
-    play(*with_probe)
+    talk.play(*with_probe)
