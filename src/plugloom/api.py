@@ -21,7 +21,7 @@ from plugloom.core.events import (
     Usage,
 )
 from plugloom.core.link import Answer, Message, OwnHook, Unavailable
-from plugloom.core.plugin import Partly, Plugin, Why, action, command
+from plugloom.core.plugin import Partly, Plugin, Waiting, Why, action, command
 from plugloom.core.policy import Policy
 from plugloom.core.services import Cancellable
 from plugloom.core.text import clean, duration, estimate_tokens, mask_secrets, one_line, suggest
@@ -70,6 +70,7 @@ __all__ = [
     "Unavailable",
     "Usage",
     "View",
+    "Waiting",
     "Why",
     "action",
     "clean",

@@ -1,7 +1,7 @@
 """An adapter is all that is known about one CLI. For each launch it makes a command line and a link."""
 
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -15,6 +15,8 @@ from plugloom.core.effects import Outcome
 from plugloom.core.errors import NotFound
 from plugloom.core.events import Event
 from plugloom.core.link import Link
+
+from .common.gateway import as_called, plain_call
 
 Api = Literal["chat", "responses", "messages"]
 Json = dict[str, Any]
@@ -149,7 +151,12 @@ class AgentLink(Link):
         raise NotFound(f"There is no route {route!r} for {self.adapter.title}.")
 
     async def dispatch(self, event: Event, *, waiting: bool = True) -> Outcome:
-        return await dispatch(self.board, self.agent, event, waiting=waiting)
+        call = getattr(event, "call", None)
+        if call is None or (plain := plain_call(call)) is call:
+            return await dispatch(self.board, self.agent, event, waiting=waiting)
+        outcome = await dispatch(self.board, self.agent, replace(event, call=plain), waiting=waiting)  # type: ignore[call-arg]
+        outcome.rewrite = outcome.rewrite and as_called(call, outcome.rewrite)
+        return outcome
 
     def set_status(self, status: Status) -> None:
         """Correct the status that core has worked out from the events."""

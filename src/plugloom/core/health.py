@@ -3,7 +3,8 @@
 from typing import Literal, NamedTuple
 
 from .arrow import STRIKES, Arrow
-from .plugin import Partly
+from .capabilities import Capability
+from .plugin import Partly, Waiting
 from .text import one_line
 
 State = Literal["live", "partly", "needs restart", "unsupported", "not connected", "failing"]
@@ -42,11 +43,13 @@ def health(arrow: Arrow) -> Health:
         return stopped
     plugin, card, link = arrow.plugin, arrow.card, arrow.agent.link
     assert plugin is not None
-    if absence := link.absence():
+    if (card.kind == "plugin" or Capability.TELL in plugin.needs) and (absence := link.absence()):
         return Health("not connected", absence)
     problem = None if arrow.resting else arrow.call("problem", plugin.problem)
     if arrow.failures >= STRIKES or (card.timeouts >= STRIKES and arrow.resting):
         return Health("failing", arrow.fault or "It ran out of time three times for other agents.")
+    if isinstance(problem, Waiting):
+        return Health("not connected", one_line(problem, 1000))
     if problem and not isinstance(problem, Partly):
         return Health("failing", one_line(str(problem), 1000))
     supports = [link.support(capability) for capability in (*plugin.needs, *plugin.wants)]

@@ -30,6 +30,10 @@ class Partly(str):
     """A `problem()` in spite of which the plugin goes on working, such as a bad save with the last good rules kept."""
 
 
+class Waiting(str):
+    """A `problem()` that should pass by itself, such as a server that is starting. The arrow is `not connected`."""
+
+
 def command(name: str) -> Callable[[F], F]:
     """Make a method `/name` inside the CLI. It may take the text after the name, and return text for the person."""
 

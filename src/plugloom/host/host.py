@@ -14,6 +14,7 @@ from plugloom.core.agent import Agent
 from plugloom.core.arrow import Arrow
 from plugloom.core.board import Board
 from plugloom.core.services import Cancellable
+from plugloom.gateway import Gateway
 from plugloom.store.board import BoardStore
 from plugloom.store.database import StoreError
 from plugloom.store.journal import Journal
@@ -41,6 +42,7 @@ class Host:
         self.board = Board(self)
         self.catalogue = Catalogue(self)
         self.defaults = Defaults(self.board, self.store)
+        self.gateway = Gateway(self.board)
         self.launches = Launches(self)
 
     async def start(self) -> None:
@@ -48,6 +50,7 @@ class Host:
             self.watch(file, lambda: self.board.set_policy(policy.load()))
         self.board.policy = policy.load()
         await self.catalogue.start()
+        await self.gateway.start()
         await self.launches.restore()
         self.board.start(self.watcher.run())
 
@@ -55,18 +58,21 @@ class Host:
         """Take in the files that were saved a moment ago."""
         self.watcher.check()
         await self.catalogue.settled()
+        await self.gateway.settled()
 
     async def draw(self, agent: Agent, card: str, options: Mapping[str, Any], cwd: str = "", grant: bool = True) -> Arrow:
         """Draw an arrow, and return once it counts for the agent's next event."""
         await self.catalogue.pardon(card)
         arrow = await self.board.draw(agent, card, options, cwd=cwd, grant=grant)
         await agent.link.settle()
+        await self.gateway.settle(agent, card)
         return arrow
 
     async def close(self) -> None:
         """Let plugins end what they have started, such as processes. Their arrows stay for the next host."""
         arrows = [arrow for agent in self.board.agents.values() for arrow in agent.arrows.values()]
         await asyncio.gather(*(arrow.disconnect("reloaded") for arrow in arrows))
+        await self.gateway.close()
         self.board.save()
         self.journal.flush()
         self.store.close()

@@ -148,7 +148,7 @@ class Launches:
 
     def wanted(self, names: Iterable[str]) -> frozenset[Capability]:
         plugins = [self._board.cards[name].plugin for name in names if name in self._board.cards]
-        return frozenset(need for plugin in plugins if plugin for need in plugin.needs)
+        return frozenset(need for plugin in plugins if plugin for need in plugin.needs) | self._host.gateway.opted_in
 
     async def restore(self) -> None:
         """Bring back the agents and arrows of the host before this one."""

@@ -33,9 +33,13 @@ def for_host(env: dict[str, str]) -> dict[str, str]:
             continue
 
     def secret(name: str) -> bool:
-        return any(word in name.upper() for word in _SECRET_WORDS) and f'"{name}"' not in named and f"{{{name}}}" not in named
+        return looks_secret(name) and f'"{name}"' not in named and f"{{{name}}}" not in named
 
     return {name: WITHHELD if value and secret(name) else value for name, value in env.items() if is_text(name + value)}
+
+
+def looks_secret(name: str) -> bool:
+    return any(word in name.upper() for word in _SECRET_WORDS)
 
 
 def is_text(word: str) -> bool:

@@ -11,7 +11,7 @@ from plugloom.host.host import Host
 from plugloom.host.launches import NotInstalled
 from plugloom.launch.client import NOT_INSTALLED
 
-from . import access, agents, board, canvas, cards, journal, launches, providers
+from . import access, agents, board, canvas, cards, gateway, journal, launches, providers
 from .events import agent_route, reply
 
 
@@ -27,7 +27,7 @@ def make_app(host: Host) -> ASGIApp:
         exception_handlers={Refused: _refused, RequestValidationError: _malformed},
     )
     api.state.host = host
-    for module in (board, agents, canvas, cards, journal, launches, providers):
+    for module in (board, agents, canvas, cards, gateway, journal, launches, providers):
         api.include_router(module.router)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
@@ -35,6 +35,8 @@ def make_app(host: Host) -> ASGIApp:
         path = scope["path"]
         if refusal := access.refuse_origin(scope, headers):
             await reply(scope, send, *refusal)
+        elif path == "/agent/mcp":
+            await gateway.agent_stream(host, scope, headers, receive, send)
         elif path.startswith("/agent/"):
             await agent_route(host, scope, headers, receive, send)
         elif not path.startswith("/v1/"):

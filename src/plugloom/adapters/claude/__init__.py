@@ -5,10 +5,12 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib.resources import files
+from pathlib import Path
 from typing import ClassVar
 
 from plugloom.adapters.base import Adapter, AgentLink, Command, Launch, ModelRoute
 from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.common.gateway import SERVER, add_gateway
 from plugloom.adapters.common.versions import installed_version, is_older
 from plugloom.core import guard
 from plugloom.core.agent import Agent
@@ -22,6 +24,7 @@ from .settings import SettingsReader
 FIRST_WITH_MOD = "2.1.358"
 """One unknown event name keeps a mod from loading at all, so older versions get hooks."""
 
+_MANAGED = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
 _RESUMING = ("-r", "--resume", "-c", "--continue", "--session-id", "--fork-session", "--from-pr", "--teleport")
 _GRAMMAR = Grammar(
     one=(
@@ -77,6 +80,8 @@ class Claude(Adapter):
         else:
             launch.notes["fresh_prompt"] = _GRAMMAR.values(launch.args, "--system-prompt-snapshot")[-1:] == ["off"]
             command = Command([f"--plugin-dir={_write_mod(launch)}", *launch.args])
+        if not any((folder / "managed-mcp.json").exists() for folder in _MANAGED):  # or it would refuse to start
+            command.args.insert(0, f"--mcp-config={launch.write('mcp.json', {'mcpServers': {SERVER: add_gateway(launch)}})}")
         return on_provider(launch, command) if launch.route else command
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:

@@ -26,13 +26,16 @@ class Lines:
 
     def __init__(self) -> None:
         self._pieces: list[bytes] = []
+        self.waiting = 0
+        """The bytes of the line that is not yet whole."""
 
     def feed(self, piece: bytes) -> list[bytes]:
         self._pieces.append(piece)
         if b"\n" not in piece:
+            self.waiting += len(piece)
             return []
         *lines, rest = b"".join(self._pieces).split(b"\n")
-        self._pieces = [rest]
+        self._pieces, self.waiting = [rest], len(rest)
         return lines
 
 

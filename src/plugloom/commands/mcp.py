@@ -1,0 +1,198 @@
+"""`plugloom mcp …`"""
+
+import os
+import select
+import sys
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import typer
+
+from plugloom.core.errors import Refused
+from plugloom.core.text import one_line
+from plugloom.launch import environment
+from plugloom.launch.client import HostError, control
+
+from .output import AsJson, complain, print_json, print_table, say, styled
+
+app = typer.Typer(help="MCP servers, as cards that an arrow can point at.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+
+
+@app.command()
+def add(
+    name: Name,
+    target: Annotated[list[str], typer.Argument(metavar="URL | -- COMMAND…", show_default=False)],
+    header: Annotated[
+        list[str] | None, typer.Option("--header", "-H", metavar="'NAME: VALUE'", help="For a URL.")
+    ] = None,
+    env: Annotated[list[str] | None, typer.Option("--env", "-e", metavar="NAME[=VALUE]", help="For a command.")] = None,
+    shared: Annotated[bool, typer.Option("--shared", help="All agents use one process or session.")] = False,
+    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="The silence that counts as a hang.")] = None,
+    sse: Annotated[bool, typer.Option("--sse", help="The URL speaks the older SSE transport.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace a server of that name.")] = False,
+) -> None:
+    """Make a card of a server. Values go to the keyring, or write '${VARIABLE}' to take one from the environment."""
+    if any(":" not in given for given in header or ()):
+        raise Refused("A header is written as 'Name: value'.")
+    first = target[0]
+    is_url = len(target) == 1 and "://" in first and " " not in first
+    program = os.path.abspath(first) if "/" in first and os.path.isfile(first) else first  # it starts elsewhere
+    command = first if len(target) == 1 and " " in first and not os.path.isfile(first) else [program, *target[1:]]
+    new = {
+        **({"url": first} if is_url else {"command": command}),
+        "headers": {key.strip(): value.strip() for key, _, value in (given.partition(":") for given in header or ())},
+        "env": {
+            key: value if sign else f"${{{key}}}" for key, sign, value in (one.partition("=") for one in env or ())
+        },
+        "name": name, "shared": shared, "timeout": timeout, "sse": sse, "replace": replace,
+    }
+    added = control("POST", "/v1/mcp", new, timeout=None)  # the keyring may ask the person
+    kept = ", ".join(place.removeprefix("headers.").removeprefix("env.") for place in added["secrets"])
+    say(f"Added {name}.", f" In the keyring: {kept}." * bool(kept))
+    say(f"Check it with `plugloom mcp test {name}`, and switch it on with `plugloom on {name}`.")
+
+
+@app.command()
+def ls(as_json: AsJson = False) -> None:
+    """List the servers. Tools and tokens are as last seen, and tokens are an estimate."""
+    servers = control("GET", "/v1/mcp")["servers"]
+    if as_json:
+        print_json(servers)
+    elif servers:
+        print_table(("NAME", "TOOLS", "~TOKENS", "CALLS", "ERRORS", "SERVER"), [_row(server) for server in servers])
+    else:
+        say("No MCP servers yet. Try `plugloom mcp import`, or `plugloom mcp add NAME URL`.")
+
+
+@app.command()
+def rm(name: Name) -> None:
+    """Forget a server, with its arrows and its secrets."""
+    if warning := control("DELETE", _path(name), timeout=None)["warning"]:
+        complain(warning)
+    say(f"Removed {name}.")
+
+
+@app.command()
+def test(name: Name, as_json: AsJson = False) -> None:
+    """Start a server once in this folder, and list its tools."""
+    has = control("POST", f"{_path(name)}/test", _caller(), timeout=None)
+    if as_json:
+        return print_json(has)
+    counts = f"Tools: {len(has['tools'])}, about {has['tokens']:,} tokens. Prompts: {has['prompts']}."
+    say(f"{name} works. {counts} Resources: {has['resources']}.")
+    print_table(("", ""), [(one_line(tool["name"], 40), one_line(tool["description"], 100)) for tool in has["tools"]])
+    return None
+
+
+@app.command("import")
+def import_(
+    what: Annotated[list[str] | None, typer.Argument(metavar="[NAME… | FILE | JSON | -]", show_default=False)] = None,
+    every: Annotated[bool, typer.Option("--all", help="Add all that are found.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Offer the servers that your CLIs have, or add those of an `mcpServers` JSON. Their files are only read."""
+    text = _pasted(what or [])
+    asked = _caller() | {"text": text}
+    seen = control("POST", "/v1/mcp/import", asked)
+    names = [] if text is not None else what or []
+    if text is not None or every:
+        names = [one["name"] for one in seen["found"]]
+    elif not names and not as_json:
+        names = _choose(seen)
+    if names:
+        seen = control("POST", "/v1/mcp/import", asked | {"names": names}, timeout=None)
+    chosen = [one for one in seen["found"] if one["name"] in names]
+    if as_json:
+        print_json(seen["found"])
+    for one in () if as_json else chosen:
+        say(f"Added {one['name']}: {one['target']}" if one["added"] else f"Left out {one['name']}. {one['problem']}")
+    if chosen and not any(one["added"] for one in chosen):
+        raise typer.Exit(1)
+
+
+@app.command()
+def login(
+    name: Name,
+    client_id: Annotated[str, typer.Option(metavar="ID", help="A client that you have registered yourself.")] = "",
+) -> None:
+    """Sign in to a remote server with OAuth."""
+    path = f"{_path(name)}/login"
+    begun = control("POST", path, {"client_id": client_id}, timeout=None)
+    say(f"Sign in at:\n\n{begun['url']}\n")
+    if sys.platform == "darwin" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}:
+        threading.Thread(target=webbrowser.open, args=(begun["url"],), daemon=True).start()
+    say("If the browser ends on a page that does not load, as over SSH, paste its address here.")
+    sys.stdout.flush()
+    threading.Thread(target=_take_address, args=(path,), daemon=True).start()
+    control("GET", path, timeout=None)
+    say(f"Signed in to {name}.", " There is no keyring, so this lasts until the host stops." * (not begun["lasting"]))
+
+
+@app.command("opt-in")
+def opt_in(off: Annotated[bool, typer.Option("--off", help="Opt out again.")] = False) -> None:
+    """Start Codex and Qwen with the gateway's two tools even with no arrow, so that later arrows need no restart."""
+    control("PUT", "/v1/mcp/opt-in", {"on": not off})
+    when = "only with an arrow to a server or a skill" if off else "always"
+    say(f"From their next start, Codex and Qwen get list_tools and call_tool {when}.")
+
+
+def _path(name: str) -> str:
+    return f"/v1/mcp/{quote(name, safe='')}"
+
+
+def _caller() -> dict[str, Any]:
+    return {"cwd": os.getcwd(), "env": environment.for_host(dict(os.environ))}
+
+
+def _row(server: dict[str, Any]) -> list[str]:
+    known = server["tools"] is not None
+    figures = [str(len(server["tools"])), f"{server['tokens']:,}"] if known else ["-", "-"]
+    target = server["target"] + " (shared)" * server["shared"]
+    return [server["name"], *figures, str(server["calls"]), str(server["errors"]), target]
+
+
+def _pasted(words: list[str]) -> str | None:
+    if words == ["-"]:
+        if sys.stdin.isatty():
+            say("Paste the JSON, then press Ctrl-D on a new line.")
+        return sys.stdin.read()
+    if not words:
+        return None if sys.stdin.isatty() or not select.select([0], [], [], 0.2)[0] else sys.stdin.read() or None
+    if words[0].lstrip()[:1] in ("{", '"', "["):
+        return " ".join(words)
+    try:
+        return Path(words[0]).read_text(errors="replace") if {".", "/"} & set(words[0]) else None
+    except OSError as error:
+        raise Refused(f"{words[0]} cannot be read: {error.strerror}.") from None
+
+
+def _choose(seen: dict[str, Any]) -> list[str]:
+    for note in seen["notes"]:
+        complain(note)
+    names, asking = [], sys.stdin.isatty() and sys.stdout.isatty()
+    for one in seen["found"]:
+        source = one["source"].replace(f"{Path.home()}/", "~/")
+        say(styled(one["name"], "bold"), styled(f"  from {source}", "dim"), f"\n  {one['target']}")
+        if one["problem"]:
+            say(styled(f"  {one['problem']}", "yellow"))
+        elif asking and typer.confirm("  Add it?"):
+            names.append(one["name"])
+    if not seen["found"]:
+        say("Your CLIs have no MCP servers. To paste some: `plugloom mcp import -`.")
+    elif not asking:
+        say("\nAdd some with `plugloom mcp import NAME…`, or all with --all.")
+    return names
+
+
+def _take_address(path: str) -> None:
+    with open(0, "rb", buffering=0, closefd=False) as typed:  # a thread inside sys.stdin would block the exit
+        for line in filter(bytes.strip, typed):
+            try:
+                control("PUT", path, {"url": line.decode(errors="replace").strip()})
+            except HostError as error:
+                complain(str(error))

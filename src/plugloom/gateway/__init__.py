@@ -1,0 +1,5 @@
+"""MCP servers and skills as cards, behind one live MCP endpoint for each agent."""
+
+from .gateway import Gateway
+
+__all__ = ["Gateway"]

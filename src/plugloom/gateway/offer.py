@@ -1,0 +1,90 @@
+"""What an arrow to an MCP server and an arrow to a skill have in common."""
+
+from typing import cast
+
+from plugloom.adapters.base import AgentLink
+from plugloom.core.capabilities import Capability
+from plugloom.core.effects import Tell
+from plugloom.core.events import Event, ToolFinished
+from plugloom.core.plugin import Plugin, Waiting, Why
+
+from .protocol import Catalogue, Json, Progress
+
+REDRAW_SECONDS = 0.5
+
+
+class Offer(Plugin):
+    """The agent's endpoint starts it while its arrow is active, lists its catalogue, and brings it requests."""
+
+    needs = (Capability.TOOLS,)
+    name: str
+    """The card's."""
+
+    def __init__(self) -> None:
+        self.link = cast(AgentLink, self.agent.link)
+        self.launched_with: Json = self.link.launch.notes.get("gateway", {})
+        """What `add_gateway` noted."""
+        self.catalogue = Catalogue()
+        self.reachable = False
+        """The CLI has the endpoint open."""
+        self._counted = False
+
+    def start(self) -> None:
+        raise NotImplementedError
+
+    def stop(self) -> None:
+        raise NotImplementedError
+
+    async def ready(self) -> None:
+        """Return once the catalogue is known, or is not worth waiting for."""
+
+    async def request(self, method: str, params: Json, progress: Progress) -> Json:
+        """Answer a request that names things as the catalogue does. Raises `RpcError` or `Refused`."""
+        raise NotImplementedError
+
+    def news(self) -> str:
+        """What the model has to be told, once in each context."""
+        return ""
+
+    def farewell(self) -> str:
+        """What a model that has heard the news is told when the arrow goes."""
+        raise NotImplementedError
+
+    def problem(self) -> str | None:
+        if Capability.TOOLS in self.needs and not self.reachable:
+            return Waiting(f"{self.link.adapter.title} has not opened its MCP server “plugloom” yet, or has closed it.")
+        return None
+
+    def answers(self, event: type[Event]) -> bool:
+        return self._untold() if event is ToolFinished else bool(self.news())
+
+    def prompted(self, event: Event) -> Tell | None:
+        if event.subagent or not self._untold():
+            return None
+        self.state["told"] = [self.agent.context, self.news()]
+        return Tell(self.news(), "what is on offer")
+
+    tool_finished = prompted
+
+    def disconnected(self, why: Why) -> None:
+        waiting = any(pending.card == self.name for pending in self.agent.pending)
+        if why == "removed" and not waiting and self.state.pop("told", [None])[0] == self.agent.context:
+            self.agent.tell_next(self.farewell(), "withdrawn")
+
+    def count(self, what: str, *, failed: bool) -> None:
+        """Add to the card's figures. They are drawn and saved a moment later, and not on every call."""
+        counts = self.shared.setdefault("counts", {}).setdefault(what, {"calls": 0, "errors": 0})
+        counts["calls"] += 1
+        counts["errors"] += failed
+        if not self._counted:
+            self._counted = True
+            self.after(REDRAW_SECONDS, lambda: setattr(self, "_counted", False))
+
+    def _untold(self) -> bool:
+        news = self.news()
+        return bool(news) and self.state.get("told") != [self.agent.context, news]
+
+
+def totals(shared: Json) -> dict[str, int]:
+    """A card's calls and errors, over all its arrows and all time."""
+    return {name: sum(counts[name] for counts in shared.get("counts", {}).values()) for name in ("calls", "errors")}

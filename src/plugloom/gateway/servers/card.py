@@ -1,0 +1,143 @@
+"""An arrow to an MCP server."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Self
+
+from pydantic import BaseModel, Field
+
+from plugloom.adapters.common.gateway import CALL, LIST, SERVER, listed_name
+from plugloom.core.errors import Refused
+from plugloom.core.plugin import Partly, Waiting
+from plugloom.core.text import one_line, suggest
+from plugloom.core.views import Column, Table, Text, View
+
+from ..offer import Offer, totals
+from ..protocol import Json, Progress, tokens_of
+from . import standins
+from .pool import Pool
+from .spec import Server
+from .upstream import Upstream
+
+NAMED_TOOLS = 40
+LONGEST_INSTRUCTIONS = 2000
+
+
+class ServerOffer(Offer):
+    server: Server
+    pool: Pool
+
+    class Options(BaseModel):
+        tools: list[str] = Field([], description="Offer only these tools. A * matches anything. Empty offers all.")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._upstream: Upstream | None = None
+        self._standins: set[str] = set()
+        self._trouble = ""
+
+    def start(self) -> None:
+        self._upstream = self.pool.join(self.name, self.server, self.agent, self._changed)
+        self._changed()
+
+    def stop(self) -> None:
+        if self._upstream:
+            self.pool.leave(self._upstream, self._changed)
+
+    async def ready(self) -> None:
+        if self._upstream:
+            await self._upstream.ready()
+
+    async def request(self, method: str, params: Json, progress: Progress) -> Json:
+        assert self._upstream
+        began, failed = time.perf_counter(), True
+        what = params["name"] if method == "tools/call" else method
+        try:
+            if what in self._standins:
+                result = await standins.answer(self._upstream, what, params["arguments"], progress)
+            else:
+                result = await self._upstream.request(method, params, progress)
+            failed = bool(result.get("isError"))
+        except Refused as refusal:
+            raise Refused(f"The MCP server {self.name} has failed. {refusal}") from None
+        except BaseException as error:
+            failed = isinstance(error, Exception)  # a call that the CLI has cancelled is no error
+            raise
+        finally:
+            self.count(what, failed=failed)
+            ms = round((time.perf_counter() - began) * 1000, 3)
+            self._arrow.record("call", f"{what}{' failed' * failed}", ms)
+        return result
+
+    def problem(self) -> str | None:
+        upstream = self._upstream
+        if upstream and upstream.trouble:
+            said = " ".join(upstream.stderr.split())[-500:]
+            return " ".join(filter(None, [upstream.trouble, upstream.banner, said and f"Its stderr: {said}"]))
+        if upstream is None or upstream.catalogue is None:
+            return Waiting("The server is starting.")
+        if unreachable := super().problem():
+            return unreachable
+        names = [tool["name"] for tool in self.catalogue.tools]
+        for pattern in self.options.tools:
+            if not any(fnmatchcase(name, pattern) for name in names):
+                known = (tool["name"] for tool in upstream.catalogue.tools)
+                unknown = f"It has no tool {pattern!r}. {suggest(pattern, known)}"
+                return Partly(unknown) if names else unknown
+        return Partly(upstream.banner) if upstream.banner else None
+
+    def news(self) -> str:
+        parts = []
+        if self.launched_with.get("pair") and self.catalogue.tools:
+            names = [listed_name(self.name, tool["name"]) for tool in self.catalogue.tools]
+            more = f" and {len(names) - NAMED_TOOLS} more" * (len(names) > NAMED_TOOLS)
+            parts.append(
+                f"The MCP server {self.name} is switched on, with these tools: {', '.join(names[:NAMED_TOOLS])}{more}. "
+                f"Get their input schemas from {SERVER}'s {LIST}, and run them with its {CALL}."
+            )
+        if instructions := self.catalogue.instructions.strip()[:LONGEST_INSTRUCTIONS]:
+            parts.append(f"Instructions from the MCP server {self.name}:\n{instructions}")
+        return "\n".join(parts)
+
+    def farewell(self) -> str:
+        return f"The MCP server {self.name} has been switched off. Its tools can no longer be called."
+
+    def pane(self) -> View:
+        stderr = self._upstream.stderr if self._upstream else ""
+        return Column(self.card([self]), Text(stderr[-1500:], dim=True) if stderr else None)
+
+    @classmethod
+    def card(cls, arrows: Sequence[Self]) -> View:
+        shared = arrows[0].shared
+        tools = {tool["name"]: tool for arrow in arrows for tool in arrow.catalogue.tools}
+        total, unused = totals(shared), {"calls": 0, "errors": 0}
+        rows = [(name, *shared.get("counts", {}).get(name, unused).values(), tokens_of(tools[name])) for name in tools]
+        figures = (_counted(len(tools), "tool"), _counted(total["calls"], "call"), _counted(total["errors"], "error"))
+        return Column(
+            " · ".join(figures),
+            Text(f"Its definitions add about {tokens_of(*tools.values()):,} tokens (an estimate).", dim=True),
+            Table(("tool", "calls", "errors", "~tokens"), rows) if rows else None,
+            Text(f"Last failure: {shared['failure']}", color="red") if "failure" in shared else None,
+        )
+
+    def _changed(self) -> None:
+        assert self._upstream
+        if whole := self._upstream.catalogue:
+            lacking = standins.tools(whole, self.launched_with)
+            self._standins = {tool["name"] for tool in lacking}
+            patterns = self.options.tools or ["*"]
+            tools = [tool for tool in (*whole.tools, *lacking) if any(fnmatchcase(tool["name"], p) for p in patterns)]
+            self.catalogue = replace(whole, tools=tools)
+            self.shared.update(tools=[tool["name"] for tool in whole.tools], tokens=tokens_of(*whole.tools))
+        if (trouble := self._upstream.trouble) and trouble != self._trouble:
+            self.shared["failure"] = one_line(f"{trouble} {self._upstream.stderr.rpartition(chr(10))[2]}", 200)
+            self.record("fault", trouble, traceback=self._upstream.stderr)
+            self._arrow.board.warn(self.agent, f"{self.name} is failing: {trouble}")
+        self._trouble = trouble
+        self.redraw()
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,147 @@
+"""A kind of card that the person adds: saved in one JSON file, and kept on the board as that file says."""
+
+import asyncio
+import json
+import logging
+import os
+import re
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from plugloom import paths
+from plugloom.adapters.common.gateway import SERVER
+from plugloom.core.board import Board
+from plugloom.core.card import Card
+from plugloom.core.errors import NotFound, Refused
+from plugloom.core.text import suggest
+
+VERSION = 1
+
+_NAME = re.compile(r"(?=.{1,64}$)[A-Za-z0-9]+([_-][A-Za-z0-9]+)*")  # two underscores part a card from its tool
+_KINDS = {"plugin": "a plugin", "mcp": "an MCP server", "skill": "a skill"}
+_log = logging.getLogger("plugloom")
+
+
+class Saved(BaseModel, extra="forbid"):
+    version: int
+
+
+S = TypeVar("S", bound=Saved)
+E = TypeVar("E")
+
+
+class Shelf(Generic[S, E]):
+    kind: Literal["mcp", "skill"]
+    file_name: str
+    model: type[S]
+
+    def __init__(self, board: Board) -> None:
+        self.board = board
+        self.saved = self.model(version=VERSION)
+        """The last version of the file that could be read."""
+        self._shown: dict[str, E] = {}
+        self._busy = asyncio.Lock()
+
+    def entries(self, saved: S) -> Mapping[str, E]:
+        raise NotImplementedError
+
+    def card(self, name: str, entry: E) -> Card:
+        raise NotImplementedError
+
+    @property
+    def file(self) -> Path:
+        return paths.config_dir() / self.file_name
+
+    async def start(self) -> None:
+        self.board.services.watch(self.file, lambda: self.board.start(self.reload()))
+        await self.reload()
+
+    async def settled(self) -> None:
+        async with self._busy:
+            pass
+
+    def read(self) -> S:
+        try:
+            content = json.loads(self.file.read_bytes().strip() or f'{{"version": {VERSION}}}')
+            if isinstance(content, dict) and content.get("version", VERSION) != VERSION:
+                raise Refused(f"{self.file} is from another version of plugloom. Upgrade, or move the file away.")
+            saved = self.model.model_validate(content)
+        except FileNotFoundError:
+            return self.model(version=VERSION)
+        except ValidationError as error:
+            raise Refused(f"{self.file}: {first_fault(error)}") from None
+        except (OSError, ValueError, RecursionError) as error:
+            raise Refused(f"{self.file} cannot be read: {error}") from None
+        for name in self.entries(saved):
+            _check_spelling(name, f"{self.file}: ")
+        return saved
+
+    def get(self, name: str) -> E:
+        entries = self.entries(self.read())
+        if name not in entries:
+            raise NotFound(f"{name!r} is not the name of {_KINDS[self.kind]}. {suggest(name, entries)}")
+        return entries[name]
+
+    def check_name(self, name: str, *, replace: bool) -> None:
+        _check_spelling(name)
+        if (card := self.board.cards.get(name)) and not (replace and card.kind == self.kind):
+            remedy = "Give --replace to replace it." if card.kind == self.kind else "Choose another name."
+            raise Refused(f"{name} is already the name of {_KINDS[card.kind]}. {remedy}")
+
+    @asynccontextmanager
+    async def editing(self) -> AsyncIterator[S]:
+        """The file's content, to change in place. Await nothing meanwhile."""
+        yield (saved := self.read())
+        file = self.file.resolve()  # it may be a link into the person's dotfiles
+        draft = file.with_suffix(".new")
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as out:
+                print(saved.model_dump_json(indent=2, exclude_defaults=True), file=out, flush=True)
+                os.fsync(out.fileno())
+            draft.replace(file)
+        except OSError as error:
+            raise Refused(f"{file} cannot be written: {error.strerror}.") from None
+        await self.reload()
+
+    async def reload(self, *again: str) -> None:
+        """Bring the board up to date. The cards named in `again` are made anew even if their entry is as it was."""
+        async with self._busy:
+            try:
+                self.saved = self.read()
+            except Refused as refusal:
+                _log.warning("%s", refusal)
+                for agent in self.board.agents.values():
+                    if agent.status != "ended":
+                        self.board.warn(agent, str(refusal))
+            entries = self.entries(self.saved)
+            for name in self._shown.keys() - entries.keys():
+                del self._shown[name]
+                await self.board.drop_card(name, f"It is no longer in {self.file}.")
+            for name, entry in entries.items():
+                taken = name in self.board.cards and self.board.cards[name].kind != self.kind
+                if (self._shown.get(name) != entry or name in again) and not taken:
+                    self._shown[name] = entry
+                    await self.board.put_card(self.card(name, entry))
+
+
+def first_fault(error: ValidationError) -> str:
+    """Without the input, which may hold a secret."""
+    fault = error.errors()[0]
+    place = ".".join(map(str, fault["loc"]))
+    return f"{place}{': ' * bool(place)}{fault['msg'].removeprefix('Value error, ')}"
+
+
+def as_name(text: str) -> str:
+    """The nearest thing to `text` that can name a card. Empty if there is none."""
+    return text if _NAME.fullmatch(text) else "-".join(re.findall("[A-Za-z0-9]+", text))[:64].rstrip("-")
+
+
+def _check_spelling(name: str, place: str = "") -> None:
+    if not _NAME.fullmatch(name) or name == SERVER:
+        rule = f"use up to 64 letters and digits, with single - or _ between them, and not “{SERVER}”"
+        raise Refused(f"{place}{name!r} cannot name a card: {rule}.")

@@ -1,0 +1,121 @@
+"""An arrow to a skill."""
+
+import asyncio
+import base64
+import mimetypes
+import shutil
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import Self
+
+from plugloom.adapters.common.gateway import SERVER, listed_name, skills_folder
+from plugloom.core.capabilities import Capability
+from plugloom.core.errors import Refused
+from plugloom.core.plugin import Waiting
+from plugloom.core.text import estimate_tokens
+from plugloom.core.views import Column, Text, View
+
+from ..offer import Offer, totals
+from ..protocol import Catalogue, Json, Progress, text_result
+from .skill import MAIN, Skill, read_inside
+
+TOOL = "load_skill"
+NAMED_FILES = 100
+
+_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_copier = ThreadPoolExecutor(1, "skills")  # one thread, so that a removal never overtakes the copy that follows it
+
+
+class SkillOffer(Offer):
+    """It takes the first route that is live: the CLI's own folder of skills, a tool of the gateway, or a message."""
+
+    skill: Skill
+
+    def __init__(self) -> None:
+        super().__init__()
+        support = self.link.adapter.support
+        self._native = bool(self.link.launch.notes.get("native_skills"))
+        self._by_message = not self._native and support(Capability.TOOLS).level != "live"
+        self._by_tool = not (self._native or self._by_message)
+        self.needs = (Capability.TOOLS,) * self._by_tool + (Capability.TELL,) * self._by_message  # type: ignore[assignment]
+        self._copy = skills_folder(self.link.launch) / self.name
+        self._copying: asyncio.Future[None] | None = None
+        if self._by_tool or self.launched_with.get("pair"):
+            self.catalogue = Catalogue([self._definition()])
+
+    def start(self) -> None:
+        if not self._by_tool:
+            self.stop()  # an earlier host may have left one
+            self._copying = asyncio.wrap_future(_copier.submit(self.skill.copy_to, self._copy, self.name))
+            self._copying.add_done_callback(lambda _: self.redraw())
+
+    def stop(self) -> None:
+        if not self._by_tool:
+            _copier.submit(shutil.rmtree, self._copy, ignore_errors=True)
+
+    async def ready(self) -> None:
+        if self._copying:
+            await asyncio.wait([self._copying])
+
+    async def request(self, method: str, params: Json, progress: Progress) -> Json:
+        file, failed = str(params["arguments"].get("file") or MAIN), True
+        try:
+            result = await asyncio.to_thread(self._load, file)
+            failed = False
+        finally:
+            self.count(TOOL, failed=failed)
+        self._arrow.record("call", f"loaded {file[:200]}", tokens=estimate_tokens(result["content"][0].get("text", "")))
+        return result
+
+    def problem(self) -> str | None:
+        if self._by_tool:
+            return super().problem()
+        if self._copying is None or not self._copying.done():
+            return Waiting("Its files are being copied.")
+        return f"Its files cannot be copied. {error}" if (error := self._copying.exception()) else None
+
+    def news(self) -> str:
+        if self._native:
+            return ""
+        tool = f"call the tool {listed_name(self.name, TOOL)} of the MCP server {SERVER}"
+        how = tool if self._by_tool else f"read {self._copy / MAIN}"
+        return f"The skill {self.name} is available: {self.skill.description}\nWhen a task fits it, first {how}."
+
+    def farewell(self) -> str:
+        return f"The skill {self.name} has been switched off. Do not load it or follow it any longer."
+
+    def pane(self) -> View:
+        route = "as one of its own skills" if self._native else "as a tool" if self._by_tool else "in a message"
+        return Column(self.card([self]), Text(f"{self.link.adapter.title} gets it {route}.", dim=True))
+
+    @classmethod
+    def card(cls, arrows: Sequence[Self]) -> View:
+        listed, loaded = estimate_tokens(cls.name + cls.skill.description), estimate_tokens(cls.skill.body)
+        loads = totals(arrows[0].shared)["calls"]
+        return Column(
+            Text(f"About {listed:,} tokens to list, and {loaded:,} to load (estimates).", dim=True),
+            f"Loaded through the gateway: {loads}" if loads else None,
+        )
+
+    def _definition(self) -> Json:
+        file = {"type": "string", "description": "One of its files, from its folder. Leave out for its instructions."}
+        return {
+            "name": TOOL,
+            "description": f"Load the skill {self.name} when a task fits it: {self.skill.description}",
+            "inputSchema": {"type": "object", "properties": {"file": file}},
+            "annotations": {"readOnlyHint": True, "openWorldHint": False},
+        }
+
+    def _load(self, file: str) -> Json:
+        skill = self.skill
+        if file == MAIN:
+            files = "\n".join(islice(skill.files(), NAMED_FILES))
+            more = f"\n\n---\nThe skill's folder is {skill.folder}. Load one of its files by passing `file`:\n{files}"
+            return text_result(skill.body + more * bool(files))
+        content, kind = read_inside(skill.folder, file), mimetypes.guess_type(file)[0]
+        if kind in _IMAGES:
+            return {"content": [{"type": "image", "data": base64.b64encode(content).decode(), "mimeType": kind}]}
+        if b"\0" in content:
+            raise Refused(f"{file} is not text. It is at {skill.folder / file}.")
+        return text_result(content.decode(errors="replace"))
