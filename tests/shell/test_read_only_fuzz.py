@@ -34,7 +34,8 @@ lines = st.builds(
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     home = tmp_path_factory.mktemp("fuzz")
-    build = f"""echo {OUTSIDE} > outside; touch {OUTSIDE}; mkdir -p project/src; cd project; echo text > a; echo text > src/b
+    build = f"""echo {OUTSIDE} > outside; touch {OUTSIDE}; mkdir -p project/src; cd project
+        echo text > a; echo text > src/b
         ln -s ../outside link; ln -s .. door; git init -q; git add .
         git -c user.name=n -c user.email=n@example.invalid commit -qm first; git branch other; echo more >> a"""
     assert run(build, home, home).returncode == 0

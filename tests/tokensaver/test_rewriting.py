@@ -13,8 +13,8 @@ from plugloom.core import guard
 from plugloom.plugins.dangerous import Dangerous
 from plugloom.plugins.tokensaver import TokenSaver, handled
 from plugloom.testing import Harness
-from tests.tokensaver.project import BUILD
 from tests.rig import TOOLS
+from tests.tokensaver.project import BUILD
 
 RTK = TOOLS / "bin/rtk"
 PATIENT = {"seconds": 60}
@@ -71,13 +71,13 @@ def run(agent, command):
         ("git -C . status 2>&1", "rtk git -C . status 2>&1"),
         ("git log -n 2", "rtk git log -n 2"),
         ("git show", "rtk git show"),
-        ("git diff --exit-code", "rtk git diff --exit-code"),
+        ("git diff", "rtk git diff"),
         ("ls -la src", "rtk ls -la src"),
         ("ls nope", "rtk ls nope"),
         ("cat big.txt", "rtk read big.txt"),
         ("head -3 big.txt", "rtk read big.txt --head-lines 3"),
         ("grep -rn 'x =' src", "rtk grep -rn 'x =' src"),
-        ("grep rtk big.txt", "rtk grep rtk big.txt"),
+        ("grep rtk big.txt || true", "rtk grep rtk big.txt || true"),
         ("find . -name '*.py'", "rtk find . -name '*.py'"),
         ("A='说 明' make bad", "A='说 明' rtk make bad"),
         ("timeout 9 make ok", "timeout 9 rtk make ok"),
@@ -85,7 +85,7 @@ def run(agent, command):
         ("bash -c 'git status'", "bash -c 'rtk git status'"),
         ("cd src && cat a.py", "cd src && rtk read a.py"),
         ("git log && git status; echo 说明\nls", "git log && rtk git status; echo 说明\nrtk ls"),
-        ("cat big.txt | grep 'line 1'", "cat big.txt | rtk grep 'line 1'"),
+        ("cat big.txt | grep 'line 1'; ls", "cat big.txt | rtk grep 'line 1'; rtk ls"),
     ],
 )
 def test_rewritten_with_the_same_exit_code_and_on_record(agent, command, expected):
@@ -106,14 +106,18 @@ def test_rewritten_with_the_same_exit_code_and_on_record(agent, command, expecte
         ("find . -name src", "drops folders"),
         ("find . -name '*.pyc' -delete", "cannot be checked"),
         ("grep -rn x .", "ignored files"),
-        ("rg x", "not on the PATH"),
+        ("grep zzz big.txt", "status 1 for a failure"),
+        ("cat big.txt | grep line", "status 1 for a failure"),
+        ("diff big.txt latin.txt", "status 1 for a failure"),
+        ("git diff --exit-code", "status 1 for a failure"),
+        ("fail2ban-client status", "not on the PATH"),
         ("python -m pytest", "interpreter"),
         ("pytest --collect-only -q", "this option prints"),
         ("pytest -xs", "this option prints"),
         ("git log", "drops merges"),
         ("git log --oneline", "drops merges"),
         ("bash -c 'git log'", "drops merges"),
-        ("git show HEAD~2", "body of the commit message"),
+        ("git show HEAD~2", "may have a body"),
         ("git log -3 | tail -1", "takes its output"),
         ("git diff > x.patch", "takes its output"),
         ("git status --porcelain=v2", "for programs"),
@@ -129,11 +133,7 @@ def test_rewritten_with_the_same_exit_code_and_on_record(agent, command, expecte
         ("rtk git status", "already"),
     ],
 )
-def test_left_alone_where_rtk_changes_the_meaning(agent, programs, command, why):
-    agent.agent.env["PATH"] = f"{programs}:{os.defpath}"
-    if command == "rg x":  # whether or not this machine has it
-        agent.agent.env["PATH"] = str(programs)
-        agent.reload()
+def test_left_alone_where_rtk_changes_the_meaning(agent, command, why):
     assert rewrite(agent, command) is None
     assert why in " ".join(agent.why())
 

@@ -18,6 +18,7 @@ from plugloom import (
     Table,
     Tell,
     Text,
+    ToolCalled,
     View,
     Why,
     estimate_tokens,
@@ -52,7 +53,7 @@ class Caveman(Plugin):
         if self.state.get("told") == told:
             tell = Tell(texts.reminder(self._level), f"reminder, level {self._level}")
         else:
-            tell = Tell(self._rules, f"rules, level {self._level}, from {self._source}")
+            tell = Tell(self._rules, f"{self._source} rules, level {self._level}")
         self.state["told"] = told
         self.state["tokens"] = self.state.get("tokens", 0) + estimate_tokens(tell.text)
         return tell
@@ -67,7 +68,8 @@ class Caveman(Plugin):
         return self._trouble
 
     def explain(self, event: Event) -> Iterable[str]:
-        yield self.problem() or f"it acts on your prompts and not on tools: level {self._level}, from {self._source}"
+        if isinstance(event, ToolCalled):
+            yield self.problem() or f"it acts only on your prompts: level {self._level}, {self._source} rules"
 
     @classmethod
     def card(cls, arrows: Sequence[Self]) -> View | None:

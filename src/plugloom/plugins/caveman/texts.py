@@ -11,7 +11,7 @@ LEVELS = {
 }
 
 _RULES = """\
-Caveman mode is on, level {level}. It replaces any earlier level, and holds for every answer until you are told it is off.
+Caveman mode is on, level {level}. It replaces any earlier level, and holds until you are told that it is off.
 
 Lead with the answer, and stop when it is given. Leave out:
 - greetings, thanks, apologies, praise and offers of more help

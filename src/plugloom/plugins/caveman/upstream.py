@@ -17,7 +17,7 @@ _FOR_A_LEVEL = re.compile(r"\|\s*\*\*([\w-]+)\*\*\s*\||- ([\w-]+):\s")
 
 def installed(env: Mapping[str, str], project: Path) -> Path | None:
     """The nearest installed SKILL.md; of several versions in one place, the newest."""
-    places = [(project, _IN_PROJECT)]
+    places: list[tuple[Path, tuple[str, ...]]] = [(project, _IN_PROJECT)]
     if home := env.get("HOME"):
         places += [(Path(env.get("CLAUDE_CONFIG_DIR") or f"{home}/.claude"), _IN_CLAUDE), (Path(home), _IN_HOME)]
     for base, folders in places:

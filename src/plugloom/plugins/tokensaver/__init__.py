@@ -43,7 +43,7 @@ class TokenSaver(Plugin):
 
     title = "Token saver"
     needs = (Capability.REWRITE,)
-    consults = ("rtk", "git")
+    consults = ("rtk", "git", "grep", "rg")
     cli = "plugloom.plugins.tokensaver.cli:app"
 
     class Options(BaseModel):

@@ -6,7 +6,8 @@ _PROGRAMS = """
     ansible-playbook ast-grep aws basedpyright biome bunx cat ctest curl df diff du eslint fail2ban-client find gcc
     gcloud gradle gradlew grep gt hadolint head helm iptables jest jira jj jq just liquibase ls make markdownlint mvn
     mvnd mypy npx nx oxlint paratest pest phpstan phpunit ping pint playwright pre-commit prettier prisma ps psql pytest
-    rg rspec rsync rubocop shellcheck skopeo sops ssh stat tail task tree tsc turbo ty vitest wc wget xcodebuild yamllint
+    rg rspec rsync rubocop shellcheck skopeo sops ssh stat tail task tree tsc turbo ty vitest wc wget xcodebuild
+    yamllint
 """
 _SUBCOMMANDS = {
     "brew": "install upgrade",
@@ -49,7 +50,7 @@ _SUBCOMMANDS = {
     "trunk": "build",
     "uv": "run sync pip",
 }
-_HANDLED = {(program,) for program in _PROGRAMS.split()}
+_HANDLED: set[tuple[str, ...]] = {(program,) for program in _PROGRAMS.split()}
 _HANDLED |= {(program, name) for program, names in _SUBCOMMANDS.items() for name in names.split()}
 
 

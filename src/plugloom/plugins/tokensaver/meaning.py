@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import subprocess
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -23,6 +24,8 @@ _FORMS = {
 _FILE_READERS = ("ls", "cat", "head", "tail", "wc", "grep", "rg", "find")
 _RENAMED = {"cat": "read", "head": "read", "tail": "read", "eslint": "lint", "./gradlew": "gradlew"}
 _MAX_TEXT = 1 << 20
+# A CLI knows by the last program's name that its status 1 is an answer, and does not know that of rtk.
+_NOT_A_FAILURE = "the CLI would take RTK's status 1 for a failure"
 
 pattern = cache(Invocation.parse)
 
@@ -42,12 +45,16 @@ def of_form(command: Command, *, last: bool) -> str | None:
             return "without a count, RTK drops merges and cuts the log short without saying so"
         case "git", "status" if call.options & {"-s", "--short"} and not last:
             return "RTK drops the last line break, so the next command's output would join that line"
+        case "git", "diff" if call.options & {"--exit-code", "--quiet", "--no-index", "--check"}:
+            return _NOT_A_FAILURE
+        case "diff" | "grep" | "rg", *_ if last and (command.piped or call.program == "diff"):
+            return _NOT_A_FAILURE
         case "ls", *_ if len(call.operands) > 1 or call.options - {"-l", "-a", "-A", "-h", "-1"}:
             return "RTK ignores the order and the details that ls was asked for, and runs folders together"
     return None
 
 
-def of_files(command: Command, cwd: Path | None) -> str | None:
+def of_files(command: Command, cwd: Path | None, env: Mapping[str, str], *, last: bool) -> str | None:
     """What takes a look at the disk. `cwd` is None if an earlier command of the line may have changed things."""
     shows_commit = command.program == "git" and Invocation.of(command).operands[:1] == ("show",)
     if command.program not in _FILE_READERS and not shows_commit:
@@ -56,14 +63,16 @@ def of_files(command: Command, cwd: Path | None) -> str | None:
     if not cwd or not paths:
         return "its options and files cannot be checked for what RTK would change"
     match command.program:
-        case "git" if _has_message_body(command, cwd):
-            return "RTK drops the body of the commit message without saying so"
+        case "git" if _has_message_body(command, cwd, env):
+            return "the commit message may have a body, which RTK drops without saying so"
         case "cat" if not all(map(_is_text, paths)):
             return "RTK fails on a file that is not UTF-8 text"
         case "grep" | "rg" if any(path.is_file() and not _is_text(path) for path in paths):
             return "RTK drops the matches in a file that is not UTF-8 text"
         case "grep" if not command.piped and any(os.path.lexists(p / n) for p in paths for n in (".git", ".gitignore")):
             return "the CLI's own grep may skip .git and ignored files here, and RTK's does not"
+        case "grep" | "rg" if last and _output([command.program, "-q", *command.argv[1:]], cwd, env) is None:
+            return f"it may match nothing, and {_NOT_A_FAILURE}"
         case "find" if command.argv[1:2] != (".",) or len(paths) > 1:
             return "RTK drops the starting folder from each path, and hides that it is missing"
         case "find" if "-type" not in command.argv and not re.search(r" -i?name \S*\.\w", " ".join(command.argv)):
@@ -88,12 +97,17 @@ def _is_text(path: Path) -> bool:
         return False
 
 
-def _has_message_body(command: Command, cwd: Path) -> bool:
+def _has_message_body(command: Command, cwd: Path, env: Mapping[str, str]) -> bool:
     names = [word for word in command.argv[2:] if not word.startswith("-") or word == "--"]
     if any(":" in name for name in names):
         return False  # a file's content
-    argv = ["git", "show", "--no-patch", "--no-show-signature", "--format=%b", *names]
+    return _output(["git", "show", "--no-patch", "--no-show-signature", "--format=%b", *names], cwd, env) != b""
+
+
+def _output(argv: list[str], cwd: Path, env: Mapping[str, str]) -> bytes | None:
+    """What a read-only command prints, or None if it fails or is slow."""
     try:
-        return bool(subprocess.run(argv, cwd=cwd, capture_output=True, timeout=1).stdout.strip())
-    except (OSError, subprocess.TimeoutExpired):
-        return True
+        quiet = subprocess.DEVNULL
+        return subprocess.check_output(argv, cwd=cwd, env=env, stdin=quiet, stderr=quiet, timeout=0.5).strip()
+    except (OSError, subprocess.SubprocessError):
+        return None

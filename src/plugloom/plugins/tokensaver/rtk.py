@@ -24,7 +24,7 @@ class Rtk:
     def __init__(self, name: str, env: Mapping[str, str], database: Path) -> None:
         self._name = name
         self._settings = {"RTK_DB_PATH": str(database), "RTK_TELEMETRY_DISABLED": "1", "RTK_SUPPRESS_HOOK_WARNING": "1"}
-        self._env = {name: value for name, value in env.items() if name != "RTK_REWRITE_HOST"} | self._settings
+        self.env = {name: value for name, value in env.items() if name != "RTK_REWRITE_HOST"} | self._settings
         self._checked: tuple[str, int] | None = None
         self.path = ""
 
@@ -35,7 +35,7 @@ class Rtk:
 
     def which(self, program: str) -> str | None:
         """Where the agent's shell finds a program."""
-        return shutil.which(program, path=self._env.get("PATH", os.defpath))
+        return shutil.which(program, path=self.env.get("PATH", os.defpath))
 
     async def check(self) -> None:
         """Raises RtkError unless the program is there and is RTK. It is run only when it is new."""
@@ -67,7 +67,7 @@ class Rtk:
                 self.path,
                 *args,
                 cwd=cwd if cwd.is_dir() else "/",
-                env=self._env,
+                env=self.env,
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=pipe,
                 stderr=pipe,

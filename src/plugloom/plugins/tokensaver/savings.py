@@ -46,7 +46,8 @@ class Savings:
         if not self.database.exists():
             return []
         query = """select id, coalesce(original_cmd, ''), coalesce(rtk_cmd, ''), cast(input_tokens as integer),
-            cast(output_tokens as integer) from commands where id > ? and input_tokens + output_tokens >= 0 order by id"""
+            cast(output_tokens as integer) from commands
+            where id > ? and input_tokens + output_tokens >= 0 order by id"""
         with closing(sqlite3.connect(f"{self.database.absolute().as_uri()}?mode=ro", uri=True, timeout=1)) as history:
             return history.execute(query, [self._last_row]).fetchall()
 

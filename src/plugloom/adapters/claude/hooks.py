@@ -1,0 +1,175 @@
+"""Claude Code on settings hooks: the fallback where hooks run but the mod cannot."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from plugloom.adapters.base import Adapter, Command, Json, Launch
+from plugloom.adapters.common.hooks import HOST_AWAY, Hook, HookLink, hook_table, install_client, status_command
+from plugloom.adapters.common.transcript import text_of
+from plugloom.adapters.common.versions import installed_version, is_older
+from plugloom.core import events as ev
+from plugloom.core.agent import Agent
+from plugloom.core.board import Board
+from plugloom.core.capabilities import LIVE, Capability, Support
+from plugloom.core.link import OwnHook
+
+from .own_hooks import Files, section
+from .settings import SettingsReader
+from .transcript import ClaudeTranscript
+
+_SPEAKING = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
+_EVENTS = (*_SPEAKING, "SessionStart", "PermissionRequest", "PostToolUseFailure", "SubagentStart", "SubagentStop")
+# An event that a version does not know can void all of a plugin's hooks.
+_LATER_EVENTS, _LATER_VERSION = ("StopFailure", "PostToolBatch"), "2.1.287"
+_NOTIFICATION = re.compile(r"<task-id>(.*?)</task-id>.*?<status>(failed|killed)</status>", re.DOTALL)
+_WORKTREE = re.compile(r".*/\.claude/worktrees/[^/]+")
+
+_ON_HOOKS = "This Claude Code runs on hooks, as it cannot run the mod"
+SUPPORTS = {
+    **dict.fromkeys((Capability.EVENTS, Capability.TELL, Capability.BLOCK, Capability.CONTINUE), LIVE),
+    **dict.fromkeys((Capability.REWRITE, Capability.APPROVE, Capability.SUBAGENTS, Capability.MESSAGES), LIVE),
+    Capability.TOAST: LIVE,
+    Capability.DRAW: Support("partly", f"{_ON_HOOKS}: bands show as text, and panes only on the canvas."),
+    Capability.SYSTEM_PROMPT: Support("no", f"{_ON_HOOKS}: text goes with the next request."),
+    Capability.ASK: Support("no", f"{_ON_HOOKS}: its conversation cannot be forked."),
+    Capability.FILL: Support("no", f"{_ON_HOOKS}: its input box cannot be filled."),
+}
+
+
+def prepare(launch: Launch) -> Command:
+    """The hooks come as a plugin, which leaves `--settings` to the person: only the last one given counts."""
+    later = not is_older(installed_version(launch.program, launch.env), _LATER_VERSION)
+    install_client(launch, {event: {"systemMessage": HOST_AWAY} for event in _SPEAKING})
+    launch.write("hooks/.claude-plugin/plugin.json", {"name": "plugloom"})
+    launch.write("hooks/hooks/hooks.json", {"hooks": hook_table(launch, _EVENTS + _LATER_EVENTS * later)})
+    status_line = _status_line(launch)
+    launch.notes |= {"batches": later, "status_line": bool(status_line)}
+    return Command([f"--plugin-dir={launch.folder / 'hooks'}", *status_line, *launch.args])
+
+
+def _status_line(launch: Launch) -> list[str]:
+    settings = SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).current()
+    taken = any(arg.partition("=")[0] == "--settings" for arg in launch.args)
+    if taken or not launch.terminal or any("statusLine" in managed for managed in settings.managed.values()):
+        return []
+    theirs = str(settings.status_line.get("command") or "")
+    # Each refresh runs their command too, and that may be a heavy one.
+    line = {"refreshInterval": 10 if theirs else 2, **settings.status_line}
+    line |= {"type": "command", "command": status_command(launch, theirs)}
+    return [f"--settings={launch.write('status-line.json', {'statusLine': line})}"]
+
+
+class HooksLink(HookLink):
+    transcript_type = ClaudeTranscript
+    speaks_on = _SPEAKING
+
+    def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
+        super().__init__(adapter, board, agent, launch)
+        self.settings = SettingsReader(launch.args, launch.cwd, agent.project, launch.env)
+        self.output_limit = self.settings.current().output_limit
+        self.reports_batches = bool(launch.notes.get("batches"))
+        self.status_rows = 6 if launch.notes.get("status_line") else 0
+
+    def support(self, capability: Capability) -> Support:
+        return SUPPORTS.get(capability) or super().support(capability)
+
+    def absence(self) -> str | None:
+        unheard = "Claude Code has run no hook yet. It runs none until you have trusted the folder."
+        return self.settings.current().hooks_off or (None if self.agent.session else unheard)
+
+    def own_hooks(self) -> tuple[OwnHook, ...]:
+        return self.settings.current().own_hooks
+
+    def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
+        return self.settings.current().rules.objection(original.call, rewritten, original.cwd or self.agent.cwd)
+
+    def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
+        cwd, mode = self._cwd(hook), hook.payload.get("permission_mode", "")
+        worktree = _WORKTREE.match(str(cwd))
+        project = Path(worktree[0]) if worktree else self.agent.cwd
+        return ev.ToolCalled(call, *self.settings.current().rules.verdict(call, cwd, project, mode), cwd=cwd)
+
+    def asked(self, call: ev.ToolCall, hook: Hook) -> ev.PermissionAsked:
+        """The payload does not say who asks, but Claude suggests no rule to save when a rule or a hook does."""
+        settings, past = self.settings.current(), self.agent.past(call)
+        may_be_a_hook = any(own.event is ev.ToolCalled for own in settings.own_hooks)
+        ruled = (
+            settings.rules.refusal(call, self._cwd(hook))
+            or (may_be_a_hook and "permission_suggestions" not in hook.payload)
+            or (past and past.cleared)  # something has overruled the allow that came with a rewrite
+            or (hook.subagent and hook.payload.get("permission_mode") == "plan")
+        )
+        return ev.PermissionAsked(call, ruled=bool(ruled))
+
+    def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
+        event = super().finished(call, hook)
+        if not (data := section(event.data)):
+            return event
+        if call.tool == "Bash":
+            event = replace(event, text="\n".join(filter(None, [data.get("stdout"), data.get("stderr")])))
+        elif text := text_of(section(data, "file").get("content") or data.get("content")):
+            event = replace(event, text=text)
+        return replace(event, status="pending") if data.get("backgroundTaskId") or data.get("isAsync") else event
+
+    async def on_session_start(self, hook: Hook) -> Json | None:
+        if hook.payload.get("source") == "compact":  # a PostCompact hook would print a line each time
+            return await self.answer(hook, ev.Compacted())
+        return await super().on_session_start(hook)
+
+    async def on_user_prompt_submit(self, hook: Hook) -> Json | None:
+        prompt = hook.payload.get("prompt", "")
+        if not prompt.lstrip().startswith("<task-notification>"):
+            return await super().on_user_prompt_submit(hook)
+        for task, status in _NOTIFICATION.findall(prompt[:2000]):
+            await self._end_subagent(task, "failed" if status == "failed" else "stopped")
+        return await self.answer(hook, ev.Prompted(prompt, by_person=False))
+
+    async def on_subagent_start(self, hook: Hook) -> Json | None:
+        if self.agent.transcript and hook.subagent:
+            self.follow(self.agent.transcript.with_suffix("") / f"subagents/agent-{hook.subagent}.jsonl", hook.subagent)
+        return await super().on_subagent_start(hook)
+
+    async def on_subagent_stop(self, hook: Hook) -> Json | None:
+        self._note_subagents()
+        return await super().on_subagent_stop(hook)
+
+    async def on_post_tool_use(self, hook: Hook) -> Json | None:
+        data = section(hook.payload, "tool_response")
+        if hook.payload["tool_name"] == "TaskStop":
+            await self._end_subagent(str(data.get("task_id")), "stopped")
+        self._note_subagents()
+        return await super().on_post_tool_use(hook)
+
+    def task_of(self, hook: Hook) -> str:
+        """Known only if one subagent is being started. Otherwise it is in a file that Claude writes just after."""
+        starting = [one.call for one in self.calls.of(None) if one.call.tool in ("Agent", "Task")]
+        return str(starting[0].args.get("description", "")) if len(starting) == 1 else ""
+
+    async def look(self) -> None:
+        await super().look()
+        self._note_subagents()
+        if self.agent.status == "waiting" and self._reported_status() == "busy":  # no hook follows a Yes
+            for subagent in self.agent.subagents.values():
+                subagent.status = "running" if subagent.status == "waiting" else subagent.status
+            self.set_status("working")
+
+    def _note_subagents(self) -> None:
+        for name, transcript in self.transcripts.items():
+            if name and self.is_busy(name) and isinstance(transcript, ClaudeTranscript):
+                subagent, about = self.agent.subagents[name], Files().json(transcript.path.with_suffix(".meta.json"))
+                facts = (str(about.get("description") or subagent.description), transcript.tokens or None)
+                if facts != (subagent.description, subagent.tokens):
+                    subagent.description, subagent.tokens = facts
+                    self.board.changed(self.agent, redraw=True)
+
+    async def _end_subagent(self, name: str, outcome: ev.Ending) -> None:
+        if self.is_busy(name):
+            await self.learn(ev.SubagentEnded(outcome, subagent=name))
+
+    def _reported_status(self) -> object:
+        sessions = map(Files().json, Files().glob(self.settings.config / "sessions", "*.json"))
+        return next((one.get("status") for one in sessions if one.get("sessionId") == self.agent.session), None)
+
+    def _cwd(self, hook: Hook) -> Path:
+        return Path(hook.payload.get("cwd") or self.agent.cwd)

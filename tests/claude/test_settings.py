@@ -1,0 +1,115 @@
+import json
+
+import pytest
+
+from plugloom.adapters.claude import settings
+from plugloom.adapters.claude.settings import SettingsReader
+
+
+@pytest.fixture
+def put(tmp_path, monkeypatch):
+    monkeypatch.setattr(settings, "MANAGED", tmp_path / "managed")
+
+    def put(name, content):
+        (file := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+        return file
+
+    return put
+
+
+@pytest.fixture
+def reader(tmp_path, put):
+    return lambda *argv, **env: SettingsReader(
+        argv, tmp_path / "repo/sub", tmp_path / "repo", {"HOME": str(tmp_path), **env}
+    )
+
+
+def permitting(name, **more):
+    return {"permissions": {"allow": [f"Bash({name})"], "deny": [f"Bash({name})"]}, **more}
+
+
+def names(rules):
+    return [rule.specifier for rule in rules]
+
+
+def hooks(event, matcher, command="mine"):
+    return {"hooks": {event: [{"matcher": matcher, "hooks": [{"type": "command", "command": command}]}]}}
+
+
+def test_every_level_and_flag_counts_and_a_projects_allow_rules_once_it_is_trusted(put, reader, tmp_path):
+    put(".claude/settings.json", permitting("user"))
+    put("repo/sub/.claude/settings.json", permitting("project"))
+    put("repo/.claude/settings.json", permitting("not read from a subfolder"))
+    put("repo/.claude/settings.local.json", permitting("local"))
+    put("managed/managed-settings.d/a.json", permitting("managed"))
+    flags = ["--allowedTools", "Bash(a, b)", "Bash(c),Bash(d)", "--disallowed-tools=Bash(e)", "a prompt"]
+    read = reader("--settings", "unused.json", f"--settings={json.dumps(permitting('flag'))}", *flags)
+    assert names(read.current().rules.deny) == ["user", "project", "local", "flag", "managed", "e"]
+    assert names(read.current().rules.allow) == ["user", "local", "flag", "managed", "a, b", "c", "d"]
+
+    put(".claude.json", {"projects": {str(tmp_path / "repo"): {"hasTrustDialogAccepted": True}}})
+    assert "project" in names(read.current().rules.allow)
+    assert names(reader("--setting-sources", "local").current().rules.allow) == ["local", "managed"]
+    put("managed/managed-settings.json", {"allowManagedPermissionRulesOnly": True})
+    assert names(read.current().rules.allow) == ["managed"]
+
+
+def test_files_are_read_again_only_after_a_change(put, reader, tmp_path):
+    read = reader(CLAUDE_CONFIG_DIR=str(tmp_path / "elsewhere"))
+    assert read.current() is read.current()
+    put("elsewhere/settings.json", json.dumps(permitting("说明")).encode("utf-8-sig"))
+    assert names(read.current().rules.deny) == ["说明"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"{", b"\xff", b"[" * 100_000, [], {"permissions": {"deny": [1]}, "hooks": {"Stop": [3]}, "env": 1}],
+    ids=range(6),
+)
+def test_a_broken_file_is_skipped(put, reader, content):
+    put(".claude/settings.json", content)
+    put("repo/.claude/settings.local.json", permitting("local"))
+    assert names(reader("--settings").current().rules.deny) == ["local"]
+
+
+@pytest.mark.parametrize(
+    ("event", "matcher", "sees"),
+    [
+        *(("PreToolUse", matcher, True) for matcher in ("Bash", "Edit|Bash", "*", "", None, "^B.*")),
+        *(("PreToolUse", matcher, False) for matcher in ("Edit|Write", "mcp__.*", "as")),
+        ("PostToolUse", "Bash", True),
+        ("Stop", None, False),
+    ],
+)
+def test_which_hooks_see_shell_commands(put, reader, event, matcher, sees):
+    put(".claude/settings.json", hooks(event, matcher))
+    assert [hook.sees_shell for hook in reader().current().own_hooks] == [sees]
+
+
+def test_hooks_of_plugins_subagents_and_skills(put, reader, tmp_path):
+    put(".claude/settings.json", {"enabledPlugins": {"hookify@m": True, "off@m": False, "caveman@m": True}})
+    put(".claude/plugins/installed_plugins.json", {"plugins": {"hookify@m": [{"installPath": str(tmp_path / "h")}]}})
+    put("h/hooks/hooks.json", hooks("PreToolUse", None))
+    put(".claude/plugins/cache/m/off/1/hooks/hooks.json", hooks("PreToolUse", None))
+    put(".claude/plugins/cache/m/caveman/1/.claude-plugin/plugin.json", hooks("SessionStart", None))
+    put("mod/hooks/hooks.json", {"modules": ["./a.js"]})
+    put("mod/hooks/a.js", b'on("tool.call", guard)')
+    agent = put(
+        ".claude/agents/db.md", f"---\nhooks: {json.dumps(hooks('PreToolUse', 'Bash')['hooks'])}\n---\n".encode()
+    )
+    marker = put(".claude/.caveman-active", b"full")
+    found = {hook.source: hook.sees_shell for hook in reader("--plugin-dir", "../../mod").current().own_hooks}
+    assert found == {"hookify@m": True, "caveman@m": False, "mod": True, str(agent): True, str(marker): False}
+
+
+def test_what_switches_hooks_off(put, reader):
+    assert reader().current().hooks_off is None
+    assert "--bare" in reader("-p", "--bare").current().hooks_off
+    file = put(".claude/settings.json", {"disableAllHooks": True, "allowManagedModsOnly": True})
+    assert str(file) in reader().current().hooks_off
+    assert reader().current().mods_off is None
+    put("repo/.claude/settings.local.json", {"disableAllHooks": False})
+    put("managed/managed-settings.json", {"allowManagedModsOnly": True})
+    assert reader().current().hooks_off is None
+    assert reader().current().mods_off
