@@ -49,7 +49,9 @@ def _read_run(words: list[str]) -> tuple[str, list[str], dict[str, str]] | None:
     return (words[0], words[1:], options) if words else None
 
 
-def _route(cli: str, provider: str, model: str | None, ask: bool, env: dict[str, str]) -> tuple[Any, str, dict[str, str]]:
+def _route(
+    cli: str, provider: str, model: str | None, ask: bool, env: dict[str, str]
+) -> tuple[Any, str, dict[str, str]]:
     from dataclasses import asdict
 
     from plugloom import adapters

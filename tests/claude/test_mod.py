@@ -65,7 +65,9 @@ def test_the_main_job(model, sandbox, start, turn):
     screen.wait("✓ scan src")
 
     (told,) = [entry for entry in journal(sandbox) if entry["kind"] == "tell"]
-    assert (told["card"], told["tokens"], told["data"]["on"]) == ("reminders", 2, "Bash echo TURN1-0") and told["ms"] > 0
+    assert (told["card"], told["tokens"], told["data"]["on"]) == ("reminders", 2, "Bash echo TURN1-0") and told[
+        "ms"
+    ] > 0
     assert (sandbox.home / ".claude/settings.json").read_bytes() == settings
     assert not (sandbox.project / ".claude").exists()
 
@@ -97,7 +99,11 @@ def test_status_is_true_after_esc_a_refused_dialog_and_an_api_error(model, sandb
     screen.wait("no such luck")
     wait_status(sandbox, "idle")
     until(lambda: len(journal(sandbox, "--limit", "50")) and journal(sandbox)[-1]["kind"] == "turn_ended")
-    assert [e["reason"] for e in journal(sandbox) if e["kind"] == "turn_ended"] == ["interrupted", "interrupted", "error"]
+    assert [e["reason"] for e in journal(sandbox) if e["kind"] == "turn_ended"] == [
+        "interrupted",
+        "interrupted",
+        "error",
+    ]
 
 
 def test_loom_switches_arrows_but_never_dangerous_mode_on(model, sandbox, start, turn):
@@ -162,6 +168,7 @@ def test_the_move_to_the_background_keeps_the_agent_and_a_new_conversation_gets_
     assert list(arrows(sandbox, "project-main-2")) == ["radar"]
 
     screen.press("Escape")
+    screen.wait_gone("Your session moved")
     screen.wait("TURN0 is over")
     assert "MARK-1" in turn(screen)
     assert len([entry for entry in journal(sandbox, "project-main") if entry["kind"] == "prompted"]) == 2

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
+from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -24,6 +25,10 @@ def find(name: str) -> Adapter:
     return other
 
 
+def title(name: str) -> str:
+    return _load(name).title if name in _modules() else name
+
+
 def every() -> Iterator[Adapter]:
     for name in _modules():
         try:
@@ -32,6 +37,7 @@ def every() -> Iterator[Adapter]:
             logging.getLogger("plugloom").exception("the adapter for %s did not load", name)
 
 
+@cache
 def _modules() -> dict[str, str]:
     return {module.name.rstrip("_"): module.name for module in iter_modules(__path__) if module.name not in _NOT_CLIS}
 

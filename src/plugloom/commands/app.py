@@ -50,7 +50,12 @@ class _Lazy(TyperGroup):
         return super().resolve_command(ctx, args)
 
 
-app = typer.Typer(cls=_Lazy, no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+app = typer.Typer(
+    cls=_Lazy,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
 
 def _version(asked: bool) -> None:
@@ -103,7 +108,9 @@ def _as_command(target: Any, name: str, heading: str, summary: str = "") -> Any:
     if isinstance(target, typer.Typer):
         holder.add_typer(target, name=name, rich_help_panel=heading, no_args_is_help=target.registered_callback is None)
     else:
-        holder.command(name, rich_help_panel=heading, context_settings=getattr(target, "context_settings", None))(target)
+        holder.command(name, rich_help_panel=heading, context_settings=getattr(target, "context_settings", None))(
+            target
+        )
     command = typer.main.get_group(holder).commands[name]
     command.help = command.help or summary
     return command

@@ -48,7 +48,11 @@ def on(
 
 
 def off(
-    card: CardName, agent: AgentName = None, everyone: Everyone = False, default: Default = False, project: Project = False
+    card: CardName,
+    agent: AgentName = None,
+    everyone: Everyone = False,
+    default: Default = False,
+    project: Project = False,
 ) -> None:
     """Remove an arrow."""
 

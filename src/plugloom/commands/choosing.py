@@ -81,6 +81,8 @@ def _if_running(path: str) -> list[Json]:
 
 AgentName = Annotated[
     str | None,
-    typer.Argument(help="Leave it out if one agent runs in this folder.", autocompletion=agent_names, show_default=False),
+    typer.Argument(
+        help="Leave it out if one agent runs in this folder.", autocompletion=agent_names, show_default=False
+    ),
 ]
 CardName = Annotated[str, typer.Argument(help="As `plugloom cards` lists it.", autocompletion=card_names)]

@@ -5,8 +5,8 @@ import time
 from typing import Annotated
 
 import typer
-from rich.padding import Padding
 from rich.console import Console
+from rich.padding import Padding
 from rich.text import Text
 
 from plugloom.core.errors import Refused
@@ -27,8 +27,15 @@ def ls(as_json: AsJson = False) -> None:
     ended = [agent for agent in agents if agent["status"] == "ended" and time.time() - agent["started"] < 86400]
     running = [agent for agent in agents if agent["status"] != "ended"]
     for agent in running:
-        where = " · ".join(filter(None, [agent["cli"] + " (untested)" * agent["untested"], agent["provider"], agent["model"]]))
-        say(styled(agent["name"], "bold"), "  ", styled(agent["status"], STYLES[agent["status"]]), styled(f"  {where}", "dim"))
+        where = " · ".join(
+            filter(None, [agent["cli"] + " (untested)" * agent["untested"], agent["provider"], agent["model"]])
+        )
+        say(
+            styled(agent["name"], "bold"),
+            "  ",
+            styled(agent["status"], STYLES[agent["status"]]),
+            styled(f"  {where}", "dim"),
+        )
         for arrow in agent["arrows"]:
             options = " ".join(f"{name}={_typed(value)}" for name, value in arrow["options"].items())
             state = styled(arrow["state"], STYLES[arrow["state"]])

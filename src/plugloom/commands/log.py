@@ -19,7 +19,9 @@ _KINDS = {"block": "red", "fault": "red", "warning": "red", "approve": "yellow",
 
 def log(
     agent: Annotated[str | None, typer.Argument(help="Leave it out for all.", autocompletion=agent_names)] = None,
-    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on printing; with --json, an entry a line.")] = False,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Go on printing; with --json, an entry a line.")
+    ] = False,
     card: Annotated[str | None, typer.Option(help="Only what this card did.", autocompletion=card_names)] = None,
     effects: Annotated[bool, typer.Option("--effects", help="Only what plugins did, and no events.")] = False,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=10_000, help="How many of the latest.")] = 200,
@@ -62,9 +64,16 @@ def why(
     if not calls:
         say("No such call is remembered. The host keeps a running agent's last 30.")
     for call in calls:
-        facts = [call["status"] or "no result", f"the CLI's verdict: {call['verdict']}" * (call["verdict"] != "unknown")]
+        facts = [
+            call["status"] or "no result",
+            f"the CLI's verdict: {call['verdict']}" * (call["verdict"] != "unknown"),
+        ]
         facts.append("in a subagent" * bool(call["subagent"]))
-        say(styled(_clock(call["time"]), "dim"), styled(call["call"], "bold"), styled(f"  ({', '.join(filter(None, facts))})", "dim"))
+        say(
+            styled(_clock(call["time"]), "dim"),
+            styled(call["call"], "bold"),
+            styled(f"  ({', '.join(filter(None, facts))})", "dim"),
+        )
         for card, lines in call["cards"].items():
             for line in lines:
                 say(styled(f"  {card:<11} ", "cyan"), line)

@@ -15,9 +15,17 @@ from plugloom.core.text import clean
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 STYLES = {
-    **{"live": "green", "partly": "yellow", "needs restart": "yellow", "failing": "red"},
-    **{"unsupported": "dim", "not connected": "yellow"},
-    **{"working": "cyan", "waiting": "bold yellow", "idle": "", "running": "", "ended": "dim"},
+    "live": "green",
+    "partly": "yellow",
+    "needs restart": "yellow",
+    "failing": "red",
+    "unsupported": "dim",
+    "not connected": "yellow",
+    "working": "cyan",
+    "waiting": "bold yellow",
+    "idle": "",
+    "running": "",
+    "ended": "dim",
 }
 
 

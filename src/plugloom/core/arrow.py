@@ -11,7 +11,7 @@ from . import guard, options
 from .agent import Agent, acting
 from .capabilities import Capability
 from .card import Card, can_answer
-from .drawing import Drawing, draw
+from .drawing import Drawing, draw, safe_keys
 from .effects import Tell
 from .errors import Refused
 from .events import EVENTS, Event
@@ -58,7 +58,7 @@ class Arrow:
         self.resting_until = 0.0
         self.watches: list[Watch] = []
         self._chores: set[Cancellable] = set()
-        self._drawings: dict[tuple[str, bool], Drawing | None] = {}
+        self._drawings: dict[tuple[str, str], Drawing | None] = {}
 
     async def connect(self) -> None:
         self.failures, self.resting_until, self.fault, self.traceback = 0, 0, "", ""
@@ -131,10 +131,11 @@ class Arrow:
             return False
         return type(plugin).answers is Plugin.answers or self.resting or self.call("answers", plugin.answers, event)
 
-    def drawing(self, view: str, *, keys: bool = True) -> Drawing | None:
+    def drawing(self, view: str) -> Drawing | None:
         """Its `band` or `pane`, drawn again only after plugin code has run."""
         if self.plugin is None or not self.active or self.resting:
             return None
+        keys = safe_keys(view, at_rest=self.agent.at_rest)
         if (view, keys) not in self._drawings:
             self._drawings[view, keys] = self.call(view, self._draw, view, keys)
         return self._drawings[view, keys]
@@ -222,7 +223,7 @@ class Arrow:
         self.rewrites = Capability.REWRITE in (*plugin.needs, *plugin.wants)
         return plugin.connected()
 
-    def _draw(self, name: str, keys: bool) -> Drawing | None:
+    def _draw(self, name: str, keys: str) -> Drawing | None:
         view = getattr(self.plugin, name)()
         drawing = None if view is None else draw(view, f"{self.card.name}/{name}", keys=keys)
         return drawing if drawing and drawing.lines else None

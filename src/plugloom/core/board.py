@@ -207,13 +207,14 @@ class Board:
             listener(None)
 
     def toast(self, agent: Agent, text: str) -> None:
-        def show() -> None:
-            texts = list(dict.fromkeys(self._toasts.pop(agent)))
-            agent.link.toast("\n".join(texts[:4] + [f"+{len(texts) - 4} more"] * (len(texts) > 4)))
-
         if agent not in self._toasts:
-            self.services.call_later(TOAST_WINDOW, show)
+            self.services.call_later(TOAST_WINDOW, lambda: self.flush_toasts(agent))
         self._toasts.setdefault(agent, []).append(text)
+
+    def flush_toasts(self, agent: Agent) -> None:
+        """Show now what is being gathered. A hook's answer is some CLIs' only chance to."""
+        if texts := list(dict.fromkeys(self._toasts.pop(agent, ()))):
+            agent.link.toast("\n".join(texts[:4] + [f"+{len(texts) - 4} more"] * (len(texts) > 4)))
 
     def warn(self, agent: Agent, text: str) -> None:
         """Tell the person once, and not on every call."""

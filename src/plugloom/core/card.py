@@ -17,7 +17,8 @@ from .plugin import API_VERSION, Plugin
 
 _ARGUMENTS = {event.handler: 1 for event in EVENTS} | {
     "connected": 0,
-    "problem": 0, "note": 0,
+    "problem": 0,
+    "note": 0,
     "band": 0,
     "pane": 0,
     "disconnected": 1,

@@ -7,6 +7,7 @@ A drawing is `{"lines": [...], "more": N}`. A line is one of
 with the parts {"type": "elapsed", "since", "color"?, "dim"?} and {"type": "button", "id", "label", "key"?}.
 """
 
+import string
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, get_args
@@ -21,6 +22,7 @@ Json = dict[str, Any]
 MAX_LINES = 200
 MAX_PARTS = 24
 MAX_TEXT = 2000
+_DIALOG_KEYS = string.digits + "jkny"
 _COLORS = get_args(Color)
 
 
@@ -36,8 +38,8 @@ class Drawing:
         return {"lines": self.lines, "more": self.more}
 
 
-def draw(view: View | Sequence[View], prefix: str, *, keys: bool) -> Drawing:
-    """Raises TypeError on what is no view. Button ids start with `prefix`, and `keys` lets them keep their keys."""
+def draw(view: View | Sequence[View], prefix: str, *, keys: str = "") -> Drawing:
+    """Raises TypeError on what is no view. Button ids start with `prefix`, and only those in `keys` keep their key."""
     drawing = Drawing()
 
     def part(item: object, inline: bool = True) -> Json:
@@ -54,8 +56,8 @@ def draw(view: View | Sequence[View], prefix: str, *, keys: bool) -> Drawing:
                 name = f"{prefix}/{one_line(item.id or label, 80)}"
                 name += f"/{len(drawing.buttons)}" if name in drawing.buttons else ""
                 drawing.buttons[name] = item.handler
-                key = (item.key or "").lower() if keys else ""
-                usable = len(key) == 1 and key.isascii() and key.isalnum()
+                key = (item.key or "").lower()
+                usable = len(key) == 1 and key in keys
                 return {"type": "button", "id": name, "label": label, **({"key": key} if usable else {})}
         raise TypeError(f"a view cannot hold {type(item).__name__} here")
 
@@ -87,6 +89,13 @@ def draw(view: View | Sequence[View], prefix: str, *, keys: bool) -> Drawing:
 
     add(view)
     return drawing
+
+
+def safe_keys(view: str, *, at_rest: bool) -> str:
+    """The keys that a band or a pane may offer. A permission dialog replaces either, and takes the next key."""
+    if view == "band":
+        return string.digits * at_rest
+    return "".join(key for key in string.digits + string.ascii_lowercase if at_rest or key not in _DIALOG_KEYS)
 
 
 def for_terminal(drawing: Drawing) -> list[Json]:

@@ -176,7 +176,7 @@ class Plugin:
     def fits(self, view: View) -> bool:
         """Whether the CLI draws a band, and has room for all of this view in it just now."""
         room = self.agent.link.room()
-        return self.agent.can(Capability.DRAW) and (room is None or height(draw(view, "", keys=False), room[1]) <= room[0])
+        return self.agent.can(Capability.DRAW) and (room is None or height(draw(view, ""), room[1]) <= room[0])
 
     def open_pane(self) -> None:
         """Show `pane()` inside the CLI. Call it from a command or a button."""

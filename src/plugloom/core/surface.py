@@ -15,9 +15,8 @@ from .text import clean, one_line
 
 
 def bands(agent: Agent) -> list[tuple[Arrow, Drawing]]:
-    """The bands that have something to show, highest rank first. Keys are there only while no dialog can take them."""
-    keys = agent.at_rest
-    drawn = [(arrow, band) for arrow in agent.arrows.values() if (band := arrow.drawing("band", keys=keys))]
+    """The bands that have something to show, highest rank first."""
+    drawn = [(arrow, band) for arrow in agent.arrows.values() if (band := arrow.drawing("band"))]
     return sorted(drawn, key=lambda pair: -getattr(pair[0].plugin, "rank", 0))
 
 
@@ -26,7 +25,7 @@ def card_view(board: Board, card: Card) -> Drawing | None:
 
     def drawn() -> Drawing | None:
         view = card.plugin.card([arrow.plugin for arrow in arrows if arrow.plugin]) if card.plugin else None
-        return None if view is None else draw(view, f"{card.name}/card", keys=False)
+        return None if view is None else draw(view, f"{card.name}/card")
 
     return arrows[0].call("card", drawn) if arrows else None
 

@@ -45,7 +45,7 @@ class Button:
     """A `def` or `async def` without arguments."""
     _: KW_ONLY
     key: str | None = None
-    """A digit, or in a pane a letter too. A band's keys are withheld while a permission dialog could take them."""
+    """A digit, or in a pane a letter too. Keys that a permission dialog would take are withheld while one can arise."""
     id: str | None = None
     """Tells it from a button with the same label, or keeps it the same while its label changes."""
 

@@ -60,7 +60,9 @@ class Host:
         await self.catalogue.settled()
         await self.gateway.settled()
 
-    async def draw(self, agent: Agent, card: str, options: Mapping[str, Any], cwd: str = "", grant: bool = True) -> Arrow:
+    async def draw(
+        self, agent: Agent, card: str, options: Mapping[str, Any], cwd: str = "", grant: bool = True
+    ) -> Arrow:
         """Draw an arrow, and return once it counts for the agent's next event."""
         await self.catalogue.pardon(card)
         arrow = await self.board.draw(agent, card, options, cwd=cwd, grant=grant)

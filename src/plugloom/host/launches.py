@@ -125,9 +125,13 @@ class Launches:
         self._link(seat)
         model = [flag, launch.model] if launch.model and not launch.route else []
         return {
-            **{"id": seat.agent.id, "name": seat.agent.name, "folder": str(launch.folder)},
-            **{"argv": [launch.program, *model, *command.args], "env": command.env},
-            **{"key_vars": command.key_vars, "notices": command.notices},
+            "id": seat.agent.id,
+            "name": seat.agent.name,
+            "folder": str(launch.folder),
+            "argv": [launch.program, *model, *command.args],
+            "env": command.env,
+            "key_vars": command.key_vars,
+            "notices": command.notices,
         }
 
     async def _branch_off(self, parent: Seat, cwd: Path) -> Launch:
@@ -235,7 +239,9 @@ class Launches:
     def _name(self, chosen: str | None, stem: str) -> str:
         taken = {agent.name for agent in self._board.agents.values() if agent.status != "ended"}
         if chosen is None:
-            return next(name for n in range(1, len(taken) + 2) if (name := f"{stem}-{n}" if n > 1 else stem) not in taken)
+            return next(
+                name for n in range(1, len(taken) + 2) if (name := f"{stem}-{n}" if n > 1 else stem) not in taken
+            )
         if not _NAME.fullmatch(chosen):
             raise Refused(f"{chosen!r} cannot be an agent's name: use up to 64 letters, digits and . _ - @ +")
         if chosen in taken:
@@ -253,5 +259,7 @@ def _locate(adapter: Adapter, request: Request) -> str:
     if found := shutil.which(str(request.cwd / name) if "/" in name else name, path=search):
         return found
     if adapter.install:
-        raise NotInstalled(f"{adapter.title} is not installed: there is no `{name}` on PATH. Install it with\n  {adapter.install}")
+        raise NotInstalled(
+            f"{adapter.title} is not installed: there is no `{name}` on PATH. Install it with\n  {adapter.install}"
+        )
     raise NotInstalled(f"There is no program `{name}`. {suggest(name, (known.name for known in adapters.every()))}")

@@ -102,7 +102,9 @@ class Launcher:
         try:
             while True:
                 changed = self._env | orders["env"] | dict.fromkeys(orders["key_vars"], self._key)
-                children.start(self._argv(orders), {name: value for name, value in changed.items() if value is not None})
+                children.start(
+                    self._argv(orders), {name: value for name, value in changed.items() if value is not None}
+                )
                 began = time.monotonic()
                 import threading  # only now, as the CLI is already starting
 

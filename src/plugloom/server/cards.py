@@ -61,9 +61,14 @@ async def act(host: HostDep, card: str, name: str, arguments: dict[str, Any] | N
 
 def _checked(method: Any, arguments: Json, injected: Json) -> Json:
     """The arguments as the method's annotations want them. What is injected is passed as it is, and not copied."""
-    parameters = [one for one in inspect.signature(method, eval_str=True).parameters.values() if one.name not in injected]
+    parameters = [
+        one for one in inspect.signature(method, eval_str=True).parameters.values() if one.name not in injected
+    ]
     fields: Any = {
-        one.name: (Any if one.annotation is one.empty else one.annotation, ... if one.default is one.empty else one.default)
+        one.name: (
+            Any if one.annotation is one.empty else one.annotation,
+            ... if one.default is one.empty else one.default,
+        )
         for one in parameters
     }
     try:

@@ -30,7 +30,14 @@ async def journal(
 
     def read(agent_id: str | None = None, name: str | None = None) -> list[Json]:
         return host.journal.read(
-            agent_id=agent_id, agent=name, card=card, kind=kind, effects=effects, after=after, before=before, limit=limit
+            agent_id=agent_id,
+            agent=name,
+            card=card,
+            kind=kind,
+            effects=effects,
+            after=after,
+            before=before,
+            limit=limit,
         )
 
     try:

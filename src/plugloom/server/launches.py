@@ -61,7 +61,9 @@ async def ready(host: HostDep, agent: str, again: Again) -> str:
 
 @router.post("/{agent}/again")
 async def relaunch(host: HostDep, agent: str, again: Again) -> Json:
-    return await restarts.relaunch(host.launches, host.board, host.launches.seat(agent), again.route, again.model, again.env)
+    return await restarts.relaunch(
+        host.launches, host.board, host.launches.seat(agent), again.route, again.model, again.env
+    )
 
 
 @router.post("/{agent}/exit")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from plugloom import adapters
 from plugloom.adapters.base import Adapter
 from plugloom.core import options, surface
 from plugloom.core.agent import Agent
@@ -26,7 +27,7 @@ def agent(host: Host, agent: Agent) -> Json:
         "id": agent.id,
         "name": agent.name,
         "cli": agent.cli,
-        "title": seat.adapter.title if seat else agent.cli,
+        "title": seat.adapter.title if seat else adapters.title(agent.cli),
         "untested": bool(seat and seat.adapter.supports and not seat.adapter.tested),
         "status": agent.status if heard else "running",  # with no events, that is all that is known
         "cwd": str(agent.cwd),
@@ -71,7 +72,9 @@ def card(host: Host, card: Card) -> Json:
         "source": card.source,
         "error": card.error,
         "traceback": card.traceback,
-        "unavailable": host.board.policy.forbids(card.name, sends_conversation=bool(plugin and plugin.sends_conversation)),
+        "unavailable": host.board.policy.forbids(
+            card.name, sends_conversation=bool(plugin and plugin.sends_conversation)
+        ),
         "approves": card.approves,
         "needs": list(plugin.needs) if plugin else [],
         "wants": list(plugin.wants) if plugin else [],

@@ -69,7 +69,14 @@ class Journal:
         limit: int = 100,
     ) -> list[dict[str, Any]]:
         """Oldest first: the first `limit` entries past `after`, or without it the last. This blocks."""
-        tests = {"agent_id =": agent_id, "agent =": agent, "card =": card, "kind =": kind, "id >": after, "id <": before}
+        tests = {
+            "agent_id =": agent_id,
+            "agent =": agent,
+            "card =": card,
+            "kind =": kind,
+            "id >": after,
+            "id <": before,
+        }
         given = {test: value for test, value in tests.items() if value is not None}
         where = " AND ".join([*(f"{test} ?" for test in given), "card != ''" if effects or card else "1"])
         query = f"SELECT * FROM journal WHERE {where} ORDER BY id {'DESC' if after is None else ''} LIMIT ?"
@@ -87,7 +94,7 @@ class Journal:
         with self._lock:
             batch = [_masked(self._waiting.popleft()) for _ in range(len(self._waiting))]
             if not batch:
-                return
+                return None
             try:
                 with self._db:
                     self._db.execute("BEGIN")

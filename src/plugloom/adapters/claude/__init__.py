@@ -29,7 +29,15 @@ _RESUMING = ("-r", "--resume", "-c", "--continue", "--session-id", "--fork-sessi
 _GRAMMAR = Grammar(
     one=(
         *("--model", "--fallback-model", "--effort", "--agent", "--agents", "--settings", "--setting-sources"),
-        *("--permission-mode", "--permission-prompt-tool", "--plugin-dir", "--plugin-url", "--session-id", "-n", "--name"),
+        *(
+            "--permission-mode",
+            "--permission-prompt-tool",
+            "--plugin-dir",
+            "--plugin-url",
+            "--session-id",
+            "-n",
+            "--name",
+        ),
         *("--system-prompt", "--system-prompt-file", "--append-system-prompt", "--append-system-prompt-file"),
         *("--system-prompt-snapshot", "--output-format", "--input-format", "--json-schema", "--debug-file"),
         *("--max-turns", "--max-budget-usd", "--teammate-mode", "--remote-control-session-name-prefix"),
@@ -65,7 +73,9 @@ class Claude(Adapter):
     }
 
     def is_session(self, args: Sequence[str]) -> bool:
-        first = next(_GRAMMAR.read(_GRAMMAR.without(args, *_GRAMMAR.one, "--verbose", "--dangerously-skip-permissions")), None)
+        first = next(
+            _GRAMMAR.read(_GRAMMAR.without(args, *_GRAMMAR.one, "--verbose", "--dangerously-skip-permissions")), None
+        )
         subcommand = first is not None and first.words[0] in self.subcommands
         return not subcommand and not _GRAMMAR.has(args, "-v", "--version", "-h", "--help")
 
@@ -81,7 +91,9 @@ class Claude(Adapter):
             launch.notes["fresh_prompt"] = _GRAMMAR.values(launch.args, "--system-prompt-snapshot")[-1:] == ["off"]
             command = Command([f"--plugin-dir={_write_mod(launch)}", *launch.args])
         if not any((folder / "managed-mcp.json").exists() for folder in _MANAGED):  # or it would refuse to start
-            command.args.insert(0, f"--mcp-config={launch.write('mcp.json', {'mcpServers': {SERVER: add_gateway(launch)}})}")
+            command.args.insert(
+                0, f"--mcp-config={launch.write('mcp.json', {'mcpServers': {SERVER: add_gateway(launch)}})}"
+            )
         return on_provider(launch, command) if launch.route else command
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:

@@ -54,7 +54,9 @@ class Decoder:
     async def session_begin(self, e: Json, waiting: bool) -> None:
         self._agent.transcript = Path(e["transcript_path"]) if e.get("transcript_path") else None
         if e["session_id"] != self._agent.session:
-            await self._link.dispatch(Started("clear" if e["source"] == "clear" else "resume", e["session_id"]), waiting=False)
+            await self._link.dispatch(
+                Started("clear" if e["source"] == "clear" else "resume", e["session_id"]), waiting=False
+            )
 
     async def session_state(self, e: Json, waiting: bool) -> None:
         self.status = _STATUS.get(e["status"])
@@ -111,14 +113,18 @@ class Decoder:
             sub.cost = None if cost.get("hasUnknownPrice") else cost.get("usd")
             sub.description = sub.description or listed.get("description", "")
             ending = _ENDINGS.get(reason, "failed")
-            await self._link.dispatch(SubagentEnded(ending, failure * (ending == "failed"), subagent=name), waiting=False)
+            await self._link.dispatch(
+                SubagentEnded(ending, failure * (ending == "failed"), subagent=name), waiting=False
+            )
 
     async def agent_spawn(self, e: Json, waiting: bool) -> None:
         known = self._agent.subagents.get(e.get("agentId", ""))
         if known and known.ended is not None:  # a quick one can end before its spawn is reported
             known.description, known.kind = e["description"], e["kind"]
         elif e.get("agentId"):
-            await self._link.dispatch(SubagentStarted(e["description"], e["kind"], subagent=e["agentId"]), waiting=False)
+            await self._link.dispatch(
+                SubagentStarted(e["description"], e["kind"], subagent=e["agentId"]), waiting=False
+            )
 
     async def tool_call(self, e: Json, waiting: bool) -> Json | None:
         subagent = e.get("agentId")
@@ -151,7 +157,13 @@ class Decoder:
         checks = e["checks"]
         ruled = not checks or any(not one["checked"] or any(map(one["checked"].get, _EXPLICIT)) for one in checks)
         self._agent.planning = e.get("permission_mode") == "plan"
-        call = self._call({"tool": e["tool_name"], "input": e["tool_input"], "id": checks[0]["id"] * (len(checks) == 1) if checks else ""})
+        call = self._call(
+            {
+                "tool": e["tool_name"],
+                "input": e["tool_input"],
+                "id": checks[0]["id"] * (len(checks) == 1) if checks else "",
+            }
+        )
         outcome = await self._link.dispatch(PermissionAsked(call, ruled, subagent=e.get("agent_id")), waiting=waiting)
         self._agent.planning = False  # the mode is told with this event only, and may change at any time
         if outcome.block is not None:

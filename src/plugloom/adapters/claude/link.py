@@ -90,7 +90,9 @@ class ModLink(BridgeLink):
             "system": {"start": start, "end": end, "isFresh": self.launch.notes.get("fresh_prompt")}
             if self._system_changed
             else {},
-            **{"band": [], "panes": {}, "commands": {}},
+            "band": [],
+            "panes": {},
+            "commands": {},
         }
         return state | self._views() if self._interactive else state
 
@@ -127,7 +129,7 @@ class ModLink(BridgeLink):
 
     def toast(self, text: str) -> None:
         if self._interactive:
-            self.push("toast", text)
+            self.push("toast", text.replace("\n", "  ·  "))
 
     def open_pane(self, card: str) -> None:
         self._asked_for = card
@@ -191,6 +193,7 @@ class ModLink(BridgeLink):
             return {"text": text}
         self._panes.add(card)
         pane = {"id": card, "title": self.board.card(card).title, "focus": True, "closeOnEscape": True}
+        pane |= {"rows": 24, "columns": 72}  # at most; left to itself, Claude gives a third of the screen
         return {"text": text, "open": pane}
 
     def _views(self) -> Json:

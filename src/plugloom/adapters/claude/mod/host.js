@@ -10,7 +10,13 @@ const RETRY_MS = 500;
 const QUIET_RETRIES = 8; // a host that is back within these, with nothing missed, is not worth a word
 
 /** Who is speaking. Several processes can load one launch's mod. */
-export const me = { from: Math.random().toString(36).slice(2), session: "", cwd: "", interactive: false, background: false };
+export const me = {
+  from: Math.random().toString(36).slice(2),
+  session: "",
+  cwd: "",
+  interactive: false,
+  background: false,
+};
 
 let token = launch.token;
 /** @type {"unmet" | "up" | "down" | "hung" | "over"} */
@@ -19,7 +25,8 @@ let isMissed = false;
 const busy = { sending: false, batching: false, polling: false, seeking: false };
 
 /** Without a poll no news comes, so the host has to be asked. One that hangs is not waited for twice. */
-export const waitsOn = (name) => host === "down" || (host === "up" && (!busy.polling || told.state.waits.includes(name)));
+export const waitsOn = (name) =>
+  host === "down" || (host === "up" && (!busy.polling || told.state.waits.includes(name)));
 
 /** Report an event, and wait for its answer. Null if the host gives none. */
 export function request($, name, fields) {
@@ -51,7 +58,12 @@ export function emit($, name, fields) {
 }
 
 export async function greet($) {
-  const [session, info, turns, cwd] = await Promise.all([$.session.id(), $.session.info(), $.session.turns(), $.session.cwd()]);
+  const [session, info, turns, cwd] = await Promise.all([
+    $.session.id(),
+    $.session.info(),
+    $.session.turns(),
+    $.session.cwd(),
+  ]);
   Object.assign(me, { session, cwd });
   if (host === "unmet") host = "down";
   await request($, "hello", { session, info, turns });
@@ -105,9 +117,13 @@ function hear($, reply) {
   if (reply.state) show($, reply.state, reply.version);
   if (reply.greet) void greet($).catch(() => {});
   if (me.interactive || told.state.busy) void poll($);
-  for (const { op, args, id } of reply.ops ?? []) {
-    void perform($, op, args).then((result) => id && emit($, "result", { id, ...result }));
-  }
+  for (const op of reply.ops ?? []) void carryOut($, op);
+}
+
+/** The result skips the outbox, where it could queue behind the very event whose handler waits for it. */
+async function carryOut($, { op, args, id }) {
+  const result = { name: "result", id, ...(await perform($, op, args)) };
+  if (id) await post($, "events", {}, PATIENCE, [{ json: outbox.encode(result) }]).catch(() => {});
 }
 
 /** A pending request keeps `claude -p` from exiting, so there it is short, and open only during a turn. */
@@ -116,7 +132,8 @@ async function poll($) {
   busy.polling = true;
   const hold = me.interactive ? 240 : 2;
   try {
-    while (host === "up" && (me.interactive || told.state.busy)) await post($, "poll", { hold }, hold * 1000 + PATIENCE);
+    while (host === "up" && (me.interactive || told.state.busy))
+      await post($, "poll", { hold }, hold * 1000 + PATIENCE);
   } catch {
     if (host === "up") lose($, "down");
   }

@@ -12,12 +12,16 @@ export const isEmpty = () => entries.length === 0;
 
 /** `answer` is called with the host's answer. An event's number lets the host tell one that is sent again. */
 export function add(name, fields, answer) {
-  const event = { ...fields, name, number: ++count };
+  const json = encode({ ...fields, name, number: ++count });
+  entries.push({ json, answer, keep: !answer && !name.startsWith("tool.") });
+}
+
+export function encode(event) {
   let json = JSON.stringify(event);
   for (let limit = MAX_STRING; json.length > MAX_BODY && limit > 10; limit /= 8) {
     json = JSON.stringify(event, (_, value) => shorten(value, limit));
   }
-  entries.push({ json, answer, keep: !answer && !/^(tool|hello|result)/.test(name) });
+  return json;
 }
 
 /** The next batch. It ends at the first event that waits for an answer. */

@@ -148,8 +148,9 @@ function screen(on) {
 }
 
 function noteTyping($, wasTyping, text) {
-  if (wasTyping !== Boolean(text)) emit($, "typing", { typing: !wasTyping });
-  return Boolean(text);
+  const typing = !/^\d?$/.test(text ?? ""); // a band's key sits in the input for a moment before it fires
+  if (typing !== wasTyping) emit($, "typing", { typing });
+  return typing;
 }
 
 /** Claude places a pane only if it is opened from inside the press or the command that asks for it. */
