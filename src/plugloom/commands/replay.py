@@ -32,7 +32,7 @@ def replay(
     words: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[CARD|FILE] [OPTION=VALUE]...",
+            metavar="CARD|FILE OPTION=VALUE",
             help="A card, a rules file or a plugin's file. Without one: the rules that apply in each conversation.",
         ),
     ] = None,

@@ -23,7 +23,7 @@ _FILE = "A JSON rules file, a hookify file, or a project folder."
 
 
 @app.command()
-def check(paths: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help=_FILE)] = None) -> None:
+def check(paths: Annotated[list[Path] | None, typer.Argument(metavar="FILE", help=_FILE)] = None) -> None:
     """Report every error and warning, and run the rules' examples."""
     failed = False
     for path in [found for given in paths or [Path()] for found in _rule_files(given)]:
