@@ -8,6 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 const POLL_MS = 300_000;
 const RETRY_MS = 500;
 const PARTING_MS = 300;
+const TICKS = 8;
 const KEPT_EVENTS = 300;
 const NEVER_SENT = ["ENOENT", "ECONNREFUSED", "FailedToOpenSocket", "ConnectionRefused"];
 const AWAY = "plugloom: the host is not answering, so plugins are off. They come back by themselves when it does.";
@@ -184,10 +185,12 @@ export class Channel {
         call.destroy();
       };
       signal?.addEventListener("abort", giveUp);
-      timer = setTimeout(giveUp, milliseconds).unref();
+      // Counted in ticks, so that time in which the CLI keeps its own thread busy is not held against the host.
+      let ticks = 0;
+      timer = setInterval(() => ++ticks === TICKS && giveUp(), milliseconds / TICKS).unref();
       call.end(body);
     }).finally(() => {
-      clearTimeout(timer);
+      clearInterval(timer);
       signal?.removeEventListener("abort", giveUp);
     });
     const reply = JSON.parse(text);

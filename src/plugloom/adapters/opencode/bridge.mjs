@@ -22,6 +22,7 @@ function entry(map, id) {
 const about = (session, data) => ({ ...data, session, parent: sessions.get(session)?.parent });
 const data = async (call) => (await call).data ?? Promise.reject(new Error("The CLI refused the request."));
 const ignore = () => {};
+const toast = (message) => client.tui.showToast({ body: { message, variant: "info", duration: 8000 } }).catch(ignore);
 
 /** A CLI that the agent starts may inherit the settings that load this plugin. The first process is the agent. */
 function isAgent(folder) {
@@ -33,10 +34,8 @@ function isAgent(folder) {
 }
 
 function connect({ folder, terminal }) {
-  const toast = (message) =>
-    terminal ? client.tui.showToast({ body: { message, variant: "info", duration: 8000 } }) : console.error(message);
   const ops = {
-    toast,
+    toast: terminal ? toast : console.error,
     fill: (text) => data(client.tui.appendPrompt({ body: { text } })),
     messages: ({ session, limit }) => data(client.session.messages({ path: { id: session }, query: { limit } })),
     async rules(id) {
@@ -57,7 +56,6 @@ function connect({ folder, terminal }) {
   screen.onmessage = ({ data: { name, ...event } }) =>
     name ? channel.send(name, event) : screen.postMessage(channel.state);
   channel = new Channel(folder, { hello, ops, changed: (state) => screen.postMessage(state) });
-  return toast;
 }
 
 /** No setting of the person's, however near the project, may send a call to another server. */
@@ -113,12 +111,11 @@ async function relay({ type, properties: facts }) {
 async function server(input, launch) {
   if (!isAgent(launch.folder)) return {};
   client = input.client;
-  let toast;
   return {
     config(settings) {
       config = settings;
       if (launch.pinned) pin(launch.pinned);
-      if (!channel) toast = connect(launch);
+      if (!channel) connect(launch);
     },
     dispose: () => channel.flush(),
     event: ({ event }) => relay(event).catch(ignore),
@@ -139,7 +136,9 @@ async function server(input, launch) {
       const event = { parts: texts, agent: message.agent, title: found?.data?.title };
       const { text, block } = await channel.ask("prompted", about(sessionID, event));
       if (block) {
-        await toast?.(block);
+        // Only an error stops a prompt. The CLI shows that as a toast without the reason, which ours must replace.
+        if (launch.terminal) for (const delay of [300, 1500]) setTimeout(toast, delay, block).unref();
+        else console.error(block);
         throw new Error(block);
       }
       const id = `${parts.at(-1)?.id ?? message.id.replace("msg", "prt")}z`; // parts are sorted by id
