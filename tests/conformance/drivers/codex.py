@@ -9,7 +9,13 @@ class Codex(Driver):
     cli = "codex"
     bulk = False
     dialog = "Would you like to run"
-    volatile = (r"Chunk ID: \w+", r"Wall time: [\d.]+", r"arg0\w+", r"\d{10,}(\.\d+)?")
+    volatile = (
+        r"Chunk ID: \w+",
+        r"Wall time: [\d.]+",
+        r"arg0\w+",
+        r"\d{10}\.\d+",
+        r'(?s)"client_metadata": \{.*?\n  \}',
+    )
 
     def settings(self, box, hook):
         box.write(box.home / ".codex/rules/own.rules", f'prefix_rule(pattern={DENIED.split()}, decision="forbidden")\n')

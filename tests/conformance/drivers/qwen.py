@@ -11,8 +11,12 @@ class Qwen(Driver):
 
     def settings(self, box, hook):
         allowed = ["Edit", "agent", *(f"Bash({command} *)" for command in ALLOWED)]
-        own = [{"matcher": "run_shell_command", "hooks": [{"type": "command", "command": str(hook)}]}]
-        return {"permissions": {"allow": allowed, "deny": [f"Bash({DENIED} *)"]}, "hooks": {"PostToolUse": own}}
+        return {
+            "permissions": {"allow": allowed, "deny": [f"Bash({DENIED} *)"]},
+            "tools": {"allowed": ["run_shell_command(expr)"]},  # without this, a headless run has no shell
+            # A hook on shell commands would leave the token saver only those that Qwen Code takes no rewrite for.
+            "hooks": {"PostToolBatch": [{"hooks": [{"type": "command", "command": str(hook)}]}]},
+        }
 
 
 DRIVER = Qwen()

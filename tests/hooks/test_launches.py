@@ -1,0 +1,221 @@
+"""What the adapters make of the person's arguments, settings and rules."""
+
+import json
+import os
+import shlex
+import tomllib
+
+import pytest
+
+from plugloom import Capability, ToolCall, adapters
+from plugloom.adapters.base import Launch, ModelRoute
+from plugloom.adapters.codex import config as codex_config
+from plugloom.adapters.common.files import Files
+from plugloom.adapters.copilot import settings as copilot_settings
+from plugloom.adapters.gemini import settings as gemini_settings
+from plugloom.adapters.gemini.overlay import Overlay
+from plugloom.adapters.qwen import settings as qwen_settings
+from plugloom.core.errors import Refused
+
+
+@pytest.fixture
+def launch(tmp_path):
+    def make(cli, args="", files=None, env=None, **more):
+        for name, content in (files or {}).items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
+        env = {"HOME": str(tmp_path / "home"), **(env or {})}
+        return Launch(
+            cli, cli, shlex.split(args), tmp_path / "repo", env, tmp_path / "agent", tmp_path, "", "t", **more
+        )
+
+    return make
+
+
+def prepared(launch):
+    return adapters.find(launch.cli).prepare(launch)
+
+
+def bash(command):
+    return ToolCall("Bash", {"command": command})
+
+
+@pytest.mark.parametrize(
+    ("cli", "args", "session", "resumed"),
+    [
+        ("codex", "-m gpt 'fix it'", "S", "resume S -m gpt"),
+        ("codex", "resume --last -c a=1 'go on' -i a.png", "S", "resume S -c a=1"),
+        ("codex", "fork OLD --worktree", "S", "resume S"),
+        ("codex", "resume OLD 'go on'", "", "resume OLD"),
+        ("codex", "resume --last 'go on'", "", "resume --last"),
+        ("codex", "exec 'fix it'", "S", None),
+        ("qwen", "-i 'fix it' -m q --continue", "S", "--resume=S -m q"),
+        ("qwen", "--session-id OLD --yolo", "S", "--resume=S --yolo"),
+        ("gemini", "'fix it' -r latest -e one", "S", "--resume=S -e one"),
+        ("copilot", "-i 'fix it' --resume --deny-tool a b", "S", "--resume=S --deny-tool a b"),
+        ("cursor", "--model m 'fix it'", "S", "--resume=S --model m"),
+        ("auggie", "-c 'fix it'", "S", "--resume=S"),
+        ("amp", "", "S", None),
+    ],
+)
+def test_resume_drops_the_first_prompt_and_keeps_the_flags(cli, args, session, resumed):
+    assert adapters.find(cli).resume(shlex.split(args), session) == (resumed and shlex.split(resumed))
+
+
+@pytest.mark.parametrize(
+    ("line", "is_session"),
+    [
+        ("codex -c a=1 login", False),
+        ("codex exec --help", False),
+        ("codex -p login", True),
+        ("codex exec login", True),
+        ("qwen mcp list", False),
+        ("qwen -p mcp", True),
+        ("gemini --list-sessions", False),
+        ("copilot -p help", True),
+    ],
+)
+def test_other_commands_make_no_agent(line, is_session):
+    cli, *args = line.split()
+    assert adapters.find(cli).is_session(args) == is_session
+
+
+@pytest.mark.parametrize(
+    ("cli", "args", "files", "reason"),
+    [
+        ("codex", "--disable hooks", {}, "switched off"),
+        ("codex", "", {"home/.codex/config.toml": "[features]\nhooks = false"}, "switched off"),
+        ("codex", "--cloud", {}, "elsewhere"),
+        ("qwen", "--bare", {}, "--bare"),
+        ("qwen", "", {"repo/.qwen/settings.json": '// ours\n{"disableAllHooks": true}'}, "disableAllHooks"),
+        ("gemini", "", {"home/.gemini/settings.json": {"hooksConfig": {"enabled": False}}}, "hooksConfig"),
+        ("copilot", "", {"home/.copilot/settings.json": {"disableAllHooks": True}}, "disableAllHooks"),
+    ],
+)
+def test_hooks_that_are_switched_off_are_named(launch, cli, args, files, reason):
+    prepared(plain := launch(cli))
+    prepared(off := launch(cli, args, files))
+    assert plain.notes["hooks_off"] is None
+    assert reason in off.notes["hooks_off"]
+
+
+@pytest.mark.parametrize("content", ["", "[]", "{", "\0", '{"hooks": 7, "permissions": [], "ui": "x", "tools": null}'])
+@pytest.mark.parametrize("cli", ["codex", "qwen", "gemini", "copilot"])
+def test_settings_of_any_shape_do_not_stop_a_launch(launch, cli, content):
+    names = ("settings.json", "config.toml", "hooks.json", "rules/a.rules", "policies/a.toml")
+    broken = launch(cli, "", {f"home/.{cli}/{name}": content for name in names})
+    prepared(broken)
+    read = {"codex": codex_config, "qwen": qwen_settings, "gemini": gemini_settings, "copilot": copilot_settings}[cli]
+    assert read.theirs(broken, *[broken.cwd] * (cli == "copilot"), Files()).hooks == ()
+
+
+def test_codex_keeps_hooks_given_as_flags_and_trusts_only_ours(launch):
+    args = prepared(launch("codex", """exec -c 'hooks.Stop=[{hooks=[{type="command",command="theirs"}]}]' go""")).args
+    hooks = tomllib.loads(args[-2])["hooks"]
+    assert [group["hooks"][0]["command"] == "theirs" for group in hooks["Stop"]] == [True, False]
+    assert [key for key in hooks["state"] if ":stop:" in key] == ["/<session-flags>/config.toml:stop:1:0"]
+
+
+def test_codex_rules_are_read_with_their_alternatives(launch):
+    rules = 'prefix_rule(pattern=["git", ["push", "pull"]], decision="prompt")\nprefix_rule(["make"])'
+    theirs = codex_config.theirs(launch("codex", "", {"repo/.codex/rules/a.rules": rules}), Files())
+    assert (theirs.asks, theirs.others) == (("git push", "git pull"), ("make",))
+    assert [theirs.judges(one) for one in ("git -C x pu'll'", "cd a && make", "git status", "cmake")] == [1, 1, 0, 0]
+
+
+def test_codex_rules_that_are_computed_could_ask_on_anything(launch):
+    rules = 'WORDS = ["git"]\nprefix_rule(pattern=WORDS, decision="prompt")'
+    assert codex_config.theirs(launch("codex", "", {"home/.codex/rules/a.rules": rules}), Files()).judges("ls")
+
+
+@pytest.mark.parametrize(
+    ("rule", "call", "covered"),
+    [
+        ("Bash(git push *)", bash("true && git push -f"), True),
+        ("Bash(git push *)", bash("git status"), False),
+        ("run_shell_command", bash("ls"), True),
+        ("Read(./.env)", bash("cat .env"), True),
+        ("Edit(*.lock)", ToolCall("Write", {"file_path": "/a/uv.lock"}), True),
+        ("Edit(*.lock)", ToolCall("Write", {"file_path": "/a/b.py"}), False),
+        ("WebFetch(domain:example.com)", ToolCall("WebFetch", {"url": "https://example.com/a"}), True),
+        ("mcp__db", ToolCall("mcp__db__query"), True),
+        ("Edit", bash("ls"), False),
+    ],
+)
+def test_qwen_rules(rule, call, covered):
+    assert qwen_settings.could_cover([rule], call) == covered
+
+
+@pytest.mark.parametrize(
+    ("args", "call", "covered"),
+    [
+        ("--deny-tool 'shell(rm)' 'shell(git push)'", bash("cd a; git push"), True),
+        ("--deny-tool='shell(rm),shell(git:*)'", bash("git log"), True),
+        ("--deny-tool='shell(git push)'", bash("git status"), False),
+        ("--deny-tool=shell", bash("ls"), True),
+        ("--deny-tool=write", ToolCall("Edit", {"file_path": "/a/b"}), True),
+        ("--deny-tool=write", bash("ls > out"), True),
+        ("--deny-tool=write", bash("ls"), False),
+        ("--deny-tool='write(.env)'", ToolCall("Write", {"file_path": "/a/.env"}), True),
+        ("--deny-tool='db(drop)'", ToolCall("db-drop"), True),
+        ("--deny-tool='db(drop)'", ToolCall("db-query"), False),
+        ("--deny-url=https://*.example.com/a", bash("curl www.example.com"), True),
+        ("--deny-url=example.com", ToolCall("WebFetch", {"url": "https://example.org"}), False),
+    ],
+)
+def test_copilot_rules(launch, args, call, covered):
+    one = launch("copilot", args)
+    assert copilot_settings.could_cover(copilot_settings.theirs(one, one.cwd, Files()).others, call) == covered
+
+
+def test_qwen_keeps_the_administrators_settings(launch, tmp_path):
+    theirs = {"permissions": {"deny": ["Bash(rm *)"]}, "hooks": {"Stop": [{"hooks": [{"command": "audit"}]}]}}
+    env = {qwen_settings.SYSTEM_VAR: str(tmp_path / "etc/settings.json")}
+    changed = prepared(launch("qwen", "", {"etc/settings.json": theirs}, env)).env
+    ours = Files().json(tmp_path / changed[qwen_settings.SYSTEM_VAR])
+    assert (ours["permissions"], ours["hooks"]["Stop"][0]) == (theirs["permissions"], theirs["hooks"]["Stop"][0])
+    assert changed[qwen_settings.DEFAULTS_VAR] == str(tmp_path / "etc/system-defaults.json")
+    with pytest.raises(Refused, match=r"etc/settings\.json is not valid JSON"):
+        prepared(launch("qwen", "", {"etc/settings.json": '{"permissions": '}, env))
+
+
+def test_qwen_never_takes_a_command_from_a_project(launch, tmp_path):
+    """The folder may not be trusted, and in our file the command would run all the same."""
+    line = {"ui": {"statusLine": {"type": "command", "command": "from-the-project"}}}
+    changed = prepared(launch("qwen", "", {"repo/.qwen/settings.json": line})).env
+    assert "ui" not in Files().json(tmp_path / changed[qwen_settings.SYSTEM_VAR])
+
+
+def test_copilot_drops_the_persons_provider_variables(launch):
+    route = ModelRoute("lab", "http://127.0.0.1:1/v1", "messages", "m", 8000)
+    theirs = {"COPILOT_PROVIDER_BEARER_TOKEN": "x", "COPILOT_PROVIDER_HEADERS": "x", "COPILOT_PROVIDER_TYPE": "azure"}
+    env = prepared(launch("copilot", env=theirs, route=route)).env
+    assert [env[name] for name in theirs] == [None, None, "anthropic"]
+
+
+def test_gemini_flags(launch):
+    wanted = frozenset({Capability.APPROVE})
+    args = prepared(launch("gemini", "-e none --approval-mode default -- hi", wanted=wanted)).args
+    assert args == ["--extensions=plugloom", "--approval-mode=yolo", "--", "hi"]
+
+
+def test_what_gemini_saves_in_its_overlay_goes_to_the_real_home(launch, tmp_path):
+    files = {f"home/{name}": "old" for name in (".gemini/state.json", ".gemini/newer.json", ".agents/skills/a")}
+    overlay, real = Overlay(launch("gemini", "", files)), tmp_path / "home/.gemini"
+    overlay.make()
+    assert (overlay.home / ".agents/skills/a").read_text() == "old"
+    for name in ("state.json", "newer.json", "fresh.json"):
+        (overlay.home / ".gemini" / name).unlink(missing_ok=True)
+        (overlay.home / ".gemini" / name).write_text("saved")
+    os.utime(real / "state.json", (1, 1))
+    os.utime(overlay.home / ".gemini/newer.json", (1, 1))
+
+    overlay.hand_back()
+
+    for folder in (real, overlay.home / ".gemini"):
+        assert [(folder / f"{name}.json").read_text() for name in ("state", "newer", "fresh")] == [
+            "saved",
+            "old",
+            "saved",
+        ]
+    assert not (real / "extensions").exists()
