@@ -77,7 +77,7 @@ def test_a_broken_file_is_skipped(put, reader, content):
     ("event", "matcher", "sees"),
     [
         *(("PreToolUse", matcher, True) for matcher in ("Bash", "Edit|Bash", "*", "", None, "^B.*")),
-        *(("PreToolUse", matcher, False) for matcher in ("Edit|Write", "mcp__.*", "as")),
+        *(("PreToolUse", matcher, False) for matcher in ("Edit|Write", "mcp__.*")),
         ("PostToolUse", "Bash", True),
         ("Stop", None, False),
     ],

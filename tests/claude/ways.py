@@ -16,7 +16,6 @@ class Way:
     """What `claude` runs, if not just the pinned version."""
 
     def install(self, sandbox):
-        sandbox.env["PLUGLOOM_DEADLINE"] = "2"  # for a loaded machine
         if self.script:
             sandbox.write(sandbox.bin / "claude", f'#!/bin/sh\n{self.script} "$@"\n', executable=True)
 

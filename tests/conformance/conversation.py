@@ -40,6 +40,8 @@ def set_up(driver, box):
     """Make the sandbox the machine of somebody who uses this CLI, with rules and a hook of their own."""
     hook = box.write(box.bin / "own-hook", f"#!/bin/sh\necho ran >>{box.root}/own-hook.log\n", executable=True)
     box.env["PLUGLOOM_DEADLINE"] = str(DEADLINE)
+    if other := os.environ.get("CLI_PATH"):  # another version, ahead of the pinned one
+        box.env["PATH"] = box.env["PATH"].replace(os.pathsep, f"{os.pathsep}{other}{os.pathsep}", 1)
     return box.prepare(driver.cli, driver.settings(box, hook))
 
 
@@ -67,7 +69,7 @@ class Conversation:
         self.box.plugloom("off", "radar", "--default")
         command = ["plugloom", "run", "--name", NAME, *options, self.driver.cli, *self.driver.args, *args]
         self.terminal = self.box.terminal(command, size=size)
-        self.terminal.wait(self.cli.ready)
+        self.terminal.wait(self.driver.ready or self.cli.ready)
         return self
 
     def play(self, *scenes):

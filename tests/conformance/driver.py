@@ -30,6 +30,8 @@ class Driver:
     """`settings` can make it refuse a command."""
     interrupt = ("Escape",)
     """The keys that stop a turn while the model is thinking."""
+    ready = ""
+    """On the screen once it takes a prompt, if not what the test kit says."""
     resumed = ""
     """On the screen once a resumed conversation takes a prompt, if that is later than its last answer shows."""
     quit = "/exit"

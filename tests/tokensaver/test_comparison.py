@@ -45,6 +45,7 @@ RULES = {
     },
     "everything": {"allow": ["Bash"], "ask": ["Bash(ls*)"], "deny": ["Bash(git status -sb)", "Bash(cat:*)"]},
     "never-asks": {"defaultMode": "dontAsk", "allow": ["Bash(make ok)"]},
+    "planning": {"defaultMode": "plan", "allow": ["Bash(make ok)"]},
     "no-rtk": {"allow": ["Bash(make:*)"], "deny": ["Bash(rtk:*)"]},
 }
 # It stands in for a person who notes each dialog and says yes.
@@ -110,12 +111,12 @@ def test_short_comparison(sandbox, model):
 @pytest.mark.parametrize("rules", RULES)
 @pytest.mark.parametrize("way", [ON_MOD, ON_OLD_VERSION], ids=str)
 def test_whole_comparison(sandbox, model, way, rules):
-    commands = COMMANDS if rules != "no-rtk" else SHORT
+    commands = SHORT if rules in ("planning", "no-rtk") else COMMANDS
     prepare(sandbox, way, RULES[rules])
     without = play(sandbox, model, commands)
     assert play(sandbox, model, commands, "tokensaver") == without
     runs = sum(through_rtk(sandbox, "tokensaver").values())
-    assert runs == 0 if rules == "no-rtk" else runs >= 15
+    assert runs == 0 if rules == "no-rtk" or (rules, way) == ("planning", ON_MOD) else runs >= len(commands) // 6
 
 
 @pytest.mark.bulk

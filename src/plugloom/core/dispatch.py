@@ -45,7 +45,8 @@ async def dispatch(board: "Board", agent: Agent, event: Event, *, waiting: bool 
     """`waiting` is false if the CLI has gone on without an answer. Text is then kept for later; the rest is void."""
     now, status = board.services.now(), agent.status
     if isinstance(event, ToolFinished | PermissionAsked) and (past := agent.past(event.call)):
-        if past.cleared and isinstance(event, PermissionAsked) and not event.ruled:
+        still_clear = past.cleared and (past.called.verdict == "allow" or not agent.planning)
+        if still_clear and isinstance(event, PermissionAsked) and not event.ruled:
             return Outcome(approve=True)
         if past.cleared:
             event = replace(event, call=past.called.call)

@@ -133,6 +133,9 @@ class Decoder:
         if not self._is_ours(e):
             return None
         call, verdict = self._call(e), e.get("verdict") or {}
+        self._agent.planning = e.get("mode") == "plan"
+        if verdict.get("decision") == "ask" and e.get("mode") in ("auto", "dontAsk"):
+            verdict = {}  # the mode decides in the person's place, and may refuse
         event = ToolCalled(
             call,
             verdict.get("decision", "unknown"),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from plugloom.adapters.base import Adapter, Command, Json, Launch
+from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.hooks import HOST_AWAY, Hook, HookLink, hook_table, install_client, status_command
 from plugloom.adapters.common.transcript import text_of
 from plugloom.adapters.common.versions import installed_version, is_older
@@ -14,7 +15,6 @@ from plugloom.core.board import Board
 from plugloom.core.capabilities import LIVE, Capability, Support
 from plugloom.core.link import OwnHook
 
-from .own_hooks import Files, section
 from .settings import SettingsReader
 from .transcript import ClaudeTranscript
 
@@ -85,7 +85,7 @@ class HooksLink(HookLink):
         return self.settings.current().rules.objection(original.call, rewritten, original.cwd or self.agent.cwd)
 
     def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
-        cwd, mode = self._cwd(hook), hook.payload.get("permission_mode", "")
+        cwd, mode = self.cwd(hook), hook.payload.get("permission_mode", "")
         worktree = _WORKTREE.match(str(cwd))
         project = Path(worktree[0]) if worktree else self.agent.cwd
         return ev.ToolCalled(call, *self.settings.current().rules.verdict(call, cwd, project, mode), cwd=cwd)
@@ -95,7 +95,7 @@ class HooksLink(HookLink):
         settings, past = self.settings.current(), self.agent.past(call)
         may_be_a_hook = any(own.event is ev.ToolCalled for own in settings.own_hooks)
         ruled = (
-            settings.rules.refusal(call, self._cwd(hook))
+            settings.rules.refusal(call, self.cwd(hook))
             or (may_be_a_hook and "permission_suggestions" not in hook.payload)
             or (past and past.cleared)  # something has overruled the allow that came with a rewrite
             or (hook.subagent and hook.payload.get("permission_mode") == "plan")
@@ -150,9 +150,8 @@ class HooksLink(HookLink):
         await super().look()
         self._note_subagents()
         if self.agent.status == "waiting" and self._reported_status() == "busy":  # no hook follows a Yes
-            for subagent in self.agent.subagents.values():
-                subagent.status = "running" if subagent.status == "waiting" else subagent.status
-            self.set_status("working")
+            for name in (None, *self.agent.subagents):
+                self.not_waiting(name)
 
     def _note_subagents(self) -> None:
         for name, transcript in self.transcripts.items():
@@ -170,6 +169,3 @@ class HooksLink(HookLink):
     def _reported_status(self) -> object:
         sessions = map(Files().json, Files().glob(self.settings.config / "sessions", "*.json"))
         return next((one.get("status") for one in sessions if one.get("sessionId") == self.agent.session), None)
-
-    def _cwd(self, hook: Hook) -> Path:
-        return Path(hook.payload.get("cwd") or self.agent.cwd)

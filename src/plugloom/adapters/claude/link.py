@@ -122,6 +122,8 @@ class ModLink(BridgeLink):
         return self._settings.current().own_hooks
 
     def objection(self, original: ToolCalled, rewritten: ToolCall) -> str | None:
+        if self.agent.planning:
+            return "in plan mode, Claude Code lets no allow carry over to a rewritten call"
         return self._settings.current().rules.objection(original.call, rewritten, original.cwd or self.agent.cwd)
 
     def room(self) -> tuple[int, int]:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from plugloom.adapters.base import Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.common.files import section
 from plugloom.adapters.common.providers import KEY_VAR, PLACEHOLDER_KEY, output_limit, sdk_url
 from plugloom.core.errors import Refused
 
-from .own_hooks import section
 from .settings import SettingsReader
 
 _MODEL_FLAGS = ("--model", "--fallback-model")

@@ -6,13 +6,16 @@ import plistlib
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from plugloom.adapters.common.files import Files, section, strings
+from plugloom.adapters.common.hooks.theirs import hooks_in
+from plugloom.core.events import PermissionAsked
 from plugloom.core.link import OwnHook
 
-from .own_hooks import Files, hooks_in, hooks_in_front_matter, hooks_of_plugins, section, strings
+from .own_hooks import hooks_in_front_matter, hooks_of_plugins
 from .rules import Rule, Rules
 
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
@@ -63,7 +66,7 @@ class SettingsReader:
             limit = limit or self._env.get("BASH_MAX_OUTPUT_LENGTH", "")
             self._settings = Settings(
                 rules=self._rules(layers),
-                own_hooks=tuple(self._own_hooks(layers)),
+                own_hooks=tuple(map(_as_in_claude, self._own_hooks(layers))),
                 hooks_off=self._hooks_off(layers),
                 mods_off=_switch(layers, "allowManagedModsOnly", managed=True),
                 managed={layer.source: layer.data for layer in layers if layer.level == "managed"},
@@ -150,6 +153,11 @@ class SettingsReader:
             if flag in self._flags or self._env.get(variable, "").lower() in ("1", "true"):
                 return f"Claude Code runs with {flag}."
         return _switch(layers, "disableAllHooks") or _switch(layers, "allowManagedHooksOnly", managed=True)
+
+
+def _as_in_claude(hook: OwnHook) -> OwnHook:
+    """A hook on dialogs never sees a rewrite, as none leads to a dialog."""
+    return replace(hook, sees_shell=False) if hook.event is PermissionAsked else hook
 
 
 def _flags(argv: Sequence[str]) -> dict[str, list[str]]:

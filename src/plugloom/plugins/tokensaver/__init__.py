@@ -128,7 +128,7 @@ class TokenSaver(Plugin):
         if event.verdict == "deny":
             return "the CLI denies it"
         if event.ruled:
-            return "one of your own rules or hooks has a say on it"
+            return "one of your own rules or hooks, or the permission mode, has a say on it"
         if self.agent.unattended:
             return None
         return f"the CLI {'asks' if event.verdict == 'ask' else 'may ask'} about it, and dangerous mode is off"

@@ -13,8 +13,9 @@ export async function callTool($, e, next) {
   try {
     const isJudged = waitsOn("tool.call") && told.state.judged.some((name) => name === tool || name === "*");
     const verdict = isJudged ? await $.tool.check({ tool, input }) : undefined;
-    const cwd = isJudged && agentId ? await $.session.cwd() : undefined;
-    const { deny, changes } = await ask($, "tool.call", { id, tool, agentId, input, verdict, cwd });
+    const cwd = isJudged ? await $.session.cwd() : undefined;
+    const mode = isJudged ? (await $.state.get({ plugin: "engine", key: "mode" })).value : undefined;
+    const { deny, changes } = await ask($, "tool.call", { id, tool, agentId, input, verdict, cwd, mode });
     if (deny) return { deny };
     if (changes) Object.assign(call, { verdict, input: { ...input, ...changes } });
     const done = await next(changes ? { ...e, ...changes } : e);
