@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 import time
+from contextlib import suppress
 from typing import IO
 
 from plugloom import paths
@@ -20,11 +21,8 @@ def main() -> int:
     os.close(told)
 
     def ready() -> None:
-        with open(tell, "wb", buffering=0) as pipe:
-            try:
-                pipe.write(b"!")
-            except BrokenPipeError:  # whoever started us has given up waiting
-                pass
+        with open(tell, "wb", buffering=0) as pipe, suppress(BrokenPipeError):  # our starter may have given up
+            pipe.write(b"!")
 
     with (paths.private(paths.run_dir()) / "host.pid").open("a") as lock:
         if not _take(lock):

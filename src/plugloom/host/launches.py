@@ -185,7 +185,7 @@ class Launches:
                     if seat.cli and seat.cli.alive:  # its launcher was killed, as the CLI itself would have been
                         seat.cli.stop(force=(orphaned := orphaned + 1) > 5)
                     elif not seat.link.outlives_launcher():
-                        return await self.end(seat)
+                        await self.end(seat)
                 await asyncio.sleep(1)
 
         if seat.minder is None or seat.minder.done():

@@ -20,7 +20,7 @@ def original() -> dict[str, str]:
     except OSError:  # the C locale also switches UTF-8 mode on, which is the only sign left
         before = [] if sys.flags.utf8_mode and "PYTHONUTF8" not in env else [os.fsencode(env["LC_CTYPE"])]
     del env["LC_CTYPE"]
-    return env | {"LC_CTYPE": os.fsdecode(value) for value in before}
+    return env | {"LC_CTYPE": os.fsdecode(before[0])} if before else env
 
 
 def for_host(env: dict[str, str]) -> dict[str, str]:

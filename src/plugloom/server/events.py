@@ -44,7 +44,7 @@ async def agent_route(host: Host, scope: Scope, headers: Headers, receive: Recei
     except Exception as error:
         _log.exception("%s: /agent/%s failed", seat.agent.name, route)
         return await reply(scope, send, 400, f"The event could not be read ({type(error).__name__}).")
-    await _send(send, 200, content)
+    return await _send(send, 200, content)
 
 
 async def unless_hung_up(work: Awaitable[T], receive: Receive) -> T | None:

@@ -22,7 +22,9 @@ MIGRATIONS = [
         since REAL NOT NULL, granted INTEGER NOT NULL, leaving INTEGER NOT NULL, state BLOB NOT NULL,
         PRIMARY KEY (agent, card)
     );
-    CREATE TABLE defaults (project TEXT NOT NULL, card TEXT NOT NULL, options BLOB NOT NULL, PRIMARY KEY (project, card));
+    CREATE TABLE defaults (
+        project TEXT NOT NULL, card TEXT NOT NULL, options BLOB NOT NULL, PRIMARY KEY (project, card)
+    );
     CREATE TABLE things (name TEXT PRIMARY KEY, value BLOB NOT NULL);
     INSERT INTO defaults VALUES ('', 'radar', '{}')
     """

@@ -94,7 +94,7 @@ class Journal:
         with self._lock:
             batch = [_masked(self._waiting.popleft()) for _ in range(len(self._waiting))]
             if not batch:
-                return None
+                return
             try:
                 with self._db:
                     self._db.execute("BEGIN")
@@ -103,7 +103,8 @@ class Journal:
                     self._prune()
             except sqlite3.Error as error:
                 self._waiting.extendleft(reversed(batch[: MAX_WAITING - len(self._waiting)]))
-                return self._mend(error)
+                self._mend(error)
+                return
             for sink in self.sinks:
                 sink(batch)
 

@@ -1,0 +1,49 @@
+"""A tool call in the real Claude Code."""
+
+import shlex
+import sys
+
+from .calls import EVERY_CARD, Setup, compare
+
+EMPTY_HOOK = {
+    "type": "command",
+    "command": shlex.join([sys.executable, "-c", "import json, sys; json.load(sys.stdin)"]),
+}
+PASSING_MOD = """export function register(on) {
+  on("tool.call", ($, e, next) => next(e));
+  on("tool.check", ($, e, next) => next(e));
+  on("turn.step", async function* ($, e, next) { return yield* next(e); });
+}"""
+
+
+def setups(stack):
+    hooks = {event: [{"hooks": [EMPTY_HOOK]}] for event in ("PreToolUse", "PostToolUse")}
+    mod = Setup(stack, "claude", args=["--plugin-dir=mod"])
+    mod.box.write("mod/.claude-plugin/plugin.json", {"name": "passing"})
+    mod.box.write("mod/hooks/hooks.json", {"modules": ["./register.js"]})
+    mod.box.write("mod/hooks/register.js", PASSING_MOD)
+    return {
+        "no hooks": Setup(stack, "claude"),
+        "an empty Python hook, before and after": Setup(stack, "claude", settings={"hooks": hooks}),
+        "a mod that only passes events on": mod,
+        "plugloom, no arrows": Setup(stack, "claude", cards=()),
+        "plugloom, Radar and 100 rules": Setup(stack, "claude", cards=("radar", "reminders")),
+        "plugloom, all six cards": Setup(stack, "claude", cards=EVERY_CARD),
+    }
+
+
+def rewritten(stack):
+    return {
+        "git status, no hooks": Setup(stack, "claude", command="git status"),
+        "rtk git status, no hooks": Setup(stack, "claude", command="rtk git status"),
+        "git status, rewritten, all six cards": Setup(
+            stack, "claude", cards=EVERY_CARD, command="git status", rewritten=True
+        ),
+    }
+
+
+def main():
+    added = compare(setups)
+    share = added["plugloom, all six cards"] / added["an empty Python hook, before and after"]
+    print(f"All six cards add {share:.3f} of what the empty Python hook adds (1/6 is 0.167).")
+    compare(rewritten, rounds=3)

@@ -1,0 +1,252 @@
+"""What a plugin is given, and what happens when it is wrong."""
+
+import asyncio
+import re
+from pathlib import Path
+from typing import Literal
+
+import pytest
+from pydantic import BaseModel, Field
+
+from plugloom import (
+    Capability,
+    Compacted,
+    Partly,
+    Plugin,
+    Refused,
+    Started,
+    SubagentEnded,
+    SubagentStarted,
+    Tell,
+    ToolFinished,
+    TurnEnded,
+)
+from plugloom.core import arrow as arrows
+from plugloom.core.capabilities import Support
+from plugloom.core.card import check
+from plugloom.testing import Harness
+from plugloom.testing.fakes import FakeCli
+
+
+class CargoCheck(Plugin):
+    """Ask for a cargo check after a manifest changes."""
+
+    def tool_finished(self, event: ToolFinished) -> Tell | None:
+        if any(path.name == "Cargo.toml" for path in event.call.edits):
+            return Tell("Run cargo check before going on.")
+        return None
+
+
+def test_a_plugin_is_tested_in_three_lines():
+    agent = Harness(CargoCheck)
+    assert agent.tool("Edit", file_path="app/Cargo.toml").tells == ["Run cargo check before going on."]
+    assert agent.tool("Read", file_path="app/Cargo.toml").tells == []
+
+
+@pytest.mark.parametrize(
+    ("body", "error"),
+    [
+        ({"tool_finshed": lambda self, event: None}, "Did you mean tool_finished?"),
+        ({"on_prompted": lambda self, event: None}, "Did you mean prompted?"),
+        ({"toolCalled": lambda self, event: None}, "Did you mean tool_called?"),
+        ({"turn_ended": lambda self: None}, "must take self and one argument"),
+        ({"api": 99}, "needs plugin API 99"),
+        ({"needs": ["teleport"]}, "asks for 'teleport'"),
+        ({"Options": dict}, "must be a pydantic model"),
+    ],
+)
+def test_mistakes_are_errors_at_load(body, error):
+    with pytest.raises(Refused, match=re.escape(error)):
+        check(type("Wrong", (Plugin,), body))
+
+
+def test_a_handler_under_another_name_is_known_by_its_annotation():
+    class Wrong(Plugin):
+        def after_tool(self, event: ToolFinished): ...
+
+    with pytest.raises(Refused, match=r"Wrong.after_tool \(line \d+\) is no event. Did you mean tool_finished"):
+        check(Wrong)
+
+
+class Settings(Plugin):
+    class Options(BaseModel):
+        level: Literal["lite", "full"] = "full"
+        rows: int = 4
+        quiet: bool = False
+        file: Path | None = None
+        words: list[str] = []
+        span: str = Field("1h", alias="for")
+
+    def prompted(self, event):
+        return Tell("prompted")
+
+    def tool_finished(self, event):
+        return Tell("finished")
+
+
+def test_typed_options_take_their_fields_shape_and_add_to_earlier_ones():
+    agent = Harness(
+        Settings, {"rows": "7", "quiet": "yes", "file": "a/../r.json", "words": "x, y", "for": "5"}, cwd="/p"
+    )
+    assert agent.on(Settings, {"level": "lite", "rows": ""}).plugin.options.model_dump() == {
+        "level": "lite",
+        "rows": 4,
+        "quiet": True,
+        "file": Path("/p/r.json"),
+        "words": ["x", "y"],
+        "span": "5",
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "error"),
+    [
+        ({"levl": "lite"}, "has no option 'levl'. Did you mean level?"),
+        ({"level": "most"}, "level: Input should be 'lite' or 'full'"),
+        ({"rows": "many"}, "rows: Input should be a valid integer"),
+        ({"events": "promted"}, "Did you mean prompted"),
+    ],
+)
+def test_a_wrong_option_is_named_and_changes_nothing(options, error):
+    agent = Harness(Settings, {"rows": 9})
+    with pytest.raises(Refused, match=re.escape(error)):
+        agent.on(Settings, options)
+    assert agent.plugin.options.rows == 9 and agent.health.state == "live"
+
+
+@pytest.mark.parametrize("events", ["prompted", "Prompted,TurnEnded", ["prompted"]])
+def test_events_limits_what_reaches_the_plugin(events):
+    agent = Harness(Settings, {"events": events})
+    assert (agent.prompt().tells, agent.tool("Read").tells) == (["prompted"], [])
+
+
+def test_state_outlives_a_reload_and_shared_is_one_for_all_arrows():
+    class Counting(Plugin):
+        def prompted(self, event):
+            self.state.setdefault("seen", []).append(event.text)
+            self.shared["all"] = self.shared.get("all", 0) + 1
+
+    first = Harness(Counting)
+    second = first.another(Counting)
+    first.prompt("a")
+    second.prompt("b")
+    first.reload()
+    assert (first.arrow.state.saved, second.plugin.state) == (b'{"seen":["a"]}', {"seen": ["b"]})
+    assert first.services.load_shared("counting") == b'{"all":2}'
+
+
+def test_timers_and_background_work_end_with_the_arrow():
+    done = []
+
+    class Busy(Plugin):
+        def connected(self):
+            self.after(10, lambda: done.append("early"))
+            self.after(100, lambda: done.append("late"))
+            self.spawn(self._forever())
+
+        async def _forever(self):
+            try:
+                await asyncio.Event().wait()
+            finally:
+                done.append("cancelled")
+
+    agent = Harness(Busy)
+    agent.advance(50)
+    agent.off()
+    agent.advance(500)
+    assert done == ["early", "cancelled"]
+
+
+def test_a_late_arrow_sees_the_past():
+    agent = Harness()
+    agent.prompt()
+    agent.send(SubagentStarted("scan", subagent="a"))
+    for _ in range(3):
+        agent.tool("Grep", pattern="x", subagent="a")
+    agent.tool("Read")
+    agent.send(TurnEnded())
+    facts = agent.on(CargoCheck).plugin.agent
+    sub = facts.subagents["a"]
+    assert (facts.status, facts.turn, facts.steps, sub.tools, sub.repeats, sub.steps) == ("working", 1, 1, 3, 3, 3)
+    agent.send(SubagentEnded(subagent="a"))
+    assert facts.at_rest
+
+    contexts = {facts.context}
+    for event in (Started("startup", "one"), Started("resume", "one"), Compacted(), Started("clear", "two")):
+        agent.send(event)
+        contexts.add(facts.context)
+    assert len(contexts) == 4
+
+
+@pytest.mark.parametrize(
+    ("support", "needed", "wanted"),
+    [
+        (Support("live"), "live", "live"),
+        (Support("partly", "Half."), "partly", "partly"),
+        (Support("launch", "A flag."), "needs restart", "partly"),
+        (Support("no", "Never."), "unsupported", "partly"),
+    ],
+)
+def test_an_arrows_state_follows_what_the_cli_can_do(support, needed, wanted):
+    for attribute, state in (("needs", needed), ("wants", wanted)):
+        agent = Harness(type("P", (Settings,), {attribute: [Capability.TELL]}), cli=FakeCli({Capability.TELL: support}))
+        assert agent.health.state == state and support.note in agent.health.reason
+        assert bool(agent.prompt().tells) == (state in ("live", "partly"))
+
+
+def test_an_arrow_that_a_launch_flag_holds_says_so_when_removed():
+    flag = FakeCli({Capability.APPROVE: Support("partly", "A flag.", lasting=True)})
+    agent = Harness(type("Yolo", (Plugin,), {"needs": [Capability.APPROVE]}), cli=flag)
+    agent.off()
+    assert agent.health.state == "needs restart" and not agent.agent.unattended
+
+
+@pytest.mark.parametrize(("problem", "state"), [("rtk not found", "failing"), (Partly("A bad save."), "partly")])
+def test_a_problem_shows_on_the_arrow(problem, state):
+    assert Harness(type("P", (Plugin,), {"problem": lambda self: problem})).health == (state, problem)
+
+
+def _unsaveable(self, event):
+    self.state["set"] = {1}
+
+
+async def _raises_later(self, event):
+    await asyncio.sleep(0)
+    raise KeyError("later")
+
+
+@pytest.mark.parametrize(
+    ("handler", "fault"),
+    [
+        (lambda self, event: 1 / 0, "ZeroDivisionError: division by zero (test_plugins.py, line"),
+        (lambda self, event: exit(3), "SystemExit: 3"),
+        (lambda self, event: "hello", "returned str; it can return Tell, Block or None"),
+        (lambda self, event: [Tell("fine"), 7], "returned int"),
+        (lambda self, event: Tell(None), "something other than text"),
+        (_unsaveable, "JSON data only"),
+        (_raises_later, "KeyError: 'later'"),
+    ],
+)
+def test_a_broken_plugin_harms_no_other_and_is_failing_after_three_faults(handler, fault):
+    agent = Harness(Settings, strict=False).on(type("Broken", (Plugin,), {"prompted": handler}))
+    states = []
+    for _ in range(5):
+        assert agent.prompt().tells == ["prompted"]
+        states.append(agent.health.state)
+    assert states == ["live", "live", "failing", "failing", "failing"]
+    assert fault in agent.health.reason and "plugloom/core" not in agent.arrow.traceback
+    assert [entry.kind for entry in agent.journal].count("fault") == 3
+    assert len(agent.toasts) == 1
+
+
+def test_a_failing_plugin_comes_back_by_itself(monkeypatch):
+    class Flaky(Plugin):
+        def prompted(self, event):
+            return Tell(str(1 / len(event.text)))
+
+    monkeypatch.setattr(arrows, "REST", 0)
+    agent = Harness(Flaky, strict=False)
+    for _ in range(3):
+        agent.prompt("")
+    assert agent.health.state == "failing"
+    assert agent.prompt("x").tells == ["1.0"] and agent.health == ("live", "")
