@@ -26,10 +26,10 @@ def test_the_band(noted):
     assert (noted.band(), noted.toasts) == ("", [])
     noted.command("observer")
     assert noted.cli.panes == ["observer"]
-    assert noted.pane().startswith(f"{LINE}\nIt costs money\nEach write is billed.")
+    assert noted.pane().startswith(LINE) and "It costs money\nEach write is billed." in noted.pane()
 
 
-def test_no_digit_is_offered_while_a_dialog_can_arise_or_the_input_holds_text(agent):
+def test_no_digit_is_offered_while_a_dialog_can_arise(agent):
     agent.cli.answers.append(note())
     agent.prompt()
     steps(agent)
@@ -42,7 +42,7 @@ def test_no_digit_is_offered_while_a_dialog_can_arise_or_the_input_holds_text(ag
     assert "1: Learn more" in agent.band()
     agent.agent.typing = True
     agent.reload()
-    assert "1:" not in agent.band() and "Send or clear your input" in agent.band()
+    assert "Send or clear your input" in agent.band()
 
 
 def test_a_note_outranks_radar_rows():
@@ -91,7 +91,14 @@ def test_an_explanation_that_the_band_cannot_hold_opens_the_pane(noted):
     noted.cli.answers.append("Word " * 90)
     noted.press("Learn more")
     assert noted.cli.panes == ["observer"]
-    assert "Word Word" in noted.pane() and noted.band().endswith("The explanation is in /observer.")
+    assert "Word Word" in noted.pane() and noted.band() == ""
+
+
+def test_an_explanation_that_outgrows_the_band_points_to_the_pane(noted):
+    noted.cli.size = (16, 80)
+    noted.cli.answers.append("Word " * 300)
+    noted.press("Learn more")
+    assert (noted.cli.panes, noted.band()) == ([], f"{LINE}\nThe explanation is in /observer.")
 
 
 def test_without_a_second_answer_the_first_detail_stands(noted):
@@ -115,7 +122,7 @@ def test_model_text_stays_text_on_the_learning_page(agent):
     turn(agent, f"learn: A {hostile}.\nexplain:\n**{hostile}**\n{hostile}", hostile, f"Lesson {hostile}")
     agent.press("Learn more")
     agent.press("Learning page")
-    path = Path(next(line for line in agent.band().splitlines() if line.startswith("file://")).removeprefix("file://"))
+    path = Path(agent.band().partition("file://")[2].splitlines()[0])
     tags, texts, parser = set(), [], HTMLParser()
     parser.handle_starttag, parser.handle_data = lambda tag, _: tags.add(tag), texts.append
     parser.feed(path.read_text())

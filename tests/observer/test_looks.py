@@ -178,6 +178,11 @@ def test_a_long_prompt_pays_its_tiers_price(agent):
     assert recorded(agent, field="estimated_cost") == [pytest.approx(0.006 + 0.12)]
 
 
+def test_a_release_newer_than_the_price_list_is_priced_as_the_one_before(agent):
+    look(agent, "claude-haiku-4-9", Usage(input=1000))
+    assert recorded(agent, field="estimated_cost") == [pytest.approx(0.001)]
+
+
 def test_a_budget_that_cannot_be_kept_stops_it_and_tokens_can_be_limited():
     agent = Harness(Observer, {"budget": 5})
     look(agent, "unheard-of", Usage(input=900))

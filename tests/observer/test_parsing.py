@@ -20,7 +20,7 @@ def read(text):
         "**Learn**: It costs\r\n**Tag**: heads-up\r\n**Explain**: **Title**\r\nWhy.",
         "LEARN：It costs.\nTAG：HEADS UP\nEXPLAIN：\n## Title\nWhy.",
         'Here is my answer:\n\n- learn: "It costs."\n- tag: `Heads up`\n- explain: **Title** Why.',
-        "<think>learn: none? No.</think>\nlearn:\nIt\ncosts.\n\ntag: <Heads up>\nexplain:\n\n**Title**\n\nWhy.\nrepeats: No",
+        "<think>learn: none</think>\nlearn:\nIt\ncosts.\n\ntag: <Heads up>\nexplain:\n\n**Title**\n\nWhy.\nrepeats: No",
         "**learn: It costs.** tag: Heads up\nexplanation:\n**Title**\nWhy.",
         '```json\n{"learn":"It costs.","tag":"Heads up","repeats":false,"explain":"**Title**\\nWhy."}\n```',
     ],

@@ -165,14 +165,14 @@ def test_the_pane_lists_nine_keeps_thirty_and_clears():
     agent.command("radar")
     lines = agent.pane().splitlines()
     assert agent.cli.panes == ["radar"]
-    assert lines[:3] == ["1 running · 29 finished", "● 1: early 40s · 0 tools", "✓ 2: job 39 0s · 0 tools"]
-    assert lines[10:] == ["m: More", "c: Clear finished"]
-    assert agent.card() == lines[0]
+    assert lines[:3] == ["Agent Radar  1 running · 29 finished", "● a: early 40s · 0 tools", "✓ b: job 39 0s · 0 tools"]
+    assert lines[10:] == ["m: More", "x: Clear finished"]
+    assert agent.card() == "1 running · 29 finished"
     agent.press("More")
-    assert "1: job 31" in agent.pane()
+    assert "a: job 31" in agent.pane()
     agent.press("Clear finished")
     agent.reload()
-    assert agent.pane() == "1 running · 0 finished\n● 1: early 40s · 0 tools"
+    assert agent.pane() == "Agent Radar  1 running · 0 finished\n● a: early 40s · 0 tools"
 
 
 def test_opening_one_shows_its_last_six_messages_as_they_come(agent):
@@ -183,13 +183,13 @@ def test_opening_one_shows_its_last_six_messages_as_they_come(agent):
     assert agent.pane().splitlines()[1:] == [
         *(f"user: message {number}" for number in range(2, 7)),
         f"tool: {'x' * 399}…",
-        "b: Back",
+        "r: Return to the list",
     ]
     said.append(Message("assistant", "Next.", (ToolCall("Bash", {"command": "ls"}),)))
     agent.tool("Bash", command="ls", subagent=sub)
     assert "assistant: Next. [running ls]" in agent.pane()
-    agent.press("Back")
-    assert agent.pane().startswith("1 running")
+    agent.press("Return")
+    assert agent.pane().startswith("Agent Radar")
 
 
 def test_the_pane_says_when_messages_cannot_be_read(agent):

@@ -117,7 +117,7 @@ def stats(
             if latency
             else "–",
             "Tokens": _listed({name.removesuffix("_tokens"): count for name, count in tokens.items()}),
-            "Cost": f"{cost.price}{each} (estimate)",
+            "Estimated cost": f"{cost.price}{each}",
         }
     )
     if found["steps"]:
@@ -146,7 +146,7 @@ def evaluate(
             "Parse failures": found["parse_failures"],
             "No answer": found["failed"],
             "Tokens": f"{spent.tokens:,}, and {spent.cache_read:,} cache reads",
-            "Cost": f"{spent.price} (estimate)",
+            "Estimated cost": spent.price,
         }
     else:
         results, spent = [scoring.by_tripwires(case) for case in cases.load()], Spending("tripwires")

@@ -95,8 +95,14 @@ class Desk:
             follow_up.busy = True
             self._work = self._plugin.spawn(self._explain(follow_up, style))
 
-    async def chat(self, note: Note) -> None:
+    def chat(self, note: Note) -> None:
         """Fill the input box, and send nothing. What the person has typed is never overwritten."""
+        self._plugin.spawn(self._chat(note))
+
+    def save(self) -> None:
+        self._plugin.state.update(notes=[asdict(note) for note in self.notes], backoff=asdict(self.backoff))
+
+    async def _chat(self, note: Note) -> None:
         agent, text = self._plugin.agent, f"Let's talk about this: {note.text}"
         try:
             draft = await agent.draft()
@@ -109,9 +115,6 @@ class Desk:
         else:
             self._follow(FollowUp(note, remark="Send or clear your input first." if draft else f"Send this: {text}"))
             self._await_choice()
-
-    def save(self) -> None:
-        self._plugin.state.update(notes=[asdict(note) for note in self.notes], backoff=asdict(self.backoff))
 
     async def _explain(self, follow_up: FollowUp, style: str) -> None:
         note, began, reply, text = follow_up.note, time.monotonic(), None, ""

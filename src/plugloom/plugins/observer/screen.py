@@ -10,7 +10,7 @@ from .desk import Desk, FollowUp
 from .note import Note
 
 # A label, its digit in the band, its letter in the pane, and what it does. No letter means anything to a dialog.
-Choice = tuple[str, str, str, Callable[[], object]]
+Choice = tuple[str, str, str, Callable[[], None]]
 
 
 class Screen:
@@ -26,7 +26,10 @@ class Screen:
             plugin.agent.toast(f"✦ {note.tag}: {note.text} (more: {more})")
 
     def open(self) -> None:
-        self._chosen = None
+        """The pane takes over a follow-up from the band."""
+        desk = self._desk
+        self._chosen = desk.follow_up.note if desk.follow_up and desk.follow_up_in_band else None
+        desk.follow_up_in_band = False
         self._plugin.open_pane()
 
     def band(self) -> View | None:
@@ -50,11 +53,11 @@ class Screen:
         for label, key, other in (("Older", "o", place - 1), ("Newer", "w", place + 1)):
             if 0 <= other < len(desk.notes):
                 choices.append((label, "", key, partial(self._choose, desk.notes[other])))
-        buttons = [Button(label, self._staying(note, act), key=letter) for label, _, letter, act in choices]
+        buttons = [Button(label, partial(self._in_pane, note, act), key=letter) for label, _, letter, act in choices]
         return Column(
             _headline(note),
-            *self._body(note),
             *(_side_by_side(buttons[first : first + 3]) for first in range(0, len(buttons), 3)),
+            *self._body(note),  # below the buttons, as a small pane shows only its top
             Text(f"Note {place + 1} of {len(desk.notes)} · {account.text}", dim=True),
         )
 
@@ -73,7 +76,7 @@ class Screen:
             Text(note.title, bold=True),
             Text(note.explanation),
             Text("Asking…" if state.busy else state.remark, dim=True),
-            Text(note.page, color="cyan"),
+            Text(note.page and f"Learning page: {note.page}", color="cyan"),
         ]
         return [line for line in lines if line.text]
 
@@ -95,13 +98,9 @@ class Screen:
         ]
 
     def _keys(self, note: Note, choices: list[Choice]) -> Row:
-        """Core withholds the digits while a permission dialog could take them."""
-        typing = self._plugin.agent.typing
+        """Core withholds the digits while a dialog could take them, and the CLI heeds them only on an empty input."""
         return _side_by_side(
-            [
-                Button(label, self._with_room(note, act), key=None if typing else digit)
-                for label, digit, _, act in choices
-            ]
+            [Button(label, partial(self._in_band, note, act), key=digit) for label, digit, _, act in choices]
         )
 
     def _hint(self) -> Text | None:
@@ -109,29 +108,22 @@ class Screen:
         if not agent.can(Capability.DRAW):
             return None
         if not agent.at_rest:
-            return Text("Type /observer to answer now. The keys come back when the agent rests.", dim=True)
+            return Text("Type /observer to answer while the agent works.", dim=True)
         return Text("Send or clear your input to use the keys.", dim=True) if agent.typing else None
 
-    def _with_room(self, note: Note, act: Callable[[], object]) -> Callable[[], object]:
+    def _in_band(self, note: Note, act: Callable[[], None]) -> None:
         """An explanation that the band cannot hold opens the pane, which a CLI allows only in answer to a key."""
+        act()
+        follow_up, plugin = self._desk.follow_up, self._plugin
+        if follow_up and follow_up.note is note and plugin.agent.can(Capability.DRAW):
+            coming = "words " * plugin.options.explain_words if follow_up.busy else ""
+            if not plugin.fits(Column(self._explained(note), coming[len(note.explanation) :] or None)):
+                self.open()
 
-        def pressed() -> object:
-            result, follow_up = act(), self._desk.follow_up
-            if follow_up and follow_up.note is note and result is None:
-                coming = "word " * self._plugin.options.explain_words if follow_up.busy else ""
-                if not self._plugin.fits(Column(self._explained(note), coming[len(note.explanation) :])):
-                    self._chosen = note
-                    self._plugin.open_pane()
-            return result
-
-        return pressed
-
-    def _staying(self, note: Note, act: Callable[[], object]) -> Callable[[], object]:
-        def pressed() -> object:
-            self._chosen = note
-            return act()
-
-        return pressed
+    def _in_pane(self, note: Note, act: Callable[[], None]) -> None:
+        self._chosen = note
+        act()
+        self._desk.follow_up_in_band = False
 
     def _choose(self, note: Note) -> None:
         self._chosen = note

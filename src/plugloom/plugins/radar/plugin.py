@@ -25,7 +25,8 @@ from .blip import Blip
 from .labels import label
 from .options import RadarOptions
 
-_HOTKEYS = 9
+# Letters, because a permission dialog can take a focused pane's place at any moment, and there "1" means yes.
+_HOTKEYS = "abcdefghi"
 
 
 class Radar(Plugin):
@@ -41,7 +42,7 @@ class Radar(Plugin):
         self._timer: tuple[float, Cancellable] | None = None
         self._opened: str | None = None
         self._transcript: list[View] = []
-        self._page = 0
+        self._first = 0
         self._wake_in_time()
 
     def _moved(self, event: Event) -> None:
@@ -60,7 +61,7 @@ class Radar(Plugin):
     @command("radar")
     def show(self) -> None:
         """Show this agent's subagents."""
-        self._opened, self._page = None, 0
+        self._opened, self._first = None, 0
         self.open_pane()
 
     def band(self) -> View | None:
@@ -70,15 +71,14 @@ class Radar(Plugin):
     def pane(self) -> View:
         blips = self._blips()
         if opened := next((blip for blip in blips if blip.sub.id == self._opened), None):
-            return Column(opened.row(), *self._transcript, Button("Back", self._close, key="b"))
-        first = self._page * _HOTKEYS if self._page * _HOTKEYS < len(blips) else 0
-        rows = [self._entry(blip, key) for key, blip in enumerate(blips[first : first + _HOTKEYS], 1)]
+            return Column(opened.row(), *self._transcript, Button("Return to the list", self._close, key="r"))
+        first = self._first if self._first < len(blips) else 0
         finished = any(blip.sub.ended is not None for blip in blips)
         return Column(
-            Text(_counts(blips), bold=True),
-            *rows,
-            Button("More", partial(self._turn, first), key="m") if len(blips) > _HOTKEYS else None,
-            Button("Clear finished", self._clear, key="c") if finished else None,
+            Row(Text(self.title, bold=True), f"  {_counts(blips)}"),  # Claude Code titles a pane only among several
+            *map(self._entry, blips[first:], _HOTKEYS),
+            Button("More", partial(self._turn, first), key="m") if len(blips) > len(_HOTKEYS) else None,
+            Button("Clear finished", self._clear, key="x") if finished else None,
         )
 
     @classmethod
@@ -92,9 +92,9 @@ class Radar(Plugin):
         kept = running + finished[: max(self.options.keep - len(running), 0)]
         return sorted((Blip(sub, self.options, now) for sub in kept), key=lambda blip: blip.order)
 
-    def _entry(self, blip: Blip, key: int) -> Row:
+    def _entry(self, blip: Blip, key: str) -> Row:
         icon, color = blip.mark()
-        button = Button(blip.name, partial(self._open, blip.sub.id), key=str(key), id=blip.sub.id)
+        button = Button(blip.name, partial(self._open, blip.sub.id), key=key, id=blip.sub.id)
         return Row(Text(f"{icon} ", color=color), button, *blip.facts())
 
     def _wake_in_time(self) -> None:
@@ -118,7 +118,7 @@ class Radar(Plugin):
         self._opened = None
 
     def _turn(self, first: int) -> None:
-        self._page = first // _HOTKEYS + 1
+        self._first = first + len(_HOTKEYS)
 
     def _clear(self) -> None:
         self.state["cleared"] = self.now()

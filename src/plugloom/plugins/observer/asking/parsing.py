@@ -17,7 +17,8 @@ _MAX_NOTE = 400
 _THOUGHT = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL)
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)[\w-]*[ \t]*$", re.MULTILINE)
 _LABEL = re.compile(
-    r"(?:^[-*_#>`•\ufeff\d. \t]{0,12}(learn|tag|topic|repeats|explain|explanation)|[ \t](tag)(?=\W{1,6}(?:heads|you should)))"
+    r"(?:^[-*_#>`•\ufeff\d. \t]{0,12}(learn|tag|topic|repeats|explain|explanation)"
+    r"|[ \t](tag)(?=\W{1,6}(?:heads|you should)))"
     r"[*_` \t]{0,6}[:：](?:[*_`]+(?=\s|$))?",
     re.IGNORECASE | re.MULTILINE,
 )
