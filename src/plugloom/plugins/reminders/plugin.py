@@ -53,6 +53,7 @@ _WHENS: dict[type[Event], set[str]] = {
 class Reminders(Editor):
     """Rules that remind the model, warn it or stop it: at a prompt, around a tool call, or at the end of a turn."""
 
+    title = "Reminders"
     needs = (Capability.EVENTS, Capability.TELL)
     cli = "plugloom.plugins.reminders.cli:app"
     Options = options.Options
