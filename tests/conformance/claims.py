@@ -1,6 +1,7 @@
 """A proof for each capability that an adapter can claim. The probe's arrow is on."""
 
 from plugloom import Capability
+from tests.gateway.scenes import add_test_server, gateway_call
 
 from .scenes import permissions_are_the_persons
 
@@ -122,6 +123,24 @@ def fill(talk):
     assert "filled-by-the-probe" in talk.turn(words="and").requests[0].new_text
 
 
+def tools(talk):
+    approves = talk.claims(Capability.APPROVE) == "live"  # CLIs word their dialogs for MCP tools in other ways
+    add_test_server(talk.box)
+    arrow = talk.on("lab")
+    if talk.claims(Capability.TOOLS) == "launch":
+        assert arrow["state"] == "needs restart"
+        talk.restart()
+    talk.wait(lambda _: talk.arrow("lab")["state"] in ("live", "partly"))
+    if approves:
+        talk.on("dangerous")
+
+    assert "echo: hi" in talk.turn(gateway_call("lab", "echo", text="hi")).after(0)
+
+    assert talk.seen("ToolFinished")[-1]["call"]["tool"] == "mcp__lab__echo"
+    for card in ("lab", *["dangerous"] * approves):
+        talk.off(card)
+
+
 PROOFS = {
     Capability.EVENTS: events,
     Capability.TELL: tell,
@@ -134,6 +153,7 @@ PROOFS = {
     Capability.DRAW: draw,
     Capability.TOAST: toast,
     Capability.FILL: fill,
+    Capability.TOOLS: tools,
     Capability.REWRITE: permissions_are_the_persons,
     Capability.APPROVE: permissions_are_the_persons,
 }

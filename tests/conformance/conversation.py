@@ -15,8 +15,6 @@ import httpx
 from tests.rig import until
 
 NAME = "one"
-DEADLINE = 1  # twice the usual, as a busy machine must not look like a hung plugin
-PATIENCE = 8 * DEADLINE
 
 
 @dataclass
@@ -39,7 +37,6 @@ class Turn:
 def set_up(driver, box):
     """Make the sandbox the machine of somebody who uses this CLI, with rules and a hook of their own."""
     hook = box.write(box.bin / "own-hook", f"#!/bin/sh\necho ran >>{box.root}/own-hook.log\n", executable=True)
-    box.env["PLUGLOOM_DEADLINE"] = str(DEADLINE)
     if other := os.environ.get("CLI_PATH"):  # another version, ahead of the pinned one
         box.env["PATH"] = box.env["PATH"].replace(os.pathsep, f"{os.pathsep}{other}{os.pathsep}", 1)
     return box.prepare(driver.cli, driver.settings(box, hook))

@@ -10,7 +10,7 @@ from plugloom import Capability
 from plugloom.plugins.caveman import texts
 from plugloom.testing.model import Held, error
 
-from .conversation import NAME, PATIENCE, lines_of
+from .conversation import NAME, lines_of
 from .driver import ASKED, DENIED
 
 AWAY = "not answering"
@@ -197,7 +197,8 @@ def outlasts_a_hung_host(talk):
         os.kill(host, signal.SIGCONT)
     assert "62" in turn.after(2)
     waits = [later.time - earlier.time for earlier, later in zip(turn.requests, turn.requests[1:], strict=False)]
-    assert min(waits) < PATIENCE, "every call waited for the hung host"
+    (identity,) = talk.box.plugloom_home.glob("run/agents/*/agent.json")
+    assert min(waits) < json.loads(identity.read_text())["patience"], "every call waited for the hung host"
     comes_back(talk)
 
 
