@@ -9,6 +9,7 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 import httpx
+from websockets.sync import client as websocket
 
 
 def control(sandbox):
@@ -27,10 +28,13 @@ class Puppet:
         self.id, self.name = launched.raise_for_status().json()["id"], name
         self.token = json.loads(Path(launched.json()["folder"], "agent.json").read_text())["token"]
         self._api, self._numbers = api, itertools.count(1)
-        self._line = self._connect()
-        self.send("hello", info={}, session=self.id, turns=0)
+        self.reconnect()
         self.send("step.start", model=model)
         self.send("step.end")
+
+    def reconnect(self):
+        self._line = self._connect()
+        self.send("hello", info={}, session=self.id, turns=0)
         threading.Thread(target=self._poll, daemon=True).start()
 
     def send(self, name, **fields):
@@ -58,7 +62,8 @@ class Puppet:
         return HTTPConnection(self._api.base_url.host, self._api.base_url.port)
 
     def _post(self, line, route, body):
-        line.request("POST", f"/agent/{route}", json.dumps(body), {"Authorization": f"Bearer {self.token}"})
+        process = {"from": "puppet", "session": self.id, "background": False, "interactive": True, "events": []}
+        line.request("POST", f"/agent/{route}", json.dumps(process | body), {"Authorization": f"Bearer {self.token}"})
         response = line.getresponse()
         if response.status != 200:
             raise HTTPException(response.read())
@@ -69,3 +74,13 @@ class Puppet:
         with suppress(OSError, HTTPException):
             while True:
                 seen = self._post(line, "poll", {"seen": seen}).get("version", seen)
+
+
+def connect(api, path, token=None, **options):
+    """A WebSocket as the page opens it."""
+    offered = ["plugloom", f"bearer.{api.token if token is None else token}"]
+    return websocket.connect(api.url.replace("http", "ws") + path, subprotocols=offered, proxy=None, **options)
+
+
+def arrows_of(api, agent):
+    return {arrow["card"]: arrow for arrow in api.get(f"/v1/agents/{agent}").json()["arrows"]}
