@@ -160,9 +160,9 @@ class Agent:
         """As `context`, for a subagent or with None for the main agent."""
         return f"{subagent}/{self.subagents[subagent].compactions}" if subagent in self.subagents else self.context
 
-    def can(self, capability: Capability) -> bool:
-        """Whether the CLI can do this now, at least in part."""
-        return self.link.support(capability).level in ("live", "partly")
+    def can(self, capability: Capability, *, fully: bool = False) -> bool:
+        """Whether the CLI can do this now: at least in part, or `fully`."""
+        return self.link.support(capability).level in (("live",) if fully else ("live", "partly"))
 
     def own_hooks(self) -> Sequence[OwnHook]:
         """The hooks that the person has in this CLI, as far as they can be seen."""
