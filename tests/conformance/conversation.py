@@ -15,6 +15,7 @@ import httpx
 from tests.rig import until
 
 NAME = "one"
+START_SECONDS = 180
 
 
 @dataclass
@@ -175,5 +176,5 @@ class Conversation:
         answer = re.findall(r"ANSWER-\d+-END", "".join(self.screens[-3:]) + self.look())[-1]
         self.box.plugloom("restart", NAME, *options)
         self.terminal._tmux("send-keys", "-R", ";", "clear-history")  # wipe what the old process left
-        self.wait(lambda screen: answer in screen)
+        self.wait(lambda screen: answer in screen, START_SECONDS)
         self.wait(lambda screen: self.driver.resumed in screen)

@@ -108,7 +108,7 @@ export class Channel {
     while (this.#phase !== "closed") {
       try {
         if (this.#phase !== "up") await this.#connect();
-        await this.#post("poll", encode({ seen: this.#seen }), POLL_MS, this.#hangUp.signal);
+        await this.#post("poll", encode({ seen: this.#seen }), POLL_MS);
       } catch {
         this.#stop("down");
         await sleep(RETRY_MS, undefined, { ref: false });
@@ -123,7 +123,6 @@ export class Channel {
     if (this.#phase === "closed") throw new Error("closed");
     this.#phase = "up";
     this.#told = false;
-    this.#hangUp = new AbortController();
     this.#changed();
     this.#resume();
   }
@@ -133,6 +132,7 @@ export class Channel {
     if (this.#phase === "closed" || this.#phase === phase) return;
     this.#phase = phase;
     this.#hangUp.abort();
+    this.#hangUp = new AbortController();
     for (const event of this.#queue) {
       event.answer?.();
       event.answer = undefined;
@@ -168,7 +168,8 @@ export class Channel {
     return this.#post("events", `{"events":[${events.map((event) => event.json)}],${rest}`, patience);
   }
 
-  async #post(route, body, milliseconds, signal) {
+  async #post(route, body, milliseconds) {
+    const { signal } = this.#hangUp;
     const { socket: socketPath, token } = this.#host;
     const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
     const options = { socketPath, path: `/agent/${route}`, method: "POST", headers, agent: this.#agent };
@@ -184,14 +185,14 @@ export class Channel {
         reject();
         call.destroy();
       };
-      signal?.addEventListener("abort", giveUp);
+      signal.addEventListener("abort", giveUp);
       // Counted in ticks, so that time in which the CLI keeps its own thread busy is not held against the host.
       let ticks = 0;
       timer = setInterval(() => ++ticks === TICKS && giveUp(), milliseconds / TICKS).unref();
       call.end(body);
     }).finally(() => {
       clearInterval(timer);
-      signal?.removeEventListener("abort", giveUp);
+      signal.removeEventListener("abort", giveUp);
     });
     const reply = JSON.parse(text);
     if (reply.state) {

@@ -65,7 +65,7 @@ class ChannelLink(BridgeLink):
         lines, buttons = self._views() if self.agent.can(Capability.DRAW) else ([], [])
         commands = {name: (method.__doc__ or "").split("\n")[0] for name, (_, method) in self._commands().items()}
         return {
-            "arrows": bool(self.agent.arrows),
+            "arrows": any(arrow.active for arrow in self.agent.arrows.values()),
             "wait": sorted(event.handler for event in self.board.awaited(self.agent)),
             "system": tells.system_prompt(self.agent),
             "lines": lines,
@@ -81,7 +81,8 @@ class ChannelLink(BridgeLink):
         return None
 
     def toast(self, text: str) -> None:
-        self.push("toast", text)
+        if self.agent.can(Capability.TOAST):
+            self.push("toast", text)
 
     def open_pane(self, card: str) -> None:
         self._pane = card

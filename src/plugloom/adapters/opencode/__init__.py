@@ -128,7 +128,7 @@ class OpenCode(Adapter):
         if _GRAMMAR.has(launch.args, "--pure") or launch.env.get(f"{prefix}_PURE", "").lower() in ("1", "true"):
             return dict.fromkeys({*self.supports} - {Capability.TOOLS}, f"{self.title} loads no plugins with --pure.")
         if headless:
-            needy = (Capability.CONTINUE, Capability.DRAW, Capability.FILL)
+            needy = (Capability.CONTINUE, Capability.DRAW, Capability.TOAST, Capability.FILL)
             return dict.fromkeys(needy, f"This needs {self.title}'s terminal interface.")
         if _GRAMMAR.has(launch.args, "--mini"):
             needy = (Capability.TOAST, Capability.DRAW, Capability.FILL)

@@ -25,7 +25,7 @@ _ROLES: dict[str, Literal["user", "assistant", "tool"]] = {
     "assistant": "assistant",
     "toolResult": "tool",
 }
-_NEED_A_TERMINAL = (Capability.CONTINUE, Capability.DRAW, Capability.FILL)
+_NEED_A_TERMINAL = (Capability.CONTINUE, Capability.DRAW, Capability.TOAST, Capability.FILL)
 
 
 class PiLink(ChannelLink):
