@@ -110,7 +110,7 @@ def droid(box):
 
 def cline(box):
     url, model = _own(box)
-    box.env |= {"CLINE_TELEMETRY_DISABLED": "1", "CLINE_NO_AUTO_UPDATE": "1"}
+    box.env |= {"CLINE_TELEMETRY_DISABLED": "1", "CLINE_NO_AUTO_UPDATE": "1", "CLINE_DISABLE_CLINE_PASS_NOTICE": "1"}
     own = {"model": model, "baseUrl": url, "apiKey": OWN_KEY, "auth": {"accessToken": LOGIN}}
     providers = {
         name: {"settings": own | {"provider": name}, "updatedAt": "2026-01-01T00:00:00.000Z", "tokenSource": "manual"}
@@ -187,7 +187,7 @@ PEOPLE = {
     "opencode": Person(opencode, ["run"], hides_key=True),
     "kilo": Person(kilo, ["run"], hides_key=True),
     "copilot": Person(copilot, ["--yolo", "-p"], hides_key=True),
-    "pi": Person(pi, ["-p"]),
+    "pi": Person(pi, ["-p"], hides_key=True),
     "crush": Person(crush, ["run", "--quiet"], apis=["chat", "messages"]),
     "droid": Person(
         droid, ["exec", "--skip-permissions-unsafe"], _tool("Execute", riskLevel="medium", riskLevelReason="A test")

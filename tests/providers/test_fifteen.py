@@ -11,10 +11,11 @@ from tests.providers.people import MODEL, PEOPLE, PRIVATE, move_in
 KEY = "sk-for-the-lab-7f3a9c"
 CONTEXT = 100_000
 QUICK = ("claude", "codex", "qwen", "opencode")
+LIMITS_ITS_ANSWER = ("claude", "qwen", "opencode", "kilo", "copilot", "crush", "droid", "continue")
 
 
 def cases():
-    """Each CLI with a key on its best API, and without one on every other (or on the same, if it has one only)."""
+    """Each CLI with a key and a context size on one API, and with neither on each other (or the same, if only one)."""
     for cli, person in PEOPLE.items():
         best, *others = person.apis
         yield pytest.param(cli, best, KEY, id=f"{cli}-{best}-key", marks=() if cli in QUICK else pytest.mark.bulk)
@@ -41,7 +42,7 @@ def test_a_turn_goes_to_the_provider_with_its_key_and_no_other(sandbox, model, c
             exposed.extend([line for line in commands.splitlines() if key in line] + files_with(key, sandbox.root))
         return "FROM-THE-LAB"
 
-    with ScriptedModel(key=key, apis=[api], models=[MODEL], context=CONTEXT) as lab:
+    with ScriptedModel(key=key, apis=[api], models=[MODEL], context=CONTEXT if key else None) as lab:
         if person.shell:  # it counts, as a printed key would end up in the transcript
             lab.on("LAB-TURN", person.shell("echo KEYS=$(env | grep -c 'sk-for-the-la[b]')"), answer)
         else:
@@ -63,9 +64,5 @@ def test_a_turn_goes_to_the_provider_with_its_key_and_no_other(sandbox, model, c
         assert exposed + files_with(key, sandbox.root) == []
     if person.shell:
         assert ("KEYS=0" if person.hides_key or not key else "KEYS=") in lab.turns[-1].results[0]
-    print(
-        "SHELL",
-        cli,
-        person.shell and lab.turns[-1].results[0][-60:],
-        [(r.kind, {k: v for k, v in r.body.items() if k.startswith("max")}) for r in lab.requests],
-    )
+    if key and cli in LIMITS_ITS_ANSWER:
+        assert lab.turns[0].body["max_tokens"] == CONTEXT // 4

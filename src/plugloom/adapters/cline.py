@@ -1,8 +1,14 @@
 """Cline."""
 
+import json
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from plugloom import paths
+
 from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
-from .common.providers import output_limit
 from .common.small import SmallAdapter
 
 # Cline's name for each API, and the only variable that it then reads a key from.
@@ -12,6 +18,7 @@ _PROVIDERS = {
     "messages": ("anthropic", "ANTHROPIC_API_KEY"),
 }
 _MODEL_FLAGS = ("-P", "--provider", "-m", "--model", "-k", "--key")
+_MADE_ON_DEMAND = ("db", "sessions")
 
 
 class Cline(SmallAdapter):
@@ -41,15 +48,31 @@ class Cline(SmallAdapter):
         provider, key_var = _PROVIDERS[route.api]
         settings: dict[str, object] = {"provider": provider, "model": route.model, "baseUrl": route.url}
         if route.context:
-            settings |= {"contextWindow": route.context, "maxTokens": output_limit(route.context)}
+            settings["contextWindow"] = route.context
         entry = {"settings": settings, "updatedAt": "1970-01-01T00:00:00.000Z", "tokenSource": "manual"}
-        file = launch.write("cline/providers.json", {"version": 1, "providers": {provider: entry}})
-        return Command(
-            ["--provider", provider, "--model", route.model, *self.grammar.without(launch.args, *_MODEL_FLAGS)],
-            # Its shared hub process would run the conversation with the environment of whoever started the hub.
-            {"CLINE_PROVIDER_SETTINGS_PATH": str(file), "CLINE_SESSION_BACKEND_MODE": "local"},
-            [key_var],
-        )
+        given = self.grammar.values(launch.args, "--data-dir")
+        theirs = launch.cwd / given[-1] if given else self.folder(launch)
+        ours = _data_folder(theirs, json.dumps({"version": 1, "providers": {provider: entry}}))
+        args = self.grammar.without(launch.args, "--data-dir", *_MODEL_FLAGS)
+        return Command([f"--data-dir={ours}", "--provider", provider, "--model", route.model, *args], {}, [key_var])
+
+
+def _data_folder(theirs: Path, providers: str) -> Path:
+    """Their data by links, and our providers.
+
+    Only with a folder of its own does Cline keep out of its shared hub process, which would send the key of whoever
+    started it. The folder outlasts the launch, since saved conversations hold paths through it.
+    """
+    ours = paths.state_dir() / "cline" / sha256(f"{theirs} {providers}".encode()).hexdigest()[:16]
+    paths.private(ours / "settings")
+    for name in _MADE_ON_DEMAND:
+        (theirs / name).mkdir(parents=True, exist_ok=True)
+    for entry in (*theirs.iterdir(), *theirs.glob("settings/*")):
+        if not entry.name.startswith(("settings", "providers.json", "locks")):
+            with suppress(FileExistsError):
+                (ours / entry.relative_to(theirs)).symlink_to(entry)
+    (ours / "settings/providers.json").write_text(providers)
+    return ours
 
 
 ADAPTER = Cline()

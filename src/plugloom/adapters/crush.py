@@ -7,7 +7,7 @@ from plugloom.core.errors import Refused
 
 from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
-from .common.providers import KEY_VAR, output_limit, sdk_url
+from .common.providers import ASSUMED_CONTEXT, KEY_VAR, output_limit, sdk_url
 from .common.small import SmallAdapter, own_config
 
 _TYPES = {"chat": "openai-compat", "messages": "anthropic"}
@@ -28,9 +28,13 @@ class Crush(SmallAdapter):
         return args if self._runs_once(args) else super().unasked(args)  # `crush run` never asks
 
     def on_provider(self, launch: Launch, route: ModelRoute) -> Command:
-        model: dict[str, object] = {"id": route.model, "name": route.model}
-        if route.context:
-            model |= {"context_window": route.context, "default_max_tokens": output_limit(route.context)}
+        size = route.context or ASSUMED_CONTEXT  # with none, Crush summarises after every step, for ever
+        model = {
+            "id": route.model,
+            "name": route.model,
+            "context_window": size,
+            "default_max_tokens": output_limit(size),
+        }
         server = {"name": route.provider, "type": _TYPES[route.api], "base_url": sdk_url(route), "models": [model]}
         chosen = {"provider": "plugloom", "model": route.model}
         config = {

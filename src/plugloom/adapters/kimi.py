@@ -8,11 +8,10 @@ from plugloom.core.errors import Refused
 
 from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
-from .common.providers import output_limit
+from .common.providers import ASSUMED_CONTEXT, output_limit
 from .common.small import SmallAdapter, own_config
 
 _TYPES = {"chat": "openai_legacy", "responses": "openai_responses"}
-_USUAL_CONTEXT = 100_000  # Kimi's own assumption; its config needs a number
 
 
 class Kimi(SmallAdapter):
@@ -37,7 +36,7 @@ class Kimi(SmallAdapter):
             raise Refused("With a provider, give Kimi its settings by --config-file instead of --config.")
         given = self.grammar.values(launch.args, "--config-file")
         config = own_config(launch.cwd / given[-1] if given else self.folder(launch) / "config.toml", _parse)
-        model = {"provider": "plugloom", "model": route.model, "max_context_size": route.context or _USUAL_CONTEXT}
+        model = {"provider": "plugloom", "model": route.model, "max_context_size": route.context or ASSUMED_CONTEXT}
         config |= {
             "providers": {"plugloom": {"type": _TYPES[route.api], "base_url": route.url, "api_key": ""}},
             "models": dict.fromkeys([route.model, *config.get("models", ())], model),

@@ -1,6 +1,7 @@
 """Mistral Vibe."""
 
 import json
+import re
 
 from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
@@ -42,7 +43,7 @@ class Vibe(SmallAdapter):
             "VIBE_PROVIDERS": json.dumps([server | {"api_key_env_var": KEY_VAR}]),
             "VIBE_MODELS": json.dumps([model]),
             "VIBE_ACTIVE_MODEL": alias,
-            "VIBE_ALLOWED_MODELS": json.dumps([alias]),
+            "VIBE_ALLOWED_MODELS": json.dumps([f"re:{re.escape(route.model)}"]),
             # With a Mistral key at hand, titles would otherwise go to Mistral.
             "VIBE_UTILITY_MODELS": json.dumps({"title": alias, "smart_approve": alias}),
         }

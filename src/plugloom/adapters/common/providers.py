@@ -8,6 +8,8 @@ KEY_VAR = "PLUGLOOM_PROVIDER_KEY"
 """A name of our own, so that no setting or `.env` file of the person's holds another value for it."""
 PLACEHOLDER_KEY = "plugloom-no-key"
 """Given no key at all, some CLIs send the person's own login instead."""
+ASSUMED_CONTEXT = 128_000
+"""For a CLI that needs a number where the server gives none."""
 
 
 def sdk_url(route: ModelRoute) -> str:

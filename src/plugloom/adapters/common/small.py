@@ -15,11 +15,12 @@ from plugloom.core.errors import Refused
 
 from .arguments import Grammar
 
+_BY_FLAG = "The CLI's own flag does it, so it may skip your rules too, and only a restart ends it."
 _HEAD = 256 * 1024  # each CLI names its folder before this much of a saved conversation
 
 
 class SmallAdapter(Adapter):
-    supports: ClassVar[Mapping[Capability, Support]] = {Capability.APPROVE: Support("launch", lasting=True)}
+    supports: ClassVar[Mapping[Capability, Support]] = {Capability.APPROVE: Support("launch", _BY_FLAG, lasting=True)}
     grammar = Grammar()
     dangerous: Sequence[str] = ()
     """The arguments that stop it from asking."""
