@@ -88,6 +88,7 @@ def opencode(box: "Sandbox", prefix: str = "OPENCODE") -> Json:
         "model": f"scripted/{_model(box)}",
         "provider": {"scripted": {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {_model(box): {}}}},
         "share": "disabled",
+        "snapshot": False,  # on a busy machine, Kilo asks whether to go on waiting for one
     }
 
 
