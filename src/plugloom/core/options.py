@@ -41,7 +41,7 @@ def settle(card: Card, given: Mapping[str, Any], *, cwd: str = "", earlier: Mapp
             raise Refused(f"{card.name} has no option {typed!r}. {suggest(typed, whole['properties'])}")
         options.pop(name, None)
         if value is not None and value != "":
-            options[name] = _shaped(value, _forms(whole["properties"][name], whole), cwd)
+            options[name] = _shaped(value, alternatives(whole["properties"][name], whole), cwd)
     _, events = parse(card, options)
     if events:
         options["events"] = [event.handler for event in EVENTS if event in events]
@@ -65,7 +65,7 @@ def parse(card: Card, options: Mapping[str, Any]) -> tuple[BaseModel, frozenset[
 def is_plain(card: Card, name: str) -> bool:
     """Whether an option is a switch, a number or a choice, and so can name no file, command or server."""
     whole = schema(card)
-    forms = _forms(whole["properties"].get(name, {}), whole)
+    forms = alternatives(whole["properties"].get(name, {}), whole)
     plain = ("boolean", "integer", "number", "null")
     return name == "events" or all("enum" in form or "const" in form or form.get("type") in plain for form in forms)
 
@@ -77,11 +77,11 @@ def _event(name: object) -> type[Event]:
     return _EVENTS[key]
 
 
-def _forms(field: Json, whole: Json) -> list[Json]:
+def alternatives(field: Json, whole: Json) -> list[Json]:
     """The alternatives that a field's schema allows."""
     if "$ref" in field:
         return [whole["$defs"][field["$ref"].rpartition("/")[2]]]
-    return [form for inner in field["anyOf"] for form in _forms(inner, whole)] if "anyOf" in field else [field]
+    return [form for inner in field["anyOf"] for form in alternatives(inner, whole)] if "anyOf" in field else [field]
 
 
 def _shaped(value: Any, forms: list[Json], cwd: str) -> Any:
