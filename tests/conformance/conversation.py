@@ -67,7 +67,7 @@ class Conversation:
         self.box.plugloom("off", "radar", "--default")
         command = ["plugloom", "run", "--name", NAME, *options, self.driver.cli, *self.driver.args, *args]
         self.terminal = self.box.terminal(command, size=size)
-        self.terminal.wait(self.driver.ready or self.cli.ready)
+        self.terminal.wait(self.driver.ready or self.cli.ready, START_SECONDS)
         return self
 
     def play(self, *scenes):
