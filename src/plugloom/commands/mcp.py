@@ -49,7 +49,11 @@ def add(
         "env": {
             key: value if sign else f"${{{key}}}" for key, sign, value in (one.partition("=") for one in env or ())
         },
-        "name": name, "shared": shared, "timeout": timeout, "sse": sse, "replace": replace,
+        "name": name,
+        "shared": shared,
+        "timeout": timeout,
+        "sse": sse,
+        "replace": replace,
     }
     added = control("POST", "/v1/mcp", new, timeout=None)  # the keyring may ask the person
     kept = ", ".join(place.removeprefix("headers.").removeprefix("env.") for place in added["secrets"])

@@ -34,7 +34,8 @@ async def agent_stream(host: Host, scope: Scope, headers: Headers, receive: Rece
     """`POST /agent/mcp`: lines of JSON-RPC in both directions, for as long as the CLI runs."""
     seat = host.launches.by_token.get(bearer(headers))
     if seat is None or scope["type"] != "http":
-        return await reply(scope, send, 401, "No running agent has this token.")
+        await reply(scope, send, 401, "No running agent has this token.")
+        return
     await send({"type": "http.response.start", "status": 200, "headers": [(b"content-type", b"application/jsonl")]})
     endpoint = host.gateway.endpoint(seat.agent)
     session, lines = endpoint.open(), Lines()
@@ -228,9 +229,16 @@ def _server(host: Host, name: str, server: Server) -> Json:
     card = host.board.cards.get(name)
     shared = card.shared.touch() if card and card.kind == "mcp" else {}
     return {
-        "name": name, "target": server.target, "local": not server.url, "shared": server.shared,
-        "timeout": server.timeout, "secrets": secrets.places(server), "oauth": bool(server.oauth),
-        "tools": shared.get("tools"), "tokens": shared.get("tokens"), **totals(shared),
+        "name": name,
+        "target": server.target,
+        "local": not server.url,
+        "shared": server.shared,
+        "timeout": server.timeout,
+        "secrets": secrets.places(server),
+        "oauth": bool(server.oauth),
+        "tools": shared.get("tools"),
+        "tokens": shared.get("tokens"),
+        **totals(shared),
     }
 
 

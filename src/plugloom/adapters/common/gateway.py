@@ -56,7 +56,7 @@ THROUGH_PAIR = Support(
 )
 """`Capability.TOOLS` of a CLI that never lists again."""
 
-_CALLED = re.compile(rf"(?:mcp__|mcp_)?{SERVER}(?:__|[_/-])(?P<name>{CALL}|{LIST}|[\w-]+__[\w-]+)")
+_CALLED = re.compile(rf"(?:mcp__{SERVER}__|mcp_{SERVER}_|{SERVER}[_-])(?P<name>{CALL}|{LIST}|[\w-]+__[\w-]+)")
 _altered: dict[str, str] = {}
 """`<card>__<tool>` for each name that had to be changed to fit."""
 
@@ -72,7 +72,7 @@ def add_gateway(launch: "Launch", *, pair: bool = False, placeholder: bool = Fal
         return None
     # CLIs give the model tools of their own as soon as a server says that it has resources.
     kinds = ("tools", "prompts", "resources") if wanted else ("tools", "prompts")
-    capabilities = {kind: {"listChanged": True} for kind in kinds} | {"completions": {}}
+    capabilities: Json = {kind: {"listChanged": True} for kind in kinds} | {"completions": {}}
     greeting = {"serverInfo": {"name": SERVER, "version": plugloom.__version__}, "capabilities": capabilities}
     fixed = {"tools": PAIR * pair, "prompts": [PLACEHOLDER] * placeholder}
     settings = (str(launch.socket), launch.token, guard.CLI_PATIENCE, greeting, fixed)

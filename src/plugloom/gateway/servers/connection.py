@@ -82,7 +82,7 @@ class Connection:
 
         try:
             request = _Request(method=method, params=params)
-            result = await self._session.send_request(request, _RAW, progress_callback=advanced if progress else None)  # type: ignore[arg-type]
+            result = await self._session.send_request(request, _RAW, progress_callback=advanced if progress else None)  # type: ignore[arg-type, type-var]
         except SessionNotFoundError:
             raise Expired("It has forgotten the session.") from None
         except (ConnectionClosedError, AuthorizationRequiredError) as error:

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs, urlsplit
 
+from pydantic import Field
+
 from plugloom.core.board import Board
 from plugloom.core.card import Card
 from plugloom.core.errors import Refused
@@ -29,7 +31,7 @@ SIGN_IN_SECONDS = 600
 
 class SavedServers(Saved):
     opted_in: bool = False
-    servers: dict[str, Server] = {}
+    servers: dict[str, Server] = Field({})
 
 
 class Servers(Shelf[SavedServers, Server]):

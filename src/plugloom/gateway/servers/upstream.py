@@ -53,9 +53,11 @@ class Upstream:
 
     async def outcome(self) -> Catalogue:
         """Wait for the end of its first start, however slow. Raises `Refused` if that failed."""
+        reported = asyncio.Event()
+        self.listeners.add(reported.set)
         while self.catalogue is None and not self._broken.is_set():
-            await self.ready()
-            self._settled.clear()
+            await reported.wait()
+            reported.clear()
         if self.catalogue is None:
             raise Refused(f"{self.trouble} {self.banner}\n{self.stderr}".strip())
         return self.catalogue

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from plugloom.core.board import Board
 from plugloom.core.card import Card
@@ -26,7 +26,7 @@ class Place(BaseModel, frozen=True, extra="forbid"):
 
 
 class SavedSkills(Saved):
-    skills: dict[str, Place] = {}
+    skills: dict[str, Place] = Field({})
 
 
 class Skills(Shelf[SavedSkills, Place]):
