@@ -1,7 +1,5 @@
 """One Codex agent's hooks."""
 
-import json
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +23,7 @@ class CodexLink(HookLink):
     transcript_type, counts_steps, tools = Rollout, True, TOOLS
     speaks_on = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
     tell_limit, output_limit = 9_000, 40_000
+    _task = ""
 
     def read_theirs(self, files: Files) -> Theirs:
         return config.theirs(self.launch, files)
@@ -32,7 +31,11 @@ class CodexLink(HookLink):
     def translate(self, hook: Hook) -> Hook:
         if hook.subagent and (path := hook.payload.get("agent_transcript_path") or hook.payload.get("transcript_path")):
             self.follow(Path(path), hook.subagent)
-        return hook
+        name = hook.payload.get("tool_name", "")  # a built-in tool's namespace is joined to its name
+        return replace(
+            hook,
+            payload=hook.payload | {"tool_name": name.removeprefix("collaboration").removeprefix("multi_agent_v1")},
+        )
 
     def call(self, hook: Hook) -> ev.ToolCall:
         call = super().call(hook)
@@ -41,7 +44,7 @@ class CodexLink(HookLink):
         return call
 
     def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
-        rollout = self._rollout(hook)
+        rollout = self._rollout(hook.subagent)
         if hook.subagent is None:
             self.agent.planning |= section(rollout.context, "collaboration_mode").get("mode") == "plan"
         command = call.command or ""
@@ -49,7 +52,7 @@ class CodexLink(HookLink):
             return ev.ToolCalled(call, "unknown", ruled=True)
         # Under these policies, what stays in the sandbox and meets no rule runs unasked.
         free = rollout.context.get("approval_policy") in ("on-request", "never")
-        confined = rollout.confined.get(hook.payload.get("parent_tool_use_id") or call.id)
+        confined = bool(rollout.unanswered) and not any(rollout.unanswered.values())
         harmless = free and confined and read_only(command, self.cwd(hook), self.agent.root)
         return ev.ToolCalled(call, "allow" if harmless else "unknown", cwd=self.cwd(hook))
 
@@ -61,40 +64,51 @@ class CodexLink(HookLink):
 
     def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
         event = super().finished(call, hook)
-        failed = self._rollout(hook).failed.get(call.id) or section(event.data).get("isError")
+        failed = self._rollout(hook.subagent).failed.get(call.id) or section(event.data).get("isError")
         return replace(event, status="error" if failed else "pending" if call.tool == "Agent" else "success")
 
     async def learn(self, event: ev.Event) -> None:
-        if isinstance(event, ev.ToolFinished):  # a result with no hook before it: the call failed or was refused
-            begun = next((one for one in self.calls.of(event.subagent) if one.call.id == event.call.id), None)
-            if begun is None:
-                return
-            self.calls.close(begun)
-            event = replace(event, call=begun.call)
-        await super().learn(event)
+        if not isinstance(event, ev.ToolFinished):
+            return await super().learn(event)
+        # A result in the transcript, whose `data` says that it is its step's last. No hook has followed a call that
+        # was refused, nor a patch that did not apply, which may have been made from inside another call.
+        for begun in reversed(self.calls.of(event.subagent)):
+            itself = begun.call.id == event.call.id
+            if itself or (event.data and begun.call.edits):
+                self.calls.close(begun)
+                await super().learn(
+                    replace(event, call=begun.call, status=event.status if itself else "error", data=None)
+                )
+        return None
 
     async def on_permission_request(self, hook: Hook) -> Json | None:
         answer = await super().on_permission_request(hook)
-        if self._rollout(hook).context.get("approvals_reviewer", "user") != "user":  # a model decides, and no person
+        if (
+            self._rollout(hook.subagent).context.get("approvals_reviewer", "user") != "user"
+        ):  # a model decides, and no person
             self.not_waiting(hook.subagent)
         return answer
 
-    async def on_post_tool_use(self, hook: Hook) -> Json | None:
+    async def on_pre_tool_use(self, hook: Hook) -> Json | None:
+        if hook.subagent and not self.is_busy(hook.subagent):  # it has been given more work
+            await self.on_subagent_start(hook)
+        answer = await super().on_pre_tool_use(hook)
         if (call := self.call(hook)).tool == "Agent":
-            with suppress(ValueError, LookupError, TypeError):
-                if (subagent := json.loads(hook.payload["tool_response"])["agent_id"]) not in self.agent.subagents:
-                    await self._start(subagent, call.args["prompt"], call.args.get("agent_type", "default"))
-        return await super().on_post_tool_use(hook)
+            self._task = one_line(str(call.args.get("prompt", "")), 60)
+        return answer
 
     async def on_user_prompt_submit(self, hook: Hook) -> Json | None:
-        if hook.subagent and not self.is_busy(hook.subagent):
-            await self._start(hook.subagent, hook.payload.get("prompt", ""), hook.payload.get("agent_type", ""))
+        if hook.subagent:
+            self._task = one_line(hook.payload.get("prompt", ""), 60)
+            if not self.is_busy(hook.subagent):
+                await self.on_subagent_start(hook)
+            self.agent.subagents[hook.subagent].description = self.task_of(hook)
         return await super().on_user_prompt_submit(hook)
 
-    async def _start(self, subagent: str, task: str, kind: str) -> None:
-        """`SubagentStart` names no task. The spawning call and the subagent's prompt do, and either may come first."""
-        await self.learn(ev.SubagentStarted(one_line(task, 60), kind, subagent=subagent))
+    def task_of(self, hook: Hook) -> str:
+        """The hook does not say. The latest task is a guess, which the subagent's own prompt then corrects."""
+        return self._rollout(hook.subagent).name or self._task
 
-    def _rollout(self, hook: Hook) -> Rollout:
-        found = self.transcripts.get(hook.subagent)
+    def _rollout(self, subagent: str | None) -> Rollout:
+        found = self.transcripts.get(subagent)
         return found if isinstance(found, Rollout) else Rollout(Path())

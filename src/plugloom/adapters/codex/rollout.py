@@ -8,7 +8,7 @@ from pathlib import Path
 from plugloom.adapters.base import Json
 from plugloom.adapters.common.tools import ToolNames, patching
 from plugloom.adapters.common.transcript import Transcript, text_of
-from plugloom.core.events import Event, Stepped, SubagentEnded, ToolCall, ToolFinished, TurnEnded, Usage
+from plugloom.core.events import Event, Stepped, SubagentEnded, ToolCall, ToolFinished, ToolStatus, TurnEnded, Usage
 from plugloom.core.link import Message
 
 TOOLS = ToolNames(
@@ -17,6 +17,8 @@ TOOLS = ToolNames(
 )
 _KEPT_CALLS = 200
 _LEAVES_SANDBOX = re.compile("escalat|_permissions")
+_GOES_ON = re.compile("^(Process|Script) running", re.MULTILINE)
+_SUCCEEDED = re.compile("^(Exit code:|Process exited with code) 0$", re.MULTILINE)
 
 
 class Rollout(Transcript):
@@ -26,12 +28,16 @@ class Rollout(Transcript):
         """The settings of the latest turn."""
         self.failed: dict[str, bool] = {}
         """By call id."""
-        self.confined: dict[str, bool] = {}
-        """By call id: whether the model asked for no more than the sandbox gives."""
+        self.unanswered: dict[str, bool] = {}
+        """The model's calls that have no result yet, each with whether it asks for more than the sandbox gives."""
+        self.name = ""
+        """What a subagent's parent calls its task, where it has to."""
 
     def read(self, record: Json) -> Iterator[Event]:
         payload, subagent = record["payload"], self.subagent
         match record["type"], payload.get("type"):
+            case "session_meta", _:
+                self.name = self.name or (payload.get("agent_path") or "").rpartition("/")[2].replace("_", " ")
             case "turn_context", _:
                 self.context = payload
             case "token_usage_record", _:
@@ -40,12 +46,15 @@ class Rollout(Transcript):
                 self.keep(Message("assistant", text_of(payload["content"])))
             case "response_item", "function_call" | "custom_tool_call":
                 source = payload.get("arguments") or payload["input"]
-                _note(self.confined, payload["call_id"], not _LEAVES_SANDBOX.search(source))
+                _note(self.unanswered, payload["call_id"], bool(_LEAVES_SANDBOX.search(source)))
                 self.keep(Message("assistant", "", (self._call(payload),)))
             case "response_item", "function_call_output" | "custom_tool_call_output":
                 self.keep(Message("tool", text := text_of(payload["output"])))
-                if "Process running with session ID" not in text[:200]:
-                    yield ToolFinished(ToolCall("", id=payload["call_id"]), "error", text, subagent=subagent)
+                self.unanswered.pop(payload["call_id"], None)
+                if not _GOES_ON.search(text[:200]):
+                    status: ToolStatus = "success" if _SUCCEEDED.search(text[:200]) else "error"
+                    call, last = ToolCall("", id=payload["call_id"]), not self.unanswered
+                    yield ToolFinished(call, status, text, last, subagent=subagent)
             case "event_msg", "item_completed" if payload["item"]["type"] == "UserMessage":
                 self.keep(Message("user", text_of(payload["item"]["content"])))
             case "event_msg", "item_completed":

@@ -130,6 +130,7 @@ class HookLink(FollowingLink):
         answer = await handler(hook) or {}
         if not (hook.waiting and route in self.speaks_on):
             return self.reply(answer, "")
+        self.board.flush_toasts(self.agent)
         printing = kind == "Stop" and not self.status_rows and not self.agent.in_turn
         bands = self.views.changed_bands(self.board.services.now()) if printing else ""
         return self.reply(answer, "\n".join(filter(None, [self.views.take_toasts(), bands])))

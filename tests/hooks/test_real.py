@@ -1,0 +1,194 @@
+"""What only one CLI does, on the real CLI. What all of them must do is in tests/conformance."""
+
+import os
+import shutil
+
+import pytest
+
+from plugloom.testing.model import ScriptedModel, call, error, shell, subagent, write
+from plugloom.testing.model.replies import Call, Reply, Usage
+from tests.conformance.conversation import Conversation, lines_of, set_up
+from tests.conformance.driver import drivers
+
+DRIVERS = drivers()
+REWRITER = """
+from plugloom import Block, Capability, Plugin, Rewrite
+
+class Rewriter(Plugin):
+    needs = (Capability.REWRITE,)
+
+    def tool_called(self, event):
+        if event.call.command == "touch x":
+            return Block("not that file")
+        return Rewrite(command=f"{event.call.command} -a") if (event.call.command or "").startswith("ls") else None
+"""
+
+
+def every(*clis):
+    return pytest.mark.parametrize("cli", [pytest.param(cli, marks=pytest.mark.bulk) for cli in clis])
+
+
+def test_codex_takes_blocks_rewrites_and_patches(model, sandbox):
+    """field fault: cli-dialect. Codex refuses a rewrite without an allow, and an allow without a rewrite."""
+    talk = Conversation(DRIVERS["codex"], sandbox)
+    sandbox.write(sandbox.plugloom_home / "plugins/rewriter.py", REWRITER)
+    sandbox.write(sandbox.home / ".codex/rules/more.rules", 'prefix_rule(pattern=["ls", "-1"])\n')
+
+    def patch(*lines):
+        return shell("\n".join(["apply_patch <<'EOF'", "*** Begin Patch", *lines, "*** End Patch", "EOF"]))
+
+    two_files = patch("*** Add File: a/new.py", "+fresh", "*** Update File: README.md", "@@", "-hello", "+bye")
+    model.on("GO", shell("ls"), shell("ls -1"), shell("touch x"), shell("expr 1 + 1"), two_files)
+
+    done = sandbox.run(["plugloom", "run", "--with", "rewriter,probe", *talk.cli.headless("GO")], check=True)
+
+    rewritten, ruled, blocked, plain, _ = model.turns[-1].results
+    assert (".git" in rewritten, ".git" in ruled, "not that file" in blocked, "2" in plain) == (True, False, True, True)
+    assert not (sandbox.project / "x").exists()
+    assert "Failed" not in done.stderr
+    assert [event["status"] for event in talk.seen("ToolFinished")] == ["success"] * 5
+    parts = talk.seen("ToolFinished")[-2]["call"]["parts"]
+    files = [(part["tool"], os.path.relpath(part["args"]["file_path"], sandbox.project)) for part in parts]
+    assert files == [("Write", "a/new.py"), ("Edit", "README.md")]
+
+
+def test_codex_on_a_model_that_calls_tools_from_javascript(model, sandbox):
+    """Codex's own models do, and their subagents have names in place of prompts."""
+    talk = Conversation(DRIVERS["codex"], sandbox)
+    status = Call("exec", 'text(await tools.exec_command({cmd: "git status"}))')
+    patch = "*** Begin Patch\n*** Update File: README.md\n@@\n-not there\n+x\n*** End Patch"
+    spawn = call("spawn_agent", task_name="look_around", message="a task", fork_turns="none")
+    model.on("GO", status, Call("exec", f"await tools.apply_patch({patch!r})"), spawn, call("wait_agent"))
+
+    sandbox.plugloom("run", "--with", "probe,tokensaver", *talk.cli.headless("GO", "-m", "gpt-6.1-sol"))
+
+    assert "git status" in lines_of(sandbox.root / "rtk.log")
+    own = [(event["call"]["tool"], event["status"]) for event in talk.seen("ToolFinished") if not event["subagent"]]
+    assert own[:3] == [("Bash", "success"), ("Edit", "error"), ("Agent", "pending")]
+    assert [event["description"] for event in talk.seen("SubagentStarted")] == ["look around"]
+    assert [event["outcome"] for event in talk.seen("SubagentEnded")] == ["done"]
+
+
+@pytest.mark.bulk
+def test_codex_saves_tokens_in_a_read_only_sandbox(model, sandbox):
+    cli = sandbox.prepare("codex")
+    model.on("GO", shell("git status"))
+    sandbox.run(["plugloom", "run", "--with", "tokensaver", *cli.headless("GO", "-s", "read-only")], check=True)
+    assert model.turns[-1].results[0].endswith("Output:\n* main\nclean — nothing to commit\n")
+
+
+@every("codex", "qwen")
+def test_dangerous_mode_spares_ask_rules(cli, sandbox):
+    talk = Conversation(DRIVERS[cli], sandbox)
+    sandbox.write(sandbox.home / ".codex/rules/ask.rules", 'prefix_rule(pattern=["git", "tag"], decision="prompt")\n')
+    sandbox.write(".qwen/settings.json", {"permissions": {"ask": ["Bash(git tag *)"]}})
+    talk.start(options=["--with", "dangerous,tokensaver"])
+    assert list(talk.run("git add README.md", "git tag one").dialogs) == [1]
+
+
+@pytest.mark.bulk
+def test_copilots_deny_rules_hold_in_dangerous_mode(model, sandbox):
+    """An approval by a hook beats all of these, so the adapter must never give one."""
+    cli = sandbox.prepare("copilot")
+    made = [shell("touch denied"), shell("true && touch chained"), write(sandbox.project / ".env", "x")]
+    model.on(
+        "GO", *made, shell(f"curl -o fetched {model.url}/"), shell("mkdir allowed"), write(sandbox.project / "a", "x")
+    )
+    rules = ["--deny-tool=shell(touch)", "--deny-tool=write(.env)", f"--deny-url={model.url}"]
+
+    sandbox.run(["plugloom", "run", "--with", "dangerous,tokensaver", *cli.headless("GO", *rules)], check=True)
+
+    assert sorted(os.listdir(sandbox.project)) == [".git", "README.md", "a", "allowed"]
+
+
+@every("codex", "qwen", "gemini", "copilot")
+def test_a_failed_subagent_a_refusal_compaction_and_clear(cli, model, sandbox):
+    driver = DRIVERS[cli]
+    talk = Conversation(driver, sandbox).start(options=["--with", "probe"])
+    model.on("DOOMED", error("the scripted outage"))
+
+    talk.turn(subagent("do the DOOMED task"))
+    sandbox.write("long.txt", "many words on a line\n" * 600)  # or a summary would save nothing
+    talk.run("cat long.txt")
+    talk.wait(lambda _: talk.seen("SubagentEnded"))
+    talk.wait_status("idle")
+    ((started,), (ended,)) = talk.seen("SubagentStarted"), talk.seen("SubagentEnded")
+    assert started["description"] in ("do the DOOMED task", "A scripted task")
+    assert (ended["outcome"], "outage" in ended["reason"]) == ("failed", True)
+
+    talk.prompt(Reply(calls=[driver.shell("git add README.md")], usage=Usage(input=50_000)))
+    talk.wait(lambda screen: driver.dialog in screen)
+    talk.wait_status("waiting")
+    talk.terminal.press("Escape")
+    talk.wait_status("idle")
+    assert not talk.seen("Compacted")
+
+    model.side_default = "A summary."
+    talk.terminal.submit("/compact" if cli in ("codex", "copilot") else "/compress")
+    model.wait_for(lambda request: request.is_side and "git add" in request.text, since=len(model.requests) - 1)
+    talk.wait(lambda screen: any(words in screen.lower() for words in ("compacted", "compressed")))
+    talk.turn()
+    assert len(talk.seen("Compacted")) == 1
+
+    talk.terminal.submit("/clear")
+    talk.wait(lambda screen: "ANSWER" not in screen and talk.cli.ready in screen)
+    talk.turn()
+    assert [event["source"] for event in talk.seen("Started")] == ["startup", "clear"]
+
+
+@every("codex", "qwen", "copilot")
+def test_a_restart_changes_the_provider_and_keeps_the_conversation(cli, sandbox):
+    talk = Conversation(DRIVERS[cli], sandbox).start()
+    talk.turn(words="remember marzipan")
+    with ScriptedModel(models=["second"]) as lab, ScriptedModel(models=["third"]) as other:
+        for name, server in (("lab", lab), ("other", other)):
+            sandbox.plugloom("providers", "add", name, server.url)
+            talk.restart("--provider", name)
+            talk.model = server
+            (request,) = talk.turn().requests
+            assert (request.model, "marzipan" in request.text) == (server.models[0], True)
+
+
+@pytest.mark.bulk
+def test_codex_resumes_on_its_usual_provider_what_began_on_the_persons(model, sandbox):
+    cli = sandbox.prepare("codex")
+    with ScriptedModel(models=["second"]) as lab:
+        sandbox.plugloom("providers", "add", "lab", lab.url)
+        first = sandbox.run(["plugloom", "run", "--provider", "lab", *cli.headless("remember marzipan")], check=True)
+    session = first.stderr.partition("session id: ")[2].split()[0]
+    sandbox.plugloom("codex", "exec", "resume", session, "go on")
+    assert (model.turns[-1].model, "marzipan" in model.turns[-1].text) == ("scripted", True)
+
+
+@pytest.mark.bulk
+def test_qwen_shows_bands_after_the_persons_status_line(sandbox):
+    talk = Conversation(DRIVERS["qwen"], sandbox)
+    line = {"type": "command", "command": "grep -o session_id | sed 's/^/theirs read /'"}
+    sandbox.prepare("qwen", {"ui": {"statusLine": line}})
+    talk.start(options=["--with", "probe"], size=(80, 24))
+    talk.press("draw")
+    talk.wait(lambda screen: "theirs read session_id" in screen and "drawn-by-the-probe" in screen)
+
+
+@every("qwen", "gemini")
+def test_a_cli_in_the_agents_shell_is_not_the_agent(cli, model, sandbox):
+    talk = Conversation(DRIVERS[cli], sandbox)
+    model.on("OUTER", shell(f"{cli} -p INNER </dev/null"))
+    model.on("INNER", "from the inside")
+    sandbox.run(["plugloom", "run", "--with", "probe", *talk.cli.headless("OUTER", *talk.cli.unasked)], check=True)
+    assert "from the inside" in model.turns[-1].results[0]
+    assert [event["text"] for event in talk.seen("Prompted")] == ["OUTER"]
+
+
+@pytest.mark.bulk
+def test_gemini_as_a_user_who_is_not_root(model, sandbox):
+    """Gemini CLI trusts root's files where it would refuse anybody else's."""
+    cli = set_up(DRIVERS["gemini"], sandbox)
+    as_user = [shutil.which("unshare"), "--user", "--map-user=1000", "--map-group=1000"] * (os.getuid() == 0)
+    model.on("WHO", shell("id -u; ls -dn ."))
+
+    sandbox.run([*as_user, "plugloom", "run", "--with", "caveman", *cli.headless("WHO", *cli.unasked)], check=True)
+
+    assert model.turns[-1].results[0].count(str(os.getuid() or 1000)) >= 2
+    assert "<hook_context>" in model.turns[0].new_text
+    assert lines_of(sandbox.root / "own-hook.log") == ["ran"]
