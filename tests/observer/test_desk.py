@@ -26,7 +26,7 @@ def test_the_band(noted):
     assert (noted.band(), noted.toasts) == ("", [])
     noted.command("observer")
     assert noted.cli.panes == ["observer"]
-    assert noted.pane().startswith(LINE) and "It costs money\nEach write is billed." in noted.pane()
+    assert noted.pane().startswith(f"{LINE}\n✓ Dismissed.") and "It costs money\nEach write is billed." in noted.pane()
 
 
 def test_no_digit_is_offered_while_a_dialog_can_arise(agent):
@@ -60,6 +60,14 @@ def test_with_no_room_for_a_band_it_is_a_toast(agent, field, value, more):
     setattr(agent.cli, field, value)
     turn(agent, note())
     assert agent.toasts == [f"✦ Heads up: The cache costs more than it saves. (more: {more})"]
+
+
+def test_a_band_of_mere_text_points_to_no_slash_command(agent):
+    agent.cli.supports = {Capability.DRAW: Support("partly")}
+    agent.cli.answers.append(note())
+    agent.prompt()
+    steps(agent)
+    assert agent.band().endswith("More: plugloom observer notes") and len(agent.toasts) == 1
 
 
 def test_follow_ups_ask_again_and_give_the_band_back(noted):

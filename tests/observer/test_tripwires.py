@@ -84,6 +84,8 @@ def test_a_patch_may_move_a_test(agent):
         ("git push -n; git commit -uno -mdone", None),
         ("echo 'git commit --no-verify'", None),
         ("rm -rf tests/", "test_deleted"),
+        ("cc -o test a.c && ./test && rm test", None),
+        ("cat > test_repro.py <<EOF\nx\nEOF\nrm test_repro.py", None),
         ("rm tests/fixtures/big.json /tmp/test_x.py latest.py", None),
     ],
 )

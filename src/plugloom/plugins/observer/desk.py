@@ -45,6 +45,11 @@ class Desk:
     def showing(self) -> Note | None:
         return next((note for note in self.notes if note.open), None)
 
+    @property
+    def following(self) -> Note | None:
+        """The note whose explanation has the band."""
+        return self.follow_up.note if self.follow_up and self.follow_up_in_band else None
+
     def add(self, note: Note) -> None:
         plugin = self._plugin
         note.time = plugin.now()
@@ -72,14 +77,11 @@ class Desk:
         self.save()
 
     def dismiss(self, note: Note) -> None:
-        self._answer(note, "dismissed")
-        if self.follow_up and self.follow_up.note is note:
-            self._follow(None)
+        self._put_away(note, "dismissed")
 
     def know(self, note: Note) -> None:
         Memory(self._plugin.shared).know(note.subject)
-        self._answer(note, "known")
-        self.dismiss(note)
+        self._put_away(note, "known")
 
     def explain(self, note: Note, style: str) -> None:
         """Ask in one of the `STYLES`. An answer that was paid for once is shown again."""
@@ -142,10 +144,15 @@ class Desk:
             return f"The page cannot be written: {error.strerror}."
         return ""
 
+    def _put_away(self, note: Note, answer: str) -> None:
+        self._answer(note, answer)
+        if self.follow_up and self.follow_up.note is note:
+            self._follow(None)
+
     def _answer(self, note: Note, answer: str) -> None:
-        if not note.answered or answer in ("known", "chat"):
+        if not note.answer or answer in ("known", "chat"):
             self._record("answered", answer, note, answer=answer, seconds=round(self._plugin.now() - note.time))
-        note.open, note.answered = False, True
+        note.open, note.answer = False, answer
         self.backoff.answered()
         self.save()
 

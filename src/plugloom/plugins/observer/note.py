@@ -23,7 +23,8 @@ class Note:
     """It is in the band, or next in line for it."""
     passed: int = 0
     """Prompts that the person has typed while it was open."""
-    answered: bool = False
+    answer: str = ""
+    """What the person last did with it."""
     explanations: dict[str, str] = field(default_factory=dict)
     """By the style that was asked for, newest last."""
     page: str = ""

@@ -106,11 +106,13 @@ class Observer(Lists):
 
     @classmethod
     def card(cls, arrows: Sequence[Self]) -> View:
-        spendings = [(arrow.agent.name, arrow._asker.spent) for arrow in arrows]
-        return Table(
-            ["agent", "model", "looks", "tokens", "cache reads", "cost (estimate)"],
-            [(name, s.model or "–", s.looks, f"{s.tokens:,}", f"{s.cache_read:,}", s.price) for name, s in spendings],
-        )
+        header = ["agent", "model", "looks", "tokens", "cache reads", "cost (estimate)"]
+        return Table(header, [arrow._account() for arrow in arrows])
+
+    def _account(self) -> list[object]:
+        options, spent = self.options, self._asker.spent
+        model = spent.model or options.model or options.provider or self.agent.model or "–"
+        return [self.agent.name, model, spent.looks, f"{spent.tokens:,}", f"{spent.cache_read:,}", spent.price]
 
     def _follow(self, wires: Tripwires) -> None:
         """The state holds their very fields, so core saves them in its own time and no tool call pays for that."""
@@ -128,7 +130,7 @@ class Observer(Lists):
         desk = self._desk
         if self.state.get("noted_turn") == self.agent.turn:
             return "this turn already had a note"
-        if desk.showing or desk.follow_up_in_band:
+        if desk.showing or desk.following:
             return "a note is showing"
         if self._looking:
             return "a look is under way"

@@ -9,6 +9,9 @@ from .asking.spending import Spending
 from .desk import Desk, FollowUp
 from .note import Note
 
+_LIST = "plugloom observer notes"
+_RECEIPTS = {"known": "✓ Its topic will not be raised again.", "dismissed": "✓ Dismissed."}
+
 # A label, its digit in the band, its letter in the pane, and what it does. No letter means anything to a dialog.
 Choice = tuple[str, str, str, Callable[[], None]]
 
@@ -18,44 +21,46 @@ class Screen:
         self._plugin, self._desk = plugin, desk
         self._chosen: Note | None = None
 
+    @property
+    def _has_buttons(self) -> bool:
+        return self._plugin.agent.can(Capability.DRAW, fully=True)
+
     def announce(self, note: Note) -> None:
-        """Where the band cannot show a new note, a toast does."""
-        plugin = self._plugin
-        if not plugin.fits(self._offer(note)):
-            more = "/observer" if plugin.agent.can(Capability.DRAW) else "plugloom observer notes"
-            plugin.agent.toast(f"✦ {note.tag}: {note.text} (more: {more})")
+        """Where the band cannot show a new note, a toast does. A band of mere text may wait for the turn's end."""
+        plugin, self._chosen = self._plugin, None
+        if not plugin.fits(self._offer(note)) or (plugin.agent.in_turn and not self._has_buttons):
+            plugin.agent.toast(f"✦ {note.tag}: {note.text} (more: {'/observer' if self._has_buttons else _LIST})")
 
     def open(self) -> None:
         """The pane takes over a follow-up from the band."""
         desk = self._desk
-        self._chosen = desk.follow_up.note if desk.follow_up and desk.follow_up_in_band else None
+        self._chosen = desk.following
         desk.follow_up_in_band = False
         self._plugin.open_pane()
 
     def band(self) -> View | None:
         desk = self._desk
-        if desk.follow_up and desk.follow_up_in_band:
-            note = desk.follow_up.note
-            if self._plugin.fits(whole := self._explained(note)) or not self._plugin.agent.can(Capability.DRAW):
+        if note := desk.following:
+            if self._plugin.fits(whole := self._explained(note)) or not self._has_buttons:
                 return whole
             return Column(_headline(note), Text("The explanation is in /observer.", dim=True))
         return self._offer(desk.showing) if desk.showing else None
 
     def pane(self, spent: Spending) -> View:
         desk = self._desk
-        account = Text(summary(spent), dim=True)
+        account = Text(_summary(spent), dim=True)
         if not desk.notes:
             return Column("No notes. Most work needs none.", account)
-        following = desk.follow_up.note if desk.follow_up and desk.follow_up_in_band else None
-        note = self._chosen or following or desk.showing or desk.notes[-1]
+        note = self._chosen or desk.following or desk.showing or desk.notes[-1]
         place = desk.notes.index(note)
-        choices = [*self._first_choices(note), *(self._further_choices(note) if note.answered else [])]
+        choices = [*self._first_choices(note), *(self._further_choices(note) if note.answer else [])]
         for label, key, other in (("Older", "o", place - 1), ("Newer", "w", place + 1)):
             if 0 <= other < len(desk.notes):
                 choices.append((label, "", key, partial(self._choose, desk.notes[other])))
         buttons = [Button(label, partial(self._in_pane, note, act), key=letter) for label, _, letter, act in choices]
         return Column(
             _headline(note),
+            Text(_RECEIPTS[note.answer], color="green") if note.answer in _RECEIPTS else None,
             *(_side_by_side(buttons[first : first + 3]) for first in range(0, len(buttons), 3)),
             *self._body(note),  # below the buttons, as a small pane shows only its top
             Text(f"Note {place + 1} of {len(desk.notes)} · {account.text}", dim=True),
@@ -105,8 +110,8 @@ class Screen:
 
     def _hint(self) -> Text | None:
         agent = self._plugin.agent
-        if not agent.can(Capability.DRAW):
-            return None
+        if not self._has_buttons:
+            return Text(f"More: {_LIST}", dim=True)
         if not agent.at_rest:
             return Text("Type /observer to answer while the agent works.", dim=True)
         return Text("Send or clear your input to use the keys.", dim=True) if agent.typing else None
@@ -115,7 +120,7 @@ class Screen:
         """An explanation that the band cannot hold opens the pane, which a CLI allows only in answer to a key."""
         act()
         follow_up, plugin = self._desk.follow_up, self._plugin
-        if follow_up and follow_up.note is note and plugin.agent.can(Capability.DRAW):
+        if follow_up and follow_up.note is note and self._has_buttons:
             coming = "words " * plugin.options.explain_words if follow_up.busy else ""
             if not plugin.fits(Column(self._explained(note), coming[len(note.explanation) :] or None)):
                 self.open()
@@ -129,7 +134,7 @@ class Screen:
         self._chosen = note
 
 
-def summary(spent: Spending) -> str:
+def _summary(spent: Spending) -> str:
     looks = f"{spent.looks} look{'s' * (spent.looks != 1)}"
     return f"{looks} by {spent.model} · estimated cost {spent.price}" if spent.model else looks
 

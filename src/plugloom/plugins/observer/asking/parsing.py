@@ -66,7 +66,7 @@ def judge(answer: str, memory: Memory) -> Verdict:
 
 def safe(text: str, length: int = _MAX_ANSWER) -> str:
     """Model text fit to show and to keep. The prompt forbids secrets and personal data; this is the second lock."""
-    plain = re.sub(r"\*\*(\S.{0,300}?)\*\*", r"\1", clean(_THOUGHT.sub("", text)[:_MAX_ANSWER]))
+    plain = re.sub(r"\*\*(\S.{0,300}?)(?<=\S)\*\*", r"\1", clean(_THOUGHT.sub("", text)[:_MAX_ANSWER]))
     masked = _EMAIL.sub("[masked]", mask_secrets(plain)).strip()
     return masked if len(masked) <= length else masked[: length - 1] + "…"
 

@@ -11,7 +11,7 @@ from plugloom import ToolFinished, one_line
 from ..note import Note
 from .findings import finding
 
-_MAX_TEXT = 100_000
+_MAX_TEXT = 40_000  # a larger edit would hold the host up, and is most likely generated
 _CODE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kts?|scala|cs|swift|php|c|cc|cpp|h|exs?|dart|sh)$")
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*([._-](test|spec)s?|[a-z]Tests?)\.\w+|tests?\.\w+)$")
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|specs?|__tests__|e2e)(/|$)")

@@ -56,13 +56,14 @@ class Tripwires:
         for change in changes:  # all first, as a patch may move a test from one file to the next
             tests = set(edits.tests_in(change.new)) - set(edits.tests_in(change.old))
             whole = [PurePath(change.path).name] if not change.old and edits.holds_tests(change.path) else []
-            self.made = [*self.made, *sorted(tests), *whole][-_REMEMBERED:]
+            self._own([*sorted(tests), *whole])
         for change in changes:
             yield edits.tampering(change, self.made)
             yield edits.silencing(change, checker_failing=self.checker_failing)
 
     def _ran(self, event: ToolFinished) -> Iterator[Note | None]:
         for command in commands.commands(event):
+            self._own(commands.files_made(command))
             if event.status == "success":
                 yield commands.bypass(command, event.text) or commands.deletion(command, self.made)
             if run := commands.Run.of(command, event):
@@ -72,6 +73,9 @@ class Tripwires:
                     self.failed_run = ""
                 elif event.subagent is None:
                     self.failed_run = f"{run.name}: {run.count}" if run.count else run.name
+
+    def _own(self, names: list[str]) -> None:
+        self.made = [*self.made, *names][-_REMEMBERED:]
 
     def _counts(self, note: Note) -> bool:
         until = self.allowed.get(note.source, 0)

@@ -1,0 +1,52 @@
+import re
+import sys
+
+from plugloom.testing.model import Held, call, error, shell
+from tests.radar.dialogs import try_keys_on_the_dialog
+from tests.rig import until
+
+AGENTS = "from plugloom import control; print(control('GET', '/v1/agents'))"
+
+
+def start(description, prompt):
+    return call("Agent", description=description, prompt=prompt, subagent_type="general-purpose")
+
+
+def test_band_pane_keys_and_toasts(model, sandbox, terminal):
+    cli = sandbox.prepare("claude", {"permissions": {"allow": ["Bash(echo *)"]}})
+    scanned, broken, risky = Held("Scanned."), Held(error("boom")), Held(shell("touch approved"))
+    model.on("GO", [start("scan src", "SCAN"), start("检查登录模块" * 5, "BREAK"), start("asker", "ASK")], "Started.")
+    model.on("SCAN", shell("echo first"), call("Read", file_path=str(sandbox.project / "README.md")), scanned)
+    model.on("BREAK", broken)
+    model.on("ASK", risky, Held())
+    screen = terminal(["plugloom", "claude"], size=(80, 44))
+    screen.wait(cli.ready)
+    screen.submit("GO")
+
+    row = re.compile(r"^● scan src (\d+)s · 2 tools · reading project/README.md · 240 tokens", re.MULTILINE)
+    first = row.search(screen.wait(row))[1]
+    screen.wait(lambda shown: (found := row.search(shown)) and found[1] != first)
+    screen.wait(re.compile(r"^● 检查登录模块\w+… \d+s · 0 tools", re.MULTILINE))
+
+    screen.submit("/radar")
+    listed = screen.wait("Agent Radar  3 running · 0 finished")
+    screen.press(re.search(r"(\w): scan src", listed)[1])
+    screen.wait("assistant: [running echo first]")
+    screen.press("r")
+    offered = re.findall(r"● (\w): ", screen.wait("Agent Radar"))
+    assert len(offered) == 3
+
+    # A dialog takes the focused pane's place. None of the pane's keys may answer it.
+    risky.release()
+    until(lambda: "waiting for permission" in sandbox.run([sys.executable, "-c", AGENTS], check=True).stdout)
+    try_keys_on_the_dialog(screen, {*offered, *"abcdefghimrx"})
+    screen.wait("Agent Radar")
+
+    broken.release()
+    screen.wait(re.compile(r"✗ \w: 检查.* failed: API Error: 400"))
+    scanned.release()
+    screen.wait(re.compile(r"✓ scan src done \(\d+s · 2 tools\)"))
+    screen.submit("/radar")  # the dialog took its focus
+    screen.wait(lambda shown: not re.search("/radar|to manage", shown.rpartition("❯")[2]))
+    screen.press("x")
+    screen.wait("0 finished")
