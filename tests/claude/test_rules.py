@@ -25,11 +25,15 @@ def bash(command, **more):
 
 
 ALLOW = ["Bash(make:*)", "Bash(git *)", "Bash(cat:*)", "Bash(find:*)", "Bash(npm run build)", "Bash(cargo * --lib)"]
+ALLOW += ["Bash(uv run:*)", "Bash(timeout:*)"]
 
 
 @pytest.mark.parametrize(
     "command",
-    ["make", "make a b 2>&1", "npm run build", "cargo test --lib", "git push", "ls src", "make && git status | wc -l"],
+    [
+        *("make", "make a b 2>&1", "npm run build", "cargo test --lib", "git push", "ls src", "uv run pytest"),
+        *("make && git status | wc -l", "cd src && make", "timeout 9 make", "git status; echo '---'; ls"),
+    ],
 )
 def test_allowed(project, command):
     assert rules(project, allow=ALLOW).verdict(bash(command), project, project, "default") == ("allow", False)
@@ -40,7 +44,7 @@ def test_allowed(project, command):
     [
         *("makeself", "npm run build x", "cargo test", "make; rm x", "A=1 make", "make > f", "make $(x)", "make &"),
         *("cat ../x", "find . -delete", "git diff /etc/a /etc/b", "cd src && git status", "git commit -m 'a\n#b'", ""),
-        *("sudo make", "bash -c make"),
+        *("sudo make", "bash -c make", "cd .. && make", "cd src; cat a", "timeout 9 rm x", "timeout 9 go test"),
     ],
 )
 def test_not_surely_allowed(project, command):

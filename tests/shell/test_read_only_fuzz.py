@@ -60,7 +60,13 @@ def holds(project, text):
         assert contents(project.parent) == before
 
 
-@settings(max_examples=300)
+@pytest.mark.parametrize("start", STARTS)
+def test_each_start_with_each_harmful_piece(project, start):
+    for piece in HARMFUL + SYNTAX:
+        holds(project, f"{start} {piece}")
+
+
+@settings(max_examples=150)
 @given(lines)
 def test_an_accepted_line_writes_nothing_and_reads_nothing_outside(project, text):
     holds(project, text)

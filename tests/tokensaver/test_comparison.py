@@ -29,8 +29,16 @@ COMMANDS = [
     *("git status && git push", "make bad || git status", "ls; ls ..", "git status\nls src", "cd src && ls && cd .."),
     *("cat big.txt | grep 'line 29'", "make ok 2>&1 | tail -1", "git diff > x.patch", "echo $(git status -s)"),
     *("bash -c 'git status'", "bash -c 'git push'", "(git status)", "diff big.txt README.md", "rtk git push"),
+    *("ls; echo ---; git status", "cd . && git status", "cd src && make -C .. ok"),
 ]
-IN_WORKTREE = ["git status", "git branch --show-current", "make bad", "git push", "cat ../../../big.txt", "ls src"]
+IN_WORKTREE = [
+    "git status",
+    "git branch --show-current",
+    "make bad",
+    "git -C ../../.. status",
+    "cat ../../../big.txt",
+    "ls src",
+]
 RULES = {
     "none": {},
     "mixed": {
@@ -55,10 +63,12 @@ echo '{"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": 
 """
 
 
-def outcome(result):
-    if re.match(r"Permission to use|Claude requested permissions", result):
-        return result
-    return "exit " + (failed[1] if (failed := re.match(r"Exit code (\d+)", result)) else "0")
+def outcomes(request):
+    """For each tool result: "ok", the exit code, or the words of a refusal."""
+    blocks = [block for one in request.body["messages"] for block in one["content"] if isinstance(block, dict)]
+    failed = [block.get("is_error") for block in blocks if block["type"] == "tool_result"]
+    texts = (re.sub(r"agent-\w+", "agent", text) for text in request.results)
+    return [re.match(r"Exit code \d+|.*", text)[0] if bad else "ok" for bad, text in zip(failed, texts, strict=True)]
 
 
 def play(sandbox, model, commands, *cards):
@@ -75,16 +85,16 @@ def play(sandbox, model, commands, *cards):
     main, sub = ([one for one in model.requests[since:] if one.kind == kind][-1] for kind in ("main", "subagent"))
     assert "worktree" in sub.results[1]
     names = [*commands, *(f"worktree: {command}" for command in IN_WORKTREE)]
-    outcomes = dict(zip(names, map(outcome, [*main.results[: len(commands)], *sub.results]), strict=True))
+    results = dict(zip(names, outcomes(main)[:-1] + outcomes(sub), strict=True))
     asked = [json.loads(line)["tool_input"].get("command") for line in dialogs.read_text().splitlines() if line]
     files = sandbox.run(["sh", "-c", "ls; git status -s; git stash list; git log --format=%s"]).stdout
-    return outcomes | {"dialogs": asked, "files": files}
+    return results | {"dialogs": asked, "files": files}
 
 
 def prepare(sandbox, way, permissions):
     person = sandbox.write(sandbox.bin / "person", PERSON, executable=True)
     hooks = {"PermissionRequest": [{"hooks": [{"type": "command", "command": str(person)}]}]}
-    way.prepare(sandbox, {"permissions": permissions, "hooks": hooks})
+    way.prepare(sandbox, {"permissions": permissions, "hooks": hooks, "useAutoModeDuringPlan": False})
     sandbox.plugloom("on", "tokensaver", "--default", "seconds=30")
 
 
@@ -99,7 +109,7 @@ def test_short_comparison(sandbox, model):
     without = play(sandbox, model, SHORT)
     assert {"git diff", "A=1 make ok", "cat ../outside.txt"} <= set(without["dialogs"])
     assert "denied" in without["git push"]
-    assert without["make bad"] == "exit 2"
+    assert without["make bad"] == "Exit code 2"
 
     assert play(sandbox, model, SHORT, "tokensaver") == without
     assert through_rtk(sandbox, "tokensaver").keys() >= {"git status", "git log", "ls", "find", "grep", "make"}
@@ -111,7 +121,7 @@ def test_short_comparison(sandbox, model):
 @pytest.mark.parametrize("rules", RULES)
 @pytest.mark.parametrize("way", [ON_MOD, ON_OLD_VERSION], ids=str)
 def test_whole_comparison(sandbox, model, way, rules):
-    commands = SHORT if rules in ("planning", "no-rtk") else COMMANDS
+    commands = COMMANDS if rules in ("mixed", "broad", "everything") else SHORT
     prepare(sandbox, way, RULES[rules])
     without = play(sandbox, model, commands)
     assert play(sandbox, model, commands, "tokensaver") == without

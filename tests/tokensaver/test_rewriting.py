@@ -109,6 +109,7 @@ def test_rewritten_with_the_same_exit_code_and_on_record(agent, command, expecte
         ("grep zzz big.txt", "status 1 for a failure"),
         ("cat big.txt | grep line", "status 1 for a failure"),
         ("diff big.txt latin.txt", "status 1 for a failure"),
+        ("git diff ../outside.txt big.txt", "status 1 for a failure"),
         ("git diff --exit-code", "status 1 for a failure"),
         ("fail2ban-client status", "not on the PATH"),
         ("python -m pytest", "interpreter"),

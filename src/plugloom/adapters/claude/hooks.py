@@ -1,6 +1,7 @@
 """Claude Code on settings hooks: the fallback where hooks run but the mod cannot."""
 
 import re
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -70,6 +71,7 @@ class HooksLink(HookLink):
         self.output_limit = self.settings.current().output_limit
         self.reports_batches = bool(launch.notes.get("batches"))
         self.status_rows = 6 if launch.notes.get("status_line") else 0
+        self._prompted = 0.0
 
     def support(self, capability: Capability) -> Support:
         return SUPPORTS.get(capability) or super().support(capability)
@@ -82,7 +84,11 @@ class HooksLink(HookLink):
         return self.settings.current().own_hooks
 
     def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
-        return self.settings.current().rules.objection(original.call, rewritten, original.cwd or self.agent.cwd)
+        cwd = original.cwd or self.agent.cwd
+        isolated = _WORKTREE.match(str(cwd)) or not cwd.is_relative_to(self.agent.cwd)
+        if isolated and re.search(r"\bgit\b", rewritten.command or ""):
+            return "in a worktree, this Claude Code may refuse git that another program starts"
+        return self.settings.current().rules.objection(original.call, rewritten, cwd)
 
     def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
         cwd, mode = self.cwd(hook), hook.payload.get("permission_mode", "")
@@ -118,7 +124,7 @@ class HooksLink(HookLink):
         return await super().on_session_start(hook)
 
     async def on_user_prompt_submit(self, hook: Hook) -> Json | None:
-        prompt = hook.payload.get("prompt", "")
+        prompt, self._prompted = hook.payload.get("prompt", ""), time.time()
         if not prompt.lstrip().startswith("<task-notification>"):
             return await super().on_user_prompt_submit(hook)
         for task, status in _NOTIFICATION.findall(prompt[:2000]):
@@ -149,9 +155,12 @@ class HooksLink(HookLink):
     async def look(self) -> None:
         await super().look()
         self._note_subagents()
-        if self.agent.status == "waiting" and self._reported_status() == "busy":  # no hook follows a Yes
+        status, since = self._reported_status()
+        if status == "busy":  # no hook follows a Yes
             for name in (None, *self.agent.subagents):
                 self.not_waiting(name)
+        elif status == "idle" and since > self._prompted:  # nor an Esc before the model's first word
+            await self.end_turn("interrupted")
 
     def _note_subagents(self) -> None:
         for name, transcript in self.transcripts.items():
@@ -166,6 +175,8 @@ class HooksLink(HookLink):
         if self.is_busy(name):
             await self.learn(ev.SubagentEnded(outcome, subagent=name))
 
-    def _reported_status(self) -> object:
+    def _reported_status(self) -> tuple[object, float]:
+        """What Claude says of itself, and since when."""
         sessions = map(Files().json, Files().glob(self.settings.config / "sessions", "*.json"))
-        return next((one.get("status") for one in sessions if one.get("sessionId") == self.agent.session), None)
+        own = next((one for one in sessions if one.get("sessionId") == self.agent.session), {})
+        return own.get("status"), (own.get("statusUpdatedAt") or own.get("updatedAt") or 0) / 1000

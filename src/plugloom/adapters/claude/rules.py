@@ -22,8 +22,9 @@ _FAMILIES |= {"Task": ("Task", "Agent"), "Bash": ("Bash", "Monitor")}
 _INSPECTED = re.compile(
     r"cd|pushd|popd|ls|find|mkdir|touch|rm|rmdir|mv|cp|ln|cat|head|tail|sort|uniq|wc|cut|paste|column|tr|file|stat|diff"
     r"|[gmn]?awk|strings|hexdump|od|base64|nl|[ef]?grep|rg|sed|jq|tee|sha\d+sum|md5sum|cmp|comm|printf|test|read"
-    r"|source|\.|eval|exec|export|set|trap|alias|watch|xargs"
+    r"|source|\.|eval|exec|export|set|trap|alias|watch|xargs|sudo|doas|env|setsid|flock|ionice|command|builtin"
 )
+_HARMLESS = re.compile(r"""true|pwd|echo( [\w =:.-]*| "[\w =:.-]*"| '[\w =:.-]*')?""")
 # Auto mode drops broad allow rules, and what it does in their place cannot be known here.
 _MODES_WITH_ALLOW_RULES = ("default", "manual", "acceptEdits", "dontAsk", "bypassPermissions")
 _MODES_THAT_REFUSE = ("plan", "dontAsk", "auto")
@@ -129,22 +130,33 @@ class Rules:
         rules = [rule for rule in self.allow if rule.tool == "Bash"] if mode in _MODES_WITH_ALLOW_RULES else []
         if mode == "bypassPermissions":
             rules = [Rule("Bash")]
-        return all(self._allows_one(command, text, cwd, project, rules) for command in script.commands)
-
-    def _allows_one(self, command: Command, text: str, cwd: Path, project: Path, rules: list[Rule]) -> bool:
-        if command.via:
-            return not _INSPECTED.fullmatch(command.program) and any(
-                rule.fits_command(" ".join(command.argv)) for rule in rules
-            )
-        if command.env or not command.literal or any(redirect.touches_file for redirect in command.redirects):
+        commands = [command for command in script.commands if not command.via]
+        if any(one.env or not one.literal or any(to.touches_file for to in one.redirects) for one in commands):
             return False
-        source = text[slice(*command.span)]
+        sources = [(command, text[slice(*command.span)]) for command in commands]
+        if len(commands) > 1 and _enters_subfolder(commands[0], cwd, project):
+            # After a `cd`, Claude asks about git and about whatever names files.
+            return all(one.program != "git" and _covered(source, rules) for one, source in sources[1:])
+        return all(self._allows_one(command, source, cwd, project, rules) for command, source in sources)
+
+    def _allows_one(self, command: Command, source: str, cwd: Path, project: Path, rules: list[Rule]) -> bool:
+        if command.program == "git" and (os.path.lexists(cwd / "HEAD") or _leaves(command, cwd, project)):
+            return False  # with a HEAD here, git could take the folder for a bare repository and run its hooks
         if paths := read_only(source, cwd, project):
             searches = command.program in ("grep", "rg") and any(map(os.path.isdir, paths))
             return not (searches and any(rule.tool == "Read" for rule in (*self.deny, *self.ask)))
-        if _INSPECTED.fullmatch(command.program) or (command.program == "git" and _leaves(command, cwd, project)):
-            return False
-        return any(rule.fits_command(source) for rule in rules)
+        return bool(_HARMLESS.fullmatch(source)) or _covered(source, rules)
+
+
+def _covered(source: str, rules: list[Rule]) -> bool:
+    source = re.sub(r"^timeout \d+ (?=\w)", "", source)  # Claude matches what it starts
+    programs = (command.program for command in parse(source).commands)
+    return not any(map(_INSPECTED.fullmatch, programs)) and any(rule.fits_command(source) for rule in rules)
+
+
+def _enters_subfolder(command: Command, cwd: Path, project: Path) -> bool:
+    names_one = command.argv[0] == "cd" and len(command.argv) == 2 and _could_be_file(command.argv[1])
+    return names_one and not _leaves(command, cwd, project)
 
 
 def _fits(text: str, pattern: str) -> bool:

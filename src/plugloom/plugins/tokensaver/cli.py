@@ -30,19 +30,23 @@ def stats(
     known = control("POST", "/v1/cards/tokensaver/actions/histories", {})
     if agent and agent not in (names := {entry["name"] for entry in known}):
         raise Refused(f"No agent named {agent!r} has used the token saver. {suggest(agent, sorted(names))}")
-    histories = [(entry["name"], _read(entry)) for entry in known if agent in (None, entry["name"])]
-    commands = by_command([history for _, history in histories])
+    histories: dict[str, list[Savings]] = {}  # launches in the same place share a name
+    for entry in known:
+        if agent in (None, entry["name"]):
+            histories.setdefault(entry["name"], []).append(_read(entry))
+    totals = {name: Tally.of(history.total for history in own) for name, own in histories.items()}
+    commands = by_command([history for own in histories.values() for history in own])
     if as_json:
         agents = [
-            {"name": name, **_numbers(history.total), "commands": _listed(by_command([history]))}
-            for name, history in histories
+            {"name": name, **_numbers(totals[name]), "commands": _listed(by_command(own))}
+            for name, own in histories.items()
         ]
         print(json.dumps({"estimate": True, "agents": agents, "commands": _listed(commands)}, indent=2))
     elif not commands:
         print("No command has run through RTK yet. `plugloom on tokensaver` switches it on.")
     else:
         console = Console(markup=False, highlight=False, emoji=False)
-        console.print(_table("agent", [(name, history.total) for name, history in histories if history.total.runs]))
+        console.print(_table("agent", [(name, total) for name, total in totals.items() if total.runs]))
         console.print("", _table("command", commands), "", CAVEAT, sep="\n")
 
 

@@ -56,8 +56,10 @@ def of_form(command: Command, *, last: bool) -> str | None:
 
 def of_files(command: Command, cwd: Path | None, env: Mapping[str, str], *, last: bool) -> str | None:
     """What takes a look at the disk. `cwd` is None if an earlier command of the line may have changed things."""
-    shows_commit = command.program == "git" and Invocation.of(command).operands[:1] == ("show",)
-    if command.program not in _FILE_READERS and not shows_commit:
+    subcommand, *operands = (command.program == "git" and Invocation.of(command).operands) or ("",)
+    if subcommand == "diff" and len(operands) == 2 and all(not cwd or os.path.exists(cwd / one) for one in operands):
+        return f"git may compare them as plain files, and {_NOT_A_FAILURE}"
+    if command.program not in _FILE_READERS and subcommand != "show":
         return None
     paths = cwd and command.literal and read_only(shlex.join(command.argv), cwd, "/")
     if not cwd or not paths:

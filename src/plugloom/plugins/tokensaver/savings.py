@@ -2,8 +2,9 @@
 
 import re
 import sqlite3
+from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 CAVEAT = "Tokens are an estimate (bytes ÷ 4). Losses count; output that the CLI would have cut does not."
@@ -16,6 +17,10 @@ class Tally:
     without: int = 0
     """The tokens that the model would have been shown without RTK."""
     shown: int = 0
+
+    @classmethod
+    def of(cls, tallies: Iterable["Tally"]) -> "Tally":
+        return cls(*map(sum, zip(*map(astuple, tallies), strict=True)))
 
     @property
     def saved(self) -> int:
@@ -64,11 +69,9 @@ class Savings:
 
 def by_command(histories: list[Savings]) -> list[tuple[str, Tally]]:
     """Across agents, the largest saving or loss first."""
-    merged: dict[str, Tally] = {}
-    for history in histories:
-        for name, tally in history.by_command.items():
-            merged.setdefault(name, Tally()).add(tally.runs, tally.without, tally.shown)
-    return sorted(merged.items(), key=lambda item: -abs(item[1].saved))
+    names = sorted({name for history in histories for name in history.by_command})
+    merged = [(name, Tally.of(history.by_command.get(name, Tally()) for history in histories)) for name in names]
+    return sorted(merged, key=lambda item: -abs(item[1].saved))
 
 
 def _baseline(original: str, through: str, raw: int, output: int) -> int:
