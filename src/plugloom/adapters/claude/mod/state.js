@@ -42,7 +42,7 @@ export async function perform($, op, args) {
 function operate($, op, args) {
   switch (op) {
     case "toast":
-      return $.ui.toast(args);
+      return $.ui.toast(args, { timeoutMs: Math.max(4000, Math.min(args.length, 150) * 80) }); // time to read it
     case "fill":
       return $.prompt.fill(args);
     case "draft":
