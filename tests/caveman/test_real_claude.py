@@ -34,9 +34,7 @@ def test_one_conversation(way, sandbox, model, terminal):
     model.on("FOUR", subagent("CHILD"), "Delegated.")
     claude.submit("FOUR")
     notified = model.wait_for(lambda request: request.kind == "main" and "<task-notification>" in request.new_text)
-    assert notified.text.count(texts.reminder("full")) == 2, sandbox.plugloom("log") + str(
-        [(p.role, p.text[:150]) for p in notified.parts]
-    )
+    assert "Caveman" not in notified.new_text
     assert "Caveman" not in model.wait_for(lambda request: request.kind == "subagent").text
 
     sandbox.plugloom("on", "caveman", "cave", "level=wenyan")

@@ -7,11 +7,15 @@ import sqlite3
 import subprocess
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from plugloom import OwnHook, Plugin, Refused, Rewrite, ToolCall, ToolCalled, ToolFinished
 from plugloom.core import guard
 from plugloom.plugins.dangerous import Dangerous
 from plugloom.plugins.tokensaver import TokenSaver, handled
+from plugloom.plugins.tokensaver.line import Line
+from plugloom.plugins.tokensaver.rtk import Rtk
 from plugloom.testing import Harness
 from tests.rig import TOOLS
 from tests.tokensaver.project import BUILD
@@ -162,6 +166,17 @@ def test_rtk_does_handle_what_it_is_asked_about(project):
     commands = [f"{name} {tails.get(name, 'x')}" for name in map(" ".join, handled._HANDLED)]
     asked = {one: subprocess.run([RTK, "rewrite", "--", one], env=env, capture_output=True) for one in commands}
     assert sorted(one for one, answer in asked.items() if not answer.stdout) == []
+
+
+PIECES = [*";|&()'\"\\#\n\0\ud800", " ", " ", "cd ", "cat ", "grep ", "git diff ", "find . ", "time ", "x" * 300, "src"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
+def test_no_line_raises_and_one_that_rtk_declines_stays_as_it_is(project, text):
+    line, rtk = Line(text, [], []), Rtk("rtk", {"PATH": os.defpath}, project / "unused.db")
+    line.look_at_files(project, rtk)
+    assert line.take(None, rtk) == text
+    assert line.reasons
 
 
 def test_only_the_command_changes(agent):

@@ -1,5 +1,6 @@
 """A command line in steps, so that one step can go through RTK while its neighbours stay as they were written."""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from . import handled, meaning
 from .rtk import Rtk
 
 MAX_CHARACTERS = 10_000
-_CONSTRUCTS = re.compile(r"<<|\$\(|`|[<>]\(")
+_CONSTRUCTS = re.compile(r"<<|\$\(|`|[<>]\(|[\0\ud800-\udfff]")
 
 
 @dataclass
@@ -66,7 +67,7 @@ class Line:
                 needed = next(each for each in step.commands if handled.kind(each)).argv[0]
                 if "/" not in needed and not rtk.which(needed):
                     step.kept = f"RTK would not find {needed}, which is not on the PATH"
-            if here and first.program == "cd" and len(first.argv) == 2 and (here / first.argv[1]).is_dir():
+            if here and first.program == "cd" and len(first.argv) == 2 and os.path.isdir(here / first.argv[1]):
                 here /= first.argv[1]
             elif not (first.program in ("echo", "pwd") or first.piped or read_only(step.text, here or "/", "/")):
                 here = None

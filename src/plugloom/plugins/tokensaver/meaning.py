@@ -24,6 +24,7 @@ _FORMS = {
 _FILE_READERS = ("ls", "cat", "head", "tail", "wc", "grep", "rg", "find")
 _RENAMED = {"cat": "read", "head": "read", "tail": "read", "eslint": "lint", "./gradlew": "gradlew"}
 _MAX_TEXT = 1 << 20
+_DOUBTFUL_FILE = "a file is missing, over 1 MB, or not UTF-8 text"
 # A CLI knows by the last program's name that its status 1 is an answer, and does not know that of rtk.
 _NOT_A_FAILURE = "the CLI would take RTK's status 1 for a failure"
 
@@ -68,9 +69,9 @@ def of_files(command: Command, cwd: Path | None, env: Mapping[str, str], *, last
         case "git" if _has_message_body(command, cwd, env):
             return "the commit message may have a body, which RTK drops without saying so"
         case "cat" if not all(map(_is_text, paths)):
-            return "RTK fails on a file that is not UTF-8 text"
-        case "grep" | "rg" if any(path.is_file() and not _is_text(path) for path in paths):
-            return "RTK drops the matches in a file that is not UTF-8 text"
+            return f"{_DOUBTFUL_FILE}, and RTK may fail on it"
+        case "grep" | "rg" if not all(os.path.isdir(path) or _is_text(path) for path in paths):
+            return f"{_DOUBTFUL_FILE}, and RTK may drop its matches"
         case "grep" if not command.piped and any(os.path.lexists(p / n) for p in paths for n in (".git", ".gitignore")):
             return "the CLI's own grep may skip .git and ignored files here, and RTK's does not"
         case "grep" | "rg" if last and _output([command.program, "-q", *command.argv[1:]], cwd, env) is None:

@@ -55,7 +55,7 @@ class Rtk:
         status, output, errors = await self._run(cwd, "rewrite", "--", command)
         if status in _REWRITTEN and output.strip():
             return output
-        if status in _LEFT_ALONE and not errors.lower().startswith(("error", "rtk: ")):
+        if status in _LEFT_ALONE and not errors.lower().startswith("error"):
             return None
         said = f": {errors.strip().splitlines()[0][:200]}" if errors.strip() else ""
         raise RtkError(f"`rtk rewrite` failed with status {status}{said}. Commands run as written. {INSTALL}")
