@@ -66,7 +66,7 @@ def big_result(stack):
         delays.append(max(waits) - usual)
     delay, parse = 1000 * median(delays), 1000 * median(parses)
     print(
-        f"a {len(body) / 1e6:.1f} MB result delays another agent {delay:.1f} ms; json.loads takes {parse:.1f} ms  {delay / parse:.2f}×"
+        f"a {len(body) / 1e6:.1f} MB result: others wait {delay:.1f} ms, json.loads {parse:.1f}  {delay / parse:.2f}×"
     )
 
 

@@ -25,6 +25,4 @@ def main():
         commands = ([sys.executable, "-c", "print()"], ["plugloom", "claude"])
         times = [[until_first_output(box, argv) for argv in commands] for _ in range(ROUNDS)]
         bare, launch = (1000 * median(one[i] for one in times) for i in (0, 1))
-        print(
-            f"a warm launch, until the CLI starts: {launch:.0f} ms against bare Python's {bare:.0f}  {launch / bare:.2f}×"
-        )
+        print(f"a warm launch: {launch:.0f} ms against bare Python's {bare:.0f}  {launch / bare:.2f}×")

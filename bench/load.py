@@ -1,4 +1,4 @@
-"""Agents that speak the Claude mod's protocol with next to no work of their own, so that the server is what is timed."""
+"""Agents that speak the Claude mod's protocol with next to no work of their own, so that it is the server we time."""
 
 import heapq
 import itertools

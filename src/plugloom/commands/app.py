@@ -41,6 +41,13 @@ class _Lazy(TyperGroup):
             return _as_command(getattr(module, "app", None) or getattr(module, cmd_name), cmd_name, heading)
         return _of_plugin(cmd_name)
 
+    def shell_complete(self, ctx: Any, incomplete: str) -> Any:
+        from plugloom.__main__ import cli_names
+
+        offers = super().shell_complete(ctx, incomplete)
+        (sample, *_) = super().shell_complete(ctx, "run")  # Typer does not export the class
+        return [*offers, *(type(sample)(name) for name in cli_names() if name.startswith(incomplete))]
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] not in _PLACES and not ctx.resilient_parsing and _of_plugin(args[0], explain=True) is None:
             from plugloom.__main__ import cli_names

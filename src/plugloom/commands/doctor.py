@@ -37,15 +37,18 @@ def doctor(as_json: AsJson = False) -> None:
 
 
 def _host() -> tuple[Json | None, list[str]]:
+    host, problems = _ask_host()
     damaged = [file for file in paths.state_dir().glob("*.damaged-*") if not file.name.endswith(("-wal", "-shm"))]
-    problems = [
-        f"A damaged database was set aside as {file}. Delete it once you no longer need it." for file in damaged
-    ]
+    notes = [f"A damaged database was set aside as {file}. Delete it once you no longer need it." for file in damaged]
+    return host, problems + notes
+
+
+def _ask_host() -> tuple[Json | None, list[str]]:
     try:
         host, cards, agents = (control("GET", f"/v1/{path}") for path in ("host", "cards", "agents"))
     except HostError as error:
-        return None, [str(error), *problems]
-    problems += [f"{card['name']} did not load. {card['error']}" for card in cards if card["error"]]
+        return None, [str(error)]
+    problems = [f"{card['name']} did not load. {card['error']}" for card in cards if card["error"]]
     problems += [
         f"{agent['name']} → {arrow['card']} is {arrow['state']}. {arrow['reason']}"
         for agent in agents

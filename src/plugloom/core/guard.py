@@ -26,7 +26,9 @@ HARD_DEADLINE = DEADLINE * 10
 """After this the watchdog ends the host."""
 
 on_entry: Callable[[], None] | None = None
-_entered: float | None = None
+_entered: tuple[float, float, float] | None = None
+"""While plugin code runs: the clock and the processor time at its start, and its deadline."""
+_last_seen: object = None
 
 
 class Overdue(BaseException):
@@ -50,7 +52,7 @@ def call(function: Callable[..., T], *args: Any, seconds: float = DEADLINE) -> T
         return function(*args)
     on_entry()
     try:
-        _entered = time.monotonic()
+        _entered = (time.monotonic(), time.thread_time(), seconds)
         signal.setitimer(signal.ITIMER_REAL, seconds, 0.05)  # again and again, in case the plugin swallows it
         return function(*args)
     finally:
@@ -86,9 +88,13 @@ def describe(error: BaseException) -> tuple[str, str]:
 
 
 def _interrupt(_: int, frame: types.FrameType | None) -> None:
-    if _entered is None:
+    """The time is up, but a plugin that is only kept from the processor by a busy machine gets longer."""
+    global _last_seen
+    if _entered is None or frame is None:
         return
-    spent = time.monotonic() - _entered
+    began, cpu_before, seconds = _entered
+    spent, place = time.monotonic() - began, (began, frame.f_code, frame.f_lasti)
+    stuck, _last_seen = place == _last_seen or time.thread_time() - cpu_before > seconds, place
     importing = any("importlib" in outer.f_code.co_filename for outer, _ in traceback.walk_stack(frame))
-    if not importing or spent > LOAD_DEADLINE:  # half an import would break the module for every plugin
+    if (stuck and not importing) or spent > LOAD_DEADLINE:  # half an import would break the module for every plugin
         raise Overdue(f"It was interrupted after {spent:.1f} s")

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -17,6 +18,7 @@ from plugloom.core import guard
 from plugloom.core.agent import Agent
 from plugloom.core.capabilities import Capability
 
+RATE = 1000
 _WORTH_SAVING = re.compile(r"(.*_)?(PATH|HOME|DIR)|LANG|LC_\w+|SHELL|TMPDIR|USER")
 
 
@@ -42,6 +44,20 @@ class Process(NamedTuple):
             os.kill(self.pid, signal.SIGCONT)
 
 
+class Allowance:
+    """`RATE` requests a second, and five seconds' worth at once."""
+
+    def __init__(self) -> None:
+        self._left, self._counted = 5.0 * RATE, time.monotonic()
+
+    def take(self) -> bool:
+        now = time.monotonic()
+        self._left, self._counted = min(self._left + (now - self._counted) * RATE, 5.0 * RATE), now
+        allowed = self._left >= 1
+        self._left -= allowed
+        return allowed
+
+
 @dataclass(eq=False)
 class Seat:
     agent: Agent
@@ -54,6 +70,7 @@ class Seat:
     """Set while the launcher waits to hear of a restart."""
     restarted: asyncio.Future[None] | None = None
     minder: asyncio.Task[None] | None = None
+    allowance: Allowance = field(default_factory=Allowance)
 
     def save(self) -> None:
         launch = self.launch

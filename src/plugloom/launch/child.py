@@ -77,9 +77,8 @@ def become(argv: list[str], env: dict[str, str]) -> None:
 def _raise(number: int) -> None:
     if number not in (signal.SIGKILL, signal.SIGSTOP):
         signal.signal(number, signal.SIG_DFL)
-    mask = signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
-    os.kill(os.getpid(), number)
-    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    os.kill(os.getpid(), number)  # while it is blocked, so that it is one with the terminal's own if that is pending
+    signal.pthread_sigmask(signal.SIG_SETMASK, signal.pthread_sigmask(signal.SIG_UNBLOCK, [number]))
 
 
 def _in_foreground() -> bool:

@@ -11,6 +11,7 @@ from starlette.types import Receive, Scope, Send
 
 from plugloom.core.errors import NotFound, Refused
 from plugloom.host.host import Host
+from plugloom.host.seat import RATE
 
 from .access import Headers, bearer
 
@@ -21,8 +22,10 @@ MAX_BYTES = 32 << 20
 _log = logging.getLogger("plugloom")
 
 
-class _TooLarge(Refused):
-    pass
+class _OverLimit(Refused):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 async def agent_route(host: Host, scope: Scope, headers: Headers, receive: Receive, send: Send) -> None:
@@ -33,13 +36,15 @@ async def agent_route(host: Host, scope: Scope, headers: Headers, receive: Recei
         return await reply(scope, send, 405, "Agent routes take POST.")
     route = scope["path"][len("/agent/") :]
     try:
+        if not seat.allowance.take():
+            raise _OverLimit(429, f"The agent is over the limit of {RATE:,} requests a second.")
         work = seat.link.receive(route, _parsed(await _body(headers, receive)))
         answer = await (unless_hung_up(work, receive) if route in seat.link.held_routes else work)
         content = b"" if answer is None else answer if isinstance(answer, bytes) else _encoded(answer)
     except Refused as refusal:
         if not isinstance(refusal, NotFound):
             host.board.warn(seat.agent, f"An event went by without plugins. {refusal}")
-        status = 404 if isinstance(refusal, NotFound) else 413 if isinstance(refusal, _TooLarge) else 400
+        status = 404 if isinstance(refusal, NotFound) else refusal.status if isinstance(refusal, _OverLimit) else 400
         return await reply(scope, send, status, str(refusal))
     except Exception as error:
         _log.exception("%s: /agent/%s failed", seat.agent.name, route)
@@ -75,7 +80,7 @@ async def _body(headers: Headers, receive: Receive) -> bytes:
     chunks, size, more = [], 0, True
     while more:
         if max(size, int(headers.get(b"content-length", 0))) > MAX_BYTES:
-            raise _TooLarge(f"It is over the limit of {MAX_BYTES >> 20} MB.")
+            raise _OverLimit(413, f"It is over the limit of {MAX_BYTES >> 20} MB.")
         message = await receive()
         chunks.append(message.get("body", b""))
         size, more = size + len(chunks[-1]), message.get("more_body", False)
@@ -90,7 +95,7 @@ def _parsed(body: bytes) -> Any:
     try:  # a tool's output, cut in the middle of a character, is no reason to lose the event
         return orjson.loads(_encoded(json.loads(body.decode(errors="replace"))))
     except RecursionError:
-        raise Refused("It is nested over the limit of 250 levels.") from None
+        raise Refused("It is nested over the limit of 1,000 levels.") from None
     except ValueError as error:
         raise Refused(f"It is not JSON: {error}.") from None
 

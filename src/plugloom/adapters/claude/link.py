@@ -47,6 +47,7 @@ class ModLink(BridgeLink):
         self._asked_for = ""
         self._system_changed = False
         self._last_number = 0
+        self._made = time.monotonic()
         self.output_limit = self._settings.current().output_limit
 
     async def receive(self, route: str, body: Any) -> Any:
@@ -97,7 +98,7 @@ class ModLink(BridgeLink):
         return state | self._views() if self._interactive else state
 
     async def settle(self) -> None:
-        while not self.heard and self.board.services.now() - self.agent.started < STARTING:
+        while not self.heard and time.monotonic() - self._made < STARTING:
             await asyncio.sleep(0.05)  # Claude shows its prompt a moment before it loads mods
         await super().settle()
 

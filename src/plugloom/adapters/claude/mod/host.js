@@ -103,7 +103,7 @@ async function post($, route, fields, timeoutMs, batch = []) {
     body: `${head},"events":[${batch.map((event) => event.json)}]}`,
     timeoutMs,
   });
-  if (!response.ok && response.status !== 400) throw new Error(`the host answered ${response.status}`);
+  if (response.status === 401 || response.status >= 500) throw new Error(`the host answered ${response.status}`);
   const reply = JSON.parse(response.text);
   if (host !== "over") hear($, reply);
   return reply;

@@ -1,0 +1,205 @@
+"""What can go wrong with a running host."""
+
+import itertools
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import sqlite3
+import sys
+import threading
+from http.client import HTTPException
+from pathlib import Path
+
+import httpx
+import pytest
+
+import plugloom
+from plugloom.host import seat
+from tests.rig import until
+from tests.rig.board import RULE, agents, arrows, host_pid, journal, wait_state
+
+REMINDING = {"options": {"rules": [RULE]}}
+GONE = (OSError, HTTPException, httpx.TransportError)
+
+
+def restart_host(sandbox, *puppets):
+    sandbox.plugloom("ls")
+    for puppet in puppets:
+        puppet.reconnect()
+
+
+def test_a_plugin_that_sleeps_loops_exits_or_floods_is_stopped_and_harms_no_other(sandbox, api, puppet, drop_in):
+    bad = {
+        "sleeps": "def tool_finished(self, e): time.sleep(1000)",
+        "loops": "def tool_finished(self, e):\n    while True:\n        try: sum(range(99))\n        except Exception: pass",
+        "awaits": "async def tool_finished(self, e): await asyncio.Event().wait()",
+        "exits": "def tool_finished(self, e): os._exit(1)",
+        "floods": "def band(self): return Column(*['x' * 10_000] * 10_000)\ndef pane(self): return 7",
+    }
+    sandbox.plugloom("stop")
+    sandbox.env["PLUGLOOM_DEADLINE"] = "0.3"
+    for name, body in bad.items():
+        drop_in(name, body)
+    restart_host(sandbox)
+    agent, host = puppet(), host_pid(sandbox)
+    for name in bad:
+        api.put(f"/v1/agents/one/arrows/{name}", json={}).raise_for_status()
+    api.put("/v1/agents/one/arrows/reminders", json=REMINDING)
+
+    def all_failing():
+        assert agent.tool("Bash", command="echo hi") == "MARK-1"
+        found = {arrow["card"]: arrow for arrow in api.get("/v1/agents/one").json()["arrows"]}
+        return all(found[name]["state"] == "failing" for name in bad) and found
+
+    found = until(all_failing)
+    assert "sleeps.py" in found["sleeps"]["traceback"] and "interrupted after" in found["loops"]["reason"]
+    assert host_pid(sandbox) == host and len(json.dumps(found)) < 500_000
+
+
+def test_twenty_arrows_to_a_hung_plugin_cost_three_deadlines(sandbox, api, puppet, drop_in):
+    drop_in("hangs", "def tool_finished(self, e): time.sleep(1000)")
+    crowd = [puppet(f"agent-{number}") for number in range(20)]
+    sandbox.plugloom("on", "hangs", "--all")
+
+    def states():
+        for agent in crowd:
+            agent.tool("Read")
+        return {agent["arrows"][-1]["state"] for agent in api.get("/v1/agents").json()}
+
+    until(lambda: states() == {"failing"})
+    assert len(api.get("/v1/journal?kind=fault").json()) == 3
+
+
+@pytest.mark.parametrize("stuck", ["sum(range(10**13))", "__import__('ctypes').string_at(0)"])
+def test_the_host_restarts_without_a_plugin_that_cannot_be_interrupted(sandbox, api, puppet, drop_in, stuck):
+    sandbox.plugloom("stop")
+    sandbox.env["PLUGLOOM_DEADLINE"] = "0.3"
+    drop_in("stuck", f"def tool_finished(self, e): {stuck}")
+    restart_host(sandbox)
+    agent = puppet()
+    api.put("/v1/agents/one/arrows/stuck", json={})
+    api.put("/v1/agents/one/arrows/reminders", json=REMINDING)
+    with pytest.raises(GONE):
+        agent.tool("Read")
+
+    restart_host(sandbox, agent)
+    assert agent.tool("Bash", command="echo hi") == "MARK-1"
+    assert "stuck.py" in wait_state(sandbox, "stuck", "failing", "one")["traceback"]
+    drop_in("stuck", "def tool_finished(self, e): return Tell('mended')")
+    wait_state(sandbox, "stuck", "live", "one")
+
+
+@pytest.mark.parametrize("kills", [3, pytest.param(100, marks=[pytest.mark.bulk, pytest.mark.timeout(1200)])])
+def test_kills_under_load_lose_nothing_acknowledged_and_approve_nothing(sandbox, api, puppet, drop_in, kills):
+    drop_in(
+        "count",
+        "def tool_finished(self, e):\n    self.state['n'] = self.state.get('n', 0) + 1\n    return Tell(str(self.state['n']))",
+    )
+    counting, asking = puppet("counting"), puppet("asking")
+    api.put("/v1/agents/counting/arrows/count", json={})
+    api.put("/v1/agents/counting/arrows/dangerous", json={})
+    counts, rows, approvals, chance, numbers = [0], [1], [], random.Random(1), itertools.count(2)
+
+    def draw():
+        api.put(
+            "/v1/agents/asking/arrows/radar", json={"options": {"keep": (n := next(numbers) % 150 + 1)}}
+        ).raise_for_status()
+        rows.append(n)
+
+    def ask():
+        checks = [{"id": "1", "checked": {"decision": "ask"}}]
+        approvals.append(asking.send("permission", tool_name="Bash", tool_input={"command": "x"}, checks=checks))
+
+    def keep_on(work):
+        try:
+            while True:
+                work()
+        except GONE:
+            pass
+
+    for _ in range(kills):
+        jobs = (lambda: counts.append(int(counting.tool("Read"))), draw, ask)
+        threads = [threading.Thread(target=keep_on, args=[job]) for job in jobs]
+        goal, drawn = len(counts) + chance.randint(1, 40), len(rows)
+        for thread in threads:
+            thread.start()
+        until(lambda: len(counts) > goal and len(rows) > drawn)  # noqa: B023
+        os.kill(host_pid(sandbox), signal.SIGKILL)
+        for thread in threads:
+            thread.join(60)
+            assert not thread.is_alive()
+        restart_host(sandbox, counting, asking)  # over the socket that the killed host left
+        kept = api.get("/v1/agents/asking").json()["arrows"][0]["options"]["keep"]
+        assert kept in (rows[-1], rows[-1] % 150 + 1)  # or the change that was under way
+
+    assert all(0 < later - earlier <= 2 for earlier, later in itertools.pairwise(counts))
+    assert approvals and not any(approvals)
+    for name in ("board.db", "journal.db"):
+        assert sqlite3.connect(sandbox.plugloom_home / name).execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process's files")
+def test_on_a_full_disk_plugins_run_on_and_a_change_is_refused(sandbox, api, puppet):
+    agent = puppet()
+    api.put("/v1/agents/one/arrows/reminders", json={"options": {"rules": [RULE]}})
+    resource.prlimit(host_pid(sandbox), resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+
+    refused = api.put("/v1/agents/one/arrows/caveman", json={})
+    assert refused.status_code == 400 and "board.db cannot be written" in refused.json()["detail"]
+    assert agent.tool("Bash", command="echo hi") == "MARK-1"
+    assert list(arrows(sandbox, "one")) == ["radar", "reminders"]
+    ran = sandbox.run(["plugloom", "run", "echo", "ran"])
+    assert ran.stdout == "ran\n" and "without plugins" in ran.stderr
+
+    resource.prlimit(host_pid(sandbox), resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    assert "tell" in [entry["kind"] for entry in journal(sandbox)]
+    api.put("/v1/agents/one/arrows/caveman", json={}).raise_for_status()
+
+
+@pytest.mark.parametrize("days", [400, -400])
+def test_a_clock_jump_stops_nothing_and_never_lengthens_dangerous_mode(sandbox, api, puppet, drop_in, days):
+    agent = puppet()
+    api.put("/v1/agents/one/arrows/reminders", json=REMINDING)
+    api.put("/v1/agents/one/arrows/dangerous", json={"options": {"for": "2s"}})
+    drop_in("clock", f"time.time = lambda real=time.time: real() + {days * 86400}")
+    until(lambda: "dangerous" not in arrows(sandbox, "one"))
+    assert agent.tool("Bash", command="echo hi") == "MARK-1" and journal(sandbox)[-1]["kind"] == "tell"
+
+
+def test_an_upgrade_replaces_the_host_while_agents_run(sandbox):
+    launcher = sandbox.start(["plugloom", "run", "--with", "caveman", "sh", "-c", "echo up; cat"], stdin=-1)
+    launcher.stdout.readline()
+    old = host_pid(sandbox)
+    newer = shutil.copytree(Path(plugloom.__file__).parent, sandbox.root / "newer/plugloom") / "__init__.py"
+    newer.write_text(newer.read_text().replace(plugloom.__version__, "99.0"))
+    sandbox.env["PYTHONPATH"] = str(sandbox.root / "newer")
+
+    assert list(arrows(sandbox)) == ["radar", "caveman"] and (new := host_pid(sandbox)) != old
+    assert launcher.communicate("carried on") == ("carried on", "")
+    assert agents(sandbox)["project-main"]["status"] == "ended" and host_pid(sandbox) == new
+
+
+def test_past_a_limit_comes_a_clear_refusal_and_the_agent_carries_on(api, puppet):
+    agent = puppet()
+    api.put("/v1/agents/one/arrows/reminders", json=REMINDING)
+    for content, status, reason in [
+        (b" " * (33 << 20), 413, "over the limit of 32 MB"),
+        (b"[" * 100_000, 400, "nested over the limit"),
+        (b"{oops", 400, "not JSON"),
+        (b"[1]", 400, "could not be read"),
+    ]:
+        refused = api.post("/agent/events", content=content, headers={"Authorization": f"Bearer {agent.token}"})
+        assert refused.status_code == status and reason in refused.json()["detail"]
+    assert agent.tool("Bash", command="echo \ud83d" + "x" * 5_000_000) == "MARK-1"
+
+
+def test_an_agent_over_the_rate_is_refused_until_it_slows_down(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(seat.time, "monotonic", lambda: clock[0])
+    allowance = seat.Allowance()
+    assert sum(allowance.take() for _ in range(9 * seat.RATE)) == 5 * seat.RATE
+    clock[0] += 1
+    assert sum(allowance.take() for _ in range(9 * seat.RATE)) == seat.RATE

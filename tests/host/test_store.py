@@ -1,0 +1,79 @@
+"""The databases: their format, their bounds, and files that are damaged or too new."""
+
+import sqlite3
+import time
+
+import pytest
+
+from plugloom.core.services import Entry
+from plugloom.store import journal as journals
+from plugloom.store.board import BoardStore
+from plugloom.store.database import StoreError, open_database
+from plugloom.store.journal import Journal
+
+FIRST, SECOND = "CREATE TABLE a (x); INSERT INTO a VALUES (1)", "ALTER TABLE a ADD y DEFAULT 2"
+
+
+def entry(moment=None, reason="why"):
+    return Entry(moment or time.time(), "id", "name", "card", "tell", reason)
+
+
+def test_migrations_run_once_each_and_a_failed_one_changes_nothing(tmp_path):
+    open_database(file := tmp_path / "x.db", [FIRST], verify=True).close()
+    with pytest.raises(StoreError):
+        open_database(file, [FIRST, f"{SECOND}; nonsense"], verify=True)
+    assert open_database(file, [FIRST, SECOND], verify=True).execute("SELECT * FROM a").fetchall() == [(1, 2)]
+
+
+def test_a_database_from_a_newer_release_is_refused_untouched(sandbox):
+    BoardStore(file := sandbox.plugloom_home / "board.db").close()
+    (database := sqlite3.connect(file)).execute("PRAGMA user_version = 99")
+    database.close()
+    before = file.read_bytes()
+    assert "from a newer plugloom" in sandbox.run(["plugloom", "ls"]).stderr
+    assert sandbox.plugloom("run", "echo", "ran") == "ran\n"
+    assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("start", [0, 4096])
+def test_a_damaged_board_is_set_aside_and_never_deleted(sandbox, start):
+    BoardStore(file := sandbox.plugloom_home / "board.db").close()
+    file.write_bytes(damaged := file.read_bytes()[:start] + b"\x07rubbish" * 4000)
+    assert "set aside" in sandbox.run(["plugloom", "doctor"], env={"PATH": sandbox.env["PATH"].split(":")[1]}).stdout
+    assert "radar" in sandbox.plugloom("ls")
+    assert damaged in [aside.read_bytes() for aside in sandbox.plugloom_home.glob("board.db.damaged-*")]
+
+
+def test_a_journal_that_turns_out_damaged_begins_again(tmp_path):
+    first = Journal(file := tmp_path / "journal.db")
+    first.record(entry())
+    first.flush()
+    first._db.close()
+    file.write_bytes(file.read_bytes()[:4096] + b"\x07rubbish" * 4000)
+    second = Journal(file)
+    second.record(entry(reason="kept"))
+    second.flush()
+    assert [found["reason"] for found in second.read()] == ["kept"] and list(tmp_path.glob("*.damaged-*"))
+
+
+def test_the_journal_is_bounded_by_age_and_size(tmp_path, monkeypatch):
+    aged = Journal(tmp_path / "aged.db")
+    aged.record(entry(time.time() - 31 * 86400, "old"))
+    aged.record(entry(reason="new"))
+    assert [found["reason"] for found in aged.read()] == ["new"]
+
+    monkeypatch.setattr(journals, "MAX_BYTES", 200_000)
+    full = Journal(tmp_path / "full.db")
+    with full._lock:
+        for number in range(5000):
+            full.record(entry(reason=f"{number} " + "x" * 200))
+    kept = full.read(limit=10_000)
+    assert 100 < len(kept) < 1000 and kept[-1]["reason"].startswith("4999 ")
+
+
+def test_whatever_a_plugin_records_is_stored_small_and_masked(tmp_path):
+    journal = Journal(tmp_path / "journal.db")
+    data = {"big": "x" * 10**6, "odd": {1, 2}, "deep": [[[["a"]]]], "huge": 10**30, "text": "\ud800 token=abc"}
+    journal.record(entry()._replace(data=data))
+    stored = journal.read()[0]["data"]
+    assert len(stored["big"]) == 2000 and stored["text"] == " token=[masked]" and stored["huge"] == str(10**30)
