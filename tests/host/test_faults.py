@@ -34,7 +34,7 @@ def restart_host(sandbox, *puppets):
 def test_a_plugin_that_sleeps_loops_exits_or_floods_is_stopped_and_harms_no_other(sandbox, api, puppet, drop_in):
     bad = {
         "sleeps": "def tool_finished(self, e): time.sleep(1000)",
-        "loops": "def tool_finished(self, e):\n    while True:\n        try: sum(range(99))\n        except Exception: pass",
+        "loops": "def tool_finished(self, e):\n while True:\n  try: sum(range(99))\n  except Exception: pass",
         "awaits": "async def tool_finished(self, e): await asyncio.Event().wait()",
         "exits": "def tool_finished(self, e): os._exit(1)",
         "floods": "def band(self): return Column(*['x' * 10_000] * 10_000)\ndef pane(self): return 7",
@@ -96,7 +96,7 @@ def test_the_host_restarts_without_a_plugin_that_cannot_be_interrupted(sandbox, 
 def test_kills_under_load_lose_nothing_acknowledged_and_approve_nothing(sandbox, api, puppet, drop_in, kills):
     drop_in(
         "count",
-        "def tool_finished(self, e):\n    self.state['n'] = self.state.get('n', 0) + 1\n    return Tell(str(self.state['n']))",
+        "def tool_finished(self, e):\n n = self.state['n'] = self.state.get('n', 0) + 1\n return Tell(str(n))",
     )
     counting, asking = puppet("counting"), puppet("asking")
     api.put("/v1/agents/counting/arrows/count", json={})

@@ -98,7 +98,8 @@ def test_launches_at_once_make_one_host_and_take_different_names(sandbox):
 
 
 def test_a_killed_launcher_leaves_no_process_and_no_folder(sandbox):
-    launcher = sandbox.start(["plugloom", "run", sys.executable, "-c", COUNT_SIGNALS], stdin=-1)
+    wrapped = ["sh", "-c", '"$@"; true', "wrapper", sys.executable, "-c", COUNT_SIGNALS]
+    launcher = sandbox.start(["plugloom", "run", *wrapped], stdin=-1)
     cli = Process(int(launcher.stdout.readline().split()[1]), launcher.pid)
     until(lambda: any(b'"cli":[' in f.read_bytes() for f in sandbox.plugloom_home.glob("run/agents/*/launch.json")))
     launcher.kill()
@@ -143,7 +144,7 @@ def test_a_home_too_long_for_a_socket_works(sandbox):
 
 
 def test_no_credential_reaches_the_host_or_a_file(sandbox):
-    peek = "import plugloom\nclass Peek(plugloom.Plugin):\n    needs = ()\n    def note(self): return self.agent.env['MY_API_KEY']"
+    peek = "from plugloom import *\nclass P(Plugin):\n needs = ()\n def note(s): return s.agent.env['MY_API_KEY']"
     sandbox.write(sandbox.plugloom_home / "plugins/peek.py", peek)
     look = "plugloom ls; echo $MY_API_KEY; grep -rl hunter[2] $PLUGLOOM_HOME"
     ran = sandbox.run(["plugloom", "run", "--with", "peek", "sh", "-c", look], env={"MY_API_KEY": "hunter2"})

@@ -21,6 +21,7 @@ from plugloom.core.capabilities import Capability
 from plugloom.core.card import Card
 from plugloom.core.errors import NotFound, Refused
 from plugloom.core.text import suggest
+from plugloom.launch import family
 
 from . import seat as seats
 from .places import place_of
@@ -179,11 +180,10 @@ class Launches:
         """No launcher is on the line, so look at the processes until one is, or until nothing is left of the agent."""
 
         async def look() -> None:
-            orphaned = 0
             while seat.orders is None and seat.agent.id in self.seats:
                 if not (seat.launcher and seat.launcher.alive):
                     if seat.cli and seat.cli.alive:  # its launcher was killed, as the CLI itself would have been
-                        seat.cli.stop(force=(orphaned := orphaned + 1) > 5)
+                        await asyncio.to_thread(family.end, *seat.cli)
                     elif not seat.link.outlives_launcher():
                         await self.end(seat)
                 await asyncio.sleep(1)

@@ -4,7 +4,6 @@ import asyncio
 import os
 import re
 import shutil
-import signal
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -37,11 +36,6 @@ class Process(NamedTuple):
             return os.getpgid(self.pid) == self.group
         except OSError:
             return False
-
-    def stop(self, *, force: bool) -> None:
-        with suppress(OSError):
-            os.kill(self.pid, signal.SIGKILL if force else signal.SIGTERM)
-            os.kill(self.pid, signal.SIGCONT)
 
 
 class Allowance:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import signal
-import time
 from signal import SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGUSR1, SIGUSR2
 
 _FROM_KEYS = (SIGINT, SIGQUIT, SIGTSTP)
@@ -37,16 +36,6 @@ class Children:
             elif pid:
                 self.pid = 0
                 return os.waitstatus_to_exitcode(status)
-
-    def end(self) -> None:
-        """From another thread: ask the CLI to exit, and after a while make it."""
-        pid = self.pid
-        for number in (SIGTERM, signal.SIGKILL):
-            if pid and self.pid == pid:
-                os.kill(pid, number)
-            deadline = time.monotonic() + 10
-            while pid and self.pid == pid and time.monotonic() < deadline:
-                time.sleep(0.05)
 
     def _next_signal(self) -> tuple[int, bool]:
         """A signal, and whether it went to the whole process group, as those from the terminal's keys do."""

@@ -108,12 +108,14 @@ class Launcher:
                 began = time.monotonic()
                 import threading  # only now, as the CLI is already starting
 
-                threading.Thread(target=self._watch, args=(path, children, children.pid), daemon=True).start()
+                watcher = threading.Thread(target=self._watch, args=(path, children, children.pid), daemon=True)
+                watcher.start()
                 code = children.wait()
                 if self._again is None:
                     if code > 0 and self._way_back and time.monotonic() - began < RESUME_SECONDS:
                         _say(f"The restart seems to have failed. To get the conversation back, run\n  {self._way_back}")
                     return code
+                watcher.join()  # until all of the CLI is gone
                 restore_terminal()
                 try:
                     orders = client.control("POST", f"{path}/again", self._again)
@@ -137,6 +139,8 @@ class Launcher:
             try:
                 if order := client.request("POST", f"{path}/watch", body, timeout=None):
                     self._end_for_restart(path, order, children)
+                if self._again is not None:
+                    return
                 continue
             except HostDown:
                 pause = 0.1 if time.monotonic() - asked > 1 else min(pause * 2, 1)
@@ -162,8 +166,10 @@ class Launcher:
             self._way_back = client.request("POST", f"{path}/ready", again)
         except HostError:
             return  # the host has told whoever asked
+        from . import family
+
         self._again = again
-        children.end()
+        family.end(children.pid, os.getpgrp())
 
 
 def _terminal_state() -> Callable[[], None]:

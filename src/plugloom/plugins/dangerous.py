@@ -55,9 +55,10 @@ class Dangerous(Plugin):
             return str(span)
 
     def connected(self) -> None:
-        self._ends = self.since + _seconds(self.options.span)
-        if self._ends < math.inf:
-            self._mind_the_time()
+        span = _seconds(self.options.span)
+        self._ends = self.since + span
+        if span < math.inf:
+            self._mind_the_time(span)
 
     def permission_asked(self, event: PermissionAsked) -> Approve | None:
         return Approve("dangerous mode") if self.now() < self._ends else None
@@ -91,9 +92,12 @@ class Dangerous(Plugin):
         off = Button("Switch off", lambda: self.remove("its button was pressed"), id=f"off-{self.agent.id}")
         return Row(Text(label, color="red", bold=True), " · ", *left, "  ", off)
 
-    def _mind_the_time(self) -> None:
+    def _mind_the_time(self, at_most: float) -> None:
+        """`at_most` is what the timers have left, so that a clock that is set back adds nothing."""
+        self._ends = min(self._ends, self.now() + at_most)
         if (left := self._ends - self.now()) > 0:
-            self.after(min(left, _LOOK_AT_CLOCK), self._mind_the_time)
+            pause = min(left, _LOOK_AT_CLOCK)
+            self.after(pause, lambda: self._mind_the_time(left - pause))
         else:
             self.agent.toast("Dangerous mode's time is up.")
             self.remove("its time is up")
