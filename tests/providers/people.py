@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from plugloom.testing.model import call, shell
+from plugloom.testing.model import call, shell, subagent
 
 MODEL = "org/coder:7b"
 PRIVATE = "PRIVATE"
@@ -198,6 +198,15 @@ PEOPLE = {
     "kimi": Person(kimi, ["--print", "-p"], _tool("Shell"), apis=["chat", "responses"]),
     "vibe": Person(vibe, ["--trust", "--auto-approve", "-p"]),
     "openhands": Person(openhands, ["--headless", "-t"], _tool("terminal", security_risk="LOW")),
+}
+
+
+# How the model starts a subagent, naming one of the person's models where it can. Claude's have their own test.
+SUBAGENTS = {
+    **dict.fromkeys(("qwen", "opencode", "kilo", "copilot", "crush", "codex"), subagent("SUB-TASK")),
+    "kimi": subagent("SUB-TASK", model="own"),
+    "droid": call("Task", prompt="SUB-TASK", description="A task", subagent_type="worker"),
+    "openhands": call("task", prompt="SUB-TASK", subagent_type="general-purpose", security_risk="LOW"),
 }
 
 

@@ -4,7 +4,7 @@ from plugloom.providers import manage
 from plugloom.providers.client import Client, Completion, Tokens
 from plugloom.providers.errors import ProviderError
 from plugloom.testing.model import Reply, ScriptedModel, Usage, error
-from tests.providers.servers import fault, lm_studio, ollama
+from tests.providers.servers import fault, lm_studio, ollama, vllm
 
 
 @pytest.mark.parametrize("api", ["chat", "responses", "messages"])
@@ -33,3 +33,12 @@ async def test_several_models_need_a_name_and_ollamas_cloud_is_not_local(serve):
     with pytest.raises(ProviderError, match="several models"):
         await Client.connect("lab")
     assert [(await Client.connect("lab", name)).local for name in ("small", "big:cloud")] == [True, False]
+
+
+async def test_a_key_that_the_host_lacks_comes_from_the_agents_environment(serve, monkeypatch):
+    monkeypatch.setenv("LAB_KEY", "sk-lab")
+    await manage.add("lab", serve(vllm("sk-lab")).url, key_env="LAB_KEY")
+    monkeypatch.delenv("LAB_KEY")
+    assert (await Client.connect("lab", env={"LAB_KEY": "sk-lab"})).key == "sk-lab"
+    with pytest.raises(ProviderError, match="LAB_KEY is not set"):
+        await Client.connect("lab", env={"LAB_KEY": "(withheld)"})

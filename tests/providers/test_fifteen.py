@@ -1,12 +1,13 @@
 """The fifteen real CLIs on a provider, against all that their owners have set up."""
 
 import json
+import re
 import subprocess
 
 import pytest
 
 from plugloom.testing.model import ScriptedModel
-from tests.providers.people import MODEL, PEOPLE, PRIVATE, move_in
+from tests.providers.people import MODEL, PEOPLE, PRIVATE, SUBAGENTS, move_in
 
 KEY = "sk-for-the-lab-7f3a9c"
 CONTEXT = 100_000
@@ -33,10 +34,13 @@ def files_with(secret, folder):
 @pytest.mark.parametrize(("cli", "api", "key"), list(cases()))
 def test_a_turn_goes_to_the_provider_with_its_key_and_no_other(sandbox, model, cli, api, key):
     person = move_in(sandbox, cli)
+    delegating = [SUBAGENTS[cli]] if key and cli in SUBAGENTS else []
     exposed = []
 
     def answer(_):
         """While the CLI runs, the launch's files are still there."""
+        if delegating:
+            lab.wait_for(lambda request: any("SUB-TASK" in text for text in request.texts("user")))
         if key:
             commands = subprocess.run(["ps", "-Aww", "-o", "args="], capture_output=True, text=True).stdout
             exposed.extend([line for line in commands.splitlines() if key in line] + files_with(key, sandbox.root))
@@ -44,7 +48,7 @@ def test_a_turn_goes_to_the_provider_with_its_key_and_no_other(sandbox, model, c
 
     with ScriptedModel(key=key, apis=[api], models=[MODEL], context=CONTEXT if key else None) as lab:
         if person.shell:  # it counts, as a printed key would end up in the transcript
-            lab.on("LAB-TURN", person.shell("echo KEYS=$(env | grep -c 'sk-for-the-la[b]')"), answer)
+            lab.on("LAB-TURN", person.shell("echo KEYS=$(env | grep -c 'sk-for-the-la[b]')"), *delegating, answer)
         else:
             lab.on_side("LAB-TURN", answer)
         sandbox.env |= {"LAB": key} if key else {}
@@ -63,6 +67,33 @@ def test_a_turn_goes_to_the_provider_with_its_key_and_no_other(sandbox, model, c
     if key:
         assert exposed + files_with(key, sandbox.root) == []
     if person.shell:
-        assert ("KEYS=0" if person.hides_key or not key else "KEYS=") in lab.turns[-1].results[0]
+        counted = lab.wait_for(lambda request: request.results).results[0]
+        assert re.search("KEYS=0" if person.hides_key else r"KEYS=\d", counted)
     if key and cli in LIMITS_ITS_ANSWER:
         assert lab.turns[0].body["max_tokens"] == CONTEXT // 4
+
+
+@pytest.mark.bulk
+@pytest.mark.parametrize("cli", ["codex", "qwen", "opencode", "kilo", "copilot", "pi"])
+def test_a_restart_takes_the_conversation_to_another_provider(sandbox, terminal, model, cli):
+    """Claude Code and the CLIs without hooks have tests of their own."""
+    move_in(sandbox, cli)
+    with ScriptedModel(models=["first-model"]) as first, ScriptedModel(models=["next-model"], key=KEY) as second:
+        first.on("FIRST-TURN", "FIRST-ANSWER")
+        second.on("SECOND-TURN", "SECOND-ANSWER")
+        sandbox.env["LAB"] = KEY
+        sandbox.plugloom("providers", "add", "first", first.url)
+        sandbox.plugloom("providers", "add", "second", second.url, "--key-env", "LAB")
+
+        screen = terminal(["plugloom", "run", "--name", "a", "--provider", "first", cli])
+        screen.wait("first-model", timeout=120)
+        screen.submit("FIRST-TURN")
+        screen.wait("FIRST-ANSWER")
+        sandbox.plugloom("restart", "a", "--provider", "second")
+        screen.wait(lambda shown: "next-model" in shown and "FIRST-ANSWER" in shown, timeout=120)
+        screen.submit("SECOND-TURN")
+        screen.wait("SECOND-ANSWER")
+
+    assert "FIRST-ANSWER" in second.turns[-1].text
+    assert {request.model for request in second.requests} == {"next-model"}
+    assert (PRIVATE in json.dumps(second.hits), model.requests) == (False, [])

@@ -8,7 +8,6 @@ import pytest
 
 from plugloom.providers import manage
 from plugloom.providers.client import Client
-from tests.providers.people import move_in
 from tests.providers.servers import ALL
 from tests.rig import TOOLS, until
 
@@ -38,7 +37,7 @@ def refusal(sandbox, *args, **run):
 
 def ask_through_pi(sandbox):
     """pi takes a prompt short enough for so small a model."""
-    move_in(sandbox, "pi")
+    sandbox.prepare("pi", {"compaction": {"enabled": False}})  # so small a context would start one at once
     short = ["--no-tools", "--system-prompt", "Answer in one sentence."]
     return sandbox.plugloom("run", "--provider", "real", "pi", *short, "-p", QUESTION, timeout=240)
 

@@ -18,7 +18,13 @@ def test_fifteen_clis_take_a_provider():
 
 @pytest.mark.parametrize(
     ("cli", "why"),
-    [("cursor-agent", "vendor"), ("cursor", "vendor"), ("amp", "vendor"), ("auggie", "vendor"), ("gemini", "Google")],
+    [
+        ("cursor-agent", "only on"),
+        ("cursor", "only on"),
+        ("amp", "only on"),
+        ("auggie", "only on"),
+        ("gemini", "Google"),
+    ],
 )
 def test_clis_that_cannot_say_why(serve, cli, why):
     asyncio.run(manage.add("lab", serve(llama_cpp()).url))
@@ -26,12 +32,13 @@ def test_clis_that_cannot_say_why(serve, cli, why):
         routing.route("lab", None, adapters.find(cli))
 
 
-def test_a_launch_sees_the_models_that_the_server_has_now(serve):
+def test_a_launch_sees_the_models_that_the_server_has_now(serve, capsys):
     server = serve(ollama("old"))
     asyncio.run(manage.add("lab", server.url))
     server.behaviour.routes["/v1/models"] = listing({"id": "new", "context_length": 8192})
     route, key = routing.route("lab", None, adapters.find("aider"))
     assert (route.model, route.context, key) == ("new", 8192, "plugloom-no-key")
+    assert "a context of 8,192 tokens" in capsys.readouterr().err
     with pytest.raises(ProviderError, match=r"no model 'old'\. It has: new"):
         routing.route("lab", "old", adapters.find("aider"))
 

@@ -41,6 +41,7 @@ class Cline(SmallAdapter):
     dangerous = ("--auto-approve", "true")  # --yolo would also take tools away
     modes = ("--auto-approve",)
     resumes = ("--id",)
+    elsewhere = ("--cwd", "-c", "--worktree", "--config", "--data-dir")
     home = ("CLINE_DATA_DIR", ".cline/data")
     conversations = "sessions/*/{id}.json"
 

@@ -30,6 +30,7 @@ class Droid(SmallAdapter):
     dangerous = ("--auto", "high")  # the most that its terminal interface allows
     modes = ("--auto", "--skip-permissions-unsafe")
     resumes = ("--resume", "-r", "--last", "--fork")
+    elsewhere = ("--cwd", "-w", "--worktree")
     home = ("", ".factory")
     conversations = "sessions/*/{id}.jsonl"
 

@@ -27,6 +27,7 @@ class Kimi(SmallAdapter):
     )
     dangerous = ("--yolo",)
     resumes = ("--session", "--resume", "-S", "-r", "--continue", "-C")
+    elsewhere = ("--work-dir", "-w")
     home = ("KIMI_SHARE_DIR", ".kimi")
     conversations = "sessions/*/{id}/context.jsonl"
 

@@ -29,6 +29,7 @@ class Vibe(SmallAdapter):
     dangerous = ("--auto-approve",)
     modes = ("--auto-approve", "--yolo", "--smart-approve")
     resumes = ("--resume", "-c", "--continue")
+    elsewhere = ("--workdir", "--worktree")
     home = ("VIBE_HOME", ".vibe")
     conversations = "logs/session/unified/{id}/generations/*/runtime-state.json"
 

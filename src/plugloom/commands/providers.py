@@ -29,7 +29,9 @@ def add(
     key_env: Annotated[
         str | None, typer.Option(metavar="VAR", help="The environment variable that holds the key.")
     ] = None,
-    model: Annotated[list[str] | None, typer.Option(help="A model that the server does not list. Repeatable.")] = None,
+    model: Annotated[
+        list[str] | None, typer.Option(metavar="M", help="A model that the server does not list. Repeatable.")
+    ] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Replace a provider of that name.")] = False,
     as_json: AsJson = False,
 ) -> None:

@@ -1,6 +1,7 @@
 """Ask a provider's model one question, over whichever API the server has."""
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -35,10 +36,13 @@ class Client:
     key: str | None = field(repr=False)
 
     @classmethod
-    async def connect(cls, provider: str, model: str | None = None) -> Self:
-        """For a saved provider. The model may be left out if there is only one."""
+    async def connect(cls, provider: str, model: str | None = None, env: Mapping[str, str] | None = None) -> Self:
+        """For a saved provider. The model may be left out if there is only one.
+
+        `env` is the agent's environment, for a key's variable that was set after the host had started.
+        """
         saved = registry.get(provider)
-        key = await asyncio.to_thread(saved.key)  # a keyring may stop to ask for its password
+        key = await asyncio.to_thread(saved.key, env)  # a keyring may stop to ask for its password
         return cls(saved, models.pick(saved.name, await models.current(saved, key), model), key)
 
     @property

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from plugloom.launch.environment import WITHHELD
 from plugloom.providers.errors import ProviderError
 
 if TYPE_CHECKING:
@@ -15,11 +16,13 @@ SERVICE = "plugloom"
 _NO_KEYRING = "Put the key in an environment variable and name that with --key-env VAR."
 
 
-def from_env(variable: str) -> str:
+def from_env(variable: str, also: Mapping[str, str] | None = None) -> str:
+    """From this process's environment, or else from `also`."""
     # The name is not echoed unless it looks like one: people paste the key itself here.
     if not re.fullmatch(r"[A-Za-z_]\w*", variable, re.ASCII):
         raise ProviderError("--key-env takes the name of an environment variable, such as LAB_KEY, not its value.")
-    if key := os.environ.get(variable, "").strip():
+    key = (os.environ.get(variable) or (also or {}).get(variable, "")).strip()
+    if key and key != WITHHELD:
         return key
     named = variable if variable.isupper() or len(variable) < 20 else "that --key-env names"
     raise ProviderError(f"The environment variable {named} is not set, or is empty.", "key-missing")

@@ -66,7 +66,7 @@ def pick(provider: str, models: list[Model], wanted: str | None) -> Model:
     if wanted is None:
         if len(offered) == 1:
             return offered[0]
-        raise ProviderError(f"Provider {provider} has several models. Name one with --model: {names}")
+        raise ProviderError(f"Provider {provider} has several models. Name one with plugloom's --model: {names}")
     by_id = {model.id: model for model in models}
     if found := by_id.get(wanted) or by_id.get(f"{wanted}:latest"):
         return found

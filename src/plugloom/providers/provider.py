@@ -1,5 +1,7 @@
 """What is known about one model server."""
 
+from collections.abc import Mapping
+
 from pydantic import BaseModel
 
 from plugloom.adapters.base import Api
@@ -51,9 +53,9 @@ class Provider(Found, frozen=True):
         """The keyring entry. It holds the address, so that a key never follows a name to another server."""
         return f"provider {self.name} {self.url}"
 
-    def key(self) -> str | None:
+    def key(self, env: Mapping[str, str] | None = None) -> str | None:
         if self.key_env:
-            return keys.from_env(self.key_env)
+            return keys.from_env(self.key_env, env)
         return keys.load(self.key_account) if self.key_stored else None
 
     def summary(self) -> dict[str, object]:

@@ -12,7 +12,7 @@ from plugloom.providers import address, models, registry
 from plugloom.providers.errors import ProviderError
 from plugloom.providers.provider import TITLES, Found, Model, Provider
 
-_VENDORS_ONLY = {"cursor": "Cursor", "cursor-agent": "Cursor", "amp": "Amp", "auggie": "Auggie"}
+_ROOMY_CONTEXT = 32_000
 
 
 def clis_for(server: Found) -> list[str]:
@@ -32,13 +32,11 @@ def objection(provider: Provider, adapter: Adapter) -> str | None:
     if adapter.apis:
         needs, has = _titles(adapter.apis, "or"), _titles(provider.apis, "and")
         return f"{adapter.title} needs the {needs} API, and {provider.name} has only {has}."
-    if adapter.name in _VENDORS_ONLY:
-        return f"{_VENDORS_ONLY[adapter.name]} runs only on its vendor's models."
     return adapter.no_provider
 
 
 def route(provider: str, model: str | None, adapter: Adapter, ask: bool = True) -> tuple[ModelRoute, str]:
-    """The route, and the key or a placeholder. With `ask` and a terminal, it offers a choice of models if none is named."""
+    """The route, and the key or a placeholder. With `ask`, a terminal gets a choice of models if none is named."""
     saved = registry.get(provider)
     if why := objection(saved, adapter):
         raise ProviderError(f"{why} These work with {saved.name}: {', '.join(clis_for(saved))}.", "mismatch")
@@ -48,6 +46,12 @@ def route(provider: str, model: str | None, adapter: Adapter, ask: bool = True) 
     if ask and model is None and len(offered) > 1 and sys.stdin.isatty() and sys.stderr.isatty():
         model = _ask(saved.name, offered)
     picked = models.pick(saved.name, current, model)
+    if ask and picked.context and picked.context < _ROOMY_CONTEXT:
+        print(
+            f"plugloom: {saved.name} gives {picked.id} a context of {picked.context:,} tokens, which a coding agent "
+            f"soon fills. Give it {_ROOMY_CONTEXT:,} or more.",
+            file=sys.stderr,
+        )
     api = next(api for api in adapter.apis if api in saved.apis)
     return ModelRoute(saved.name, saved.url, api, picked.id, picked.context), key or PLACEHOLDER_KEY
 

@@ -1,5 +1,6 @@
 """CLIs that report no events. They can still be launched, given a provider, made dangerous and resumed."""
 
+import json
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -30,6 +31,8 @@ class SmallAdapter(Adapter):
     """The flags that give a first prompt; "" stands for positional arguments."""
     resumes: Sequence[str] = ()
     """The flags that pick a conversation up. The first takes its id."""
+    elsewhere: Sequence[str] = ()
+    """The flags that make it work, or save its conversations, in another folder."""
     home = ("", "")
     """The variable that moves its data, and the usual folder under HOME."""
     conversations = ""
@@ -59,6 +62,11 @@ class SmallAdapter(Adapter):
             return self.grammar.without(args, *self.prompts)
         return [self.resumes[0], session, *self.grammar.without(args, *self.prompts, *self.resumes)]
 
+    def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
+        if flag := next((flag for flag in self.elsewhere if self.grammar.has(old.args, flag)), None):
+            return f"With {flag}, {self.title}'s conversation cannot be found again, so a restart would lose it."
+        return None
+
     def folder(self, launch: Launch) -> Path:
         variable, usual = self.home
         return Path(launch.env.get(variable) or Path(launch.env.get("HOME") or Path.home(), usual))
@@ -70,7 +78,8 @@ class SmallAdapter(Adapter):
 
     def _saved(self, launch: Launch) -> Iterator[tuple[float, str]]:
         named = re.escape(self.conversations).replace(r"\*", "[^/]*").replace(r"\{id\}", r"([^/.]*\d[^/.]*)")
-        here = re.compile(re.escape(str(launch.cwd).encode()) + rb"(?![\w/-])")
+        spellings = {str(launch.cwd), json.dumps(str(launch.cwd))[1:-1]}
+        here = re.compile(rf"({'|'.join(map(re.escape, spellings))})(?![\w/-])".encode())
         for file in self.folder(launch).glob(self.conversations.format(id="*")):
             with suppress(OSError):
                 changed = file.stat().st_mtime
