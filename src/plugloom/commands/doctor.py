@@ -55,7 +55,9 @@ def _ask_host() -> tuple[Json | None, list[str]]:
         for arrow in agent["arrows"]
         if agent["status"] != "ended" and arrow["state"] in ("failing", "not connected")
     ]
-    return {name: host[name] for name in ("pid", "url", "debug")}, problems
+    if host["otlp"] and host["otlp"]["problem"]:
+        problems.append(f"The journal is not going out over OTLP. {host['otlp']['problem']}")
+    return {name: host[name] for name in ("pid", "url", "debug", "otlp")}, problems
 
 
 def _cli(adapter: Adapter) -> Json:
@@ -78,6 +80,8 @@ def _print(host: Json | None, clis: list[Json], tools: dict[str, bool], problems
     )
     say(f"  host     {'running as process ' + str(host['pid']) if host else 'not running'}")
     say(f"  config   {paths.config_dir()}\n  state    {paths.state_dir()}\n  log      {paths.log_file()}")
+    if host and host["otlp"]:
+        say(f"  otlp     on, {'with' if host['otlp']['text'] else 'without'} text")
     say("  tmux     ", "found" if tools["tmux"] else "missing: the canvas cannot start agents")
     say("  keyring  ", "found" if tools["keyring"] else "none: name keys with --key-env")
     for cli in filter(lambda cli: cli["path"], clis):

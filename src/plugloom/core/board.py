@@ -71,6 +71,14 @@ class Board:
         direct = {*agent.link.carriers, ToolCalled, PermissionAsked}
         return events | set(agent.link.carriers) if agent.pending or not events <= direct else events
 
+    def awaited_programs(self, agent: Agent, *, to_rewrite: bool = False) -> list[str] | None:
+        """The words of which a shell command must hold one for `ToolCalled` to get an answer. None is any call."""
+        arrows = [
+            arrow for arrow in agent.arrows.values() if arrow.rewrites >= to_rewrite and arrow.answers(ToolCalled)
+        ]
+        named = [arrow.plugin.programs for arrow in arrows if arrow.plugin]
+        return None if None in named else sorted({str(word) for words in named for word in words or ()})
+
     async def put_card(self, card: Card) -> None:
         """Add a card, or reload the one of that name. A version that did not load leaves the last good one running."""
         known = self.cards.setdefault(card.name, card)

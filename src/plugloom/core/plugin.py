@@ -67,6 +67,8 @@ class Plugin:
     """What it cannot work without. Where one is missing the arrow is `unsupported`, and gets no events."""
     wants: Collection[Capability] = ()
     """What it works better with. Where one is missing the arrow is `partly`. An instance may set its own."""
+    programs: Collection[str] | None = None
+    """If set, `tool_called` answers only shell commands that hold one of these words, and the CLI waits for no other."""
     title: ClassVar[str] = ""
     """The heading of its card and pane. The default is the card's name."""
     rank: ClassVar[int] = 0

@@ -22,6 +22,7 @@ class Catalogue:
         self._host, self._board = host, host.board
         self._packages = loading.installed()
         self._loaded: dict[str, loading.Source] = {}
+        self._watched: set[Path] = set()
         self._busy = asyncio.Lock()
         self._barred: dict[str, list[str]] = host.store.get("barred", {})
         """Plugins that took a host down, each with its version and the traceback."""
@@ -70,6 +71,10 @@ class Catalogue:
                 taken = name in self._board.cards and self._board.cards[name].kind != "plugin"
                 if self._loaded.get(name) != source and not taken:
                     self._loaded[name] = source
+                    source.forget()
+                    if (files := source.files) and files not in self._watched:
+                        self._watched.add(files)
+                        self._host.watch(files, self._files_changed)
                     await self._board.put_card(card := self._card(source))
                     for arrow in self._board.arrows_to(card) if card.error else ():
                         self._board.warn(arrow.agent, f"{name} did not load. {card.error}")

@@ -23,6 +23,7 @@ from . import policy
 from .catalogue import Catalogue
 from .defaults import Defaults
 from .launches import Launches
+from .telemetry import Telemetry
 from .watching import Watcher
 
 
@@ -32,6 +33,7 @@ class Host:
     def __init__(self) -> None:
         self.store = BoardStore(paths.state_dir() / "board.db")
         self.journal = Journal(paths.state_dir() / "journal.db")
+        self.telemetry = Telemetry(self.journal)
         self.watcher = Watcher()
         self.token = _token(paths.run_dir() / "token")
         """The person's. It outlives the host, so that an open page recovers by itself."""
@@ -78,6 +80,7 @@ class Host:
         self.board.save()
         self.journal.flush()
         self.store.close()
+        self.telemetry.close()
 
     def now(self) -> float:
         return time.time()

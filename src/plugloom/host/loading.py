@@ -4,7 +4,7 @@ import re
 import sys
 import tokenize
 import types
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.machinery import PathFinder
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -39,6 +39,22 @@ class Source:
                 return self.entry.module
             where = list(spec.submodule_search_locations or ())
         return f"{where[0]}/" if where else str(spec and spec.origin)
+
+    @property
+    def files(self) -> Path | None:
+        """A pattern for the top files of somebody else's package, which a save or an upgrade changes."""
+        package = self.entry.module.partition(".")[0] if self.entry else "plugloom"
+        spec = None if package == "plugloom" else PathFinder.find_spec(package)
+        if spec is None or spec.origin is None:
+            return None
+        return Path(spec.origin).with_name("*.py") if spec.submodule_search_locations else Path(spec.origin)
+
+    def forget(self) -> None:
+        """Have the next load read its package afresh."""
+        if self.entry and self.files:
+            package = self.entry.module.partition(".")[0]
+            for name in [name for name in sys.modules if name.partition(".")[0] == package]:
+                del sys.modules[name]
 
     def load(self) -> Card:
         card = Card(self.name, source=str(self.file) if self.entry is None else self.entry.value)
@@ -76,10 +92,15 @@ def installed() -> dict[str, Source]:
 
 def sources(packages: dict[str, Source] | None = None) -> dict[str, Source]:
     """Every plugin by its card's name, with nothing loaded yet."""
-    found = dict(installed() if packages is None else packages)
+    found = {name: _stamped(source) for name, source in (installed() if packages is None else packages).items()}
     for file in sorted(paths.plugins_dir().glob("*.py")):
         if not file.name.startswith((".", "_", "test_", "conftest")) and file.is_file():
             stat, clash = file.stat(), file.stem in found
             name = re.sub(r"[^\w-]", "-", file.stem) + "-file" * clash
             found[name] = Source(name, f"{stat.st_mtime_ns} {stat.st_size}", file, clash=clash)
     return found
+
+
+def _stamped(source: Source) -> Source:
+    files = sorted(pattern.parent.glob(pattern.name)) if (pattern := source.files) else []
+    return replace(source, version=source.version + "".join(f" {f.stat().st_mtime_ns}" for f in files if f.is_file()))

@@ -31,7 +31,9 @@ class Drawn(BaseModel):
 async def about(host: HostDep) -> Json:
     """The host's version and process, and the canvas's address and token."""
     debug = logging.getLogger("plugloom").isEnabledFor(logging.DEBUG)
-    return {"version": plugloom.__version__, "pid": os.getpid(), "url": host.url, "token": host.token, "debug": debug}
+    otlp = {"text": host.telemetry.with_text, "problem": host.telemetry.problem} if host.telemetry.on else None
+    facts = {"pid": os.getpid(), "url": host.url, "token": host.token, "debug": debug, "otlp": otlp}
+    return {"version": plugloom.__version__, **facts}
 
 
 @router.get("/capabilities")

@@ -81,13 +81,13 @@ class ModLink(BridgeLink):
         agent = self.agent
         start, end = tells.system_prompt(agent)
         self._system_changed |= bool(start or end)
-        judges = [arrow for arrow in agent.arrows.values() if arrow.rewrites and arrow.answers(ToolCalled)]
         state: Json = {
             "agent": agent.id,
             "arrows": bool(agent.arrows),
             "busy": agent.status in ("working", "waiting") or agent.in_turn,
             "waits": sorted(_NAMES[event] for event in self.board.awaited(agent) if event in _NAMES),
-            "judged": ["*"] if judges else [],
+            "programs": self.board.awaited_programs(agent),
+            "judged": self.board.awaited_programs(agent, to_rewrite=True),
             "system": {"start": start, "end": end, "isFresh": self.launch.notes.get("fresh_prompt")}
             if self._system_changed
             else {},

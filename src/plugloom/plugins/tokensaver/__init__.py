@@ -27,7 +27,8 @@ from plugloom import (
 )
 from plugloom.shell import Invocation, read_only
 
-from .line import Line
+from . import handled
+from .line import MAX_CHARACTERS, Line
 from .rtk import INSTALL, Rtk, RtkError
 from .savings import CAVEAT, COLUMNS, Savings, by_command
 
@@ -35,6 +36,7 @@ REST = 30
 """Seconds for which a slow RTK is not asked again."""
 KEEP_HISTORY = 90 * 86400
 _EXPLAINED = 30
+_WORDS = re.compile(r"[\w.+-]+")
 _RTK_HOOK = re.compile(r"""\brtk["']? +(hook|rewrite)\b|\brtk[-_](rewrite|hook)|/rtk\.[jt]s\b""")
 
 
@@ -67,6 +69,7 @@ class TokenSaver(Plugin):
         self._rests_until = 0.0
         self._reasons: dict[str, list[str]] = {}
         self._unrecorded: set[str] = set()
+        self.programs = handled.PROGRAMS | {word for text in self.options.rewrite for word in _WORDS.findall(text)}
         self._enrol()
         self.spawn(self._count())
         await self._ask_rtk(None, self.agent.cwd)
@@ -75,6 +78,8 @@ class TokenSaver(Plugin):
         """A plain `def`, so that a command that RTK does not handle costs no trip through the event loop."""
         if (command := event.call.command) is None:
             return None
+        if set(_WORDS.findall(command[:MAX_CHARACTERS])).isdisjoint(self.programs or ()):
+            return self._remember(event, ["left alone: RTK has no filter for it"])
         if hopeless := self._hopeless(event):
             return self._remember(event, [f"left alone: {hopeless}"])
         line = Line(command, self.options.keep, self.options.rewrite)

@@ -53,6 +53,8 @@ _SUBCOMMANDS = {
 _HANDLED: set[tuple[str, ...]] = {(program,) for program in _PROGRAMS.split()}
 _HANDLED |= {(program, name) for program, names in _SUBCOMMANDS.items() for name in names.split()}
 
+PROGRAMS = frozenset(name[0] for name in _HANDLED)
+
 
 def kind(command: Command) -> str | None:
     """Such as `ls` or `git status`, if RTK handles it."""

@@ -25,8 +25,8 @@ let isMissed = false;
 const busy = { sending: false, batching: false, polling: false, seeking: false };
 
 /** Without a poll no news comes, so the host has to be asked. One that hangs is not waited for twice. */
-export const waitsOn = (name) =>
-  host === "down" || (host === "up" && (!busy.polling || told.state.waits.includes(name)));
+export const waitsOn = (name, concernsArrows = true) =>
+  host === "down" || (host === "up" && (!busy.polling || (concernsArrows && told.state.waits.includes(name))));
 
 /** Report an event, and wait for its answer. Null if the host gives none. */
 export function request($, name, fields) {
@@ -38,8 +38,8 @@ export function request($, name, fields) {
 }
 
 /** Report an event, and wait only if some arrow can answer it. */
-export async function ask($, name, fields) {
-  if (waitsOn(name)) return (await request($, name, fields)) ?? {};
+export async function ask($, name, fields, concernsArrows = true) {
+  if (waitsOn(name, concernsArrows)) return (await request($, name, fields)) ?? {};
   emit($, name, fields);
   return {};
 }

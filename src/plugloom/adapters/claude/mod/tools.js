@@ -11,13 +11,13 @@ export async function callTool($, e, next) {
   const call = { id, tool, agentId, input, verdict: null, checked: null };
   calls.set(id, call);
   try {
-    const isJudged = waitsOn("tool.call") && told.state.judged.some((name) => name === tool || name === "*");
-    const verdict = isJudged ? await $.tool.check({ tool, input }) : undefined;
-    const cwd = isJudged ? await $.session.cwd() : undefined;
-    const mode = isJudged ? (await $.state.get({ plugin: "engine", key: "mode" })).value : undefined;
-    const { deny, changes } = await ask($, "tool.call", { id, tool, agentId, input, verdict, cwd, mode });
+    const words = tool === "Bash" ? String(input.command).split(/[^\w.+-]+/) : [];
+    const concerns = (programs) => !programs || words.some((word) => programs.includes(word));
+    const judged = waitsOn("tool.call") && concerns(told.state.judged) ? await judge($, tool, input) : {};
+    const event = { id, tool, agentId, input, ...judged };
+    const { deny, changes } = await ask($, "tool.call", event, concerns(told.state.programs));
     if (deny) return { deny };
-    if (changes) Object.assign(call, { verdict, input: { ...input, ...changes } });
+    if (changes) Object.assign(call, { verdict: judged.verdict, input: { ...input, ...changes } });
     const done = await next(changes ? { ...e, ...changes } : e);
     const result = { result: done.result, text: done.text, isError: done.isError, deny: done.deny };
     const { context } = await ask($, "tool.result", { id, tool, agentId, input, ...result });
@@ -25,6 +25,16 @@ export async function callTool($, e, next) {
   } finally {
     calls.delete(id);
   }
+}
+
+/** @returns {Promise<any>} What Claude would do with the call. Asking takes time, so only a rewriter gets it. */
+async function judge($, tool, input) {
+  const [verdict, cwd, mode] = await Promise.all([
+    $.tool.check({ tool, input }),
+    $.session.cwd(),
+    $.state.get({ plugin: "engine", key: "mode" }),
+  ]);
+  return { verdict, cwd, mode: mode.value };
 }
 
 /** A rewritten call gets the verdict of its original, unless one of the person's rules or hooks speaks against it. */
