@@ -58,11 +58,12 @@ class Screen:
             if 0 <= other < len(desk.notes):
                 choices.append((label, "", key, partial(self._choose, desk.notes[other])))
         buttons = [Button(label, partial(self._in_pane, note, act), key=letter) for label, _, letter, act in choices]
+        rows = [_side_by_side(buttons[first : first + 3]) for first in range(0, len(buttons), 3)]
         return Column(
             _headline(note),
             Text(_RECEIPTS[note.answer], color="green") if note.answer in _RECEIPTS else None,
-            *(_side_by_side(buttons[first : first + 3]) for first in range(0, len(buttons), 3)),
-            *self._body(note),  # below the buttons, as a small pane shows only its top
+            # A small pane shows only its top: there go the choices, until one of them has asked for text.
+            *([*self._body(note), *rows] if note.answer == "learned" else [*rows, *self._body(note)]),
             Text(f"Note {place + 1} of {len(desk.notes)} · {account.text}", dim=True),
         )
 
