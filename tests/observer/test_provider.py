@@ -51,6 +51,19 @@ def test_the_arrow_follows_the_providers_state(model):
     assert agent.health.state == "partly" and "out of memory" in agent.health.reason
 
 
+def test_a_key_that_only_the_agents_environment_holds_is_found(monkeypatch):
+    with ScriptedModel(key=KEY) as model:
+        agent = Harness(Observer, {"provider": "lab"})
+        agent.cli.conversations[None] = [Message("user", "Add a cache.")]
+        monkeypatch.setenv("LAB_KEY", KEY)
+        agent.run(manage.add("lab", model.url, key_env="LAB_KEY"))
+        monkeypatch.delenv("LAB_KEY")
+        agent.agent.env = {"LAB_KEY": KEY}
+        model.on_side(ASKED, "learn: none")
+        look(agent)
+    assert recorded(agent) == ["none"]
+
+
 def test_a_policy_confines_it_to_local_providers(model, tmp_path):
     agent = observed(model, provider="lab")
     agent.board.policy = Policy(local_only="Local only.")

@@ -57,7 +57,7 @@ class Asker:
         self._plugin.state["spent"] = asdict(self.spent)
 
     def _find_provider(self) -> None:
-        self._route = Remote(self._options, self._messages, lambda: self._plugin.policy)
+        self._route = Remote(self._options, self._messages, lambda: self._plugin.policy, lambda: self._plugin.agent.env)
         try:
             self._no_provider, self._local = "", self._route.provider()[1]
         except (Unavailable, Refused) as error:

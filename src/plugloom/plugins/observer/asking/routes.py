@@ -1,7 +1,7 @@
 """The two ways to a model: a fork of the conversation, or one of the person's providers."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
@@ -49,9 +49,14 @@ class Remote:
     """A provider's model, on a masked copy of the conversation. No CLI's login has a part in it."""
 
     def __init__(
-        self, options: ObserverOptions, read: Callable[[], Awaitable[Sequence[Message]]], policy: Callable[[], Policy]
+        self,
+        options: ObserverOptions,
+        read: Callable[[], Awaitable[Sequence[Message]]],
+        policy: Callable[[], Policy],
+        env: Callable[[], Mapping[str, str]] = dict,
     ) -> None:
-        self._options, self._read, self._policy = options, read, policy
+        """`env` gives the agent's environment, which may hold a key's variable that the host's lacks."""
+        self._options, self._read, self._policy, self._env = options, read, policy, env
         self._transcript = Transcript()
         self._client: Client | None = None
 
@@ -75,7 +80,7 @@ class Remote:
         messages, options = await self._read(), self._options
         if not messages:
             return None
-        client = self._client or await Client.connect(self.provider()[0], options.model or None)
+        client = self._client or await Client.connect(self.provider()[0], options.model or None, self._env())
         self._client = None  # after a failure, find the server's models and the key afresh
         stated = client.model.context or (_UNSTATED_LOCAL_CONTEXT if client.local else options.context)
         context = min(stated, options.context)
