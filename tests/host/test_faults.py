@@ -50,6 +50,7 @@ def test_a_plugin_that_sleeps_loops_exits_or_floods_is_stopped_and_harms_no_othe
     api.put("/v1/agents/one/arrows/reminders", json=REMINDING)
 
     def all_failing():
+        agent.send("step.start")  # a rule fires once a step
         assert agent.tool("Bash", command="echo hi") == "MARK-1"
         found = {arrow["card"]: arrow for arrow in api.get("/v1/agents/one").json()["arrows"]}
         return all(found[name]["state"] == "failing" for name in bad) and found

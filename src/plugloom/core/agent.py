@@ -93,6 +93,7 @@ class Agent:
     name: str
     """What the person calls it."""
     cli: str
+    """Its CLI's name, to show to people. To decide anything, ask `can`."""
     cwd: Path
     """The folder that it was started in."""
     root: Path
@@ -132,10 +133,15 @@ class Agent:
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Its environment, with the values of keys and tokens withheld."""
     private: str | None = None
+    """Why its conversation may not be sent to a model, if its CLI's own policy rules that out."""
     pending: list[Pending] = field(default_factory=list, repr=False)
+    """Internal: text that waits for a carrier."""
     recent: deque[PastCall] = field(default_factory=lambda: deque(maxlen=30), repr=False)
+    """Internal: for `plugloom why`."""
     arrows: dict[str, "Arrow"] = field(default_factory=dict, repr=False)
+    """Internal: by card."""
     link: Link = field(default_factory=Link, repr=False)
+    """Internal: the way to its CLI."""
 
     @property
     def at_rest(self) -> bool:
@@ -200,7 +206,9 @@ class Agent:
         arrow.board.changed(self, save=True)
 
     def past(self, call: ToolCall) -> PastCall | None:
+        """Internal: what is remembered of a call."""
         return next((past for past in reversed(self.recent) if call.id and past.called.call.id == call.id), None)
 
     def facts(self) -> dict[str, Any]:
+        """Internal: what outlives the host."""
         return {name: value for name, value in vars(self).items() if name not in _FLEETING}

@@ -53,6 +53,7 @@ class Approve:
 
 
 Effect = Tell | Rewrite | Block | Approve
+"""Anything that a handler can answer."""
 
 _FITTING: dict[type[Event], tuple[type[Effect], ...]] = {
     Prompted: (Tell, Block),

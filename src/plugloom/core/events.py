@@ -88,6 +88,7 @@ class Event:
     """What all events share. A plugin takes one in the method of the same name: `ToolCalled` in `tool_called`."""
 
     handler: ClassVar[str]
+    """The name of the method that takes it."""
     subagent: str | None = field(default=None, kw_only=True)
     """The id of the subagent that it happened in, or None for the main agent."""
 

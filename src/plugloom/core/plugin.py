@@ -22,6 +22,7 @@ API_VERSION = 1
 
 F = TypeVar("F", bound=Callable[..., Any])
 Why = Literal["removed", "reloaded", "ended"]
+"""What `disconnected` is told."""
 
 _log = logging.getLogger("plugloom")
 
@@ -68,7 +69,7 @@ class Plugin:
     wants: Collection[Capability] = ()
     """What it works better with. Where one is missing the arrow is `partly`. An instance may set its own."""
     programs: Collection[str] | None = None
-    """If set, `tool_called` answers only shell commands that hold one of these words, and the CLI waits for no other."""
+    """If set, `tool_called` answers only shell commands with one of these words, and the CLI waits for no other."""
     title: ClassVar[str] = ""
     """The heading of its card and pane. The default is the card's name."""
     rank: ClassVar[int] = 0

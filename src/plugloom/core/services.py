@@ -27,7 +27,10 @@ class Entry(NamedTuple):
 
 
 class Cancellable(Protocol):
-    def cancel(self) -> object: ...
+    """A timer, a watch or background work."""
+
+    def cancel(self) -> object:
+        """End it early."""
 
 
 class Watch(Cancellable, Protocol):

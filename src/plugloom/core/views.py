@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal, TypeAlias
 
 Color = Literal["red", "green", "yellow", "blue", "magenta", "cyan", "gray"]
+"""Each surface picks its own shade."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,3 +87,4 @@ class Table:
 
 
 View: TypeAlias = str | Text | Elapsed | Button | Row | Column | Table
+"""Anything that `band`, `pane` and `card` can return."""

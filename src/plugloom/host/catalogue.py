@@ -71,8 +71,9 @@ class Catalogue:
                 taken = name in self._board.cards and self._board.cards[name].kind != "plugin"
                 if self._loaded.get(name) != source and not taken:
                     self._loaded[name] = source
-                    source.forget()
-                    if (files := source.files) and files not in self._watched:
+                    if (files := source.files) in self._watched:
+                        source.forget()
+                    elif files:
                         self._watched.add(files)
                         self._host.watch(files, self._files_changed)
                     await self._board.put_card(card := self._card(source))

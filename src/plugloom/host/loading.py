@@ -5,15 +5,16 @@ import sys
 import tokenize
 import types
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from importlib.machinery import PathFinder
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
-from plugloom import paths
+from plugloom import api, paths
 from plugloom.core import guard
 from plugloom.core.card import Card, check
 from plugloom.core.errors import Refused
-from plugloom.core.plugin import Plugin
+from plugloom.core.plugin import API_VERSION, Plugin
 
 _NAME = re.compile(r"[^\W_][\w-]*")
 
@@ -51,7 +52,7 @@ class Source:
 
     def forget(self) -> None:
         """Have the next load read its package afresh."""
-        if self.entry and self.files:
+        if self.entry:
             package = self.entry.module.partition(".")[0]
             for name in [name for name in sys.modules if name.partition(".")[0] == package]:
                 del sys.modules[name]
@@ -64,6 +65,7 @@ class Source:
             card.error = f"{self.file.name if self.file else card.source}: {refusal}"
         except BaseException as error:
             card.error, card.traceback = guard.describe(error)
+            card.error = _unknown_name(error) or card.error
         return card
 
     def _find_class(self) -> object:
@@ -104,3 +106,12 @@ def sources(packages: dict[str, Source] | None = None) -> dict[str, Source]:
 def _stamped(source: Source) -> Source:
     files = sorted(pattern.parent.glob(pattern.name)) if (pattern := source.files) else []
     return replace(source, version=source.version + "".join(f" {f.stat().st_mtime_ns}" for f in files if f.is_file()))
+
+
+def _unknown_name(error: BaseException) -> str | None:
+    """A plugin for a newer API fails at its imports, before its `api` can be read."""
+    ours = isinstance(error, ImportError) and (error.name or "").partition(".")[0] == "plugloom"
+    if not (ours and (name := re.search(r"'([\w.]+)'", str(error)))):
+        return None
+    near = "".join(f" Did you mean {one}?" for one in get_close_matches(name[1], api.__all__, 1, 0.8))
+    return f"Plugin API {API_VERSION} has no {name[1]}.{near} If it was written for a newer API, upgrade plugloom."

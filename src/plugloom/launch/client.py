@@ -109,7 +109,7 @@ def start_host(*, again: bool = False) -> None:
     with log:
         start = log.tell()
         # It forks once more and its first process exits when the host listens, so no caller is left with a child.
-        command = [sys.executable, "-P", "-m", "plugloom.host"]
+        command = [sys.executable, "-P", "-m", "plugloom.server"]
         streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
         host = subprocess.Popen(command, cwd="/", env=os.environ | moved, start_new_session=True, **streams)  # type: ignore[call-overload]
     try:

@@ -88,14 +88,19 @@ class FakeCli(Link):
     supports: dict[Capability, Support] = field(default_factory=dict)
     """Where it falls short."""
     hooks: list[OwnHook] = field(default_factory=list)
+    """The person's own hooks."""
     conversations: dict[str | None, list[Message]] = field(default_factory=dict)
     """By subagent; None is the main agent."""
     answers: list[str | Answer | Callable[[str], Awaitable[Answer | None]]] = field(default_factory=list)
     """For side questions, one each. With none left, there is nothing to fork."""
     asked: list[str] = field(default_factory=list)
+    """The side questions so far."""
     toasts: list[str] = field(default_factory=list)
+    """The toasts shown so far."""
     panes: list[str] = field(default_factory=list)
+    """The cards whose panes were opened."""
     input: str = ""
+    """What the input box holds."""
     size: tuple[int, int] | None = None
     """The band's rows and columns."""
 

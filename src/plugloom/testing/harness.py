@@ -45,6 +45,11 @@ class Harness:
     Its methods are plain functions: it has an event loop of its own. A card is named after its class, in lower case.
     """
 
+    agent: Agent
+    """The agent, as the plugin sees it."""
+    cli: FakeCli
+    """Its CLI."""
+
     def __init__(
         self,
         plugin: type[Plugin] | None = None,
@@ -188,6 +193,7 @@ class Harness:
 
     @property
     def arrow(self) -> Arrow:
+        """Internal: the arrow last drawn."""
         return self.agent.arrows[self._card]
 
     @property

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 from .waiting import until
 
@@ -41,6 +42,13 @@ class Terminal:
         words = ["env", "-i", *(f"{name}={value}" for name, value in env.items()), *map(str, argv)]
         script.write_bytes(os.fsencode(f"cd {shlex.quote(str(cwd))} && exec /usr/bin/{shlex.join(words)}\n"))
         self._tmux("-f", config, "new-session", "-d", "-x", size[0], "-y", size[1], "/bin/sh", script)
+
+    @classmethod
+    def joining(cls, command: Sequence[str], env: Mapping[str, str]) -> Self:
+        """The one pane of a tmux server that runs already. `command` is tmux, with the flags that name the server."""
+        terminal = cls.__new__(cls)
+        terminal.command, terminal._env = list(command), dict(env)
+        return terminal
 
     def type(self, text: str) -> None:
         self._tmux("load-buffer", "-", ";", "paste-buffer", "-d", "-r", input=text)

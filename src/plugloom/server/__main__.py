@@ -28,7 +28,7 @@ def main() -> int:
         if not _take(lock):
             ready()
             return 0
-        from plugloom.server.serving import serve
+        from .serving import serve  # only now: a host that is not needed leaves at once
 
         return serve(ready)
 
