@@ -52,7 +52,8 @@ def headless_run(driver, *launcher):
         for volatile in (box.root.name, model.url, *driver.forced, *driver.volatile, *IDS_AND_TIMES):
             requests = re.sub(volatile, "", requests)
         assert "42" in model.turns[-1].results[0], done.stderr
-        assert not [file for file in after if "plugloom" in str(file)]
+        ours = [file for file in after if "plugloom" in str(file)]
+        assert all(file.parts[0] == ".cache" for file in ours), ours  # a CLI may keep a log of each MCP server there
         return requests.splitlines(), {
             "exit code": done.returncode,
             "output": done.stdout,
