@@ -107,9 +107,9 @@ def test_a_failed_subagent_a_refusal_compaction_and_clear(cli, model, sandbox):
     talk = Conversation(driver, sandbox).start(options=["--with", "probe"])
     model.on("DOOMED", error("the scripted outage"))
 
-    talk.turn(subagent("do the DOOMED task"))
+    talk.turn(subagent("do the DOOMED task"), words="PROBE-TELL")
     sandbox.write("long.txt", "many words on a line\n" * 600)  # or a summary would save nothing
-    talk.run("cat long.txt")
+    assert "told-with-the-prompt" in talk.run("cat long.txt").requests[0].text, "a text did not outlast its turn"
     talk.wait(lambda _: talk.seen("SubagentEnded"))
     talk.wait_status("idle")
     ((started,), (ended,)) = talk.seen("SubagentStarted"), talk.seen("SubagentEnded")
@@ -123,10 +123,10 @@ def test_a_failed_subagent_a_refusal_compaction_and_clear(cli, model, sandbox):
     talk.wait_status("idle")
     assert not talk.seen("Compacted")
 
-    model.side_default = "A summary."
+    summary = "<state_snapshot>A summary.</state_snapshot>" if cli == "qwen" else "A summary."
+    model.side_default = Reply(summary, usage=Usage(input=40_000))
     talk.terminal.submit("/compact" if cli in ("codex", "copilot") else "/compress")
-    model.wait_for(lambda request: request.is_side and "git add" in request.text, since=len(model.requests) - 1)
-    talk.wait(lambda screen: any(words in screen.lower() for words in ("compacted", "compressed")))
+    talk.wait(lambda screen: any(words in screen.lower() for words in ("compacted", "compressed from")))
     talk.turn()
     assert len(talk.seen("Compacted")) == 1
 

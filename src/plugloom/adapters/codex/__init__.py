@@ -40,7 +40,9 @@ class Codex(HookAdapter):
         Capability.TELL: LIVE,
         Capability.BLOCK: LIVE,
         Capability.CONTINUE: LIVE,
-        Capability.REWRITE: Support("partly", "Only read-only commands are rewritten, unless dangerous mode is on."),
+        Capability.REWRITE: Support(
+            "partly", "Only read-only commands, unless dangerous mode is on. Savings inside the sandbox go uncounted."
+        ),
         Capability.APPROVE: Support("live", "Codex's sandbox stays on; each request to leave it is approved."),
         Capability.SUBAGENTS: LIVE,
         Capability.MESSAGES: LIVE,

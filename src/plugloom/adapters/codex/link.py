@@ -13,7 +13,7 @@ from plugloom.core.text import one_line
 from plugloom.shell import read_only
 
 from . import config
-from .rollout import TOOLS, Rollout
+from .rollout import TOOLS, Rollout, rollout_of
 
 _DISTRUSTED = ("rm",)
 """Codex has rules of its own on these, and a rewrite would hide them from it."""
@@ -27,6 +27,9 @@ class CodexLink(HookLink):
 
     def read_theirs(self, files: Files) -> Theirs:
         return config.theirs(self.launch, files)
+
+    def transcript_of(self, subagent: str) -> Path | None:
+        return rollout_of(config.home(self.launch), subagent)
 
     def translate(self, hook: Hook) -> Hook:
         if hook.subagent and (path := hook.payload.get("agent_transcript_path") or hook.payload.get("transcript_path")):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from plugloom.adapters.base import Json
@@ -78,16 +79,17 @@ class Rollout(Transcript):
         return patching(call, args.get("input", ""), cwd) if call.tool == "apply_patch" else call
 
 
+def rollout_of(home: Path, thread: str) -> Path | None:
+    found = home.glob(f"sessions/*/*/*/rollout-*-{thread}.jsonl") if re.fullmatch(r"[\w-]+", thread) else ()
+    return next(iter(found), None)
+
+
 def provider_of(home: Path, session: str) -> str | None:
     """The id of the provider that a saved conversation began on."""
-    if not re.fullmatch(r"[\w-]+", session):
-        return None
-    for path in home.glob(f"sessions/*/*/*/rollout-*-{session}.jsonl"):
-        try:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if path := rollout_of(home, session):
             with path.open("rb") as file:
                 return str(json.loads(file.readline())["payload"]["model_provider"])
-        except (OSError, ValueError, LookupError, TypeError):
-            continue
     return None
 
 

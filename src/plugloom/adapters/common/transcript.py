@@ -17,7 +17,7 @@ from plugloom.core.link import Message
 
 WINDOW = 2 << 20
 """Bytes read at most at one time. Of a longer stretch, only the end counts."""
-KEPT_MESSAGES = 200
+KEPT_MESSAGES = 400
 KEPT_TEXT = 20_000
 
 _log = logging.getLogger("plugloom")

@@ -70,7 +70,7 @@ class Events(Transcript):
 
     def __init__(self, path: Path, subagent: str | None = None) -> None:
         super().__init__(path, subagent)
-        self.planning = False
+        self.mode = ""
         self.dialogs_closed = 0
 
     def read(self, record: Json) -> Iterator[ev.Event]:
@@ -90,7 +90,7 @@ class Events(Transcript):
                 fresh = max(usage["inputTokens"] - read - written, 0)
                 yield ev.Stepped(ev.Usage(fresh, usage["outputTokens"], read, written), subagent=who)
             case "session.mode_changed":
-                self.planning = data["newMode"] == "plan"
+                self.mode = data["newMode"]
             case "permission.completed":
                 self.dialogs_closed += 1
             case "session.compaction_complete" if data["success"]:
@@ -150,7 +150,7 @@ class CopilotLink(HookLink):
         return _call(payload["toolName"], payload.get("toolArgs", payload.get("toolInput")), self.cwd(hook))
 
     def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
-        self.agent.planning = self._events().planning
+        self.agent.planning = (self._events().mode or settings.first_mode(self.launch)) == "plan"
         if call.tool == "Agent":
             self._tasks[str(call.args.get("prompt"))] = str(call.args.get("description", ""))
         return ev.ToolCalled(call, "unknown", self.theirs().watch_shell or self._ruled(call), self.cwd(hook))

@@ -30,6 +30,10 @@ def home(launch: Launch) -> Path:
     return home_of(launch, "COPILOT_HOME", ".copilot")
 
 
+def first_mode(launch: Launch) -> str:
+    return "plan" if GRAMMAR.has(launch.args, "--plan") else "".join(GRAMMAR.values(launch.args, "--mode")[-1:])
+
+
 def hooks_off(launch: Launch, files: Files) -> str | None:
     off = merged(*_layers(launch, launch.cwd, files).values()).get("disableAllHooks")
     return "Copilot CLI's settings have disableAllHooks on." if off else None

@@ -86,9 +86,15 @@ class QwenLink(HookLink):
     def read_theirs(self, files: Files) -> Theirs:
         return settings.theirs(self.launch, files)
 
+    def transcript_of(self, subagent: str) -> Path | None:
+        main = self.agent.transcript
+        return main and main.parents[1] / "subagents" / main.stem / f"agent-{subagent}.jsonl"
+
     def translate(self, hook: Hook) -> Hook:
         if hook.subagent is None and hook.name != "Notification":
             self._active = max(self._active, hook.payload.get("timestamp", ""))
+        if hook.name == "Stop":
+            self._idle_since = 0
         return replace(hook, payload=hook.payload | {"tool_use_id": hook.payload.get("tool_call_id", "")})
 
     def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
@@ -152,9 +158,8 @@ class QwenLink(HookLink):
         return await super().on_post_tool_use(hook)
 
     async def on_subagent_start(self, hook: Hook) -> Json | None:
-        if self.agent.transcript:
-            folder = self.agent.transcript.parents[1] / "subagents" / hook.payload["session_id"]
-            self.follow(folder / f"agent-{hook.subagent}.jsonl", hook.subagent)
+        if path := self.transcript_of(hook.subagent or ""):
+            self.follow(path, hook.subagent)
         return await super().on_subagent_start(hook)
 
     async def on_subagent_stop(self, hook: Hook) -> Json | None:
@@ -163,8 +168,12 @@ class QwenLink(HookLink):
 
     async def on_notification(self, hook: Hook) -> None:
         """No hook reports an interrupt. The notice that Qwen Code waits for input is all that follows one."""
-        if hook.payload.get("notification_type") == "idle_prompt" and hook.payload["timestamp"] >= self._active:
-            self._idle_since = time.monotonic() if self.agent.in_turn else 0
+        if not self.agent.in_turn or hook.payload["timestamp"] < self._active:
+            return
+        if hook.payload.get("notification_type") == "idle_prompt":
+            self._idle_since = time.monotonic()
+        elif hook.payload.get("notification_type") == "permission_prompt":  # a hook of the person's can ask too
+            self.set_status("waiting")
 
     async def on_stop_failure(self, hook: Hook) -> Json | None:
         self._idle_since = 0

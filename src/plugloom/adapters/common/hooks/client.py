@@ -28,6 +28,7 @@ def main(folder: str, socket: str, token: str, patience: float, notices: "dict[s
     except OSError as error:
         if isinstance(error, TimeoutError):
             mark(hung)
+        mark(f"{folder}/missed-{route}")
         answer = notices[route] if route in notices and mark(told) else b""
     while answer:
         answer = answer[posix.write(1, answer) :]

@@ -33,6 +33,13 @@ class FollowingLink(AgentLink):
         self._closed = False
         if agent.transcript:
             self.follow(agent.transcript)
+        for name in filter(self.is_busy, agent.subagents):
+            if path := self.transcript_of(name):
+                self.follow(path, name)
+
+    def transcript_of(self, subagent: str) -> Path | None:
+        """Where a subagent's own transcript is, if that can be told without a hook."""
+        return None
 
     def follow(self, path: Path, subagent: str | None = None) -> None:
         if subagent is None:
@@ -58,10 +65,11 @@ class FollowingLink(AgentLink):
     async def catch_up(self, subagent: str | None, *, working: bool = False) -> None:
         """Dispatch a transcript's new events. `working` says that a hook has just shown its writer to be at work."""
         news = self.transcripts[subagent].advance() if subagent in self.transcripts else []
-        for index, (when, event) in enumerate(news, 1):
+        last = {event.subagent: event for _, event in news}
+        for when, event in news:
             ending = isinstance(event, TurnEnded | SubagentEnded)
             # Of what happened before this link, only a last word counts: the turn ended while the host was away.
-            if when < self._since and not (ending and index == len(news)):
+            if when < self._since and not (ending and event is last[event.subagent]):
                 continue
             if isinstance(event, TurnEnded) and when < self._turn_began:  # the file lagged behind the next prompt
                 continue

@@ -1,57 +1,36 @@
-"""The link for hooks in the shape of Claude Code's. A CLI's own link overrides the places where it differs.
+"""The way of a hook: from its payload to our events, and from their outcome to what it prints.
 
 POST /agent/<the CLI's name for the event>  {until, payload}  ->  what the hook prints
 POST /agent/status                                            ->  the bands, as text
 """
 
+import os
 import re
 import time
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
-import orjson
-
 from plugloom.adapters.base import Adapter, Json, Launch
-from plugloom.adapters.common.files import Files, Fresh, section
-from plugloom.adapters.common.tools import ToolNames
-from plugloom.adapters.common.transcript import text_of
 from plugloom.core import events as ev
 from plugloom.core.agent import Agent
 from plugloom.core.board import Board
 from plugloom.core.effects import Outcome
-from plugloom.core.link import OwnHook
 
 from .calls import OpenCall, OpenCalls
-from .following import FollowingLink
-from .theirs import Theirs
+from .dialect import Dialect, Hook
 from .views import TextViews
 
 
-@dataclass
-class Hook:
-    """One run of a hook."""
-
-    name: str
-    """The CLI's name for the event."""
-    payload: Json
-    waiting: bool = True
-    """False if the client has given up on an answer."""
-
-    @property
-    def subagent(self) -> str | None:
-        return self.payload.get("agent_id") or None
-
-
-class HookLink(FollowingLink):
+class HookLink(Dialect):
     """`on_pre_tool_use` takes `PreToolUse`, and so on. Each returns the hook's answer."""
 
     aliases: ClassVar[Mapping[str, str]] = {}
     """Claude Code's names for the events that this CLI calls something else."""
     speaks_on: Collection[str] = ()
     """The events whose answer can show the person text."""
-    tools = ToolNames({})
     announces = False
     """It fires a hook as it starts, so silence means that our hooks do not run."""
     reports_batches = False
@@ -65,55 +44,6 @@ class HookLink(FollowingLink):
         self._in_step: set[str | None] = set()
         self._heard = bool(agent.session)
         self._sent_back_with = ""
-        self.theirs = Fresh(self.read_theirs)
-
-    # Where CLIs differ
-
-    def read_theirs(self, files: Files) -> Theirs:
-        """The person's own hooks and rules. It is called again when a file that it has read changes."""
-        return Theirs()
-
-    def translate(self, hook: Hook) -> Hook:
-        """The hook with Claude Code's field names."""
-        return hook
-
-    def call(self, hook: Hook) -> ev.ToolCall:
-        payload = hook.payload
-        args, cwd = section(payload, "tool_input"), self.cwd(hook)
-        return self.tools.call(payload["tool_name"], args, payload.get("tool_use_id", ""), cwd)
-
-    def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
-        """With the CLI's verdict, as far as it can be worked out."""
-        return ev.ToolCalled(call, "unknown", self.theirs().judges(call.command or ""), self.cwd(hook))
-
-    def asked(self, call: ev.ToolCall, hook: Hook) -> ev.PermissionAsked:
-        return ev.PermissionAsked(call)
-
-    def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
-        if "error" in hook.payload:
-            return ev.ToolFinished(call, "error", text_of(hook.payload["error"]))
-        data = hook.payload.get("tool_response")
-        return ev.ToolFinished(call, "success", text_of(data) or (orjson.dumps(data).decode() if data else ""), data)
-
-    def encode(self, hook: Hook, event: ev.Event, outcome: Outcome) -> Json:
-        said: Json = {"additionalContext": outcome.text} if outcome.tells else {}
-        if isinstance(event, ev.PermissionAsked) and (outcome.approve or outcome.block):
-            said["decision"] = (
-                {"behavior": "deny", "message": outcome.block} if outcome.block else {"behavior": "allow"}
-            )
-        elif isinstance(event, ev.ToolCalled) and outcome.block:
-            said |= {"permissionDecision": "deny", "permissionDecisionReason": outcome.block}
-        elif isinstance(event, ev.ToolCalled) and outcome.rewrite is not None:
-            said |= {"permissionDecision": "allow", "updatedInput": self.rewritten(event.call, outcome.rewrite)}
-        elif outcome.block:
-            return {"decision": "block", "reason": outcome.block}
-        return {"hookSpecificOutput": {"hookEventName": hook.name, **said}} if said else {}
-
-    def reply(self, answer: Json, text: str) -> Json | bytes | None:
-        """What the hook prints, given its answer and the text for the person."""
-        return answer | {"systemMessage": text} if text else answer or None
-
-    # The way of a hook
 
     async def receive(self, route: str, body: Any) -> Any:
         if route == "ping":
@@ -138,23 +68,6 @@ class HookLink(FollowingLink):
     def absence(self) -> str | None:
         silent = f"{self.adapter.title} has run none of plugloom's hooks yet. It may be starting, or showing a dialog."
         return self.launch.notes.get("hooks_off") or (silent if self.announces and not self._heard else None)
-
-    def own_hooks(self) -> Sequence[OwnHook]:
-        return self.theirs().hooks
-
-    def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
-        if rewritten.command is None:
-            return f"{self.adapter.title} can have only its shell commands rewritten"
-        return (
-            "one of the person's own rules has a say on the result" if self.theirs().judges(rewritten.command) else None
-        )
-
-    def rewritten(self, call: ev.ToolCall, rewrite: Json) -> Json:
-        """A tool's whole new input, under the CLI's names."""
-        return {**section(call.raw, "args"), **self.tools.changes(call, rewrite)}
-
-    def cwd(self, hook: Hook) -> Path:
-        return Path(hook.payload.get("cwd") or self.agent.cwd)
 
     def toast(self, text: str) -> None:
         self.views.toasts.append(text)
@@ -251,11 +164,22 @@ class HookLink(FollowingLink):
         if self.agent.in_turn:
             await self.learn(ev.TurnEnded(reason, why))
 
-    def task_of(self, hook: Hook) -> str:
-        """The description of a subagent that has just started."""
-        return ""
+    async def look(self) -> None:
+        await super().look()
+        await self._end_missed_turn()
+
+    async def _end_missed_turn(self) -> None:
+        """The client leaves a mark for each event that it could not deliver. These would leave the status wrong."""
+        stop = next((name for name, kind in self.aliases.items() if kind == "Stop"), "Stop")
+        endings = {stop: ev.TurnEnded(), "StopFailure": ev.TurnEnded("error"), "Interrupt": ev.TurnEnded("interrupted")}
+        for route, ending in endings.items():
+            with suppress(OSError):
+                os.rmdir(f"{self.launch.folder}/missed-{route}")
+                if self.agent.in_turn:
+                    await self.learn(ending)
 
     async def _take_facts(self, hook: Hook, kind: str) -> None:
+        await self._end_missed_turn()
         payload = hook.payload
         if hook.subagent is None:
             if payload.get("transcript_path"):

@@ -1,0 +1,108 @@
+"""How Claude Code's hooks put things. A CLI's own link overrides the places where it differs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+
+from plugloom.adapters.base import Adapter, Json, Launch
+from plugloom.adapters.common.files import Files, Fresh, section
+from plugloom.adapters.common.tools import ToolNames
+from plugloom.adapters.common.transcript import text_of
+from plugloom.core import events as ev
+from plugloom.core.agent import Agent
+from plugloom.core.board import Board
+from plugloom.core.effects import Outcome
+from plugloom.core.link import OwnHook
+
+from .following import FollowingLink
+from .theirs import Theirs
+
+
+@dataclass
+class Hook:
+    """One run of a hook."""
+
+    name: str
+    """The CLI's name for the event."""
+    payload: Json
+    waiting: bool = True
+    """False if the client has given up on an answer."""
+
+    @property
+    def subagent(self) -> str | None:
+        return self.payload.get("agent_id") or None
+
+
+class Dialect(FollowingLink):
+    tools = ToolNames({})
+
+    def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
+        super().__init__(adapter, board, agent, launch)
+        self.theirs = Fresh(self.read_theirs)
+
+    def read_theirs(self, files: Files) -> Theirs:
+        """The person's own hooks and rules. It is called again when a file that it has read changes."""
+        return Theirs()
+
+    def translate(self, hook: Hook) -> Hook:
+        """The hook with Claude Code's field names."""
+        return hook
+
+    def call(self, hook: Hook) -> ev.ToolCall:
+        payload = hook.payload
+        args, cwd = section(payload, "tool_input"), self.cwd(hook)
+        return self.tools.call(payload["tool_name"], args, payload.get("tool_use_id", ""), cwd)
+
+    def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
+        """With the CLI's verdict, as far as it can be worked out."""
+        return ev.ToolCalled(call, "unknown", self.theirs().judges(call.command or ""), self.cwd(hook))
+
+    def asked(self, call: ev.ToolCall, hook: Hook) -> ev.PermissionAsked:
+        return ev.PermissionAsked(call)
+
+    def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
+        if "error" in hook.payload:
+            return ev.ToolFinished(call, "error", text_of(hook.payload["error"]))
+        data = hook.payload.get("tool_response")
+        return ev.ToolFinished(call, "success", text_of(data) or (orjson.dumps(data).decode() if data else ""), data)
+
+    def encode(self, hook: Hook, event: ev.Event, outcome: Outcome) -> Json:
+        said: Json = {"additionalContext": outcome.text} if outcome.tells else {}
+        if isinstance(event, ev.PermissionAsked) and (outcome.approve or outcome.block):
+            said["decision"] = (
+                {"behavior": "deny", "message": outcome.block} if outcome.block else {"behavior": "allow"}
+            )
+        elif isinstance(event, ev.ToolCalled) and outcome.block:
+            said |= {"permissionDecision": "deny", "permissionDecisionReason": outcome.block}
+        elif isinstance(event, ev.ToolCalled) and outcome.rewrite is not None:
+            said |= {"permissionDecision": "allow", "updatedInput": self.rewritten(event.call, outcome.rewrite)}
+        elif outcome.block:
+            return {"decision": "block", "reason": outcome.block}
+        return {"hookSpecificOutput": {"hookEventName": hook.name, **said}} if said else {}
+
+    def reply(self, answer: Json, text: str) -> Json | bytes | None:
+        """What the hook prints, given its answer and the text for the person."""
+        return answer | {"systemMessage": text} if text else answer or None
+
+    def task_of(self, hook: Hook) -> str:
+        """The description of a subagent that has just started."""
+        return ""
+
+    def own_hooks(self) -> Sequence[OwnHook]:
+        return self.theirs().hooks
+
+    def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
+        if rewritten.command is None:
+            return f"{self.adapter.title} can have only its shell commands rewritten"
+        return (
+            "one of the person's own rules has a say on the result" if self.theirs().judges(rewritten.command) else None
+        )
+
+    def rewritten(self, call: ev.ToolCall, rewrite: Json) -> Json:
+        """A tool's whole new input, under the CLI's names."""
+        return {**section(call.raw, "args"), **self.tools.changes(call, rewrite)}
+
+    def cwd(self, hook: Hook) -> Path:
+        return Path(hook.payload.get("cwd") or self.agent.cwd)
