@@ -69,7 +69,12 @@ class Stage:
         """Send a prompt, and return the request that brought the model its tool results."""
         before = len(self.model.requests)
         terminal.submit(prompt)
-        return self.model.wait_for(lambda r: r.kind == "main" and any(p.role == "tool" for p in r.news), since=before)
+
+        def brings_results(request: Request) -> bool:
+            roles = [part.role for part in request.news if part.role == "tool" or part.text.strip() == prompt]
+            return request.kind == "main" and roles[-1:] == ["tool"]
+
+        return self.model.wait_for(brings_results, since=before)
 
 
 def _write_script(model: ScriptedModel, sandbox: Sandbox) -> None:
