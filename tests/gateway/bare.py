@@ -50,6 +50,8 @@ def answer(method, params):
 child = None
 with open(os.environ.get("BARE_STARTS", os.devnull), "a") as starts:
     print(time.monotonic(), file=starts)
+while os.path.exists(os.environ.get("BARE_GATE", "")):
+    time.sleep(0.02)
 if habit == "dies":
     sys.exit("no database here")
 if habit == "mute":

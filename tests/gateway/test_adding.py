@@ -75,6 +75,7 @@ def test_each_clis_own_spelling_is_read(tmp_path):
         '{"mcpServers": {"a": {"command": "run", "args": ["http://x//y"]}}}',
         '"mcpServers": {"a": {"command": "run", "args": ["http://x//y"],},},',
         '"a": {"command": "run http://x//y"}',
+        '```json\n{"a": {"command": "run http://x//y"}}\n```\n',
         '{"servers": {"a": {"type": "stdio", "command": "run", "args": ["http://x//y"]}}} // from VS Code',
     ],
 )

@@ -63,23 +63,34 @@ def test_a_shared_server_ends_with_its_last_arrow_however_it_clings(loom, launch
         ("hang", "It gave no answer to hang in 3 s. Its stderr: stuck in the mud"),
     ],
 )
-def test_a_fault_shows_stalls_nothing_and_passes(loom, launch, tool, reason):
-    card, well = f"to-{tool}", f"beside-{tool}"
-    loom.add(card, BARE, timeout=3, env={"BARE_SECRET": "hunter2"})
-    loom.add(well, BARE)
-    agent = launch("--with", f"{card},{well}")
+def test_a_fault_shows_and_passes(loom, launch, tmp_path, tool, reason):
+    card, gate = f"to-{tool}", tmp_path / "gate"
+    loom.add(card, BARE, timeout=3, env={"BARE_SECRET": "hunter2", "BARE_GATE": str(gate)})
+    agent = launch("--with", card)
     pid, tools = agent.where(card)["pid"], agent.tools()
+    gate.touch()  # the next start waits until the fault has been seen
 
-    faulty = agent.begin("tools/call", name=f"{card}__{tool}")
-    assert agent.text(f"{well}__echo", text="hi") == "echo: hi"
-    assert tool != "hang" or not any(message.get("id") == faulty for message in agent.heard)
+    assert agent.call(f"{card}__{tool}").get("isError", False) == (tool != "babble")
     assert agent.await_state(card, "failing")["reason"] == reason
-    assert agent.answer(faulty).get("isError", False) == (tool != "babble")
-    assert agent.tools().keys() >= tools.keys()
+    assert agent.tools() == tools and agent.call(f"{card}__echo")["isError"]
 
+    gate.unlink()
     agent.await_state(card, "live")
     assert agent.where(card)["pid"] != pid
     assert not runs(pid)
+
+
+def test_a_hung_server_stalls_no_other_and_off_ends_its_call(loom, launch):
+    for card in ("stuck", "fine"):
+        loom.add(card, BARE, timeout=600)
+    one, two = launch("--with", "stuck,fine"), launch("--with", "stuck")
+    pid = one.where("stuck")["pid"]
+    hung = one.begin("tools/call", name="stuck__hang")
+    assert one.text("fine__echo", text="hi") == two.text("stuck__echo", text="hi") == "echo: hi"
+    assert len(one.tools()) == 12 and not any(message.get("id") == hung for message in one.heard)
+    one.off("stuck")
+    assert "switched off" in one.answer(hung)["content"][0]["text"]
+    until(lambda: not runs(pid))
 
 
 @pytest.mark.parametrize(
@@ -94,8 +105,8 @@ def test_a_fault_shows_stalls_nothing_and_passes(loom, launch, tool, reason):
 )
 def test_a_bad_start_says_why(loom, launch, command, state, reason):
     loom.add("starter", command, replace=True)
-    arrow = launch().on("starter")
-    assert (arrow["state"], arrow["reason"]) == (state, reason)
+    agent = launch("--with", "starter")
+    until(lambda: agent.await_state("starter", state)["reason"] == reason, explain=lambda: agent.arrow("starter"))
 
 
 @pytest.fixture

@@ -98,7 +98,7 @@ def test_tools_and_a_skill_come_and_go_in_one_conversation(name, sandbox, tmp_pa
         servers = {"lab": {"command": LAB, "env": {"LAB_LOG": str(log)}}, "ref": {"url": serve_public(sandbox)}}
     sandbox.plugloom("mcp", "import", json.dumps({"mcpServers": servers}))
     sandbox.plugloom("skills", "add", write_skill(sandbox))
-    rule = {"name": "sums", "tool": "mcp__ref__get-sum", "message": "Check the sum twice."}
+    rule = {"name": "sums", "when": "after_tool", "tool": "mcp__ref__get-sum", "message": "Check the sum twice."}
     rules = sandbox.write(sandbox.root / "rules.json", {"rules": [rule]})
     if manner.pair:
         sandbox.plugloom("mcp", "opt-in")

@@ -78,7 +78,8 @@ def test_neither_a_copy_nor_the_main_file_follows_a_link_out(tmp_path):
     skill.copy_to(copy := tmp_path / "skills/copy", "copy")
     assert {file.name: file.read_text() for file in copy.iterdir()} == {
         "SKILL.md": '---\nname: "copy"\ndescription: "Has: a colon"\n---\n\nBody\n',
-        "inside.md": "fine", "alias.md": "fine",
+        "inside.md": "fine",
+        "alias.md": "fine",
     }
     (skill.folder / "out.md").replace(skill.folder / "SKILL.md")
     with pytest.raises(Refused, match="outside the skill's folder"):

@@ -2,6 +2,7 @@
 
 import os
 import select
+import shutil
 import sys
 import threading
 import webbrowser
@@ -41,6 +42,8 @@ def add(
         raise Refused("A header is written as 'Name: value'.")
     first = target[0]
     is_url = len(target) == 1 and "://" in first and " " not in first
+    if not is_url and "--" not in sys.argv and not shutil.which(first.partition(" ")[0]):
+        raise Refused("A URL starts with http:// or https://, and a command goes after --.")
     program = os.path.abspath(first) if "/" in first and os.path.isfile(first) else first  # it starts elsewhere
     command = first if len(target) == 1 and " " in first and not os.path.isfile(first) else [program, *target[1:]]
     new = {

@@ -1,5 +1,6 @@
 """What an arrow to an MCP server and an arrow to a skill have in common."""
 
+from collections.abc import Collection
 from typing import cast
 
 from plugloom.adapters.base import AgentLink
@@ -16,7 +17,7 @@ REDRAW_SECONDS = 0.5
 class Offer(Plugin):
     """The agent's endpoint starts it while its arrow is active, lists its catalogue, and brings it requests."""
 
-    needs = (Capability.TOOLS,)
+    needs: Collection[Capability] = (Capability.TOOLS,)
     name: str
     """The card's."""
 

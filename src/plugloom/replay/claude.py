@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from plugloom.adapters.common.gateway import plain_call
 from plugloom.adapters.common.transcript import text_of
 from plugloom.core.events import (
     Compacted,
@@ -85,7 +86,8 @@ class _Speaker:
         ended = TurnEnded("error" if record.get("isApiErrorMessage") else "answer", text)
         self.ending = (self.reading.time, ended) if text else None
         for block in _blocks(message["content"], "tool_use"):
-            call = self.calls[block["id"]] = ToolCall(str(block["name"]), dict(block["input"]), str(block["id"]))
+            written = ToolCall(str(block["name"]), dict(block["input"]), str(block["id"]))
+            call = self.calls[block["id"]] = plain_call(written)
             if len(self.calls) > _MOST_OPEN_CALLS:
                 del self.calls[next(iter(self.calls))]
             self.ending = None

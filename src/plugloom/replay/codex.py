@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from plugloom.adapters.common.gateway import plain_call
 from plugloom.adapters.common.tools import patching
 from plugloom.adapters.common.transcript import text_of
 from plugloom.core.events import (
@@ -125,7 +126,7 @@ class _Conversation:
             yield from self._finish(_patch(parts, item["id"]), status, text_of(item.get("stdout")))
         elif item["type"] == "McpToolCall":
             call = ToolCall(f"mcp__{item['server']}__{item['tool']}", dict(item.get("arguments") or {}), item["id"])
-            yield from self._finish(call, status, text_of((item.get("result") or {}).get("content")))
+            yield from self._finish(plain_call(call), status, text_of((item.get("result") or {}).get("content")))
 
     def _finish(self, call: ToolCall, status: ToolStatus, text: str) -> Iterator[Event]:
         if call.id not in self.finished:

@@ -90,12 +90,12 @@ class ServerOffer(Offer):
 
     def news(self) -> str:
         parts = []
-        if self.launched_with.get("pair") and self.catalogue.tools:
+        if self.launched_with.get("pair"):  # a first prompt may come before the server has started
             names = [listed_name(self.name, tool["name"]) for tool in self.catalogue.tools]
-            more = f" and {len(names) - NAMED_TOOLS} more" * (len(names) > NAMED_TOOLS)
+            names[NAMED_TOOLS:] = ["and more"] * (len(names) > NAMED_TOOLS)
             parts.append(
-                f"The MCP server {self.name} is switched on, with these tools: {', '.join(names[:NAMED_TOOLS])}{more}. "
-                f"Get their input schemas from {SERVER}'s {LIST}, and run them with its {CALL}."
+                f"The MCP server {self.name} is switched on{': ' * bool(names)}{', '.join(names)}. "
+                f"Get its tools and their input schemas from {SERVER}'s {LIST}, and run them with {CALL}."
             )
         if instructions := self.catalogue.instructions.strip()[:LONGEST_INSTRUCTIONS]:
             parts.append(f"Instructions from the MCP server {self.name}:\n{instructions}")
@@ -132,7 +132,7 @@ class ServerOffer(Offer):
             self.catalogue = replace(whole, tools=tools)
             self.shared.update(tools=[tool["name"] for tool in whole.tools], tokens=tokens_of(*whole.tools))
         if (trouble := self._upstream.trouble) and trouble != self._trouble:
-            self.shared["failure"] = one_line(f"{trouble} {self._upstream.stderr.rpartition(chr(10))[2]}", 200)
+            self.shared["failure"] = one_line(" ".join([trouble, *self._upstream.stderr.splitlines()[-1:]]), 200)
             self.record("fault", trouble, traceback=self._upstream.stderr)
             self._arrow.board.warn(self.agent, f"{self.name} is failing: {trouble}")
         self._trouble = trouble

@@ -1,4 +1,4 @@
-"""Failures after which a server has to be connected again."""
+"""Failed requests after which a server has to be connected again."""
 
 from plugloom.core.errors import Refused
 
@@ -7,5 +7,5 @@ class Lost(Refused):
     """The request may or may not have been carried out."""
 
 
-class Expired(Lost):
+class Expired(Refused):
     """The server turned the request away with its session, so it is safe to send again."""

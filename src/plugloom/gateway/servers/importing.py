@@ -69,7 +69,7 @@ def in_files(project: Path, env: Mapping[str, str]) -> tuple[list[Found], list[s
 
 def in_text(text: str) -> list[Found]:
     """The usual `mcpServers` object, with or without that name and the braces around it."""
-    text = text.strip("\ufeff \t\r\n")
+    text = re.sub(r"^```\w*|```$", "", text.strip("\ufeff \t\r\n")).strip()
     try:
         settings = _loads(f"{{{text}}}" if text.startswith('"') else text)
     except (ValueError, RecursionError) as error:
@@ -110,7 +110,7 @@ def _server(entry: Json, source: str) -> Server:
     """Each CLI spells the same few facts in its own way."""
     command, args = entry.get("command") or [], entry.get("args") or []
     if isinstance(command, str):
-        command = [command] if args or os.path.exists(command) else shlex.split(command)
+        command = [command.strip()] if args or os.path.exists(command) else shlex.split(command)
     passed = {name: f"${{{name}:-}}" for name in entry.get("env_vars") or () if isinstance(name, str)}
     env = passed | (entry.get("env") or entry.get("environment") or {})
     headers = dict(entry.get("headers") or entry.get("http_headers") or {})
@@ -122,7 +122,7 @@ def _server(entry: Json, source: str) -> Server:
         url=url,
         headers=headers if url else {},
         sse=kind == "sse" or (".qwen" in source and "url" in entry and not kind),
-        command=[] if url else [*command, *map(_text, args)],
+        command=[] if url or not command else [*command, *map(_text, args)],
         env={} if url else {name: _text(value) for name, value in env.items()},
         cwd=entry.get("cwd") or "",
     ).with_texts(lambda _, text: _VARIABLE.sub(lambda named: f"{named[2] or ''}${{{named[1] or named[3]}}}", text))

@@ -36,16 +36,24 @@ class Upstream:
         self._name, self._server, self._cwd, self._env = name, server, cwd, env
         self.catalogue: Catalogue | None = None
         """As last listed. It stays through a failure, so that the model's tools and its cached prompt do."""
-        self.trouble = self.stderr = self.banner = ""
-        """Why it is not serving, and what it had written by then; a line of rubbish that it got over at its start."""
+        self.trouble = ""
+        """Why it is not serving."""
+        self.banner = ""
+        """A sentence on the rubbish that it printed while it started."""
         self.listeners: set[Callable[[], None]] = set()
         self._connection: Connection | None = None
-        self._written = bytearray()
+        self._written = self._written_before = bytearray()
         self._secrets: list[str] = []
         self._calls, self._serving_since = 0, math.inf
         self._settled, self._broken, self._hurry = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._probing: asyncio.Task[None] | None = None
         self._running = _detached(self._keep_running())
+
+    @property
+    def stderr(self) -> str:
+        """The end of what it has written, if it is in trouble."""
+        written = self._written or self._written_before
+        return self._masked(written.decode(errors="replace")).strip() if self.trouble else ""
 
     async def ready(self) -> None:
         """Return once it serves, has failed, or is slow to start."""
@@ -78,7 +86,6 @@ class Upstream:
         try:
             return await self._request(method, params, progress)
         except Expired:
-            self.retry()
             return await self._request(method, params, progress)
 
     async def _request(self, method: str, params: Json, progress: Progress) -> Json:
@@ -92,16 +99,22 @@ class Upstream:
                 limit.reschedule(loop.time() + seconds)
                 progress(report)
 
-        doubt = loop.call_later(SLOW / 2, self._probe, connection)  # it stays if the CLI gives up on the call
+        doubt = loop.call_later(SLOW / 2, self._probe, connection)  # only an answer calls it off
         self._calls += 1
         try:
             async with asyncio.timeout(seconds) as limit:
                 result = await connection.request(method, params, advanced)
+        except Expired:
+            if connection is self._connection:  # servers drop idle sessions, which is no trouble
+                self._connection = None
+                self._broken.set()
+                self.retry()
+            raise
         except (TimeoutError, Lost) as error:
             silence = f"It gave no answer to {params.get('name', method)} in {seconds:g} s."
             if connection is self._connection:
                 self._break(str(error) if isinstance(error, Lost) else silence)
-            raise (error if isinstance(error, Expired) else Refused(self.trouble or silence)) from None
+            raise Refused(self.trouble or str(error) or silence) from None
         finally:
             self._calls, over = self._calls - 1, True
         doubt.cancel()
@@ -115,7 +128,7 @@ class Upstream:
             self._serving_since = math.inf
             self._broken.clear()
             self._hurry.clear()
-            self._written.clear()
+            self._written, self._written_before = bytearray(), self._written
             serving = asyncio.create_task(self._serve(sdk))
             try:
                 await self._broken.wait()
@@ -198,7 +211,6 @@ class Upstream:
     def _report(self, trouble: str) -> None:
         if not self._broken.is_set():
             self.trouble = one_line(self._masked(trouble), 400)
-            self.stderr = self._masked(self._written.decode(errors="replace")).strip() if trouble else ""
             self._settled.set()
             for listener in list(self.listeners):
                 listener()

@@ -34,11 +34,9 @@ class SkillOffer(Offer):
 
     def __init__(self) -> None:
         super().__init__()
-        support = self.link.adapter.support
         self._native = bool(self.link.launch.notes.get("native_skills"))
-        self._by_message = not self._native and support(Capability.TOOLS).level != "live"
-        self._by_tool = not (self._native or self._by_message)
-        self.needs = (Capability.TOOLS,) * self._by_tool + (Capability.TELL,) * self._by_message  # type: ignore[assignment]
+        self._by_tool = not self._native and bool(self.launched_with) and not self.launched_with["pair"]
+        self.needs = () if self._native else (Capability.TOOLS if self._by_tool else Capability.TELL,)
         self._copy = skills_folder(self.link.launch) / self.name
         self._copying: asyncio.Future[None] | None = None
         if self._by_tool or self.launched_with.get("pair"):
