@@ -77,7 +77,8 @@ class Host:
         arrows = [arrow for agent in self.board.agents.values() for arrow in agent.arrows.values()]
         await asyncio.gather(*(arrow.disconnect("reloaded") for arrow in arrows))
         await self.gateway.close()
-        self.board.save()
+        for agent in self.board.agents.values():
+            self.board.save(agent)
         self.journal.flush()
         self.store.close()
         self.telemetry.close()
