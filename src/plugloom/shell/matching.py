@@ -46,11 +46,15 @@ class Invocation:
     """A command with the spelling taken out: `/bin/rm -fr x` and `rm x -r --force` are the same."""
 
     program: str
+    """Without its folder."""
     options: frozenset[str]
+    """One spelling for each, with `-rf` taken apart."""
     operands: tuple[str, ...]
+    """The other arguments, in order."""
 
     @classmethod
     def of(cls, command: Command) -> Self:
+        """Take the spelling out of a command."""
         program = command.program
         options: list[str] = []
         operands: list[str] = []

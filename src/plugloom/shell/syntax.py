@@ -20,11 +20,13 @@ class Word:
     """One argument. `text` has its quotes removed; variables and globs stay as written."""
 
     text: str
+    """The argument."""
     literal: bool = True
     """Whether the program receives exactly `text`: the shell expands nothing in it."""
 
     @classmethod
     def read(cls, source: str) -> Self:
+        """Read a word as it is written, with its quotes."""
         text, unquoted, literal = [], [], True
         for match in _PIECE.finditer(source):
             kind = match.lastgroup or "bare"
@@ -47,8 +49,11 @@ class Redirect:
     """A redirection such as `2>&1`: descriptor "2", operator ">&", target "1"."""
 
     descriptor: str
+    """Empty where none is written."""
     operator: str
+    """Such as `>`, `>>` or `<`."""
     target: str
+    """A file or a descriptor."""
 
     @property
     def takes_output(self) -> bool:
@@ -57,6 +62,7 @@ class Redirect:
 
     @property
     def touches_file(self) -> bool:
+        """Whether it opens a file other than `/dev/null`."""
         copies = self.operator in (">&", "<&") and self.target.isdigit()
         return not copies and self.target != "/dev/null"
 
@@ -66,9 +72,11 @@ class Command:
     """One simple command: a program and its arguments."""
 
     words: tuple[Word, ...]
+    """The program, then its arguments."""
     env: tuple[str, ...] = ()
     """The `NAME=value` assignments in front of it, as written."""
     redirects: tuple[Redirect, ...] = ()
+    """In the order written."""
     via: tuple[str, ...] = ()
     """The programs that start it, outermost first: ("sudo", "bash") for `sudo bash -c 'ls'`."""
     piped: bool = False
@@ -80,6 +88,7 @@ class Command:
 
     @property
     def argv(self) -> tuple[str, ...]:
+        """The text of its words."""
         return tuple(word.text for word in self.words)
 
     @property
@@ -89,6 +98,7 @@ class Command:
 
     @property
     def literal(self) -> bool:
+        """Whether the shell expands none of its words."""
         return all(word.literal for word in self.words)
 
 
@@ -97,6 +107,7 @@ class Script:
     """A command line. A wrapper and what it starts are both in `commands`: `sudo ls` gives two."""
 
     commands: tuple[Command, ...]
+    """Every simple command in it, nested ones included."""
     complete: bool
     """Whether all of the text was understood. If not, `commands` holds what could be made out."""
     plain: bool
