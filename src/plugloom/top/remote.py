@@ -1,0 +1,119 @@
+"""A copy of the board that the host's stream keeps current, and the way back to the host."""
+
+import asyncio
+import json
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+from websockets.asyncio.client import unix_connect
+from websockets.exceptions import WebSocketException
+
+from plugloom import paths
+from plugloom.launch.client import HostError, request
+
+Json = dict[str, Any]
+
+PATIENCE = 5.0
+"""Seconds after which a silent host counts as away."""
+RETRY = 0.5
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What arrows start from: an agent, or the new agents of a project or of everywhere."""
+
+    key: str
+    name: str
+    arrows: dict[str, Json]
+    agent: Json | None = None
+
+    @property
+    def path(self) -> str:
+        return f"/v1/agents/{quote(self.key, safe='')}"
+
+    def path_to(self, card: str) -> str:
+        card = quote(card, safe="")
+        return f"{self.path}/arrows/{card}" if self.agent else f"/v1/defaults/{card}?project={quote(self.key)}"
+
+
+class Remote:
+    def __init__(self) -> None:
+        self.here = False
+        """Whether the host answers. If not, the board is as it was last seen."""
+        self.board: dict[str, Json] = defaultdict(dict)
+        """The stream's sections: agents, cards, views and defaults."""
+        self._headers: dict[str, str] = {}
+
+    def origins(self) -> dict[str, Origin]:
+        """Running agents, then new agents, then ended agents."""
+        agents = [Origin(key, one["name"], _by_card(one["arrows"]), one) for key, one in self.board["agents"].items()]
+        running = [origin for origin in agents if origin.agent and origin.agent["status"] != "ended"]
+        defaults = self.board["defaults"]
+        new = [
+            Origin(
+                project, f"new in {Path(project).name}" if project else "new agents", _by_card(defaults.get(project))
+            )
+            for project in sorted({"", *defaults, *(origin.agent["project"] for origin in running if origin.agent)})
+        ]
+        return {origin.key: origin for origin in (*running, *new, *agents)}
+
+    async def follow(self, changed: Callable[[], None]) -> None:
+        """Call back after each change, for ever. It starts no host: one that was stopped stays so."""
+        while True:
+            with suppress(HostError, OSError, WebSocketException):
+                await self._listen(changed)
+            self.here = False
+            changed()
+            await asyncio.sleep(RETRY)
+
+    async def call(self, method: str, path: str, body: object = None, *, timeout: float | None = 60) -> Any:
+        """As `control`, but it can be cancelled, which calls a restart off."""
+        if not self.here:
+            raise HostError("The host is away, so nothing was changed.")
+        transport = httpx.AsyncHTTPTransport(uds=str(paths.socket_file()), verify=False)  # no TLS, so load no CAs
+        try:
+            async with httpx.AsyncClient(transport=transport, headers=self._headers, timeout=timeout) as client:
+                response = await client.request(method, f"http://localhost{path}", json=body)
+            answer = response.json()
+        except (httpx.HTTPError, ValueError):
+            raise HostError("The host gave no answer.") from None
+        if response.is_error:
+            raise HostError(str(answer["detail"]), response.status_code)
+        return answer
+
+    async def _listen(self, changed: Callable[[], None]) -> None:
+        host = await asyncio.to_thread(request, "GET", "/v1/host", timeout=1)  # short, as quitting waits for it
+        self._headers = {"Authorization": f"Bearer {host['token']}"}
+        async with unix_connect(
+            str(paths.socket_file()),
+            "ws://localhost/v1/canvas/stream",
+            additional_headers=self._headers,
+            compression=None,
+            max_size=None,
+            ping_interval=PATIENCE,
+            ping_timeout=PATIENCE,
+            close_timeout=0.2,
+        ) as stream:
+            async for message in stream:
+                self._take(json.loads(message))
+                changed()
+                await stream.send("next")
+
+    def _take(self, frame: Json) -> None:
+        if "hello" in frame:
+            self.board.clear()
+        self.here = True
+        for section, entries in frame["changes"].items():
+            merged = self.board[section] | entries
+            self.board[section] = {key: entry for key, entry in merged.items() if entry is not None}
+
+
+def _by_card(arrows: list[Json] | None) -> dict[str, Json]:
+    """A default arrow has no state of its own."""
+    return {arrow["card"]: {"state": "on", "reason": "", **arrow} for arrow in arrows or ()}

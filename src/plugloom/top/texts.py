@@ -1,0 +1,180 @@
+"""What each part of the screen says."""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from plugloom.core.text import one_line
+
+from .form import as_typed
+from .remote import Json, Origin
+from .widgets import Block, plain
+
+# Each has a mark of its own, so that no state is told by colour alone.
+_LOOKS = {
+    "live": ("●", "green"),
+    "on": ("●", "green"),
+    "partly": ("◐", "yellow"),
+    "needs restart": ("↻", "yellow"),
+    "not connected": ("◌", "yellow"),
+    "failing": ("✗", "red"),
+    "unsupported": ("⊘", "dim"),
+    "off": ("·", "dim"),
+    "unknown": ("?", "dim"),
+}
+_STATUSES = {"working": "cyan", "waiting": "bold reverse yellow", "restarting": "yellow", "ended": "dim"}
+_KINDS = {"block": "red", "fault": "red", "warning": "red", "approve": "yellow", "refused": "yellow"}
+_GAP, _INDENT = Text(), Text(" " * 10)
+NO_PAST = Text("Choose an agent to see what its plugins did.", "dim")
+
+
+def heading(agents: Collection[Json], *, here: bool) -> Text:
+    if not here:
+        return Text("The host is away. This board is out of date until it is back; s starts it.", "bold")
+    counts = Counter(agent["status"] for agent in agents)
+    running = counts.total() - counts["ended"]
+    return Text.assemble(
+        ("plugloom", "bold"),
+        f"  {running or 'no'} agent{'s' * (running != 1)}",
+        f" · {counts['working']} working" * bool(counts["working"]),
+        " · " * bool(counts["waiting"]),
+        (f"{counts['waiting']} waiting for you" * bool(counts["waiting"]), "bold yellow"),
+    )
+
+
+def origin_rows(origins: Collection[Origin], width: int, *, here: bool) -> dict[str, Text]:
+    names = min(max(cell_len(origin.name) for origin in origins), max(width // 4, 12))
+    rows = {}
+    for origin in origins:
+        agent = origin.agent or {"status": "", "cli": "", "restarting": False}
+        status = "restarting" if agent["restarting"] else agent["status"]
+        status = status if here or status in ("", "ended") else "unknown"
+        states = {} if status == "ended" else {card: _state(arrow, here) for card, arrow in origin.arrows.items()}
+        ailing_first = sorted(states, key=lambda card: states[card] in ("live", "on"))
+        rows[origin.key] = Text.assemble(
+            (_cell(origin.name, names), "dim" if status in ("", "ended") else "bold"),
+            "  ",
+            (status, _STATUSES.get(status, "")),
+            " " * (11 - len(status)),
+            (_cell(agent["cli"], 9), "dim"),
+            Text(" ").join(_marked(states[card], card) for card in ailing_first),
+        )
+    return rows
+
+
+def card_rows(origin: Origin, cards: Json, *, here: bool) -> dict[str, Text]:
+    """An arrow is listed even if its card is gone, so that it can be removed."""
+    rows = {}
+    for name in {**cards, **origin.arrows}:
+        state = _state(origin.arrows.get(name), here)
+        mark, style = _LOOKS[state]
+        card = cards.get(name, {})
+        word = "did not load" if card.get("error") else "unavailable" if card.get("unavailable") else ""
+        rows[name] = Text.assemble((mark, style), f" {_cell(name, 15)} ", (word if state == "off" else state, style))
+    return rows
+
+
+def card_page(origin: Origin, name: str, board: dict[str, Json], *, here: bool) -> Iterator[Block]:
+    card, arrow = board["cards"].get(name, {}), origin.arrows.get(name)
+    yield plain(card.get("title", name), "bold") + plain(f"  {card.get('kind', '')}", "not bold dim")
+    yield from _lines(card.get("summary"))
+    yield _GAP
+    yield Text.assemble(_marked(_state(arrow, here)), plain(f" for {origin.name}", "dim"))
+    if arrow:
+        yield from _reason(arrow) if here else ()
+        yield from (plain(one_line(f"{key}={as_typed(value)}", 200), "cyan") for key, value in arrow["options"].items())
+    else:
+        yield from _lines(card.get("error") or card.get("unavailable"), "red")
+    if name in board["views"]:
+        yield from (_GAP, board["views"][name])
+    if traceback := (arrow or card).get("traceback"):
+        yield from (_GAP, *_lines(traceback, "dim"))
+
+
+def views_page(origin: Origin, board: dict[str, Json], *, here: bool) -> Iterator[Block]:
+    if (agent := origin.agent) is None:
+        if not board["agents"]:
+            yield from (Text("No agent is running. Start one in another terminal:"), _GAP)
+            yield from (Text.assemble("  ", ("plugloom claude", "bold"), ("   or codex, qwen, opencode…", "dim")), _GAP)
+        where = f" in {origin.key}, or in one of its worktrees" if origin.key else ""
+        yield plain(f"Each new agent{where} gets the arrows that you draw here. Press 2 to choose them.", "dim")
+        return
+    facts = (agent["title"] + " (untested)" * agent["untested"], agent["provider"], agent["model"], agent["branch"])
+    yield plain(" · ".join(filter(None, (*facts, agent["cwd"]))), "dim")
+    if agent["status"] == "ended":
+        yield from (_GAP, Text("It has ended. Press 3 for what it did, or x to clear it."))
+        return
+    if not origin.arrows:
+        yield from (_GAP, Text("It has no arrows, so it runs as it would without plugloom. Press 2 to draw one."))
+    for name, arrow in sorted(
+        origin.arrows.items(), key=lambda pair: (not pair[1]["band"], pair[1]["state"] == "live")
+    ):
+        yield _GAP
+        yield plain(board["cards"].get(name, {}).get("title", name), "bold") + "  " + _marked(_state(arrow, here))
+        yield from _reason(arrow) if here else ()
+        views = list(filter(None, (arrow["band"], arrow["pane"])))
+        yield from (views[0], _GAP, views[1]) if len(views) == 2 else views
+
+
+def activity_page(entries: list[Json]) -> Iterator[Block]:
+    if not entries:
+        yield Text("Nothing is on record yet.", "dim")
+    for entry in reversed(entries):
+        data, card = entry["data"], entry["card"]
+        cost = [entry["ms"] is not None and f"{entry['ms']:.1f} ms", entry["tokens"] and f"~{entry['tokens']} tokens"]
+        line = Text.assemble(
+            plain(f"{card} " * bool(card), "cyan"),
+            plain(entry["kind"], _KINDS.get(entry["kind"], "bold" if card else "dim")),
+            plain(f"  {one_line(entry['reason'], 300)}".rstrip(), "" if card else "dim"),
+            (f"  ({', '.join(filter(None, cost))})" * any(cost), "dim"),
+        )
+        yield _clock(entry["time"]), line
+        for field in ("on", "to", "text"):
+            if data.get(field):
+                yield _INDENT + plain(f"{field:<5}", "dim"), plain(one_line(str(data[field]), 300))
+
+
+def why_page(calls: list[Json]) -> Iterator[Block]:
+    if not calls:
+        yield Text("No tool call is remembered. The host keeps a running agent's latest.", "dim")
+    for call in reversed(calls):
+        facts = [call["status"] or "no result", call["verdict"] != "unknown" and f"CLI: {call['verdict']}"]
+        facts.append(call["subagent"] and "in a subagent")
+        about = f"  ({', '.join(filter(None, facts))})"
+        yield _clock(call["time"]), Text.assemble(plain(call["call"], "bold"), (about, "dim"))
+        for card, lines in call["cards"].items():
+            yield from ((plain(f"  {_cell(card, 11)} ", "cyan"), plain(line)) for line in lines)
+        if not call["cards"]:
+            yield Text("  No plugin had anything to say about it.", "dim")
+
+
+def _state(arrow: Json | None, here: bool) -> str:
+    return "off" if arrow is None else arrow["state"] if here else "unknown"
+
+
+def _reason(arrow: Json) -> Iterator[Text]:
+    if arrow["state"] == "live" and arrow.get("band"):
+        return  # the band says it, and ticks
+    yield from _lines(arrow["reason"], "" if arrow["state"] == "live" else _LOOKS[arrow["state"]][1])
+    if arrow["state"] == "needs restart":
+        yield Text("Press r to restart it.")
+
+
+def _marked(state: str, word: str = "") -> Text:
+    mark, style = _LOOKS[state]
+    return plain(f"{mark} {word or state}", f"not bold {style}")
+
+
+def _lines(text: str | None, style: str = "") -> list[Text]:
+    return [plain(line, style) for line in (text or "").splitlines()]
+
+
+def _cell(text: str, width: int) -> str:
+    return set_cell_size(one_line(text, width), width)
+
+
+def _clock(moment: float) -> Text:
+    return Text(time.strftime("%T  " if time.time() - moment < 43200 else "%b %d    ", time.localtime(moment)), "dim")
