@@ -52,7 +52,9 @@ def card_names(incomplete: str) -> list[str]:
 
 
 def agents_and_options(ctx: typer.Context, incomplete: str) -> list[str]:
-    fields = next((card["schema"]["properties"] for card in _cards() if card["name"] == ctx.params.get("card")), {})
+    fields: Json = next(
+        (card["schema"]["properties"] for card in _cards() if card["name"] == ctx.params.get("card")), {}
+    )
     name, equals, _ = incomplete.partition("=")
     if equals:
         field = fields.get(name, {})

@@ -85,7 +85,7 @@ def why(
 def _print_entry(entry: Json, *, named: bool) -> None:
     data, card = entry["data"], entry["card"]
     about = [entry["reason"], data.get("on") and f"on {data['on']}", data.get("to") and f"→ {data['to']}"]
-    cost = [entry["ms"] is not None and f"{entry['ms']:.1f} ms", entry["tokens"] and f"~{entry['tokens']} tokens"]
+    cost = [None if entry["ms"] is None else f"{entry['ms']:.1f} ms", entry["tokens"] and f"~{entry['tokens']} tokens"]
     say(
         styled(_clock(entry["time"]), "dim"),
         f"{entry['agent']}  " * named,

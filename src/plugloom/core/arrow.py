@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import time
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Collection, Coroutine, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,6 +50,7 @@ class Arrow:
         self.active = False
         """Whether events reach it. The board works this out."""
         self.handlers: dict[type[Event], Callable[[Any], Any]] = {}
+        self._answerable: list[type[Event]] = []
         self.rewrites = False
         self.system: dict[Tell, None] = {}
         """Its texts in the system prompt."""
@@ -75,10 +76,13 @@ class Arrow:
 
     def call(self, name: str, function: Callable[..., Any], *args: Any, seconds: float = guard.DEADLINE) -> Any:
         """Run plugin code. A fault goes on record, and gives None."""
+        token = acting.set(self)
         try:
-            result = self._step(function, *args, seconds=seconds)
+            result = guard.call(function, *args, seconds=seconds)
         except BaseException as error:
             return self.fail(name, error)
+        finally:
+            acting.reset(token)
         if self.failures and name == self._failed_in and not inspect.iscoroutine(result):
             self._recover()
         return result
@@ -125,11 +129,14 @@ class Arrow:
         until = self.resting_until or self.card.resting_until
         return bool(until) and time.monotonic() < max(self.resting_until, self.card.resting_until)
 
-    def answers(self, event: type[Event]) -> bool:
+    def awaited(self) -> Collection[type[Event]]:
+        """The events that it may answer just now."""
         plugin = self.plugin
-        if plugin is None or not self.active or event not in self.handlers or not can_answer(type(plugin), event):
-            return False
-        return type(plugin).answers is Plugin.answers or self.resting or self.call("answers", plugin.answers, event)
+        if plugin is None or not self.active:
+            return ()
+        if type(plugin).answers is Plugin.answers or self.resting:
+            return self._answerable
+        return self.call("answers", list, filter(plugin.answers, self._answerable)) or ()
 
     def drawing(self, view: str) -> Drawing | None:
         """Its `band` or `pane`, drawn again only after plugin code has run."""
@@ -206,10 +213,10 @@ class Arrow:
 
         await guard.stepwise(work, step)
 
-    def _step(self, function: Callable[..., Any], *args: Any, seconds: float = guard.DEADLINE) -> Any:
+    def _step(self, resume: Callable[[Any], Any], value: Any) -> Any:
         token = acting.set(self)
         try:
-            return guard.call(function, *args, seconds=seconds)
+            return guard.call(resume, value)
         finally:
             acting.reset(token)
 
@@ -220,6 +227,7 @@ class Arrow:
         plugin.__init__()  # type: ignore[misc]
         self.plugin = plugin
         self.handlers = {e: getattr(plugin, e.handler) for e in events or EVENTS if hasattr(plugin, e.handler)}
+        self._answerable = [event for event in self.handlers if can_answer(kind, event)]
         self.rewrites = Capability.REWRITE in (*plugin.needs, *plugin.wants)
         return plugin.connected()
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Mapping
+from functools import lru_cache, partial
 from typing import Any
 
 from . import options
@@ -10,7 +11,7 @@ from .arrow import Arrow
 from .card import Card
 from .dispatch import dispatch
 from .errors import NotFound, Refused
-from .events import EVENTS, Ended, Event, PermissionAsked, SubagentEnded, ToolCalled
+from .events import Ended, Event, PermissionAsked, SubagentEnded, ToolCalled
 from .health import obstacle
 from .memory import Memory
 from .plugin import Why
@@ -66,7 +67,7 @@ class Board:
 
     def awaited(self, agent: Agent) -> set[type[Event]]:
         """The events that the CLI has to wait on, because some arrow can answer them or text is waiting."""
-        events = {event for event in EVENTS if any(arrow.answers(event) for arrow in agent.arrows.values())}
+        events = {event for arrow in agent.arrows.values() for event in arrow.awaited()}
         # An answer to one of the others would be text that waits for a carrier, which may be the very next event.
         direct = {*agent.link.carriers, ToolCalled, PermissionAsked}
         return events | set(agent.link.carriers) if agent.pending or not events <= direct else events
@@ -74,10 +75,10 @@ class Board:
     def awaited_programs(self, agent: Agent, *, to_rewrite: bool = False) -> list[str] | None:
         """The words of which a shell command must hold one for `ToolCalled` to get an answer. None is any call."""
         arrows = [
-            arrow for arrow in agent.arrows.values() if arrow.rewrites >= to_rewrite and arrow.answers(ToolCalled)
+            arrow for arrow in agent.arrows.values() if arrow.rewrites >= to_rewrite and ToolCalled in arrow.awaited()
         ]
         named = [arrow.plugin.programs for arrow in arrows if arrow.plugin]
-        return None if None in named else sorted({str(word) for words in named for word in words or ()})
+        return None if None in named else _sorted(frozenset().union(*filter(None, named)))
 
     async def put_card(self, card: Card) -> None:
         """Add a card, or reload the one of that name. A version that did not load leaves the last good one running."""
@@ -201,12 +202,12 @@ class Board:
         if redraw:
             for arrow in agent.arrows.values():
                 arrow.stale()
-        if not self._changed:
-            self.services.call_later(REFRESH, self._refresh)
-        if not self._unsaved:
-            self.services.call_later(SAVE_FACTS, self.save)
-        self._changed.add(agent)
-        self._unsaved.add(agent)
+        if agent not in self._changed:  # a timer for each agent: one for all would stall every agent when it fires
+            self._changed.add(agent)
+            self.services.call_later(REFRESH, partial(self._refresh, agent))
+        if agent not in self._unsaved:
+            self._unsaved.add(agent)
+            self.services.call_later(SAVE_FACTS, partial(self.save, agent))
         if save and agent.id in self.agents:
             self.services.save_agent(agent)
 
@@ -239,14 +240,13 @@ class Board:
         task.add_done_callback(lambda _: task.cancelled() or task.result())
         return task
 
-    def save(self) -> None:
-        """Store the facts that have changed, and state that a plugin changed through a reference it had kept."""
-        unsaved, self._unsaved = self._unsaved, set()
-        for agent in unsaved:
-            if agent.id in self.agents:
-                self.services.save_agent(agent)
-                for arrow in agent.arrows.values():
-                    arrow.save()
+    def save(self, agent: Agent) -> None:
+        """Store its facts, and large state that a plugin has changed through a reference that it kept."""
+        self._unsaved.discard(agent)
+        if agent.id in self.agents:
+            self.services.save_agent(agent)
+            for arrow in agent.arrows.values():
+                arrow.save()
 
     async def _reconnect(self, arrow: Arrow, why: Why = "reloaded") -> None:
         await arrow.disconnect(why)
@@ -254,9 +254,13 @@ class Board:
             await arrow.connect()
         self.rewire(arrow.agent)
 
-    def _refresh(self) -> None:
-        changed, self._changed = self._changed, set()
-        for agent in changed:
-            agent.link.refresh()
-            for listener in list(self.listeners):
-                listener(agent)
+    def _refresh(self, agent: Agent) -> None:
+        self._changed.discard(agent)
+        agent.link.refresh()
+        for listener in list(self.listeners):
+            listener(agent)
+
+
+@lru_cache(maxsize=32)
+def _sorted(words: frozenset[str]) -> list[str]:
+    return sorted(map(str, words))

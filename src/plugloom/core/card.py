@@ -1,7 +1,7 @@
 """What an arrow can point at, and the checks that a plugin class must pass to become one."""
 
 import inspect
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import lru_cache
@@ -75,10 +75,12 @@ class Card:
         return _marked(self.plugin, "plugloom_action").keys()
 
 
-@lru_cache(maxsize=256)
-def _marked(plugin: Any, mark: str) -> dict[str, Any]:
+def _find_marked(plugin: type[Plugin] | None, mark: str) -> dict[str, Any]:
     members = inspect.getmembers(plugin, inspect.isroutine) if plugin else []
     return {name: getattr(method, mark) for name, method in members if hasattr(method, mark)}
+
+
+_marked: Callable[..., dict[str, Any]] = lru_cache(maxsize=256)(_find_marked)
 
 
 def can_answer(plugin: type[Plugin], event: type[Event]) -> bool:

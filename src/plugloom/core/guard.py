@@ -1,11 +1,10 @@
 """Run plugin code on the host's own thread, under a deadline.
 
-A thread or a process for each plugin costs two thirds of the host's throughput. An alarm costs microseconds, and
-interrupts all that Python can interrupt. For the rest, the host sets `on_entry` to a watchdog that ends the process.
+A thread or a process for each plugin costs two thirds of the host's throughput. An alarm that ticks while plugins
+are at work costs nothing for each call, and interrupts all that Python can. For the rest there is the host's watchdog.
 """
 
 import os
-import signal
 import time
 import traceback
 import types
@@ -25,21 +24,19 @@ CLI_PATIENCE = DEADLINE * 8
 HARD_DEADLINE = DEADLINE * 10
 """After this the watchdog ends the host."""
 
-on_entry: Callable[[], None] | None = None
-_entered: tuple[float, float, float] | None = None
-"""While plugin code runs: the clock and the processor time at its start, and its deadline."""
-_last_seen: object = None
+TICK = 0.05
+"""How often the host calls `interrupt` while plugins are at work."""
+
+wake: Callable[[], None] | None = None
+"""Set by the host while its alarm is off, and called before plugin code runs. Without a host there are no deadlines."""
+_entered: tuple[float, float] | None = None
+"""While plugin code runs: when it began, and its deadline."""
+_first_tick: tuple[object, float] = (None, 0)
+_last_tick: object = None
 
 
 class Overdue(BaseException):
     """Raised inside a plugin that is out of time. It is no Exception, so that `except Exception` lets it pass."""
-
-
-def enforce(watchdog: Callable[[], None]) -> None:
-    """Switch deadlines on. Only a process that owns its main thread and SIGALRM can."""
-    global on_entry
-    on_entry = watchdog
-    signal.signal(signal.SIGALRM, _interrupt)
 
 
 def inside() -> bool:
@@ -48,16 +45,15 @@ def inside() -> bool:
 
 def call(function: Callable[..., T], *args: Any, seconds: float = DEADLINE) -> T:
     global _entered
-    if on_entry is None or _entered is not None:
+    if _entered is not None:
         return function(*args)
-    on_entry()
+    if wake:
+        wake()
     try:
-        _entered = (time.monotonic(), time.thread_time(), seconds)
-        signal.setitimer(signal.ITIMER_REAL, seconds, 0.05)  # again and again, in case the plugin swallows it
+        _entered = (time.monotonic(), seconds)
         return function(*args)
     finally:
         _entered = None
-        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 @types.coroutine
@@ -87,14 +83,17 @@ def describe(error: BaseException) -> tuple[str, str]:
     return what[:300] + place, "".join(traceback.format_list(frames[-20:])) + what[:2000]
 
 
-def _interrupt(_: int, frame: types.FrameType | None) -> None:
-    """The time is up, but a plugin that is only kept from the processor by a busy machine gets longer."""
-    global _last_seen
+def interrupt(_: int, frame: types.FrameType | None) -> None:
+    """The alarm's handler. A plugin that is out of time only because the machine is busy gets longer."""
+    global _first_tick, _last_tick
     if _entered is None or frame is None:
         return
-    began, cpu_before, seconds = _entered
+    if _first_tick[0] is not _entered:
+        _first_tick = (_entered, time.thread_time())
+    began, seconds = _entered
     spent, place = time.monotonic() - began, (began, frame.f_code, frame.f_lasti)
-    stuck, _last_seen = place == _last_seen or time.thread_time() - cpu_before > seconds, place
+    blocked, _last_tick = place == _last_tick, place
+    stuck = spent > seconds and (blocked or time.thread_time() - _first_tick[1] > seconds - TICK)
     importing = any("importlib" in outer.f_code.co_filename for outer, _ in traceback.walk_stack(frame))
     if (stuck and not importing) or spent > LOAD_DEADLINE:  # half an import would break the module for every plugin
         raise Overdue(f"It was interrupted after {spent:.1f} s")

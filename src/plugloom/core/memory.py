@@ -5,6 +5,7 @@ from typing import Any
 import orjson
 
 MAX_BYTES = 4 << 20
+SMALL = 4096
 
 
 class Memory:
@@ -23,7 +24,7 @@ class Memory:
 
     def commit(self) -> bool:
         """Whether `saved` has changed. Raises TypeError, and goes back to `saved`, if the data cannot be kept."""
-        self.touched = False
+        self.touched &= len(self.saved) < SMALL  # the plugin may have kept a reference; looking costs a microsecond
         try:
             encoded = orjson.dumps(self._data)
             if len(encoded) > MAX_BYTES:

@@ -4,6 +4,7 @@ import asyncio
 import faulthandler
 import os
 import re
+import signal
 from typing import NoReturn
 
 from plugloom import paths
@@ -31,19 +32,17 @@ def install() -> None:
     """Switch on the plugins' deadlines, and the watchdog behind them."""
     loop, host, real_exit = asyncio.get_running_loop(), os.getpid(), os._exit
     crash = os.open(paths.run_dir() / "crash", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-    armed = False
 
     def arm() -> None:
-        # Arming starts a thread, so it is done once a second at most. Only a loop that still turns can disarm it.
-        nonlocal armed
-        if not armed:
-            armed = True
-            faulthandler.dump_traceback_later(guard.HARD_DEADLINE + ARMED_FOR, exit=True, file=crash)
-            loop.call_later(ARMED_FOR, disarm)
+        # This takes system calls and a thread, so it is done once a second at most. Only a loop that turns can disarm.
+        guard.wake = None
+        signal.setitimer(signal.ITIMER_REAL, guard.TICK, guard.TICK)
+        faulthandler.dump_traceback_later(guard.HARD_DEADLINE + ARMED_FOR, exit=True, file=crash)
+        loop.call_later(ARMED_FOR, disarm)
 
     def disarm() -> None:
-        nonlocal armed
-        armed = False
+        guard.wake = arm
+        signal.setitimer(signal.ITIMER_REAL, 0)
         faulthandler.cancel_dump_traceback_later()
 
     def exit_unless_plugin(status: int) -> NoReturn:
@@ -53,4 +52,5 @@ def install() -> None:
 
     os._exit = exit_unless_plugin
     faulthandler.enable(crash)
-    guard.enforce(arm)
+    signal.signal(signal.SIGALRM, guard.interrupt)
+    guard.wake = arm

@@ -5,7 +5,7 @@ import logging
 import os
 import time
 from collections.abc import Callable
-from fnmatch import fnmatch
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 LOOK_EVERY = 0.02
@@ -19,7 +19,7 @@ class FileWatch:
 
     def __init__(self, path: Path, callback: Callable[[], object], among: set["FileWatch"], every: float = 0) -> None:
         self.path, self._callback, self._among, self._every = path, callback, among, every
-        self._name = str(path)
+        self._name, self._folder, self._pattern = str(path), str(path.parent), path.name * ("*" in path.name)
         self._looked, self._seen = 0.0, self._fingerprint()
         among.add(self)
 
@@ -43,13 +43,13 @@ class FileWatch:
         }
 
     def _fingerprint(self) -> object:
-        if "*" not in self.path.name:
+        if not self._pattern:
             return _stamp(self._name)
         try:
-            names = [name for name in os.listdir(self.path.parent) if fnmatch(name, self.path.name)]
+            names = [name for name in os.listdir(self._folder) if fnmatchcase(name, self._pattern)]
         except OSError:
             return {}
-        return {name: _stamp(os.path.join(self.path.parent, name)) for name in names}
+        return {name: _stamp(os.path.join(self._folder, name)) for name in names}
 
 
 class Watcher:

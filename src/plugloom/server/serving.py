@@ -70,7 +70,9 @@ async def _serve(ready: Callable[[], None]) -> None:
     socket_file.unlink(missing_ok=True)
     unix = socket.socket(socket.AF_UNIX)
     unix.bind(str(socket_file))
-    host.watch(socket_file, lambda: socket_file.exists() or host.stopping.set())  # nobody could reach us again
+    host.watch(
+        socket_file, lambda: None if socket_file.exists() else host.stopping.set()
+    )  # nobody could reach us again
     await server.startup([unix, tcp])
     gc.freeze()  # what is loaded stays, and a full collection of it would stall every agent
     ready()

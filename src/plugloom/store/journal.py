@@ -92,7 +92,11 @@ class Journal:
 
     def flush(self) -> None:
         with self._lock:
-            batch = [_masked(self._waiting.popleft()) for _ in range(len(self._waiting))]
+            batch = []
+            for _ in range(len(self._waiting)):
+                batch.append(_masked(self._waiting.popleft()))
+                if len(batch) % 8 == 0:
+                    time.sleep(0)  # or an agent's event would wait 5 ms for the interpreter
             if not batch:
                 return
             try:
