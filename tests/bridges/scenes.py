@@ -45,7 +45,8 @@ def file_tools_are_neutral(talk):
     assert "that file is missing" in turn.after(0)
     assert turn.requests[-1].text.count("that file is missing") == 1
     made = talk.seen("ToolFinished")[-1]["call"]
-    assert (made["tool"], made["args"]) == ("Write", {"file_path": f"{talk.box.project}/made.txt", "content": "fresh\n"})
+    assert made["tool"] == "Write"
+    assert made["args"] == {"file_path": f"{talk.box.project}/made.txt", "content": "fresh\n"}
     assert "text stays text" not in talk.look(), "a prompt closes the pane"
 
 

@@ -62,7 +62,9 @@ def rules(*more):
         ("git status && git push -f", ["bash|git push *|deny"], True),
         ("echo $(git push)", ["bash|git push *|deny"], True),
         ("CI=1 git push", ["bash|CI=1 *|deny"], True),
-        ("git diff > out.txt", ["bash|*>*|deny"], True),
+        ("git diff > out.txt && ls", ["bash|* > out.txt|deny"], True),
+        ("git diff 2>&1", ["bash|git *|deny", "bash|git diff|allow"], True),
+        ("git diff 2>&1", ["bash|git push *|deny"], False),
         ("git status", ["bash|*|deny", "bash|git status*|allow"], True),
         ("git status", ["*|*|deny"], True),
         ("git status", ["edit|*|deny"], False),
@@ -79,8 +81,15 @@ def test_no_rewrite_where_a_rule_could_refuse(command, own, refused):
     assert rules(*own).could_refuse(ToolCall("Bash", {"command": command})) is refused
 
 
+def test_no_rewrite_of_another_tool_that_has_rules():
+    write = NAMES.call("write", {"filePath": "a.py"}, "1", Path("/project"))
+    assert not rules("bash|git *|deny").could_refuse(write)
+    assert rules("edit|*.lock|deny").could_refuse(write)
+
+
 def test_a_patch_names_each_file():
-    patch = "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n@@\n-old\n+new\n*** Add File: /c.md\n+text\n*** End Patch"
+    update = "*** Update File: a.py\n*** Move to: b.py\n@@\n-old\n+new"
+    patch = f"*** Begin Patch\n{update}\n*** Add File: /c.md\n+text\n*** End Patch"
 
     call = Calls(Path("/project")).neutral("apply_patch", {"patchText": patch}, "1")
 

@@ -129,7 +129,9 @@ class Conversation:
         return until(lambda: condition(self.look()), timeout, lambda: f"\n{self.look()}")
 
     def wait_status(self, status):
-        until(lambda: self.agent["status"] == status, 30, lambda: f"{self.agent['status']}, not {status}\n{self.look()}")
+        until(
+            lambda: self.agent["status"] == status, 30, lambda: f"{self.agent['status']}, not {status}\n{self.look()}"
+        )
 
     def has_shown(self, text):
         return any(text in re.sub(r"[\s│┃]+", " ", screen) for screen in self.screens)

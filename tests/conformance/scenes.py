@@ -1,4 +1,4 @@
-"""What every CLI must do. The scenes follow each other in one conversation, and each leaves no arrow but the probe's."""
+"""What every CLI must do. The scenes follow each other in one conversation, and leave only the probe's arrow."""
 
 import json
 import os

@@ -51,7 +51,9 @@ def table(header, rows):
 
 
 def cards(hosts):
-    plugins = {point.name: point.load() for point in entry_points(group="plugloom.plugins") if point.dist.name == "plugloom"}
+    plugins = {
+        point.name: point.load() for point in entry_points(group="plugloom.plugins") if point.dist.name == "plugloom"
+    }
     return table(["CLI", *plugins], ([cli.label, *map(cli.word_for, plugins.values())] for cli in hosts))
 
 

@@ -1,7 +1,9 @@
 from tests.conformance.driver import Driver
 
 OWN_EXTENSION = """
-export default (pi) => pi.on("tool_result", async ({ toolName }) => { if (toolName === "bash") await pi.exec("%s", []); });
+export default (pi) => pi.on("tool_result", async ({ toolName }) => {
+  if (toolName === "bash") await pi.exec("%s", []);
+});
 """
 
 

@@ -127,12 +127,11 @@ class OpenCode(Adapter):
         prefix = self.name.upper()
         if _GRAMMAR.has(launch.args, "--pure") or launch.env.get(f"{prefix}_PURE", "").lower() in ("1", "true"):
             return dict.fromkeys({*self.supports} - {Capability.TOOLS}, f"{self.title} loads no plugins with --pure.")
+        views = (Capability.DRAW, Capability.TOAST, Capability.FILL)
         if headless:
-            needy = (Capability.CONTINUE, Capability.DRAW, Capability.TOAST, Capability.FILL)
-            return dict.fromkeys(needy, f"This needs {self.title}'s terminal interface.")
+            return dict.fromkeys([*views, Capability.CONTINUE], f"This needs {self.title}'s terminal interface.")
         if _GRAMMAR.has(launch.args, "--mini"):
-            needy = (Capability.TOAST, Capability.DRAW, Capability.FILL)
-            return dict.fromkeys(needy, f"This needs {self.title}'s full interface, and --mini is given.")
+            return dict.fromkeys(views, f"This needs {self.title}'s full interface, and --mini is given.")
         if launch.env.get(f"{prefix}_TUI_CONFIG"):
             return {Capability.DRAW: f"You have set {prefix}_TUI_CONFIG, which is the only way to add views."}
         return {}

@@ -117,8 +117,9 @@ class OpenCodeLink(ChannelLink):
         await self._step(event)
         call = self._calls.neutral(event["tool"], event["args"], event["callID"])
         # Only in dangerous mode can a rewrite apply, so only then are the rules worth a request.
-        rules = await self._rules(event) if waiting and call.command and self.agent.unattended else None
-        ruled = rules.could_refuse(call) if rules else self.agent.unattended
+        may_apply = waiting and self.agent.unattended
+        rules = await self._rules(event) if may_apply else None
+        ruled = rules.could_refuse(call) if rules else may_apply
         outcome = await self.dispatch(ev.ToolCalled(call, "unknown", ruled, subagent=_subagent(event)), waiting=waiting)
         if not outcome.rewrite or not rules:
             return {"block": outcome.block}

@@ -43,15 +43,22 @@ class Rules:
 
     def could_refuse(self, call: ToolCall) -> bool:
         """Whether a rewrite might get past such a rule or run into one. In doubt it might."""
-        if call.command is None or self.sandboxed:  # Kilo's sandbox has a dialog that only a person can answer
-            return True
+        if call.command is None:
+            return self._any_stands("edit" if call.edits else (call.raw or {}).get("tool", ""), OUTSIDE)
         script = parse(call.command)
-        if not script.complete or self.stand_against("bash", ["", *_subjects(call.command)]):
+        if self.sandboxed or not script.complete:  # Kilo's sandbox has a dialog that only a person can answer
             return True
+        if self.stand_against("bash", ["", *_subjects(call.command)]):  # "" stands for a command that no rule names
+            return True
+        if any(redirect.touches_file for command in script.commands for redirect in command.redirects):
+            return self._any_stands("bash", OUTSIDE)
         # The CLI looks for paths only in the commands that it knows, and would not know the rewritten one.
         words = [word for command in script.commands for word in command.words[1:]]
         leaves = "workdir" in call.args or any(not word.literal or _OUTSIDE_WORD.search(word.text) for word in words)
-        return leaves and any(rule.stands and _fits(OUTSIDE, rule.permission) for rule in self.rules)
+        return leaves and self._any_stands(OUTSIDE)
+
+    def _any_stands(self, *permissions: str) -> bool:
+        return any(rule.stands and _fits(one, rule.permission) for rule in self.rules for one in permissions)
 
 
 def _subjects(text: str) -> Iterator[str]:

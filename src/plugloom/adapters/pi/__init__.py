@@ -26,6 +26,7 @@ _SWITCHES = {
     *("--print", "--continue", "--resume", "--no-session", "--no-tools", "--no-builtin-tools", "--no-extensions"),
     *("--no-skills", "--no-prompt-templates", "--no-themes", "--no-context-files", "--verbose", "--offline"),
 }
+_PICKERS = ("--session", "--fork", "-c", "--continue", "-r", "--resume")
 _APIS = {"chat": "openai-completions", "responses": "openai-responses", "messages": "anthropic-messages"}
 _USUAL_CONTEXT = 128_000  # what pi assumes of a model in models.json
 
@@ -76,10 +77,7 @@ class Pi(Adapter):
         grammar = Grammar(_GRAMMAR.one, optional={arg for arg in args if arg.startswith("--")} - _SWITCHES)
         if not session:
             return grammar.without(args, "")
-        return ["--session", session, *grammar.without(args, "", "--session", "--fork", *_PICKERS)]
-
-
-_PICKERS = ("-c", "--continue", "-r", "--resume")
+        return ["--session", session, *grammar.without(args, "", *_PICKERS)]
 
 
 def _provider(route: ModelRoute) -> Json:
