@@ -81,7 +81,7 @@ def test_imports_only_what_is_built_in(launch):
         return {line.rpartition("|")[2].strip() for line in listing.splitlines()}
 
     with Host(launch.socket) as host:
-        assert imported(launch.folder / "hook.py", "Stop") - imported("-c", "pass") == {"_socket"}
+        assert imported(launch.folder / "hook.pyc", "Stop") - imported("-c", "pass") == {"_socket"}
     assert host.requests
 
 

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from plugloom.plugins.caveman import texts
 from plugloom.testing.model import ScriptedModel, call, error, shell, subagent, write
 from plugloom.testing.model.replies import Call, Reply, Usage
 from tests.conformance.conversation import Conversation, lines_of, set_up
@@ -180,15 +181,15 @@ def test_a_cli_in_the_agents_shell_is_not_the_agent(cli, model, sandbox):
     assert [event["text"] for event in talk.seen("Prompted")] == ["OUTER"]
 
 
-@pytest.mark.bulk
-def test_gemini_as_a_user_who_is_not_root(model, sandbox):
-    """Gemini CLI trusts root's files where it would refuse anybody else's."""
-    cli = set_up(DRIVERS["gemini"], sandbox)
+@every("gemini", "qwen")
+def test_as_a_user_who_is_not_root(cli, model, sandbox):
+    """Gemini CLI takes system settings only from root's files. Qwen Code, which descends from it, could follow."""
+    cli = set_up(DRIVERS[cli], sandbox)
     as_user = [shutil.which("unshare"), "--user", "--map-user=1000", "--map-group=1000"] * (os.getuid() == 0)
     model.on("WHO", shell("id -u; ls -dn ."))
 
     sandbox.run([*as_user, "plugloom", "run", "--with", "caveman", *cli.headless("WHO", *cli.unasked)], check=True)
 
     assert model.turns[-1].results[0].count(str(os.getuid() or 1000)) >= 2
-    assert "<hook_context>" in model.turns[0].new_text
+    assert texts.LEVELS["full"] in model.turns[0].new_text
     assert lines_of(sandbox.root / "own-hook.log") == ["ran"]

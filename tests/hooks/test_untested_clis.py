@@ -13,6 +13,9 @@ import json, pathlib, subprocess, sys
 plugin = pathlib.Path(sys.argv[sys.argv.index("--plugin-dir") + 1])
 hooks = json.loads((plugin / "hooks/hooks.json").read_text())["hooks"]
 for event, payload in json.load(sys.stdin):
+    if event == "meanwhile":
+        subprocess.run(payload, shell=True, capture_output=True, check=True)
+        continue
     command = hooks[event][0].get("hooks", hooks[event])[0]["command"]
     payload = json.dumps({{"conversation_id": "c-1", "hook_event_name": event, **payload}})
     said = subprocess.run(command, shell=True, input=payload, capture_output=True, text=True, check=True).stdout
@@ -63,6 +66,16 @@ def test_cursor(sandbox):
         *(None, {"permission": "deny", "user_message": "no", "agent_message": "no"}),
         *(None, {"additional_context": "Bash error"}, None, None, {"followup_message": "go on"}, None),
     ]
+
+
+def test_a_turn_that_ends_while_the_host_is_away_does_not_stay_working(sandbox):
+    hooks = [
+        ("beforeSubmitPrompt", {"prompt": "hello"}),
+        ("meanwhile", "plugloom ls | grep working && plugloom stop"),
+        ("stop", {"status": "completed"}),
+        ("meanwhile", "for _ in $(seq 30); do plugloom ls | grep idle && break; done"),
+    ]
+    assert play(sandbox, "cursor", "cursor-agent", hooks) == [None, None]
 
 
 def test_auggie(sandbox):

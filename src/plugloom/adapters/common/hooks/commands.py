@@ -1,6 +1,7 @@
 """The shell commands that a CLI is given for its hooks and its status line."""
 
 import math
+import py_compile
 import shlex
 import sys
 from collections.abc import Iterable, Mapping
@@ -20,12 +21,13 @@ def install_client(launch: Launch, notices: Mapping[str, Json]) -> None:
     """`notices` gives, for each event on which the CLI can show text, the answer that shows `HOST_AWAY`."""
     answers = {event: orjson.dumps(answer) + b"\n" for event, answer in notices.items()}
     settings = (str(launch.folder), str(launch.socket), launch.token, guard.CLI_PATIENCE, answers)
-    launch.write("hook.py", f"{files(__package__).joinpath('client.py').read_text()}\n\nmain{settings!a}\n")
+    source = launch.write("hook.py", f"{files(__package__).joinpath('client.py').read_text()}\n\nmain{settings!a}\n")
+    py_compile.compile(str(source), f"{source}c", doraise=True, optimize=2)  # compiling is most of what it would cost
 
 
 def hook_command(launch: Launch, event: str, *, unless: str = "") -> str:
     """It succeeds even if Python or the folder has gone. With the variable `unless` set, it does nothing."""
-    client = shlex.join([sys.executable, "-I", "-S", str(launch.folder / "hook.py"), event])
+    client = shlex.join([sys.executable, "-I", "-S", str(launch.folder / "hook.pyc"), event])
     check = f'[ -n "${unless}" ] || ' if unless else ""
     return f"{check}{client} 2>/dev/null || true"
 
