@@ -3,6 +3,7 @@
 import os
 import platform
 import shutil
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 from urllib.parse import urlsplit
@@ -20,12 +21,12 @@ _QUESTIONS: dict[Kind, tuple[str, ...]] = {
 }
 
 
-def draft(kind: Kind, text: str = "") -> str:
-    """The report, as Markdown. Without a `text`, it has questions to answer."""
+def draft(kind: Kind, clis: Collection[str], text: str = "") -> str:
+    """The report, as Markdown, with the versions of the `clis` in use. Without a `text`, it has questions to answer."""
     answers = f"{text}\n\n" if text else "".join(f"## {question}\n\n\n" for question in _QUESTIONS[kind])
     system = f"macOS {platform.mac_ver()[0]}" if platform.system() == "Darwin" else _linux()
     own = [f"plugloom {plugloom.__version__}", f"Python {platform.python_version()}", f"{system}, {platform.machine()}"]
-    return answers + "## Versions\n" + "".join(f"- {line}\n" for line in (*own, *_clis()))
+    return answers + "## Versions\n" + "".join(f"- {line}\n" for line in (*own, *_versions(clis)))
 
 
 def tracker() -> str:
@@ -65,8 +66,10 @@ def _linux() -> str:
         return platform.system()
 
 
-def _clis() -> list[str]:
-    found = {one.title: path for one in adapters.every() if (path := shutil.which(one.program or one.name))}
+def _versions(clis: Collection[str]) -> list[str]:
+    """Only of the CLIs that plugloom knows: the name of any other program may be private."""
+    used = [adapter for adapter in adapters.every() if adapter.name in clis]
+    found = {adapter.title: path for adapter in used if (path := shutil.which(adapter.program or adapter.name))}
     with ThreadPoolExecutor(4) as pool:
         versions = pool.map(lambda path: installed_version(path, os.environ), found.values())
     return [f"{title} {version or '(version unknown)'}" for title, version in zip(found, versions, strict=True)]

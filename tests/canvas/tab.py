@@ -71,14 +71,15 @@ class Tab:
             self.arrow(source, card)
             .locator(".react-flow__edge-path")
             .evaluate("""path => {
-                const { x, y } = path.getPointAtLength(path.getTotalLength() * 0.15).matrixTransform(path.getScreenCTM());
+                const along = path.getPointAtLength(path.getTotalLength() * 0.5);
+                const { x, y } = along.matrixTransform(path.getScreenCTM());
                 return { x, y };
             }""")
         )
         self.page.mouse.click(**point)
 
     def position(self, name):
-        return self.node(name).evaluate("node => node.style.transform")
+        return self.node(name).evaluate("node => node.style.transform.match(/-?[\\d.]+/g).map(Number)")
 
     def serious_violations(self):
         """What axe finds on the screen as it is now."""

@@ -1,7 +1,8 @@
 import { ReactFlowProvider } from "@xyflow/react";
 import { CloudOff, KeyRound, RefreshCw, X } from "lucide-react";
-import { Component, Fragment, type ReactNode, useEffect } from "react";
+import { Component, Fragment, type ReactNode, useEffect, useRef } from "react";
 import { Board } from "./board/Board";
+import { remove } from "./board/intents";
 import { Welcome } from "./board/Welcome";
 import { Catalogue } from "./catalogue/Catalogue";
 import { NewAgent } from "./dialogs/NewAgent";
@@ -33,9 +34,12 @@ export function App() {
 
 function shortcut(event: KeyboardEvent) {
   const typing = (event.target as Element).closest("input:not([type=checkbox]), textarea, select, [contenteditable]");
-  const covered = document.querySelector("dialog[open], [popover]:popover-open, .enlarged");
+  const covered = document.querySelector("dialog[open], .menu:popover-open, .enlarged");
   if (typing || covered || event.ctrlKey || event.metaKey || event.altKey) return;
+  const { selected } = useUi.getState();
+  const onNoControl = (event.target as Element).matches("body, .panel-head h2");
   if (event.key === "Escape") select(null);
+  else if (["Delete", "Backspace"].includes(event.key) && selected && onNoControl) remove(selected);
   else if (event.key === "n") openDialog(<NewAgent />);
   else if (event.key === "/") {
     usePreferences.setState({ catalogue: true });
@@ -91,12 +95,18 @@ function Banner() {
 function Overlays() {
   const dialogs = useUi((ui) => ui.dialogs);
   const toasts = useUi((ui) => ui.toasts);
+  const tray = useRef<HTMLDivElement>(null);
+  // Showing it again puts it above any dialog.
+  useEffect(() => {
+    if (toasts.length) tray.current?.hidePopover();
+    tray.current?.showPopover();
+  }, [toasts]);
   return (
     <>
       {dialogs.map((dialog, depth) => (
         <Fragment key={depth}>{dialog}</Fragment>
       ))}
-      <div className="toasts" role="status">
+      <div ref={tray} popover="manual" className="toasts" role="status">
         {toasts.map(({ id, text, bad }) => (
           <div key={id} className="toast" data-bad={bad}>
             <p>

@@ -8,6 +8,7 @@ import typer
 
 from plugloom import feedback as reports
 from plugloom.core.text import one_line
+from plugloom.launch.client import HostError, request
 
 from .desktop import browse, copy
 from .output import say
@@ -29,7 +30,7 @@ def feedback(
         reports.set_tracker(tracker)
         return say(f"Reports open at {reports.tracker()}" if reports.tracker() else "Reports are copied.")
     text = " ".join(words or ())
-    body, tracker = reports.draft("idea" if idea else "problem", text), reports.tracker()
+    body, tracker = reports.draft("idea" if idea else "problem", _clis_in_use(), text), reports.tracker()
     say(body)
     question = f"Open this at {tracker}?" if tracker else "No tracker is set. Copy this?"
     if not (yes or (sys.stdin.isatty() and typer.confirm(question, default=True))):
@@ -40,3 +41,11 @@ def feedback(
     filled = urlencode({"title": one_line(text, 80), "body": body}, errors="replace")
     address = parts._replace(query="&".join(filter(None, [parts.query, filled]))).geturl()
     return say("Opened. Nothing is filed until you submit it there." if browse(address) else f"Open {address}")
+
+
+def _clis_in_use() -> set[str]:
+    """The problem may be that the host does not run."""
+    try:
+        return {agent["cli"] for agent in request("GET", "/v1/agents", timeout=5)}
+    except HostError:
+        return set()

@@ -8,11 +8,14 @@ import {
   useReactFlow,
 } from "@xyflow/react";
 import { BrushCleaning, LayoutGrid, Maximize, ZoomIn, ZoomOut } from "lucide-react";
-import { type DragEvent, type KeyboardEvent, useMemo, useRef } from "react";
+import { type DragEvent, type FocusEvent, type KeyboardEvent, useMemo, useRef } from "react";
 import { useShallow } from "zustand/shallow";
-import { clearAgent, move } from "../host/actions";
+import { clearAgent } from "../host/actions";
 import { nodeId, parse, parseArrow } from "../host/ids";
+import { move } from "../host/positions";
 import { arrowOf, nameOf, useBoard } from "../host/store";
+import { holdStill } from "../host/stream";
+import { focusPanel } from "../inspector/parts";
 import { Button, IconButton } from "../ui/controls";
 import { attempt, select, useUi } from "../ui/state";
 import { AgentNode } from "./AgentNode";
@@ -21,6 +24,7 @@ import { CardNode } from "./CardNode";
 import { DefaultsNode } from "./DefaultsNode";
 import { arrowIds } from "./graph";
 import { remove, switchOn } from "./intents";
+import { usualSize } from "./layout";
 import { useCamera } from "./useCamera";
 import { useNodes } from "./useNodes";
 
@@ -29,9 +33,10 @@ const NODE_TYPES = { agent: AgentNode, card: CardNode, defaults: DefaultsNode };
 const EDGE_TYPES = { arrow: ArrowEdge };
 const CROWD = 16;
 const FAR = 0.72;
+const NODE_HELP = "Enter opens it, with a switch for each arrow. After Space, the arrow keys move it.";
 const HELP = {
-  "node.a11yDescription.default": "Enter opens it, with a switch for each arrow. Arrow keys then move it.",
-  "node.a11yDescription.keyboardDisabled": "Enter opens it, with a switch for each arrow. Arrow keys then move it.",
+  "node.a11yDescription.default": NODE_HELP,
+  "node.a11yDescription.keyboardDisabled": NODE_HELP,
   "edge.a11yDescription.default": "Enter opens this arrow. Delete switches it off.",
 };
 
@@ -57,8 +62,9 @@ const onConnectEnd: OnConnectEnd = (event, { fromNode, toNode }) => {
 function useEdges(): Edge[] {
   const ids = useBoard(useShallow(arrowIds));
   const selected = useUi((ui) => ui.selected);
+  const cards = useBoard((board) => board.cards);
   return useMemo(() => {
-    const board = useBoard.getState();
+    const board = { ...useBoard.getState(), cards };
     return ids.flatMap((id) => {
       const ends = parseArrow(id);
       if (!ends) return [];
@@ -75,7 +81,7 @@ function useEdges(): Edge[] {
         focusable: ids.length <= CROWD,
       };
     });
-  }, [ids, selected]);
+  }, [ids, cards, selected]);
 }
 
 export function Board() {
@@ -93,12 +99,21 @@ export function Board() {
     if (under && joinable(card, under)) return join(under, card);
     const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
     camera.takeOver();
-    attempt(move({ [card]: { x: Math.round(x - 135), y: Math.round(y - 30) } }));
+    attempt(
+      move({ [card]: { x: Math.round(x - usualSize(card).width / 2), y: Math.round(y - usualSize(card).height / 2) } }),
+    );
   }
 
   function onKeyDown({ key, target }: KeyboardEvent) {
     const id = (target as Element).getAttribute("data-id");
-    if (id && (key === "Delete" || key === "Backspace")) remove(id);
+    if (!id) return;
+    if (key === "Delete" || key === "Backspace") remove(id);
+    if (key === "Enter") requestAnimationFrame(focusPanel);
+  }
+
+  function onFocus({ target }: FocusEvent) {
+    const id = target.closest<HTMLElement>(".react-flow__node")?.dataset.id;
+    if (id && target.matches(":focus-visible:not(textarea)")) camera.reveal(id);
   }
 
   return (
@@ -108,6 +123,7 @@ export function Board() {
       aria-label="Board"
       data-crowded={edges.length > CROWD}
       onKeyDown={onKeyDown}
+      onFocus={onFocus}
       onDragOver={(event) => event.dataTransfer.types.includes(CARD_DRAG) && event.preventDefault()}
       onDrop={onDrop}
     >
@@ -128,8 +144,14 @@ export function Board() {
           if (event) camera.takeOver();
           frame.current?.toggleAttribute("data-far", zoom < FAR);
         }}
-        onConnectStart={(_, { nodeId }) => frame.current?.setAttribute("data-drawing-from", parse(nodeId ?? "").kind)}
+        onMoveStart={(event) => event && holdStill(true)}
+        onMoveEnd={(event) => event && holdStill(false)}
+        onConnectStart={(_, { nodeId }) => {
+          holdStill(true);
+          frame.current?.setAttribute("data-drawing-from", parse(nodeId ?? "").kind);
+        }}
         onConnectEnd={(event, connection) => {
+          holdStill(false);
           frame.current?.removeAttribute("data-drawing-from");
           onConnectEnd(event, connection);
         }}
@@ -143,6 +165,7 @@ export function Board() {
         multiSelectionKeyCode={null}
         panActivationKeyCode={null}
         zoomOnDoubleClick={false}
+        autoPanOnNodeFocus={false}
         panOnScroll
         minZoom={0.15}
         maxZoom={1.5}

@@ -8,7 +8,7 @@ import { CardMark, KINDS } from "../ui/marks";
 import { View } from "../ui/View";
 import { Handles } from "./parts";
 
-const ROWS = 6;
+const ROWS = 4;
 
 export const CardNode = ({ id }: NodeProps) => <CardFace id={id} />;
 

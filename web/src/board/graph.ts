@@ -8,7 +8,9 @@ import type { Board } from "../host/types";
 export function sources(board: Board) {
   const placed = Object.keys(board.positions).filter((id) => parse(id).kind === "defaults");
   const projects = ["", ...Object.keys(board.defaults)].map((project) => nodeId("defaults", project));
-  const agents = Object.values(board.agents).sort((a, b) => a.started - b.started);
+  const agents = Object.values(board.agents).sort(
+    (a, b) => a.project.localeCompare(b.project) || a.started - b.started,
+  );
   return [...new Set([...projects, ...placed]), ...agents.map((agent) => nodeId("agent", agent.id))];
 }
 

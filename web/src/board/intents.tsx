@@ -1,8 +1,9 @@
 /** What a drag, a key or a switch asks for, with a question first where one is due. */
 
 import { DrawArrow } from "../dialogs/DrawArrow";
-import { clearAgent, deleteArrow, move, putArrow, restart } from "../host/actions";
+import { clearAgent, deleteArrow, putArrow, restart } from "../host/actions";
 import { parse, parseArrow } from "../host/ids";
+import { move } from "../host/positions";
 import { arrowOf, nameOf, useBoard } from "../host/store";
 import { confirmFirst } from "../ui/Dialog";
 import { count } from "../ui/format";

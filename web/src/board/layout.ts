@@ -10,9 +10,9 @@ type Points = Record<string, Point>;
 const GAP = 20;
 const LANE = 130; // between the cards and the agents, for the arrows
 const USUAL = {
-  agent: { width: 330, height: 136 },
-  card: { width: 270, height: 60 },
-  defaults: { width: 330, height: 100 },
+  agent: { width: 356, height: 136 },
+  card: { width: 300, height: 60 },
+  defaults: { width: 356, height: 100 },
 };
 
 export const usualSize = (id: string): Size => USUAL[parse(id).kind];
@@ -29,27 +29,32 @@ function clearOf(others: Box[], box: Box): Box {
 }
 
 /** The board grows outwards in the shape of a screen: each further pair of columns comes with more height. */
-function agentPlace(taken: Box[], size: Size): Box {
-  for (let step = 0; ; step++) {
-    const [pairs, height] = [1 + Math.floor(step / 4), 700 + step * 100];
-    for (let column = 0; column < pairs * 2; column++) {
-      const out = LANE + Math.floor(column / 2) * (USUAL.agent.width + 2 * GAP);
-      const x = column % 2 ? USUAL.card.width + out : -out - size.width;
-      const box = clearOf(taken, { x, y: 0, ...size });
-      if (box.y + size.height <= height) return box;
-    }
+const room = (stage: number) => ({ columns: 2 + 2 * Math.floor(stage / 5), height: 460 + stage * 110 });
+
+function agentPlace(taken: Box[], size: Size, stage: number): Box {
+  const { columns, height } = room(stage);
+  for (let column = 0; column < columns; column++) {
+    const out = LANE + Math.floor(column / 2) * (USUAL.agent.width + 2 * GAP);
+    const x = column % 2 ? USUAL.card.width + out : -out - size.width;
+    const box = clearOf(taken, { x, y: 0, ...size });
+    if (box.y + size.height <= height) return box;
   }
+  return agentPlace(taken, size, stage + 1);
 }
 
-/** Positions for those of `ids` that have none yet. */
+/** Positions for those of `ids` that have none yet. Many at once fill column after column, and so stay in order. */
 export function place(ids: string[], positions: Points, sizeOf: (id: string) => Size): Points {
   const fresh = ids.filter((id) => !positions[id]);
   if (!fresh.length) return {};
+  const isCard = (id: string) => parse(id).kind === "card";
+  const needed = fresh.reduce((sum, id) => sum + (isCard(id) ? 0 : sizeOf(id).height + GAP), 0);
+  let stage = 0;
+  while (room(stage).columns * room(stage).height < needed) stage++;
+
   const taken = Object.entries(spread(ids, positions, sizeOf)).map(([id, point]) => ({ ...point, ...sizeOf(id) }));
   const placed: Points = {};
   for (const id of fresh) {
-    const box =
-      parse(id).kind === "card" ? clearOf(taken, { x: 0, y: 0, ...sizeOf(id) }) : agentPlace(taken, sizeOf(id));
+    const box = isCard(id) ? clearOf(taken, { x: 0, y: 0, ...sizeOf(id) }) : agentPlace(taken, sizeOf(id), stage);
     taken.push(box);
     placed[id] = { x: box.x, y: box.y };
   }

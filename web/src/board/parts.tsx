@@ -1,7 +1,7 @@
 /** What the nodes have in common. */
 
 import { Handle, Position } from "@xyflow/react";
-import { Plus } from "lucide-react";
+import { Plus, ShieldOff } from "lucide-react";
 import { memo, type SyntheticEvent } from "react";
 import { arrowId } from "../host/ids";
 import { useBoard } from "../host/store";
@@ -36,13 +36,14 @@ type ChipProps = { source: string; card: string; state?: State; reason?: string 
 const Chip = memo(function Chip({ source, card, state, reason }: ChipProps) {
   const title = useBoard((board) => board.cards[card]?.title ?? card);
   const approves = useBoard((board) => board.cards[card]?.approves);
-  const Icon = STATE_ICONS[state ?? "default"];
+  const danger = approves && state === "live";
+  const Icon = danger ? ShieldOff : STATE_ICONS[state ?? "default"];
   return (
     <button
       type="button"
       className="chip nodrag nokey"
       data-state={state ?? "default"}
-      data-danger={approves && state === "live"}
+      data-danger={danger}
       aria-label={`${title}: ${state ?? "default"}`}
       title={[state, reason].filter(Boolean).join(": ")}
       onClick={(event) => {

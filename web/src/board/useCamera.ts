@@ -2,9 +2,13 @@
 
 import { type Node, useReactFlow } from "@xyflow/react";
 import { type RefObject, useEffect, useEffectEvent, useRef } from "react";
+import { parseArrow } from "../host/ids";
+import { useBoard } from "../host/store";
 import { useUi } from "../ui/state";
 
 const MARGIN = 24;
+/** The room that the empty board's greeting takes. */
+const WELCOME = 250;
 const glide = () => (matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 250);
 
 export function useCamera(frame: RefObject<HTMLElement | null>, nodes: Node[], ready: boolean) {
@@ -15,14 +19,15 @@ export function useCamera(frame: RefObject<HTMLElement | null>, nodes: Node[], r
   const selected = useUi((ui) => ui.selected);
 
   function fit() {
-    const padding = { x: "40px", top: "40px", bottom: "72px" } as const;
+    const welcome = Object.keys(useBoard.getState().agents).length ? 0 : WELCOME;
+    const padding = { x: "40px", top: `${40 + welcome}px`, bottom: "72px" } as const;
     flow.fitView({ padding, maxZoom: 1, duration: fitted.current ? glide() : 0 });
     fitted.current = true;
     manual.current = false;
   }
 
   /** Move the view just as far as it takes to show the node. */
-  const reveal = useEffectEvent((id: string) => {
+  function reveal(id: string) {
     const node = nodes.find((node) => node.id === id);
     if (!node || !frame.current) return;
     const { x, y, zoom } = flow.getViewport();
@@ -31,7 +36,7 @@ export function useCamera(frame: RefObject<HTMLElement | null>, nodes: Node[], r
     const dx = shift(x + node.position.x * zoom, node.measured?.width, frame.current.clientWidth);
     const dy = shift(y + node.position.y * zoom, node.measured?.height, frame.current.clientHeight);
     if (dx || dy) flow.setViewport({ x: x + dx, y: y + dy, zoom }, { duration: glide() });
-  });
+  }
 
   const refit = useEffectEvent(() => ready && !manual.current && !selected && fit());
   // biome-ignore lint/correctness/useExhaustiveDependencies: it fits again when nodes come or go
@@ -43,8 +48,9 @@ export function useCamera(frame: RefObject<HTMLElement | null>, nodes: Node[], r
     return () => removeEventListener("resize", resized);
   }, []);
 
+  const revealSelected = useEffectEvent(reveal);
   useEffect(() => {
-    if (selected) reveal(selected);
+    if (selected) revealSelected(parseArrow(selected)?.source ?? selected);
   }, [selected]);
 
   const found = ready && nodes.some((node) => node.id === sought?.id);
@@ -59,5 +65,5 @@ export function useCamera(frame: RefObject<HTMLElement | null>, nodes: Node[], r
     manual.current = true;
   }
 
-  return { fit, takeOver };
+  return { fit, reveal, takeOver };
 }

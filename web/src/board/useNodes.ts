@@ -3,10 +3,10 @@
 import type { Node, OnNodesChange } from "@xyflow/react";
 import { useEffect, useMemo, useRef, useState } from "react";
 import { useShallow } from "zustand/shallow";
-import { move } from "../host/actions";
 import { parse } from "../host/ids";
+import { move } from "../host/positions";
 import { nameOf, useBoard } from "../host/store";
-import { setDragging } from "../host/stream";
+import { holdStill } from "../host/stream";
 import type { Point } from "../host/types";
 import { attempt, select, useUi } from "../ui/state";
 import { nodeIds } from "./graph";
@@ -16,6 +16,7 @@ const NO_DATA = {};
 
 export function useNodes() {
   const ids = useBoard(useShallow(nodeIds));
+  const names = useBoard(useShallow((board) => ids.map((id) => nameOf(board, id))));
   const positions = useBoard((board) => board.positions);
   const selected = useUi((ui) => ui.selected);
   const [sizes, setSizes] = useState<Record<string, Size>>({});
@@ -31,12 +32,13 @@ export function useNodes() {
 
   const last = useRef(new Map<string, Node>());
   const nodes = useMemo(() => {
-    const made = ids.map((id): Node => {
+    const made = ids.map((id, index): Node => {
       const position = dragged[id] ?? shown[id] ?? { x: 0, y: 0 };
       const old = last.current.get(id);
       const unmoved = old?.position.x === position.x && old.position.y === position.y;
-      if (unmoved && old.measured === sizes[id] && old.selected === (id === selected)) return old;
-      const ariaLabel = nameOf(useBoard.getState(), id);
+      const ariaLabel = names[index];
+      if (unmoved && old.measured === sizes[id] && old.selected === (id === selected) && old.ariaLabel === ariaLabel)
+        return old;
       return {
         id,
         type: parse(id).kind,
@@ -49,7 +51,7 @@ export function useNodes() {
     });
     last.current = new Map(made.map((node) => [node.id, node]));
     return made;
-  }, [ids, shown, dragged, sizes, selected]);
+  }, [ids, names, shown, dragged, sizes, selected]);
 
   const onNodesChange: OnNodesChange = (changes) => {
     for (const change of changes) {
@@ -60,9 +62,11 @@ export function useNodes() {
       }
       if (change.type === "position" && change.position) {
         const moved = { [change.id]: { x: Math.round(change.position.x), y: Math.round(change.position.y) } };
-        setDragging(!!change.dragging);
+        holdStill(!!change.dragging);
         setDragged(change.dragging ? moved : {});
-        if (!change.dragging) attempt(move(moved));
+        // Nodes that were pushed down stay where the person saw them.
+        const pushed = Object.entries(shown).filter(([id, { y }]) => y !== positions[id]?.y);
+        if (!change.dragging) attempt(move({ ...Object.fromEntries(pushed), ...moved }));
       }
     }
   };

@@ -1,8 +1,8 @@
 import { useState } from "react";
 import { nodeIds } from "../board/graph";
 import { place, usualSize } from "../board/layout";
-import { move } from "../host/actions";
 import { nodeId } from "../host/ids";
+import { move } from "../host/positions";
 import { shortPath, useBoard } from "../host/store";
 import { FormDialog } from "../ui/Dialog";
 import { select } from "../ui/state";

@@ -66,11 +66,7 @@ export function NewAgent() {
         />
       </div>
       <FolderField value={wish.folder} found={found} onChange={(folder) => change({ folder })} />
-      <Field
-        label="Work in a new git worktree"
-        hint="A checkout of its own beside the repository, so agents do not edit the same files."
-        inline
-      >
+      <Field label="Work in a new git worktree" hint="Its own checkout, beside the repository." inline>
         {(control) => (
           <Switch
             {...control}

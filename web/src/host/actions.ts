@@ -2,8 +2,7 @@
 
 import { api, route } from "./api";
 import { parse } from "./ids";
-import { useBoard } from "./store";
-import type { Options, Point } from "./types";
+import type { Options } from "./types";
 
 function arrowPath(source: string, card: string) {
   const { kind, key } = parse(source);
@@ -27,10 +26,3 @@ export function press(node: string, button: string) {
 
 export const cardAction = <T>(card: string, name: string, body: unknown) =>
   api<T>("POST", route`/v1/cards/${card}/actions/${name}`, body);
-
-/** Null takes a node off the board. */
-export function move(moves: Record<string, Point | null>) {
-  const merged = Object.entries({ ...useBoard.getState().positions, ...moves });
-  useBoard.setState({ positions: Object.fromEntries(merged.filter((entry): entry is [string, Point] => !!entry[1])) });
-  return api("PATCH", "/v1/canvas/positions", moves);
-}

@@ -1,6 +1,7 @@
 /** Keep the store in step with the host. The host sends a frame only when this tab has asked for the next. */
 
 import { api, type Refusal, socket } from "./api";
+import { justMoved } from "./positions";
 import { EMPTY, useBoard } from "./store";
 import type { Board } from "./types";
 
@@ -13,22 +14,32 @@ type Frame = {
 
 const RETRY_MS = 1000;
 const PULSE_MS = 6000;
-const WHILE_DRAGGING_MS = 600;
-let dragging = false;
+const LONGEST_HOLD_MS = 8000;
 let build: string | undefined;
 
-/** Ask for fewer frames, so that the drag has the main thread. */
-export function setDragging(now: boolean) {
-  dragging = now;
+let hold: { over: Promise<void>; end: () => void } | undefined;
+
+/** While the person drags, the board holds still: the drag has the main thread, and no target moves from under it. */
+export function holdStill(dragging: boolean) {
+  if (dragging && !hold) {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const timer = setTimeout(holdStill, LONGEST_HOLD_MS, false);
+    hold = { over: promise.then(() => clearTimeout(timer)), end: resolve };
+  } else if (!dragging) {
+    hold?.end();
+    hold = undefined;
+  }
 }
+
+export const isHeld = () => !!hold;
 
 export function follow() {
   const stream = socket("/v1/canvas/stream");
-  const next = () => stream.readyState === WebSocket.OPEN && stream.send("next");
-  stream.onmessage = ({ data }) => {
+  stream.onmessage = async ({ data }) => {
+    await hold?.over;
+    if (stream.readyState !== WebSocket.OPEN) return;
     apply(JSON.parse(data));
-    if (dragging) setTimeout(next, WHILE_DRAGGING_MS);
-    else next();
+    stream.send("next");
   };
   async function lost() {
     clearInterval(pulse);
@@ -60,6 +71,8 @@ const knock = () =>
 
 function apply({ changes, now, hello }: Frame) {
   const before = hello ? EMPTY : useBoard.getState();
+  for (const node in changes.positions)
+    if (!hello && justMoved(node) && node in before.positions) delete changes.positions[node];
   const sections = Object.entries(changes).map(([name, changed]) => {
     const merged = Object.entries({ ...before[name as keyof Board], ...changed });
     // Without a prototype, a card may be called "constructor".

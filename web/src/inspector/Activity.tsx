@@ -43,9 +43,7 @@ export function Activity({ agent }: { agent: string }) {
       )}
       {!!entries?.length && (
         <div>
-          <p className="hint">
-            Listed here: {cost({ ms: sum("ms"), tokens: sum("tokens") })}. Tokens with ≈ are estimates.
-          </p>
+          <p className="hint">Together: {cost({ ms: sum("ms"), tokens: sum("tokens") })} (≈ is an estimate)</p>
           <ol className="timeline">
             {entries.toReversed().map((entry) => (
               <Line key={entry.id} entry={entry} agent={agent} />

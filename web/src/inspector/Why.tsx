@@ -1,7 +1,7 @@
 /** Recent tool calls, each with why every card did or did not act on it. */
 
 import { MessageCircleQuestion } from "lucide-react";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { api, route } from "../host/api";
 import { useBoard } from "../host/store";
 import { Blank, Notice, Prose } from "../ui/controls";
@@ -29,6 +29,9 @@ export function Why({ agent, call = "" }: { agent: string; call?: string }) {
   const [match, setMatch] = useState("");
   const path = route`/v1/agents/${agent}/why?limit=10&call=${call}&match=${match}`;
   const { data: calls, error } = useLoad(() => api<Call[]>("GET", path), path, { every: call ? 0 : 3000 });
+  // Later calls arrive folded, so what is being read stays open.
+  const latestAtFirst = useRef<string>(undefined);
+  latestAtFirst.current ??= calls?.at(-1)?.id;
   if (call)
     return calls?.[0] ? (
       <Reasons {...calls[0]} />
@@ -51,8 +54,8 @@ export function Why({ agent, call = "" }: { agent: string; call?: string }) {
           it.
         </Blank>
       )}
-      {calls?.toReversed().map((one, index) => (
-        <details key={`${one.id} ${one.time}`} className="call" open={index === 0 || undefined}>
+      {calls?.toReversed().map((one) => (
+        <details key={`${one.id} ${one.time}`} className="call" open={one.id === latestAtFirst.current}>
           <summary>
             <code>{one.call}</code>
             <span className="hint">
@@ -78,11 +81,22 @@ function Reasons({ cards }: Call) {
           <dt>{known[card]?.title ?? card}</dt>
           {lines.map((line, index) => (
             <dd key={index}>
-              <Prose text={line} />
+              <Reason text={line} />
             </dd>
           ))}
         </div>
       ))}
     </dl>
+  );
+}
+
+/** A line mostly starts with what it is about, such as a rule's name. */
+function Reason({ text }: { text: string }) {
+  const about = /^[^:]{1,40}:(?= )/.exec(text)?.[0] ?? "";
+  return (
+    <>
+      <b>{about}</b>
+      <Prose text={text.slice(about.length)} />
+    </>
   );
 }

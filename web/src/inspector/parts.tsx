@@ -1,7 +1,7 @@
 /** What the panels have in common. */
 
 import { ChevronRight, X } from "lucide-react";
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, useEffect } from "react";
 import { switchOff, switchOn } from "../board/intents";
 import { arrowId, parse } from "../host/ids";
 import { arrowOf, nameOf, useBoard } from "../host/store";
@@ -9,26 +9,27 @@ import { IconButton, Prose, Switch } from "../ui/controls";
 import { CardMark, KINDS, StatePill } from "../ui/marks";
 import { select } from "../ui/state";
 
-let opener: Element | null = null;
+/** What had the focus before the inspector, and gets it back. */
+let opener: HTMLElement | null = null;
 
-/** It takes the focus from a keyboard user, unless they are on a node, which they may want to move. */
+export const focusPanel = () => document.querySelector<HTMLElement>(".panel-head h2")?.focus();
+
+function giveFocusBack() {
+  if (document.activeElement === document.body && !document.querySelector(".inspector"))
+    opener?.focus({ preventScroll: true });
+}
+
 export function PanelHead({ title, before, after }: { title: string; before?: ReactNode; after?: ReactNode }) {
-  const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => {
-    const from = document.activeElement;
-    if (from !== document.body && !from?.closest(".inspector")) opener = from;
-    if (from === document.body || from?.matches("button:focus-visible, .react-flow__edge:focus-visible"))
-      heading.current?.focus();
-    const giveBack = () =>
-      document.activeElement === document.body &&
-      !document.querySelector(".inspector") &&
-      (opener as HTMLElement | null)?.focus({ preventScroll: true });
-    return () => void requestAnimationFrame(giveBack);
+    const from = document.activeElement as HTMLElement;
+    if (from !== document.body && !from.closest(".inspector")) opener = from;
+    if (from === document.body || from.matches("button:focus-visible")) focusPanel();
+    return () => void requestAnimationFrame(giveFocusBack);
   }, []);
   return (
     <div className="panel-head">
       {before}
-      <h2 ref={heading} className="cut grow" tabIndex={-1} title={title}>
+      <h2 className="cut grow" tabIndex={-1} title={title}>
         {title}
       </h2>
       {after}

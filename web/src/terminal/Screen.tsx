@@ -1,14 +1,15 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
+import "./styling";
 import { use, useEffect, useRef } from "react";
 import { route, socket } from "../host/api";
-import { useBoard } from "../host/store";
-import { NONCE } from "../ui/nonce";
 import { attempt, useUi } from "../ui/state";
 
 const FONT = '"JetBrains Mono", ui-monospace, Menlo, "DejaVu Sans Mono", monospace';
 const FINISHED = 4000;
+/** CLIs take it for a new line, while xterm.js would send Shift+Enter as Enter. */
+const ALT_ENTER = "\x1b\r";
 /** xterm.js measures the font once. */
 const fontLoaded = document.fonts.load(`12px ${FONT}`).catch(() => []);
 
@@ -26,37 +27,14 @@ const THEME = {
   brightBlack: "#8b8f9e",
 };
 
-/** The document as xterm.js gets it. It adds style sheets and style attributes, which the policy would refuse. */
-const policed = new Proxy(document, {
-  get(target, name) {
-    if (name === "createElement") return createElement;
-    const value = Reflect.get(target, name);
-    return typeof value === "function" ? value.bind(target) : value;
-  },
-});
-
-function createElement(tag: string) {
-  const element = document.createElement(tag);
-  if (tag === "style") element.nonce = NONCE;
-  if (tag === "span") element.setAttribute = setThroughStyleObject;
-  return element;
-}
-
-function setThroughStyleObject(this: HTMLElement, name: string, value: string) {
-  if (name === "style") this.style.cssText = value;
-  else Element.prototype.setAttribute.call(this, name, value);
-}
-
 export default function Screen({ agent, name, fontSize }: { agent: string; name: string; fontSize: number }) {
   use(fontLoaded);
   const frame = useRef<HTMLDivElement>(null);
-  const live = useBoard((board) => board.link === "live");
 
   useEffect(() => {
     const element = frame.current;
-    if (!element || !live) return;
+    if (!element) return;
     const terminal = new Terminal({
-      documentOverride: policed,
       fontFamily: FONT,
       fontSize,
       theme: THEME,
@@ -70,9 +48,11 @@ export default function Screen({ agent, name, fontSize }: { agent: string; name:
     terminal.open(element);
     terminal.textarea?.setAttribute("aria-label", `Terminal of ${name}`);
     terminal.attachCustomKeyEventHandler((event) => {
-      if (event.key !== "F6") return true;
+      const newLine = event.key === "Enter" && event.shiftKey;
+      if (event.key !== "F6" && !newLine) return true;
       event.preventDefault();
-      element.closest(".terminal-box")?.querySelector("button")?.focus();
+      if (!newLine) element.closest(".terminal-box")?.querySelector("button")?.focus();
+      else if (event.type === "keydown") terminal.input(ALT_ENTER);
       return false;
     });
     terminal.parser.registerOscHandler(52, copySelection);
@@ -89,7 +69,7 @@ export default function Screen({ agent, name, fontSize }: { agent: string; name:
       disconnect();
       terminal.dispose();
     };
-  }, [agent, name, fontSize, live]);
+  }, [agent, name, fontSize]);
 
   return <div ref={frame} className="screen" />;
 }
@@ -118,7 +98,7 @@ function connect(terminal: Terminal, agent: string) {
     };
     line.onmessage = ({ data }) => terminal.write(new Uint8Array(data), () => send("next"));
     line.onclose = ({ code }) => {
-      if (code !== FINISHED) retry = setTimeout(open, 500);
+      if (code !== FINISHED) retry = setTimeout(open, 1000);
     };
   }
   terminal.onData((text) => send(new TextEncoder().encode(text)));

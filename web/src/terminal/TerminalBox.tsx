@@ -1,9 +1,11 @@
+import { useReactFlow } from "@xyflow/react";
 import { ChevronDown, ChevronRight, Maximize2, Minimize2 } from "lucide-react";
 import { lazy, memo, Suspense } from "react";
 import { OWN_INPUT } from "../board/parts";
+import { nodeId } from "../host/ids";
 import { useBoard } from "../host/store";
 import { Button, Command, IconButton } from "../ui/controls";
-import { usePreferences, useUi } from "../ui/state";
+import { seek, usePreferences, useUi } from "../ui/state";
 
 const Screen = lazy(() => import("./Screen"));
 
@@ -11,6 +13,9 @@ const Screen = lazy(() => import("./Screen"));
 export const TerminalBox = memo(function TerminalBox({ agent, name }: { agent: string; name: string }) {
   const folded = usePreferences((preferences) => preferences.folded.includes(agent));
   const enlarged = useUi((ui) => ui.enlarged === agent);
+  const flow = useReactFlow();
+  // Only at its true size is it easy to read, and does the pointer land on the right cell.
+  const comeClose = () => Math.abs(flow.getZoom() - 1) > 0.01 && seek(nodeId("agent", agent));
   function toggle() {
     const others = usePreferences.getState().folded.filter((id) => id !== agent && useBoard.getState().agents[id]);
     usePreferences.setState({ folded: folded ? others : [...others, agent] });
@@ -31,7 +36,7 @@ export const TerminalBox = memo(function TerminalBox({ agent, name }: { agent: s
         />
       </div>
       {!folded && (
-        <div className="terminal-frame nowheel nopan">
+        <div className="terminal-frame nowheel nopan" onPointerUp={comeClose}>
           <Suspense>{!enlarged && <Screen agent={agent} name={name} fontSize={12} />}</Suspense>
         </div>
       )}

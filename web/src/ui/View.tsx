@@ -4,13 +4,16 @@ import { memo } from "react";
 import { create } from "zustand";
 import { press } from "../host/actions";
 import { useBoard } from "../host/store";
+import { isHeld } from "../host/stream";
 import type { Drawing, Line, Part, Style } from "../host/types";
 import { Button } from "./controls";
 import { duration } from "./format";
 import { attempt } from "./state";
 
+const CARD_CHARACTERS = 48;
+
 const useSecond = create(() => 0);
-setInterval(() => document.hidden || useSecond.setState((second) => second + 1), 1000);
+setInterval(() => document.hidden || isHeld() || useSecond.setState((second) => second + 1), 1000);
 
 export function Elapsed({ since }: { since: number }) {
   useSecond();
@@ -33,7 +36,7 @@ export const View = memo(function View({ drawing, node }: { drawing: Drawing; no
 
 function ViewLine({ line, node }: { line: Line; node: string }) {
   if (line.type === "text") return <p {...styled(line)}>{line.text}</p>;
-  if (line.type === "table") return <ViewTable {...line} />;
+  if (line.type === "table") return fits(line) ? <ViewTable {...line} /> : <ViewRecords {...line} />;
   const whole = line.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
   const buttons = line.parts.some((part) => part.type === "button");
   return (
@@ -63,7 +66,32 @@ function ViewPart({ part, node }: { part: Part; node: string }) {
   );
 }
 
-function ViewTable({ header, rows }: { header: string[]; rows: string[][] }) {
+type Table = { header: string[]; rows: string[][] };
+
+/** Whether its columns have room on a card, if the first one is cut short. */
+function fits({ header, rows }: Table) {
+  const widths = header.map((title, column) => Math.max(title.length, ...rows.map((row) => row[column]?.length ?? 0)));
+  return widths.reduce((sum, width, column) => sum + (column ? width + 2 : Math.min(width, 14)), 0) <= CARD_CHARACTERS;
+}
+
+/** A table that is too wide: each row's first cell as a heading, and the others below it with their titles. */
+function ViewRecords({ header, rows }: Table) {
+  return rows.map(([name, ...cells], index) => (
+    <div key={index} className="view-record">
+      <b>{name}</b>
+      {cells.map(
+        (cell, column) =>
+          cell && (
+            <p key={column}>
+              <span data-dim>{header[column + 1]}</span> {cell}
+            </p>
+          ),
+      )}
+    </div>
+  ));
+}
+
+function ViewTable({ header, rows }: Table) {
   const numeric = header.map(
     (_, column) => column > 0 && rows.every((row) => /^[-–−+~≈$]*(\d|$)/.test(row[column] ?? "")),
   );
@@ -82,7 +110,7 @@ function ViewTable({ header, rows }: { header: string[]; rows: string[][] }) {
         {rows.map((row, index) => (
           <tr key={index}>
             {row.map((cell, column) => (
-              <td key={column} data-numeric={numeric[column]}>
+              <td key={column} title={column ? undefined : cell} data-numeric={numeric[column]}>
                 {cell}
               </td>
             ))}

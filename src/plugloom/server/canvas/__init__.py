@@ -4,6 +4,8 @@ from fastapi import APIRouter
 
 from . import feedback, page, positions, starting, stream, terminal
 
+MODULES = (feedback, page, positions, starting, stream, terminal)
+
 router = APIRouter(include_in_schema=False)
-for _module in (feedback, page, positions, starting, stream, terminal):
+for _module in MODULES:
     router.include_router(_module.router)

@@ -1,9 +1,10 @@
 """Where the person has put each node. The page names them `agent:ID`, `card:NAME` and `defaults:PROJECT`."""
 
 from typing import Annotated
+from urllib.parse import quote, unquote
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from plugloom.core.errors import Refused
 from plugloom.host.host import Host
@@ -15,7 +16,18 @@ MAX_NODES = 5000
 _STORED = "canvas/positions"
 
 Coordinate = Annotated[float, Field(ge=-1e7, le=1e7, allow_inf_nan=False)]
-NodeId = Annotated[str, Field(pattern=r"^(agent|card|defaults):([\w.!~*'()-]|%[0-9A-F]{2})*$", max_length=4096)]
+
+
+def _as_the_page_spells_it(node: str) -> str:
+    key = node.partition(":")[2]
+    if quote(unquote(key), safe="!*'()") != key:
+        raise ValueError("the name must be escaped as by encodeURIComponent")
+    return node
+
+
+NodeId = Annotated[
+    str, Field(pattern="^(agent|card|defaults):", max_length=4096), AfterValidator(_as_the_page_spells_it)
+]
 
 
 class Point(BaseModel):

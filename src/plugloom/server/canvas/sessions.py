@@ -102,10 +102,16 @@ def environment() -> dict[str, str]:
     return kept | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
 
 
+arriving: dict[int, Session] = {}
+"""By process group, the sessions whose agents are being launched."""
+
+
 def by_agent(host: Host) -> dict[str, Session]:
     """An ended agent that is resumed elsewhere keeps its id, but has a new start and no session."""
     agents, stored = host.board.agents, host.store.get(_STORED, {})
-    return {key: Session(name) for key, (name, at) in stored.items() if key in agents and agents[key].started == at}
+    known = {key: Session(name) for key, (name, at) in stored.items() if key in agents and agents[key].started == at}
+    groups = {key: seat.launcher.group for key, seat in host.launches.seats.items() if seat.launcher}
+    return known | {key: arriving[group] for key, group in groups.items() if group in arriving}
 
 
 def of(host: Host, agent: Agent) -> Session:
@@ -120,4 +126,3 @@ def remember(host: Host, agent: Agent, session: Session) -> None:
     for key in stored.keys() - current.keys():
         Session(stored.pop(key)[0]).forget()
     host.store.put(_STORED, stored | {agent.id: (session.name, agent.started)})
-    host.board.changed(agent)

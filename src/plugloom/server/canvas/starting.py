@@ -46,8 +46,10 @@ class Wish(BaseModel):
 @router.get("/clis")
 def clis() -> Json:
     """What can be started here."""
-    known = [shapes.cli(adapter) | {"model_flag": bool(adapter.model_flag)} for adapter in adapters.every()]
-    found = [cli | {"installed": bool(shutil.which(cli["program"]))} for cli in known]
+    found = [
+        shapes.cli(one) | {"model_flag": bool(one.model_flag), "installed": bool(shutil.which(one.program or one.name))}
+        for one in adapters.every()
+    ]
     return {"clis": found, "obstacle": None if shutil.which("tmux") else sessions.NO_TMUX}
 
 
@@ -89,18 +91,21 @@ async def start(host: HostDep, wish: Wish) -> Json:
         if worktree:
             await asyncio.to_thread(worktree.undo)
         raise
-    sessions.remember(host, agent, session)
     return shapes.agent(host, agent)
 
 
 async def _arrival(host: Host, session: Session, group: int) -> Agent:
     """The agent whose launcher runs in this process group."""
-    deadline = time.monotonic() + START_SECONDS
-    while session.running and time.monotonic() < deadline:
-        for seat in host.launches.seats.values():
-            if seat.launcher and seat.launcher.group == group:
-                return seat.agent
-        await asyncio.sleep(0.02)
+    sessions.arriving[group], deadline = session, time.monotonic() + START_SECONDS
+    try:
+        while session.running and time.monotonic() < deadline:
+            for key, found in sessions.by_agent(host).items():
+                if found == session:
+                    sessions.remember(host, host.board.agents[key], session)
+                    return host.board.agents[key]
+            await asyncio.sleep(0.02)
+    finally:
+        del sessions.arriving[group]
     said = clean(session.last_screen()).strip().removeprefix("plugloom: ")[-2000:]
     raise Refused(said or "The CLI did not start, and gave no reason.")
 

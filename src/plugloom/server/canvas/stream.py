@@ -24,7 +24,9 @@ router = APIRouter()
 
 PAUSE = 0.1
 """The least time between two frames, in seconds."""
-SHARE = 0.05
+PAUSE_AN_AGENT = 0.008
+"""What each agent in a frame adds to that, as the page has to draw it."""
+SHARE = 0.1
 """The most of the host's time that one tab gets."""
 
 
@@ -67,7 +69,8 @@ class Feed:
             self._news.clear()
             began = time.thread_time()
             changes = {section: changed for section, changed in self._changes().items() if changed}
-            self._not_before = time.monotonic() + max(PAUSE, (time.thread_time() - began) / SHARE)
+            pause = PAUSE + PAUSE_AN_AGENT * len(changes.get("agents", ()))
+            self._not_before = time.monotonic() + max(pause, (time.thread_time() - began) / SHARE)
             hello, self._hello = self._hello, {}
             if changes or hello:
                 return orjson.dumps({"changes": changes, "now": self._host.now(), **hello}).decode()
@@ -75,7 +78,9 @@ class Feed:
     def _changes(self) -> dict[str, Json]:
         host, board = self._host, self._host.board
         everything, stale, self._all_stale, self._stale = self._all_stale, self._stale, False, set()
-        shown, terminals = {agent.id: agent for agent in board.named().values()}, sessions.by_agent(host)
+        terminals, seats = sessions.by_agent(host), host.launches.seats
+        # Not while it is being launched: the page places it by its size, which depends on having a terminal.
+        shown = {agent.id: agent for agent in board.named().values() if agent.id in seats or agent.status == "ended"}
         agents = {
             key: shapes.agent(host, agent) | {"terminal": key in terminals}
             for key, agent in shown.items()
@@ -88,8 +93,9 @@ class Feed:
             for default in shapes.defaults(host):
                 defaults[default["project"]].append(default)
             cards = {card["name"]: card | {"view": None} for card in shapes.cards(host)}
-            for section, entries in {"cards": cards, "defaults": defaults, "positions": positions.saved(host)}.items():
-                changes[section] = self._differing(section, entries)
+            changes["cards"] = self._differing("cards", cards)
+            changes["defaults"] = self._differing("defaults", defaults)
+            changes["positions"] = self._differing("positions", positions.saved(host))
         return changes
 
     def _differing(self, section: str, entries: Mapping[str, object], present: Collection[str] | None = None) -> Json:

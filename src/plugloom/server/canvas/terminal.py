@@ -61,7 +61,8 @@ async def terminal(
             finally:
                 await client.close()
         if await session.answers():  # it was only detached
-            return await socket.close()
+            await socket.close()
+            return
         farewell = session.last_screen() or "This terminal has closed."
     except Refused as refusal:
         farewell = str(refusal)
@@ -98,10 +99,11 @@ class Client:
     async def take(self, message: str | bytes) -> None:
         with suppress(OSError, termios.error, ValidationError):
             if isinstance(message, bytes):
-                return await self._write(message)
-            columns, rows = _SIZE.validate_json(message)
-            termios.tcsetwinsize(self._fd, (rows, columns))
-            self._process.send_signal(signal.SIGWINCH)
+                await self._write(message)
+            else:
+                columns, rows = _SIZE.validate_json(message)
+                termios.tcsetwinsize(self._fd, (rows, columns))
+                self._process.send_signal(signal.SIGWINCH)
 
     async def close(self) -> None:
         os.close(self._fd)

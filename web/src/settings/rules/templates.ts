@@ -6,7 +6,7 @@ export const TEMPLATES = {
   "Remind after an edit": {
     name: "check-after-edit",
     tool: "Edit(file_path ~ '*.toml')",
-    message: "Run cargo check before going on.",
+    message: { target: "suffix_system", content: "Run cargo check before going on.", cooldown_turns: 5 },
   },
   "Block a command": {
     name: "no-force-push",
