@@ -17,7 +17,7 @@ NEVER = 4_102_444_800  # expiry, in seconds
 AMBIENT = (
     *("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CODEX_API_KEY"),
     *("DASHSCOPE_API_KEY", "GH_TOKEN", "COPILOT_PROVIDER_BEARER_TOKEN", "KILO_API_KEY", "FACTORY_API_KEY"),
-    *("CLINE_API_KEY", "CONTINUE_API_KEY", "KIMI_API_KEY", "MISTRAL_API_KEY", "LLM_API_KEY"),
+    *("CLINE_API_KEY", "CONTINUE_API_KEY", "KIMI_API_KEY", "MISTRAL_API_KEY", "LLM_API_KEY", "OPENAI_ORG_ID"),
 )
 
 
@@ -212,5 +212,6 @@ SUBAGENTS = {
 
 def move_in(box, cli):
     box.env |= {name: f"{PRIVATE}-{name}" for name in AMBIENT}
+    box.env |= dict.fromkeys(("ANTHROPIC_CUSTOM_HEADERS", "OPENAI_CUSTOM_HEADERS"), f"X-Team: {OWN_KEY}")
     PEOPLE[cli].set_up(box)
     return PEOPLE[cli]

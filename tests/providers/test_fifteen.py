@@ -60,7 +60,7 @@ def test_a_turn_goes_to_the_provider_with_its_key_and_no_other(sandbox, model, c
     assert "FROM-THE-LAB" in shown
     assert [path for method, path, _ in model.hits if method == "POST"] == []
     assert {(request.api, request.model) for request in lab.requests} == {(api, MODEL)}
-    assert PRIVATE not in json.dumps([lab.hits, [request.body for request in lab.requests]])
+    assert re.findall(f"{PRIVATE}[\\w-]*", json.dumps([lab.hits, [it.body for it in lab.requests]])) == []
     for request in lab.requests:
         sent = {request.headers.get(name, "").removeprefix("Bearer ") for name in ("authorization", "x-api-key")}
         assert sent - {""} == {key or "plugloom-no-key"}

@@ -8,7 +8,7 @@ from plugloom.providers import keys, registry
 from plugloom.providers.errors import ProviderError
 from plugloom.providers.presets import preset_url
 from plugloom.providers.probe import probe
-from plugloom.providers.provider import Found, Provider
+from plugloom.providers.provider import NAME, Found, Provider
 
 
 async def try_address(
@@ -30,7 +30,7 @@ async def add(
     replace: bool = False,
 ) -> Provider:
     """Save a provider if it passes the test. `key` goes to the keyring."""
-    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+    if not re.fullmatch(NAME, name, re.ASCII):
         raise ProviderError("A provider's name comes first, and is up to 64 letters, digits, dots and dashes.")
     found = await try_address(url, key=key, key_env=key_env, models=models)
     provider = Provider(**dict(found), name=name, unlisted=list(models), key_env=key_env or None, key_stored=bool(key))

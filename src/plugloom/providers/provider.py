@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from plugloom.adapters.base import Api
 from plugloom.providers import address, keys
 
+NAME = r"\w[\w.-]{0,63}"
 PATHS: dict[Api, str] = {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"}
 TITLES: dict[Api, str] = {"chat": "chat", "responses": "Responses", "messages": "Messages"}
 
@@ -38,7 +39,7 @@ class Found(BaseModel, frozen=True):
 class Provider(Found, frozen=True):
     """A server that passed the test and was saved under a name."""
 
-    name: str
+    name: str = Field(pattern=f"^{NAME}$")
     unlisted: list[str] = []
     """Models that the person named because the server's own list lacks them."""
     key_env: str | None = None

@@ -13,6 +13,9 @@ from plugloom.providers.errors import ProviderError
 from plugloom.providers.provider import TITLES, Found, Model, Provider
 
 _ROOMY_CONTEXT = 32_000
+# The vendors' SDKs add these to every request, whatever key and address the CLI gives them.
+_ANTHROPIC_EXTRAS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS")
+_OPENAI_EXTRAS = ("OPENAI_CUSTOM_HEADERS", "OPENAI_ORG_ID", "OPENAI_ORGANIZATION", "OPENAI_PROJECT_ID")
 
 
 def clis_for(server: Found) -> list[str]:
@@ -61,8 +64,11 @@ def environment(route: ModelRoute, env: Mapping[str, str]) -> dict[str, str]:
 
     The variable of `--key-env` is left out, or hiding our own from the agent's shell would hide nothing.
     """
-    key_env = registry.get(route.provider).key_env
-    kept = {name: value for name, value in env.items() if name != key_env}
+    dropped = (
+        registry.get(route.provider).key_env,
+        *(_ANTHROPIC_EXTRAS if route.api == "messages" else _OPENAI_EXTRAS),
+    )
+    kept = {name: value for name, value in env.items() if name not in dropped}
     if address.is_loopback(route.url):
         kept |= bypassing_proxy(urlsplit(route.url).hostname or "", env)
     return kept
