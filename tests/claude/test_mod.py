@@ -202,6 +202,16 @@ def test_the_agent_carries_on_without_the_host_and_plugins_come_back(sandbox, st
     assert "error" not in screen.screen(history=True).lower()
 
 
+def test_the_band_comes_after_another_mods_row(sandbox, start):
+    sandbox.write("other/.claude-plugin/plugin.json", {"name": "other"})
+    sandbox.write("other/hooks/hooks.json", {"modules": ["./register.js"]})
+    row = 'on("ui.render", { component: "AbovePrompt" }, ($, e) => h($.ui.resolve(e).Text, {}, "THEIR ROW"))'
+    sandbox.write("other/hooks/register.js", f"export function register(on) {{ {row} }}")
+    screen = start("--plugin-dir", "other")
+    sandbox.plugloom("on", "dangerous")
+    screen.wait(re.compile(r"THEIR ROW.*\n.*dangerous mode"))
+
+
 def test_an_arrow_says_why_the_mod_cannot_load(sandbox, terminal, claude):
     terminal(["plugloom", "run", "--name", "bare", "claude", "--bare"])
     assert "--bare" in wait_state(sandbox, "radar", "not connected", "bare")["reason"]

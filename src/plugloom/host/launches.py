@@ -1,8 +1,6 @@
 """An agent's life: it is launched, is found again by a restarted host, and ends."""
 
 import asyncio
-import os
-import re
 import secrets
 import shutil
 from collections.abc import Iterable
@@ -11,21 +9,19 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel
-
 from plugloom import adapters, paths
-from plugloom.adapters.base import Adapter, Command, Launch, ModelRoute
+from plugloom.adapters.base import Command, Launch
 from plugloom.core.agent import Agent
 from plugloom.core.arrow import Arrow
 from plugloom.core.capabilities import Capability
 from plugloom.core.card import Card
 from plugloom.core.errors import NotFound, Refused
-from plugloom.core.text import suggest
 from plugloom.launch import family
 
 from . import seat as seats
 from .places import place_of
-from .seat import Process, Seat
+from .request import Request, free_name
+from .seat import Seat
 
 if TYPE_CHECKING:
     from .host import Host
@@ -33,22 +29,6 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 
 KEPT_ENDED = 50
-_NAME = re.compile(r"\w[\w.@+-]{0,63}")
-
-
-class Request(BaseModel):
-    """What a launcher asks for."""
-
-    cli: str
-    args: list[str] = []
-    cwd: Path
-    env: dict[str, str] = {}
-    launcher: Process
-    terminal: bool = False
-    name: str | None = None
-    cards: list[str] = []
-    route: ModelRoute | None = None
-    model: str | None = None
 
 
 class Launches:
@@ -68,16 +48,16 @@ class Launches:
     async def create(self, request: Request) -> Json:
         """Make an agent, and say what the launcher is to run."""
         adapter = await asyncio.to_thread(adapters.find, request.cli)  # it may have to be imported
-        program = _locate(adapter, request)
+        program = request.locate(adapter)
         if not adapter.is_session(request.args):
             return {"argv": [program, *request.args]}
         place = place_of(request.cwd)
-        resumed = self._resumed_by(adapter, request)
+        resumed = request.resumes(adapter, self._board)
         wished, notices = ({}, []) if resumed else self._host.defaults.for_agent(place)
         for card in request.cards:
             wished.setdefault(self._board.usable(card).name, {})
         agent = resumed or Agent(secrets.token_hex(6), "", adapter.name, request.cwd, *place)
-        agent.name = self._name(request.name, agent.name or place.name)
+        agent.name = free_name(self._board, request.name, agent.name or place.name)
         agent.cwd, agent.root, agent.project, agent.branch = request.cwd, *place
         agent.status, agent.started, agent.context = "idle", self._host.now(), agent.context or secrets.token_hex(4)
         self._board.agents[agent.id] = agent  # at once, so that two launches cannot take one name
@@ -138,7 +118,7 @@ class Launches:
     async def _branch_off(self, parent: Seat, cwd: Path) -> Launch:
         """An agent for a second conversation that a CLI has begun by itself, in a process with its parent's folder."""
         place = place_of(cwd)
-        agent = Agent(secrets.token_hex(6), self._name(None, place.name), parent.agent.cli, cwd, *place)
+        agent = Agent(secrets.token_hex(6), free_name(self._board, None, place.name), parent.agent.cli, cwd, *place)
         agent.started, agent.context = self._host.now(), secrets.token_hex(4)
         self._board.agents[agent.id] = agent
         self._host.save_agent(agent)
@@ -229,37 +209,3 @@ class Launches:
                 await self._board.draw(agent, card, options)
             except Refused as refusal:
                 notices.append(f"{card} is not on. {refusal}")
-
-    def _resumed_by(self, adapter: Adapter, request: Request) -> Agent | None:
-        """The ended agent whose conversation the arguments name. It comes back with its arrows."""
-        named = {arg.rpartition("=")[2] for arg in request.args} - {""}
-        ended = (agent for agent in reversed(self._board.agents.values()) if agent.status == "ended")
-        return next((agent for agent in ended if agent.cli == adapter.name and agent.session in named), None)
-
-    def _name(self, chosen: str | None, stem: str) -> str:
-        taken = {agent.name for agent in self._board.agents.values() if agent.status != "ended"}
-        if chosen is None:
-            return next(
-                name for n in range(1, len(taken) + 2) if (name := f"{stem}-{n}" if n > 1 else stem) not in taken
-            )
-        if not _NAME.fullmatch(chosen):
-            raise Refused(f"{chosen!r} cannot be an agent's name: use up to 64 letters, digits and . _ - @ +")
-        if chosen in taken:
-            raise Refused(f"An agent named {chosen} is running already.")
-        return chosen
-
-
-class NotInstalled(Refused):
-    pass
-
-
-def _locate(adapter: Adapter, request: Request) -> str:
-    name = request.cli if "/" in request.cli else adapter.program or adapter.name
-    search = os.pathsep.join(str(request.cwd / folder) for folder in os.get_exec_path(request.env))
-    if found := shutil.which(str(request.cwd / name) if "/" in name else name, path=search):
-        return found
-    if adapter.install:
-        raise NotInstalled(
-            f"{adapter.title} is not installed: there is no `{name}` on PATH. Install it with\n  {adapter.install}"
-        )
-    raise NotInstalled(f"There is no program `{name}`. {suggest(name, (known.name for known in adapters.every()))}")

@@ -8,7 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 import plugloom
 from plugloom.core.errors import NotFound, Refused
 from plugloom.host.host import Host
-from plugloom.host.launches import NotInstalled
+from plugloom.host.request import NotInstalled
 from plugloom.launch.client import NOT_INSTALLED
 
 from . import access, agents, board, canvas, cards, gateway, journal, launches, providers

@@ -8,7 +8,8 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from plugloom.adapters.base import ModelRoute
-from plugloom.host import launches, restarts
+from plugloom.host import restarts
+from plugloom.host.request import Request as Wish
 from plugloom.host.seat import Process
 
 from .deps import HostDep
@@ -31,7 +32,7 @@ class Again(BaseModel):
 
 
 @router.post("", response_model=None)
-async def create(host: HostDep, request: launches.Request) -> Json:
+async def create(host: HostDep, request: Wish) -> Json:
     if request.env.get("PLUGLOOM_DEBUG", "") not in ("", "0"):  # the host may be older than the person's wish
         logging.getLogger("plugloom").setLevel(logging.DEBUG)
     return await host.launches.create(request)

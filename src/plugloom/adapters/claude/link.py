@@ -58,6 +58,7 @@ class ModLink(BridgeLink):
         self._last_number, self._interactive = 0, body["interactive"]
         self.board.rewire(self.agent)
         self.refresh()
+        self._news.set()  # ends the poll of the process before it
         greeted = any(event["name"] == "hello" for event in body["events"])
         return await super().receive(route, body | {"hold": 0}) | {"greet": not greeted}
 

@@ -1,16 +1,17 @@
 """The host's side of a bridge: JavaScript inside a CLI, which sends events up and polls for work.
 
-    POST /agent/events  {events: [{name, ...}], wait, seen}  ->  {answer?, ops?, state?, version?}
-    POST /agent/poll    {seen, hold?}                        ->  {ops?, state?, version?}
+    POST /agent/events  {events: [{name, ...}], wait, until?, seen}  ->  {answer?, ops?, state?, version?}
+    POST /agent/poll    {seen, hold?}                                ->  {ops?, state?, version?}
 
-Events come in order. With `wait`, the CLI stands still until the last one is answered. `state` is all that the bridge
-needs to know, such as which events to wait on and what to draw; it is sent whenever `seen` is not its `version`. An op
-is `{op, args, id?}`; one with an id is answered by the event `{name: "result", id, value | error}`.
+Events come in order. With `wait`, the CLI stands still for the last one's answer, up to the time `until`. `state` is
+all that the bridge needs to know, such as which events to wait on and what to draw; it is sent whenever `seen` is not
+its `version`. An op is `{op, args, id?}`; one with an id is answered by `{name: "result", id, value | error}`.
 """
 
 import asyncio
 import itertools
 import logging
+import math
 import time
 import zlib
 from contextlib import suppress
@@ -65,8 +66,9 @@ class BridgeLink(AgentLink):
         if route == "poll":
             return await self._poll(body.get("seen"), body.get("hold", POLL_SECONDS))
         events, answer = body["events"], None
+        waiting = bool(body.get("wait")) and time.time() < body.get("until", math.inf)
         for event in events:
-            answer = await self._take(event, bool(body.get("wait")) and event is events[-1])
+            answer = await self._take(event, waiting and event is events[-1])
         if self.agent.pending:  # the bridge must know to wait on whatever can carry it
             self.refresh()
         return {"answer": answer, **self._update(body.get("seen"))}

@@ -82,7 +82,13 @@ async function send($) {
     const { answer } = batch[batch.length - 1];
     const began = Date.now();
     try {
-      const reply = await post($, "events", { wait: Boolean(answer) }, PATIENCE, batch);
+      const reply = await post(
+        $,
+        "events",
+        { wait: Boolean(answer), until: (began + PATIENCE) / 1000 },
+        PATIENCE,
+        batch,
+      );
       if (reply.token) outbox.putBack(batch);
       else answer?.(reply.answer ?? null);
     } catch {
