@@ -17,7 +17,7 @@ def begin(driver, box, *args):
 
 def views_work(talk):
     """At 80 columns: the clock ticks, a menu presses buttons, and a command opens a pane."""
-    shown = re.search(r"count 0 \S+", talk.look())[0]
+    shown = re.search(r"count 0 .*?s", talk.look())[0]
     talk.wait(lambda screen: shown not in screen and "count 0" in screen)
 
     talk.terminal.submit("/loom")
