@@ -38,7 +38,9 @@ def plugin(name, needs=(Capability.EVENTS,), **handlers):
 
 
 def prefixing(word):
-    return plugin(word, (Capability.REWRITE,), tool_called=lambda e: Rewrite(command=f"{word} {e.call.command}"))
+    return plugin(
+        word, (Capability.REWRITE,), tool_called=lambda e: Rewrite(command=f"{word} {e.call.args['command']}")
+    )
 
 
 Yes = plugin("Yes", (Capability.APPROVE,), permission_asked=lambda e: Approve("why not"))

@@ -131,15 +131,16 @@ function screen(on) {
 
   let reported = "";
   on("ui.render", { component: "AbovePrompt" }, async ($, e, next) => {
-    const others = await next(e);
     const room = [e.props.hasSurvey ? 0 : e.props.maxRows, e.props.bodyColumns];
     const known = `${room} ${told.state.room}`;
     if (`${room}` !== `${told.state.room}` && known !== reported) emit($, "room", { room });
     reported = known;
-    if (!told.state.band.length || e.props.hasSurvey) return others;
-    const elements = $.ui.resolve(e);
-    const ours = draw(elements, told.state.band, (button) => act($, "press", { button }));
-    return h(elements.Box, { flexDirection: "column" }, others, ours);
+    if (!told.state.band.length || e.props.hasSurvey) return next(e);
+    return draw($.ui.resolve(e), told.state.band, (button) => act($, "press", { button }));
+  });
+  on("ui.render", { component: "AbovePromptList" }, (_, e, next) => {
+    const oursLast = e.props.rows.toSorted((a, b) => Number(a.plugin === "plugloom") - Number(b.plugin === "plugloom"));
+    return next({ ...e, props: { ...e.props, rows: oursLast } });
   });
   on("ui.render", { component: "Pane" }, ($, e, next) => {
     const lines = told.state.panes[e.requestId];
