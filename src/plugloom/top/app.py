@@ -5,7 +5,7 @@ from typing import ClassVar
 from urllib.parse import quote
 
 from textual import events, on
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.screen import Screen
@@ -14,6 +14,7 @@ from textual.widgets import Footer, Static, TabbedContent, TabPane, Tabs
 from plugloom.launch.client import HostError
 
 from . import texts
+from .keys import InOrder
 from .orders import Orders
 from .question import Question
 from .remote import Origin, Remote
@@ -102,6 +103,8 @@ class BoardScreen(Screen[None]):
 
     def _changed(self) -> None:
         remote = self._remote
+        if self._origin is None:  # it has gone, and the next key must not act on the one that takes its place
+            self.set_focus(self._origins)
         self._heading.set_class(not remote.here, "away")
         self._heading.update(texts.heading(remote.board["agents"].values(), here=remote.here))
         self._origins.show(texts.origin_rows(remote.origins().values(), self.size.width, here=remote.here))
@@ -198,7 +201,7 @@ class BoardScreen(Screen[None]):
             self._orders.press(self._origin, pressed.button)
 
 
-class Top(App[None]):
+class Top(InOrder):
     CSS_PATH = "top.tcss"
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]

@@ -141,7 +141,7 @@ def why_page(calls: list[Json]) -> Iterator[Block]:
     if not calls:
         yield Text("No tool call is remembered. The host keeps a running agent's latest.", "dim")
     for call in reversed(calls):
-        facts = [call["status"] or "no result", call["verdict"] != "unknown" and f"CLI: {call['verdict']}"]
+        facts = [call["status"] or "no result", f"CLI: {call['verdict']}" * (call["verdict"] != "unknown")]
         facts.append(call["subagent"] and "in a subagent")
         about = f"  ({', '.join(filter(None, facts))})"
         yield _clock(call["time"]), Text.assemble(plain(call["call"], "bold"), (about, "dim"))
