@@ -117,6 +117,7 @@ def test_a_failed_subagent_a_refusal_compaction_and_clear(cli, model, sandbox):
     assert started["description"] in ("do the DOOMED task", "A scripted task")
     assert (ended["outcome"], "outage" in ended["reason"]) == ("failed", True)
 
+    assert talk.seen("TurnEnded")[-1]["answer"].startswith("ANSWER-")
     talk.prompt(Reply(calls=[driver.shell("git add README.md")], usage=Usage(input=50_000)))
     talk.wait(lambda screen: driver.dialog in screen)
     talk.wait_status("waiting")

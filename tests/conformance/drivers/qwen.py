@@ -13,7 +13,10 @@ class Qwen(Driver):
         allowed = ["Edit", "agent", *(f"Bash({command} *)" for command in ALLOWED)]
         return {
             "permissions": {"allow": allowed, "deny": [f"Bash({DENIED} *)"]},
-            "tools": {"allowed": ["run_shell_command(expr)"]},  # without this, a headless run has no shell
+            "tools": {
+                "allowed": ["run_shell_command(expr)"],  # without this, a headless run has no shell
+                "shell": {"enableInteractiveShell": False},  # on a busy machine, its pty loses a quick command's output
+            },
             # A hook on shell commands would leave the token saver only those that Qwen Code takes no rewrite for.
             "hooks": {"PostToolBatch": [{"hooks": [{"type": "command", "command": str(hook)}]}]},
         }

@@ -64,7 +64,7 @@ class Transcript:
         for line in self._lines():
             try:
                 record = orjson.loads(line)
-                events += [(_time(record), event) for event in self.read(record)]
+                events += [(time_of(record), event) for event in self.read(record)]
             except (LookupError, TypeError, ValueError, AttributeError) as error:  # the format is no promise
                 _log.debug("%s: a record was skipped: %r", self.path, error)
         if again:
@@ -108,5 +108,5 @@ def text_of(content: object) -> str:
     return content if isinstance(content, str) else ""
 
 
-def _time(record: Json) -> float:
+def time_of(record: Json) -> float:
     return datetime.fromisoformat(record["timestamp"]).timestamp() if record.get("timestamp") else 0

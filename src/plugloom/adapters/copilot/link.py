@@ -1,8 +1,7 @@
 """One Copilot CLI agent's hooks. Their fields are in camel case, and their answers are flat."""
 
-import json
+import asyncio
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
@@ -14,95 +13,21 @@ from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.hooks import Hook, HookLink
 from plugloom.adapters.common.hooks.calls import OpenCall
 from plugloom.adapters.common.hooks.theirs import Theirs
-from plugloom.adapters.common.tools import ToolNames, patching
-from plugloom.adapters.common.transcript import Transcript
 from plugloom.core import events as ev
 from plugloom.core.agent import Agent
 from plugloom.core.board import Board
 from plugloom.core.effects import Outcome
-from plugloom.core.link import Message
 from plugloom.core.text import one_line
 
 from . import settings
+from .transcript import TOOLS, Events, tool_call
 
-TOOLS = ToolNames(
-    {
-        "bash": "Bash",
-        "view": "Read",
-        "edit": "Edit",
-        "create": "Write",
-        "grep": "Grep",
-        "rg": "Grep",
-        "glob": "Glob",
-        "task": "Agent",
-        "web_fetch": "WebFetch",
-        "web_search": "WebSearch",
-        "skill": "Skill",
-        "ask_user": "AskUserQuestion",
-        "exit_plan_mode": "ExitPlanMode",
-    },
-    {
-        "view": {"path": "file_path"},
-        "edit": {"path": "file_path", "old_str": "old_string", "new_str": "new_string"},
-        "create": {"path": "file_path", "file_text": "content"},
-        "task": {"agent_type": "subagent_type"},
-    },
-)
+_ANSWER_LOOKS = 20
 _SHELL_END = re.compile(r"<[^<>]*?(?:exit code (-?\d+)|(running|started in)[^<>]*)>\s*\Z")
 
 
 def progress(text: str) -> Json:
     return {"type": "progress", "message": text}
-
-
-def _call(name: str, args: object, cwd: Path) -> ev.ToolCall:
-    if isinstance(args, str) and args.startswith("{"):
-        args = json.loads(args)
-    given = args if isinstance(args, dict) else {"input": args}
-    call = TOOLS.call(name, given, "", cwd)
-    return patching(call, str(given.get("input") or given.get("patch")), cwd) if name == "apply_patch" else call
-
-
-class Events(Transcript):
-    """One file holds the main agent and its subagents."""
-
-    rewinds = True
-
-    def __init__(self, path: Path, subagent: str | None = None) -> None:
-        super().__init__(path, subagent)
-        self.mode = ""
-        self.dialogs_closed = 0
-
-    def read(self, record: Json) -> Iterator[ev.Event]:
-        data, who = record.get("data", {}), record.get("agentId")
-        match record["type"]:
-            case "user.message":
-                self.keep(Message("user", data["content"]), subagent=who)
-            case "assistant.message":
-                calls = tuple(_call(one["name"], one.get("arguments"), Path()) for one in data.get("toolRequests", ()))
-                self.keep(Message("assistant", data.get("content", ""), calls), subagent=who)
-            case "tool.execution_complete":
-                text = section(data, "result").get("content") or section(data, "error").get("message", "")
-                self.keep(Message("tool", text), subagent=who)
-            case "session.usage_record":
-                usage = data["usage"]
-                read, written = usage.get("cacheReadTokens", 0), usage.get("cacheWriteTokens", 0)
-                fresh = max(usage["inputTokens"] - read - written, 0)
-                yield ev.Stepped(ev.Usage(fresh, usage["outputTokens"], read, written), subagent=who)
-            case "session.mode_changed":
-                self.mode = data["newMode"]
-            case "permission.completed":
-                self.dialogs_closed += 1
-            case "session.compaction_complete" if data["success"]:
-                yield ev.Compacted(subagent=who)
-            case "subagent.failed":
-                yield ev.SubagentEnded("failed", data.get("error", ""), subagent=who)
-            case "subagent.completed":
-                yield ev.SubagentEnded("stopped" if data.get("cancelled") else "done", subagent=who)
-            case "session.error" if who is None:
-                yield ev.TurnEnded("error", data["message"])
-            case "abort":
-                yield ev.SubagentEnded("stopped", subagent=who) if who else ev.TurnEnded("interrupted")
 
 
 class CopilotLink(HookLink):
@@ -147,7 +72,7 @@ class CopilotLink(HookLink):
 
     def call(self, hook: Hook) -> ev.ToolCall:
         payload = hook.payload
-        return _call(payload["toolName"], payload.get("toolArgs", payload.get("toolInput")), self.cwd(hook))
+        return tool_call(payload["toolName"], payload.get("toolArgs", payload.get("toolInput")), self.cwd(hook))
 
     def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
         self.agent.planning = (self._events().mode or settings.first_mode(self.launch)) == "plan"
@@ -218,8 +143,12 @@ class CopilotLink(HookLink):
     async def on_stop(self, hook: Hook) -> Json | None:
         if hook.subagent:
             return None
-        said = self._events().messages(None, 1)
-        hook.payload["last_assistant_message"] = next((one.text for one in said if one.role == "assistant"), "")
+        for _ in range(_ANSWER_LOOKS if ev.TurnEnded in self.board.awaited(self.agent) else 0):
+            if self._events().answer[0] < self.turn_began:  # only the transcript has the answer, and it lags
+                await asyncio.sleep(0.05)
+                await self.catch_up(None)
+        when, text = self._events().answer
+        hook.payload["last_assistant_message"] = text if when >= self.turn_began else ""
         return await super().on_stop(hook)
 
     async def on_session_end(self, hook: Hook) -> None:

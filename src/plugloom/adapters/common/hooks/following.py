@@ -26,9 +26,9 @@ class FollowingLink(AgentLink):
         super().__init__(adapter, board, agent, launch)
         self.transcripts: dict[str | None, Transcript] = {}
         """By subagent, with the main agent's under None."""
-        self._since = self._turn_began = time.time()
+        self._since = self.turn_began = time.time()
         if agent.status != "idle":
-            self._turn_began = 0
+            self.turn_began = 0
         self._looking: asyncio.Task[None] | None = None
         self._closed = False
         if agent.transcript:
@@ -71,7 +71,7 @@ class FollowingLink(AgentLink):
             # Of what happened before this link, only a last word counts: the turn ended while the host was away.
             if when < self._since and not (ending and event is last[event.subagent]):
                 continue
-            if isinstance(event, TurnEnded) and when < self._turn_began:  # the file lagged behind the next prompt
+            if isinstance(event, TurnEnded) and when < self.turn_began:  # the file lagged behind the next prompt
                 continue
             if isinstance(event, Stepped) and not self.counts_steps:
                 self._add_tokens(event)
@@ -82,7 +82,7 @@ class FollowingLink(AgentLink):
 
     async def dispatch(self, event: Event, *, waiting: bool = True) -> Outcome:
         if isinstance(event, Prompted) and event.subagent is None:
-            self._turn_began = time.time()
+            self.turn_began = time.time()
         return await super().dispatch(event, waiting=waiting)
 
     async def learn(self, event: Event) -> None:
