@@ -262,6 +262,32 @@ def test_another_page_in_the_browser_can_do_nothing(sandbox, api, open_tab):
     assert outcomes == [False] * 4 and "caveman" not in arrows_of(api, "one")
 
 
+@pytest.mark.bulk
+def test_a_terminal_takes_keys_and_gives_its_selection(sandbox, api, open_tab):
+    api.post("/v1/canvas/agents", json={"cli": "aider", "folder": str(sandbox.project), "name": "one"})
+    tab = open_tab()
+    page, keys, screen = tab.page, tab.page.keyboard, tab.page.locator(".xterm-rows")
+    expect(screen).to_contain_text("ready in")
+    tab.press("Enlarge the terminal")
+    expect(page.get_by_role("textbox", name="Terminal of one")).to_be_focused()
+    expect(screen).to_contain_text("ready in")
+    keys.type("stty -icanon; echo raw$((1)); head -c 6 | od -An -c\n")
+    expect(screen).to_contain_text("raw1")
+    for key in ("n", "Control+z", "Control+b", "Control+b", "Shift+Enter", "x", "y"):
+        keys.press(key)
+    expect(screen).to_contain_text(re.compile(r"n\s+002\s+033\s+\\n\s+x\s+y"))
+
+    row = screen.locator("div").first.bounding_box()
+    page.mouse.move(row["x"] + 2, row["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(row["x"] + 200, row["y"] + 5, steps=30)
+    page.mouse.up()
+    until(lambda: page.evaluate("() => navigator.clipboard.readText()").startswith("ready in"))
+    keys.press("F6")
+    expect(page.get_by_role("textbox", name="Terminal of one")).not_to_be_focused()
+
+
+@pytest.mark.bulk
 def test_thirty_agents_are_placed_tidily_and_one_that_waits_is_announced(api, puppet, open_tab):
     tab = open_tab()
     page = tab.page

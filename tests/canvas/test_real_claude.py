@@ -7,7 +7,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from plugloom.testing.model import shell
+from plugloom.testing.model import shell, subagent
 from tests.canvas.puppets import arrows_of
 from tests.rig import ROOT, until
 
@@ -107,6 +107,21 @@ def test_the_whole_job_from_the_page(sandbox, model, api, open_tab):
     tab.settings("Reminder rules")
     tab.press("How often would these have fired?")
     expect(tab.dialog).to_contain_text("on-echo would have fired 3 times last week")
+
+
+@pytest.mark.bulk
+def test_a_radar_row_opens_into_the_subagents_messages(sandbox, model, api, open_tab):
+    model.on("PARENT", subagent("CHILD", "scan src"), "Finished.")
+    model.on("CHILD", shell("echo looked"), "Nothing odd in src.")
+    api.post("/v1/canvas/agents", json={"cli": "claude", "folder": str(sandbox.project), "name": "one"})
+    tab = open_tab()
+    expect(tab.arrow("one", "Agent Radar")).to_have_attribute("data-state", "live")
+    say(tab, "one", "PARENT")
+    radar = tab.node("one").locator("[data-card=radar]")
+    expect(radar).to_contain_text("✓ scan src")
+    tab.press("More of Agent Radar")
+    tab.press("scan src", radar)
+    expect(radar).to_contain_text("Nothing odd in src.")
 
 
 @pytest.mark.bulk

@@ -18,7 +18,7 @@ const KEYS = {
   "/": "Find a card",
   Tab: "Next card or arrow",
   Enter: "Open it, with its switches",
-  "Space, ← ↑ → ↓": "Move it",
+  "Space, then arrow keys": "Move it",
   Delete: "Switch an arrow off",
   Esc: "Close",
   F6: "Leave a terminal",

@@ -14,12 +14,12 @@ export function sources(board: Board) {
   return [...new Set([...projects, ...placed]), ...agents.map((agent) => nodeId("agent", agent.id))];
 }
 
-/** A card is on the board if it was put there, or an arrow points at it. */
+/** A card is on the board if it was put there, or an arrow points at it. Cards follow their agents' order. */
 export function nodeIds(board: Board) {
   const from = sources(board);
   const placed = Object.keys(board.cards).filter((name) => board.positions[nodeId("card", name)]);
   const used = from.flatMap((source) => arrowsOf(board, source).map((arrow) => arrow.card));
-  return [...from, ...[...new Set([...placed, ...used])].sort().map((name) => nodeId("card", name))];
+  return [...from, ...[...new Set([...used, ...placed])].map((name) => nodeId("card", name))];
 }
 
 export function arrowIds(board: Board) {

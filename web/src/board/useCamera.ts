@@ -40,13 +40,13 @@ export function useCamera(frame: RefObject<HTMLElement | null>, nodes: Node[], r
 
   const refit = useEffectEvent(() => ready && !manual.current && !selected && fit());
   // biome-ignore lint/correctness/useExhaustiveDependencies: it fits again when nodes come or go
-  useEffect(() => void refit(), [ready, nodes.length, selected === null]);
+  useEffect(() => void refit(), [ready, nodes.length]);
 
   useEffect(() => {
-    const resized = () => setTimeout(refit, 50);
-    addEventListener("resize", resized);
-    return () => removeEventListener("resize", resized);
-  }, []);
+    const resizes = new ResizeObserver(() => setTimeout(refit)); // once React Flow has seen the new size too
+    if (frame.current) resizes.observe(frame.current);
+    return () => resizes.disconnect();
+  }, [frame]);
 
   const revealSelected = useEffectEvent(reveal);
   useEffect(() => {

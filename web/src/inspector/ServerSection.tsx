@@ -7,7 +7,7 @@ import { count } from "../ui/format";
 import { useLoad, useTask } from "../ui/hooks";
 import { Section } from "./parts";
 
-type Server = { name: string; target: string; local: boolean };
+type Server = { name: string; local: boolean };
 type Offer = { tools: { name: string }[]; tokens: number };
 
 /** What an MCP server's card has beyond a plugin's: a test, and signing in. */
@@ -31,7 +31,6 @@ export function ServerSection({ name }: { name: string }) {
   if (!server) return null;
   return (
     <Section title="Server">
-      <pre>{server.target}</pre>
       <div className="row">
         <Button small icon={PlugZap} busy={testing.busy} onClick={() => testing.run(test)}>
           Test

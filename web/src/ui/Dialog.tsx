@@ -4,7 +4,7 @@ import { Button, IconButton, Notice } from "./controls";
 import { useTask } from "./hooks";
 import { closeDialog, openDialog } from "./state";
 
-type Props = { title: string; size?: "wide" | "full"; children: ReactNode };
+type Props = { title: string; size?: "full"; children: ReactNode };
 
 export function Dialog({ title, size, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);

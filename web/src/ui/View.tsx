@@ -15,9 +15,9 @@ const CARD_CHARACTERS = 48;
 const useSecond = create(() => 0);
 setInterval(() => document.hidden || isHeld() || useSecond.setState((second) => second + 1), 1000);
 
-export function Elapsed({ since }: { since: number }) {
+function Elapsed({ since }: { since: number }) {
   useSecond();
-  return duration(Math.abs(Date.now() / 1000 + useBoard.getState().skew - since));
+  return <time>{duration(Math.abs(Date.now() / 1000 + useBoard.getState().skew - since))}</time>;
 }
 
 const styled = ({ color, bold, dim }: Style) => ({ "data-color": color, "data-bold": bold, "data-dim": dim });
