@@ -21,7 +21,7 @@ COMMANDS = {
     "Arrows": {"on": "arrows", "off": "arrows", "cards": "listing", "open": "open", "top": "top"},
     "What happened": {"log": "log", "why": "log", "replay": "replay"},
     "Add": {"providers": "providers", "mcp": "mcp", "skills": "skills", "new": "new"},
-    "Upkeep": {"demo": "demo", "doctor": "doctor", "feedback": "feedback", "stop": "upkeep", "uninstall": "upkeep"},
+    "Upkeep": {"demo": "demo", "doctor": "doctor", "feedback": "feedback", "stop": "stop", "uninstall": "uninstall"},
 }
 _PLACES = {name: (heading, module) for heading, group in COMMANDS.items() for name, module in group.items()}
 

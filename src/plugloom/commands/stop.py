@@ -1,4 +1,4 @@
-"""`plugloom stop` and `plugloom uninstall`."""
+"""`plugloom stop`."""
 
 from plugloom.launch.client import stop_host
 
@@ -8,7 +8,3 @@ from .output import say
 def stop() -> None:
     """Stop the host. Agents run on without plugins, which come back with the next plugloom command."""
     say("The host has stopped." if stop_host() else "The host was not running.")
-
-
-def uninstall() -> None:
-    """Remove what plugloom has stored."""
