@@ -78,7 +78,7 @@ def describe(error: BaseException) -> tuple[str, str]:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)]
     what = str(error) if isinstance(error, Overdue) else traceback.format_exception_only(error)[-1].strip()
     place = f" ({os.path.basename(frames[-1].filename)}, line {frames[-1].lineno})" if frames else ""
-    if isinstance(error, SyntaxError):
+    if isinstance(error, SyntaxError) and error.lineno:
         place = f" ({os.path.basename(error.filename or '')}, line {error.lineno})"
     return what[:300] + place, "".join(traceback.format_list(frames[-20:])) + what[:2000]
 

@@ -1,6 +1,7 @@
 """The arrows that a new agent starts with: the person's, and those that its project folder may bring."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,11 @@ from .places import Place, place_of
 Json = dict[str, Any]
 
 PROJECT_FILE = ".plugloom/arrows.json"
+MAX_BYTES = 1 << 16
+
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|(?://|#|```)[^\r\n]*|/\*.*?(?:\*/|\Z)|[\ufeff\xa0\x1a]", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.DOTALL)
 
 
 class Defaults:
@@ -66,12 +72,14 @@ class Defaults:
 
 
 def _project(folder: str) -> str:
-    return str(place_of(Path(folder)).project) if folder else ""
+    return str(place_of(Path(folder).resolve()).project) if folder else ""
 
 
 def _read(file: Path) -> Json:
     try:
-        content = json.loads(file.read_bytes().strip() or "{}") if file.is_file() else {}
+        content = _parse(file) if file.is_file() else {}
+    except UnicodeDecodeError:
+        raise Refused("It is not UTF-8 text. Save it as UTF-8.") from None
     except (OSError, ValueError, RecursionError) as error:
         raise Refused(f"It cannot be read: {error}.") from None
     arrows = content.get("arrows", {} if not content else None) if isinstance(content, dict) else None
@@ -80,3 +88,14 @@ def _read(file: Path) -> Json:
     if not isinstance(arrows, dict):
         raise Refused('It must look like {"arrows": {"caveman": {"level": "lite"}}}.')
     return arrows
+
+
+def _parse(file: Path) -> object:
+    """JSON with comments and trailing commas. They become blanks, so that a fault keeps its line and column."""
+    if file.stat().st_size > MAX_BYTES:
+        raise Refused(f"It is over {MAX_BYTES >> 10} KB.")
+    data = file.read_bytes()
+    text = data.decode(json.detect_encoding(data))
+    for extra in (_COMMENT, _TRAILING_COMMA):
+        text = extra.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
+    return json.loads(text) if text.strip() else {}

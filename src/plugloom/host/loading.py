@@ -2,12 +2,12 @@
 
 import re
 import sys
-import tokenize
 import types
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from importlib.machinery import PathFinder
 from importlib.metadata import EntryPoint, entry_points
+from importlib.util import decode_source
 from pathlib import Path
 
 from plugloom import api, paths
@@ -78,8 +78,11 @@ class Source:
         module = types.ModuleType(f"plugloom_plugin_{self.name}")
         module.__file__ = str(self.file)
         sys.modules[module.__name__] = module  # dataclasses and pydantic look it up there
-        with tokenize.open(self.file) as source:  # not `import`, whose cache misses two saves in one second
-            exec(compile(source.read(), self.file, "exec"), vars(module))
+        try:
+            source = decode_source(self.file.read_bytes())
+        except (SyntaxError, UnicodeDecodeError):
+            raise Refused("It is not UTF-8 text. Save it as UTF-8.") from None
+        exec(compile(source, self.file, "exec"), vars(module))  # not `import`: its cache misses two saves a second
         own = [kind for kind in vars(module).values() if isinstance(kind, type) and kind.__module__ == module.__name__]
         plugins = [kind for kind in dict.fromkeys(own) if issubclass(kind, Plugin) and not kind.__subclasses__()]
         if len(plugins) != 1:

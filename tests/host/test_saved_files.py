@@ -1,0 +1,48 @@
+""".plugloom/arrows.json and plugin files, as people save them."""
+
+import pytest
+
+from plugloom.core.errors import Refused
+from plugloom.host import defaults
+from plugloom.host.loading import Source
+
+ARROWS = '{\n  "arrows": {\n    "caveman": {"level": "a // b, }"}\n  }\n}\n'
+PLUGIN = 'from plugloom import Plugin\n\n\nclass Mine(Plugin):\n    """Café."""\n'
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        f"// ours\n{ARROWS} /* the\nend */ # truly".encode(),
+        f"```json\n{ARROWS}```".encode(),
+        ARROWS.replace('"}', '",}, // terse').encode(),
+        ARROWS.replace("\n  ", "\r\n\xa0").encode("utf-8-sig"),
+        ARROWS.encode("utf-16"),
+    ],
+)
+def test_arrows_load(tmp_path, saved):
+    (file := tmp_path / "arrows.json").write_bytes(saved)
+    assert defaults._read(file) == {"caveman": {"level": "a // b, }"}}
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        (b'/* one\ntwo */ {"arrows" {}}', "line 2 column 18"),
+        ('{"arrows": {"é": {}}}'.encode("cp1252"), "not UTF-8"),
+        (b'{"caveman": {}}', "must look like"),
+        (b" " * 70_000, "over 64 KB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_arrows_that_cannot_load_name_the_cause(tmp_path, saved, cause):
+    (file := tmp_path / "arrows.json").write_bytes(saved)
+    with pytest.raises(Refused, match=cause):
+        defaults._read(file)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_plugin_loads_or_names_its_encoding(tmp_path, encoding):
+    (file := tmp_path / "mine.py").write_bytes(PLUGIN.replace("\n", "\r\n").encode(encoding))
+    card = Source("mine", "", file).load()
+    assert card.summary == "Café." if encoding.startswith("utf-8") else "Save it as UTF-8" in card.error
