@@ -1,10 +1,11 @@
 """What an arrow can point at, and the checks that a plugin class must pass to become one."""
 
 import inspect
+import sys
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -14,6 +15,13 @@ from .errors import Refused
 from .events import EVENTS, Event
 from .memory import Memory
 from .plugin import API_VERSION, Plugin
+
+if sys.version_info >= (3, 14):  # where an annotation may name what is imported only for type checkers
+    from annotationlib import Format
+
+    signature = partial(inspect.signature, annotation_format=Format.FORWARDREF)
+else:
+    signature = inspect.signature
 
 _ARGUMENTS = {event.handler: 1 for event in EVENTS} | {
     "connected": 0,
@@ -86,7 +94,7 @@ _marked: Callable[..., dict[str, Any]] = lru_cache(maxsize=256)(_find_marked)
 def can_answer(plugin: type[Plugin], event: type[Event]) -> bool:
     """False if the class has no handler for the event, or one that is annotated `-> None`."""
     handler = getattr(plugin, event.handler, None)
-    return handler is not None and getattr(handler, "__annotations__", {}).get("return", ...) not in (None, "None")
+    return handler is not None and signature(handler).return_annotation not in (None, "None")
 
 
 def check(plugin: object) -> type[Plugin]:
@@ -110,7 +118,7 @@ def check(plugin: object) -> type[Plugin]:
         place = f"{plugin.__name__}.{name} (line {method.__code__.co_firstlineno})"
         if name in _ARGUMENTS:
             try:
-                inspect.signature(method).bind(*[None] * (1 + _ARGUMENTS[name]))
+                signature(method).bind(*[None] * (1 + _ARGUMENTS[name]))
             except TypeError:
                 raise Refused(f"{place} must take self{' and one argument' * _ARGUMENTS[name]}.") from None
         elif not hasattr(method, "plugloom_command") and (meant := _meant(name, method)) and meant not in methods:
@@ -121,5 +129,6 @@ def check(plugin: object) -> type[Plugin]:
 def _meant(name: str, method: Any) -> str | None:
     if near := get_close_matches(name.lower().removeprefix("on_"), _ARGUMENTS, 1, 0.8):
         return near[0]
-    taken = [getattr(kind, "__name__", kind) for name, kind in method.__annotations__.items() if name != "return"]
+    kinds = [one.annotation for one in signature(method).parameters.values() if one.annotation is not one.empty]
+    taken = [getattr(kind, "__name__", kind) for kind in kinds]
     return next((event.handler for event in EVENTS if taken == [event.__name__]), None)

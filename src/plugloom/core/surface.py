@@ -1,6 +1,5 @@
 """What a person sees of the plugins and does to them, the same on every surface."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +7,7 @@ from . import guard
 from .agent import Agent, PastCall
 from .arrow import Arrow
 from .board import Board
-from .card import Card
+from .card import Card, signature
 from .drawing import Drawing, draw
 from .errors import NotFound
 from .text import clean, one_line
@@ -60,7 +59,7 @@ async def run_command(agent: Agent, name: str, text: str = "") -> str:
         return f"/{name} belongs to a card that is switched off. See /loom."
     arrow, method = offered[name]
     failures = arrow.failures
-    answer = await arrow.run(f"/{name}", method, *[text][: len(inspect.signature(method).parameters)])
+    answer = await arrow.run(f"/{name}", method, *[text][: len(signature(method).parameters)])
     return arrow.fault if arrow.failures > failures else clean(str(answer or ""))[:10_000]
 
 

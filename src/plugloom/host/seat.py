@@ -30,7 +30,7 @@ class Process(NamedTuple):
     @property
     def alive(self) -> bool:
         with suppress(OSError):  # Linux only: in a container, nobody may be there to reap an orphan
-            if Path(f"/proc/{self.pid}/stat").read_text().rpartition(") ")[2].startswith("Z"):
+            if Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b") ")[2].startswith(b"Z"):
                 return False
         try:
             return os.getpgid(self.pid) == self.group

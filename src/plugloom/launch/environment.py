@@ -17,8 +17,9 @@ def original() -> dict[str, str]:
     try:
         with open("/proc/self/environ", "rb") as file:
             before = [entry[9:] for entry in file.read().split(b"\0") if entry.startswith(b"LC_CTYPE=")]
-    except OSError:  # the C locale also switches UTF-8 mode on, which is the only sign left
-        before = [] if sys.flags.utf8_mode and "PYTHONUTF8" not in env else [os.fsencode(env["LC_CTYPE"])]
+    except OSError:  # the C locale also switches UTF-8 mode on, which is the only sign left, and from 3.15 none
+        coerced = sys.flags.utf8_mode and "PYTHONUTF8" not in env and sys.version_info < (3, 15)
+        before = [] if coerced else [os.fsencode(env["LC_CTYPE"])]
     del env["LC_CTYPE"]
     return env | {"LC_CTYPE": os.fsdecode(before[0])} if before else env
 

@@ -14,11 +14,14 @@ from plugloom import paths
 
 def main() -> int:
     signal.pthread_sigmask(signal.SIG_SETMASK, [])  # a launcher starts us with its signals blocked
-    told, tell = os.pipe()
-    if os.fork():
+    if not sys.argv[1:]:
+        told, tell = os.pipe()
+        os.set_inheritable(tell, True)
+        again = [sys.executable, *sys.orig_argv[1:], str(tell)]
+        os.posix_spawn(sys.executable, again, os.environ)  # not a bare fork, after which macOS's Keychain is unsafe
         os.close(tell)
         return 0 if os.read(told, 1) else 1
-    os.close(told)
+    os.set_inheritable(tell := int(sys.argv[1]), False)
 
     def ready() -> None:
         with open(tell, "wb", buffering=0) as pipe, suppress(BrokenPipeError):  # our starter may have given up

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import os
+import resource
 import signal
 import socket
 import sys
@@ -25,6 +26,8 @@ from .app import make_app
 
 def serve(ready: Callable[[], None]) -> int:
     _start_log()
+    files, most = resource.getrlimit(resource.RLIMIT_NOFILE)  # macOS gives 256, and each agent holds several sockets
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(files, min(most, 4096)), most))
     try:
         uvloop.run(_serve(ready))
     except (Refused, OSError) as error:
