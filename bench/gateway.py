@@ -50,6 +50,5 @@ def main():
         }
         for number, (title, server) in enumerate(servers.items()):
             direct, through = (1000 * seconds for seconds in asyncio.run(compare(loom, f"s{number}", *server)))
-            print(
-                f"{title:<34} {through:.2f} ms against {direct:.2f}, +{through - direct:.2f} ms  {through / direct:.2f}×"
-            )
+            added = f"{through - direct:+.2f} ms"
+            print(f"{title:<34} {through:.2f} ms against {direct:.2f}, {added}  {through / direct:.2f}×")

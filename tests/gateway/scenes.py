@@ -1,13 +1,11 @@
 """Servers, skills and scripted calls for the gateway's tests."""
 
-import json
 import socket
 import subprocess
 import sys
 from pathlib import Path
 
 from plugloom.testing.model import call
-from tests.rig import until
 
 HERE = Path(__file__).parent
 LAB = [sys.executable, str(HERE / "lab.py")]
@@ -64,14 +62,3 @@ _PREFIXES = {"messages": "mcp__plugloom__", "gemini": "mcp_plugloom_"}
 
 def offered(request, name):
     return next((tool for tool in request.tool_names if tool.endswith(name)), None)
-
-
-def arrow_of(box, card, agent="one"):
-    agents = json.loads(box.plugloom("ls", "--json"))
-    return next(
-        arrow for found in agents if found["name"] == agent for arrow in found["arrows"] if arrow["card"] == card
-    )
-
-
-def await_state(box, card, state, agent="one"):
-    return until(lambda: (arrow := arrow_of(box, card, agent))["state"] == state and arrow)

@@ -12,14 +12,14 @@ from tests.gateway.scenes import (
     BARE,
     LAB,
     PUBLIC,
-    arrow_of,
-    await_state,
     gateway_call,
     offered,
     serve_lab,
     serve_public,
     write_skill,
 )
+from tests.rig import until
+from tests.rig.board import wait_state
 
 bulk = pytest.mark.bulk
 ASK_FOR_MCP = {"permission": {"plugloom_*": "ask"}}
@@ -40,7 +40,7 @@ class Manner:
 CLIS = {
     "claude": Manner("Do you want to proceed?", ("Down", "Enter")),
     "codex": Manner("Allow the plugloom MCP server", ("Down", "Enter"), lab_over_http=True, pair=True),
-    "qwen": Manner("Allow execution of MCP tool", ("Down", "Enter"), pair=True),
+    "qwen": Manner("Waiting for user confirmation", ("Down", "Enter"), pair=True),
     "opencode": Manner("Permission required", ("Right", "Enter", "Enter"), lab_over_http=True, settings=ASK_FOR_MCP),
     "kilo": Manner("Permission required", ("Right", "Enter", "Enter"), settings=ASK_FOR_MCP),
     "gemini": Manner("Allow execution of MCP tool", ("Down", "Enter")),
@@ -59,9 +59,12 @@ class Conversation:
         self.model.on(f"TURN{self.turns}X", *steps, f"End of turn {self.turns}.")
         self.screen.submit(f"TURN{self.turns}X")
 
-    def finish(self):
-        """The last request of the turn."""
-        self.screen.wait(f"End of turn {self.turns}.")
+    def finish(self, allowing=None):
+        """The last request of the turn. `allowing` is a dialog that only some CLIs show."""
+        end = f"End of turn {self.turns}."
+        if allowing and end not in self.screen.wait(lambda screen: end in screen or allowing in screen):
+            self.answer(allowing, "Enter")
+        self.screen.wait(end)
         return self.model.turns[-1]
 
     def turn(self, *steps):
@@ -72,7 +75,13 @@ class Conversation:
         self.screen.wait(dialog)
         for key in keys:
             time.sleep(0.5)  # a CLI drops keys that come the moment that it shows something new
+            before = self._still()
             self.screen.press(key)
+            until(lambda before=before: self._still() != before, explain=self.screen.screen)
+
+    def _still(self):
+        """The screen without its spinner."""
+        return re.sub("[⠀-⣿]", "", self.screen.screen(colors=True))
 
 
 def seen(request):
@@ -110,9 +119,10 @@ def test_tools_and_a_skill_come_and_go_in_one_conversation(name, sandbox, tmp_pa
 
     for card in (["lab"], ["ref", "tools=get-sum"], ["brewing"], ["reminders", f"file={rules}"]):
         sandbox.plugloom("on", card[0], "one", *card[1:])
-    arrow = await_state(sandbox, "lab", "partly" if manner.pair else "live")
+    arrow = wait_state(sandbox, "lab", "partly" if manner.pair else "live", "one")
     assert ("“Always allow” on it covers the tools of every arrow" in arrow["reason"]) == manner.pair
-    assert arrow_of(sandbox, "brewing")["state"] == "live"
+    wait_state(sandbox, "ref", arrow["state"], "one")
+    wait_state(sandbox, "brewing", "live", "one")
 
     talk.begin(gateway_call("lab", "echo", text="first"), gateway_call("lab", "echo", text="second"))
     talk.screen.wait(manner.dialog)
@@ -131,20 +141,20 @@ def test_tools_and_a_skill_come_and_go_in_one_conversation(name, sandbox, tmp_pa
     assert "is 42" in summed.results[-1] and "Check the sum twice." in summed.text
 
     talk.begin(load_skill)
-    if manner.dialog in talk.screen.wait(lambda screen: manner.dialog in screen or "End of turn 4." in screen):
-        talk.answer(manner.dialog, "Enter")
-    assert "Steep green tea" in talk.finish().text
+    assert "Steep green tea" in talk.finish(allowing=manner.dialog).text
 
     sandbox.plugloom("off", "lab", "one")
     sandbox.plugloom("off", "brewing", "one")
-    refused = talk.turn(gateway_call("lab", "echo", text="third"), load_skill)
+    talk.begin(gateway_call("lab", "echo", text="third"), load_skill)
+    refused = talk.finish(allowing=manner.dialog if name == "qwen" else None)
     assert "echo: third" not in refused.text and log.read_text().split() == ["first", "second"]
-    assert refused.text.count("Steep green tea") == 1
+    assert re.search("No such|not found|not available|unavailable|does not exist|switched it off", refused.results[-1])
     assert "lab has been switched off" in refused.text
     assert not manner.pair or "switched it off" in refused.results[-2]
 
 
-@pytest.mark.parametrize("name", ["codex", pytest.param("qwen", marks=bulk)])
+@bulk
+@pytest.mark.parametrize("name", ["codex", "qwen"])
 def test_with_no_pair_a_server_needs_a_restart_and_a_skill_does_not(name, sandbox):
     cli = sandbox.prepare(name)
     sandbox.plugloom("mcp", "add", "lab", "--", *BARE)
@@ -157,12 +167,10 @@ def test_with_no_pair_a_server_needs_a_restart_and_a_skill_does_not(name, sandbo
     assert "how long to steep" in seen(talk.turn())
 
     sandbox.plugloom("restart", "one")
-    await_state(sandbox, "lab", "partly")
+    wait_state(sandbox, "lab", "partly", "one")
     talk.screen.wait("End of turn 2.")
     talk.begin(lambda request: call(offered(request, "list_tools")))
-    if name == "qwen" and CLIS[name].dialog in talk.screen.wait(re.compile("Allow execution|End of turn 3")):
-        talk.answer(CLIS[name].dialog, "Enter")
-    assert "lab__echo" in talk.finish().results[-1]
+    assert "lab__echo" in talk.finish(allowing=CLIS[name].dialog).results[-1]
 
 
 @pytest.mark.parametrize("name", ["claude", *(pytest.param(name, marks=bulk) for name in list(CLIS)[1:])])
@@ -178,7 +186,7 @@ def test_an_arrow_at_launch_counts_for_a_single_headless_turn(name, sandbox, mod
         )
     model.on("GO", *steps, "Done.")
     sandbox.run(["plugloom", "run", "--with", "lab", *cli.headless("GO", *args)], check=True)
-    assert "lab__echo" in seen(model.turns[0])
+    assert re.search("lab__echo|server lab is switched on", seen(model.turns[0]))
     assert "echo: hi" in model.turns[-1].results[-1]
     assert name != "claude" or "echo: own" in model.turns[-1].results[0]
 

@@ -1,5 +1,6 @@
 """MCP as plain JSON. What passes through is never rebuilt from models, so no field is lost on the way."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -32,6 +33,14 @@ class Catalogue:
     resources: Sequence[Json] = ()
     templates: Sequence[Json] = ()
     instructions: str = ""
+
+
+def encoded(message: Json) -> bytes:
+    """A JSON-RPC message as a line."""
+    try:
+        return orjson.dumps({"jsonrpc": "2.0", **message}, option=orjson.OPT_APPEND_NEWLINE)
+    except TypeError:  # a number beyond 64 bits, or half a character
+        return f"{json.dumps({'jsonrpc': '2.0', **message})}\n".encode()
 
 
 def text_result(text: str, *, error: bool = False) -> Json:

@@ -5,11 +5,9 @@ import json
 import logging
 from collections.abc import Awaitable, Callable
 
-import orjson
-
 from plugloom.core.errors import Refused
 
-from .protocol import INTERNAL_ERROR, Json, Progress, RpcError
+from .protocol import INTERNAL_ERROR, Json, Progress, RpcError, encoded
 
 _log = logging.getLogger("plugloom")
 
@@ -63,11 +61,7 @@ class Session:
             self._send({"id": request, "error": RpcError(INTERNAL_ERROR, str(error)).json})
 
     def _send(self, message: Json) -> None:
-        message = {"jsonrpc": "2.0", **message}
-        try:
-            self.outbox.put_nowait(orjson.dumps(message, option=orjson.OPT_APPEND_NEWLINE))
-        except TypeError:  # a number beyond 64 bits
-            self.outbox.put_nowait(f"{json.dumps(message)}\n".encode())
+        self.outbox.put_nowait(encoded(message))
 
 
 def _parsed(line: bytes) -> Json:

@@ -117,7 +117,9 @@ class ServerOffer(Offer):
         figures = (_counted(len(tools), "tool"), _counted(total["calls"], "call"), _counted(total["errors"], "error"))
         return Column(
             " · ".join(figures),
-            Text(f"Its definitions add about {tokens_of(*tools.values()):,} tokens (an estimate).", dim=True),
+            Text(f"Its definitions add about {tokens_of(*tools.values()):,} tokens (an estimate).", dim=True)
+            if tools
+            else None,
             Table(("tool", "calls", "errors", "~tokens"), rows) if rows else None,
             Text(f"Last failure: {shared['failure']}", color="red") if "failure" in shared else None,
         )

@@ -21,6 +21,7 @@ from ..protocol import METHOD_NOT_FOUND, Catalogue, Json, Progress, RpcError
 from ..shelf import first_fault
 from . import oauth
 from .faults import Expired, Lost
+from .shortcut import Shortcut
 from .transports import Streams, local, remote
 
 __all__ = ["Connection", "connect", "explain", "local", "remote"]
@@ -43,7 +44,9 @@ async def connect(name: str, streams: Streams, on_change: Callable[[], None]) ->
             on_change()
 
     ourselves = types.Implementation(name="plugloom", version=plugloom.__version__)
-    async with ClientSession(*streams, message_handler=notified, client_info=ourselves) as session:
+    async with ClientSession(
+        streams.reader, streams.writer, message_handler=notified, client_info=ourselves
+    ) as session:
         try:  # the older handshake first: some servers hang or crash on a method that they do not know
             await session.initialize()
         except ConnectionClosedError:
@@ -55,7 +58,7 @@ async def connect(name: str, streams: Streams, on_change: Callable[[], None]) ->
                 raise refusal from None
         following = asyncio.create_task(_follow(session, on_change))
         try:
-            yield Connection(name, session)
+            yield Connection(name, session, streams.shortcut)
         finally:
             following.cancel()
 
@@ -71,10 +74,15 @@ async def _follow(session: ClientSession, on_change: Callable[[], None]) -> None
 
 
 class Connection:
-    def __init__(self, name: str, session: ClientSession) -> None:
+    def __init__(self, name: str, session: ClientSession, shortcut: Shortcut | None) -> None:
         self._name, self._session = name, session
+        self._modern = session.protocol_version in MODERN_PROTOCOL_VERSIONS
+        self._shortcut = None if self._modern else shortcut
 
     async def request(self, method: str, params: Json, progress: Progress | None = None) -> Json:
+        if self._shortcut and progress and method == "tools/call":
+            return await self._shortcut.call(params, progress)
+
         async def advanced(done: float, total: float | None, message: str | None) -> None:
             report = {"progress": done, "total": total, "message": message}
             if progress:
@@ -105,7 +113,7 @@ class Connection:
     async def catalogue(self) -> Catalogue:
         has = self._session.server_capabilities or types.ServerCapabilities()
         tools = await self._list("tools/list", "tools") if has.tools else []
-        if self._session.protocol_version in MODERN_PROTOCOL_VERSIONS and "x-mcp-header" in str(tools):
+        if self._modern and "x-mcp-header" in str(tools):
             await self._session.list_tools()  # this is how the SDK learns which arguments go into headers
         for tool in tools:  # the older protocol takes only objects here, and a CLI would refuse the whole list
             if (tool.get("outputSchema") or {}).get("type") != "object":

@@ -58,7 +58,7 @@ class Process:
     def write(self, line: bytes) -> None:
         assert self._child.stdin
         if not self._child.stdin.is_closing():
-            self._child.stdin.write(line + b"\n")
+            self._child.stdin.write(line)
 
     async def fate(self) -> str:
         """Wait for its exit and its last words, and say how it ended."""

@@ -1,9 +1,10 @@
 """The SDK's streams to a local or a remote server."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import anyio
@@ -17,12 +18,17 @@ from plugloom.core.errors import Refused
 
 from . import oauth
 from .process import GRACE_SECONDS, MAX_LINE, Process
+from .shortcut import Shortcut
 from .spec import Server
 
 MOST_RUBBISH = 100
 """Lines, after which nothing more is read."""
 
-Streams = tuple[Any, Any]
+
+class Streams(NamedTuple):
+    reader: Any
+    writer: Any
+    shortcut: Shortcut | None = None
 
 
 @asynccontextmanager
@@ -31,30 +37,32 @@ async def local(
 ) -> AsyncIterator[Streams]:
     incoming, reader = anyio.create_memory_object_stream[SessionMessage | Exception](16)
     writer, outgoing = anyio.create_memory_object_stream[SessionMessage](16)
+    shortcut = Shortcut(process.write)
 
     async def read() -> None:
         rubbish = 0
         try:
             async for line in process.lines():
                 try:
-                    message = jsonrpc_message_adapter.validate_json(line.decode(errors="replace"), by_name=False)
-                except ValueError:
+                    if not shortcut.take(message := json.loads(line.decode("utf-8-sig", "replace"))):
+                        valid = jsonrpc_message_adapter.validate_python(message, by_name=False)
+                        await incoming.send(SessionMessage(valid))
+                    rubbish = 0
+                except (ValueError, RecursionError):
                     if line.strip():
                         on_rubbish(line)
                     if (rubbish := rubbish + 1) > MOST_RUBBISH:
                         raise Refused("It goes on printing what is not MCP.") from None
-                else:
-                    rubbish = 0
-                    await incoming.send(SessionMessage(message))
             await asyncio.wait([ending], timeout=GRACE_SECONDS)
             on_break("It closed its output.")
         except Refused as refusal:
             on_break(str(refusal))
         incoming.close()
+        shortcut.close()
 
     async def write() -> None:
         async for sent in outgoing:
-            process.write(sent.message.model_dump_json(by_alias=True, exclude_unset=True).encode())
+            process.write(sent.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
 
     async def end() -> None:
         on_break(await process.fate())
@@ -62,8 +70,9 @@ async def local(
     tasks = [ending := asyncio.create_task(end()), asyncio.create_task(read()), asyncio.create_task(write())]
     with incoming, reader, writer, outgoing:
         try:
-            yield reader, writer
+            yield Streams(reader, writer, shortcut)
         finally:
+            shortcut.close()
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
@@ -90,7 +99,7 @@ async def remote(name: str, server: Server, on_break: Callable[[str], None]) -> 
     client = await asyncio.to_thread(make_client)  # it reads the certificates, and perhaps the keyring
     if server.sse or urlsplit(server.url).path.rstrip("/").endswith("/sse"):
         async with sse_client(server.url, httpx_client_factory=lambda **_: client, max_sse_event_size=MAX_LINE) as pair:  # type: ignore[arg-type]
-            yield pair
+            yield Streams(*pair)
     else:
         async with client, streamable_http_client(server.url, http_client=client, max_sse_event_size=MAX_LINE) as pair:
-            yield pair
+            yield Streams(*pair)
