@@ -149,11 +149,9 @@ class Conversation:
         self.prompt(*steps, answer, words=words)
         while self.wait(lambda screen: answer in screen or (dialog and dialog in screen)) and answer not in self.look():
             requests = len(self.model.turns)
-            if not self._stays_open(requests):
+            if not self._stays_open(requests, host):
                 continue
             dialogs[requests - first - 1] = self.look()
-            if host:
-                self.wait_status("waiting")
             self.terminal.press(*self.driver.yes)
             with suppress(TimeoutError):  # a dialog takes no keys in its first moments
                 self.wait(lambda _, requests=requests: len(self.model.turns) > requests, timeout=10)
@@ -161,13 +159,17 @@ class Conversation:
             self.wait_status("idle")
         return Turn(self.model.turns[first:], dialogs)
 
-    def _stays_open(self, requests):
+    def _stays_open(self, requests, host):
         """Some CLIs show a dialog for as long as a hook takes to answer it, or a moment after its answer."""
-        try:
-            self.wait(lambda screen: self.driver.dialog not in screen or len(self.model.turns) > requests, timeout=1)
-        except TimeoutError:
-            return True
-        return False
+
+        def gone(screen):
+            return self.driver.dialog not in screen or len(self.model.turns) > requests
+
+        with suppress(TimeoutError):
+            return not self.wait(gone, timeout=1)
+        if host:  # one that stays open must show in the status
+            self.wait(lambda screen: gone(screen) or self.agent["status"] == "waiting")
+        return not gone(self.look())
 
     def run(self, *commands, **how):
         """A turn in which the model runs these commands, one a step."""
