@@ -30,7 +30,7 @@ def every(*clis):
 
 
 def test_codex_takes_blocks_rewrites_and_patches(model, sandbox):
-    """field fault: cli-dialect. Codex refuses a rewrite without an allow, and an allow without a rewrite."""
+    """field fault: cli-dialect, cli-dialect. Codex takes a rewrite only with an allow, and no bare allow."""
     talk = Conversation(DRIVERS["codex"], sandbox)
     sandbox.write(sandbox.plugloom_home / "plugins/rewriter.py", REWRITER)
     sandbox.write(sandbox.home / ".codex/rules/more.rules", 'prefix_rule(pattern=["ls", "-1"])\n')
