@@ -41,6 +41,10 @@ class _Lazy(TyperGroup):
             return _as_command(getattr(module, "app", None) or getattr(module, cmd_name), cmd_name, heading)
         return _of_plugin(cmd_name)
 
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _bare_flags(self)
+        super().format_help(ctx, formatter)
+
     def shell_complete(self, ctx: Any, incomplete: str) -> Any:
         from plugloom.__main__ import cli_names
 
@@ -120,4 +124,13 @@ def _as_command(target: Any, name: str, heading: str, summary: str = "") -> Any:
         )
     command = typer.main.get_group(holder).commands[name]
     command.help = command.help or summary
+    _bare_flags(command)
     return command
+
+
+def _bare_flags(command: Any) -> None:
+    """Typer's help would show `--json <bool>`, as if it took a value."""
+    for option in command.params:
+        option.metavar = "" if getattr(option, "is_flag", False) else option.metavar
+    for inner in getattr(command, "commands", {}).values():
+        _bare_flags(inner)
