@@ -216,4 +216,4 @@ def _journal_line(event: Event) -> str:
             return event.outcome
         case TurnEnded():
             return event.reason
-    return event.handler
+    return "the CLI exited" if event.handler == "ended" else event.handler
