@@ -1,6 +1,6 @@
 # The oldest and the newest Python that plugloom is installed on, with their wheels, and pipx.
 needs wheels
-python_tool pipx pipx==1.21.8
+python_tool pipx pipx==1.21.8 pipx
 conda_tool python-oldest 'python=3.11'
 conda_tool python-newest 'python=3.15.*=*_cp315'
 
