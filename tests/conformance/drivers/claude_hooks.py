@@ -4,6 +4,7 @@ from tests.conformance.drivers.claude import Claude
 
 
 class ClaudeOnHooks(Claude):
+    bulk = True
     ready = READY
 
     def settings(self, box, hook):
