@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -149,6 +150,12 @@ async def test_a_hang_is_found_after_the_cli_has_given_up(run_bare):
     assert troubles[0].startswith("It has stopped answering") and troubles[1] == "It stopped answering."
 
 
+async def test_an_sdk_that_does_not_load_is_a_failure(run_bare, monkeypatch):
+    monkeypatch.setitem(sys.modules, "plugloom.gateway.servers.connection", None)
+    with pytest.raises(Refused, match="SDK did not load"):
+        await run_bare("").outcome()
+
+
 def test_the_endpoint_outlasts_the_host(sandbox):
     """field fault: daemon-down"""
     loom = Loom(sandbox)
@@ -167,12 +174,19 @@ def test_the_endpoint_outlasts_the_host(sandbox):
     agent.heard.clear()
     sandbox.plugloom("ls")
     until(lambda: agent.notices("tools/list_changed") and "kept__echo" in agent.tools())
-    second = agent.where("kept")["pid"]
+    assert agent.where("kept")["pid"] != first
 
+
+@pytest.mark.bulk
+def test_a_call_ends_when_the_host_hangs_and_a_killed_one_leaves_no_server(sandbox):
+    loom = Loom(sandbox)
+    loom.add("kept", BARE)
+    agent = Agent(loom, "--with", "kept")
+    server = agent.where("kept")["pid"]
     os.kill(host := loom.pid, signal.SIGSTOP)
     try:
         assert "not answering" in agent.text("kept__echo")
     finally:
         os.kill(host, signal.SIGKILL)
     until(lambda: agent.text("kept__echo", text="back") == "echo: back")
-    assert not runs(second)
+    assert not runs(server)

@@ -72,7 +72,7 @@ class Upstream:
 
     def retry(self) -> None:
         """Cut the pause after a failure short."""
-        if self._broken.is_set():
+        if self._broken.is_set() and not self._running.done():
             self._settled.clear()
             self._hurry.set()
 
@@ -121,8 +121,11 @@ class Upstream:
         return result
 
     async def _keep_running(self) -> None:
-        # A second of CPU, and 30 MB that a host with no server should not have.
-        sdk = await asyncio.to_thread(import_module, ".connection", __package__)
+        try:  # a second of CPU, and 30 MB that a host with no server should not have
+            sdk = await asyncio.to_thread(import_module, ".connection", __package__)
+        except Exception as error:
+            self._break(f"The MCP SDK did not load ({error}). After an upgrade, run `plugloom stop`.")
+            return
         pause = FIRST_PAUSE
         while True:
             self._serving_since = math.inf
