@@ -46,8 +46,8 @@ def top(terminal):
     return lambda: terminal(["plugloom", "top"], size=(80, 24))
 
 
-def choose(screen, sandbox_cards, card):
-    screen.press("2", "Home", *["Down"] * sandbox_cards.index(card))
+def choose(screen, cards, card):
+    screen.press("2", "Home", *["Down"] * cards.index(card))
 
 
 def leave(screen, dialog):
@@ -80,15 +80,18 @@ def test_the_board(sandbox, top):
     screen.press("h", "i", "Down", "0", "Enter")
     screen.wait("greater than or equal to 1")
     screen.press("BSpace", "7", "Down", "Space")
-    screen.wait("yes")
+    screen.wait("[x]")
     screen.press("Down", "Enter")
     screen.wait("high")
     screen.press("Down", "Enter")
     screen.wait_gone("[/]low")
-    screen.press("C-s")
+    screen.press("Down", "Down", "Space", "C-s")
     screen.wait(re.compile("● gadget +live"))
-    assert arrows_of(api, "first")["gadget"]["options"] == {"word": "hi", "size": 7, "loud": True, "tone": "high"}
+    options = {"word": "hi", "size": 7, "loud": True, "tone": "high", "events": ["prompted"]}
+    assert arrows_of(api, "first")["gadget"]["options"] == options
 
+    screen.press("5")
+    screen.wait(lambda _: re.search(r"\x1b\[(1;)?7m.*\[Share\]", screen.screen(colors=True)))  # the cursor shows
     click(screen, "[Share]")
     screen.wait("shared!")
 
@@ -104,8 +107,8 @@ def test_the_board(sandbox, top):
 
     # Keys that come at once act on the agent that they chose, and dangerous mode asks first.
     leave(screen, "esc Agents")
-    screen.press("Down", "2", "Home", *["Down"] * cards.index("dangerous"), "Space")
-    screen.wait("dialogs for second")
+    screen.press("w", "2", "Home", *["Down"] * cards.index("dangerous"), "Space")
+    assert "for=1h" in screen.wait("dialogs for second")
     screen.press("Enter")
     screen.wait_gone("dialogs for second")
     assert "dangerous" not in arrows_of(api, "second")

@@ -1,4 +1,4 @@
-"""The screen: agents above, and below them four pages on the chosen one."""
+"""The screen: agents above, and below them the pages on the chosen one."""
 
 from contextlib import suppress
 from typing import ClassVar
@@ -21,13 +21,14 @@ from .remote import Origin, Remote
 from .theme import COLORS, THEME
 from .widgets import Page, Rows
 
-PAGES = ("views", "arrows", "activity", "why")
+PAGES = ("views", "arrows", "activity", "why", "totals")
 KEYS = """\
 ↑ ↓ j k     choose an agent, a card or a button
-1 2 3 4     go to a page; ← → turns them from the list of agents
+1 to 5      go to a page; ← → turns them from the list of agents
 enter, tab  go into the page; esc goes back to the agents
 enter       press a button, or edit a card's options
 space       switch an arrow on or off
+w           go to the next agent that is waiting for you
 e           show events too, in Activity
 r           restart the agent on the same conversation
 x           clear an ended agent
@@ -56,6 +57,7 @@ class BoardScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(str(number), f"page({page!r})", show=False) for number, page in enumerate(PAGES, 1)),
         Binding("escape", "back", "Agents"),
+        Binding("w", "waiting", "Waiting"),
         Binding("e", "events", "Events"),
         Binding("r", "restart", "Restart"),
         Binding("x", "clear", "Clear"),
@@ -69,11 +71,12 @@ class BoardScreen(Screen[None]):
         self._remote = Remote()
         self._orders = Orders(self.app, self._remote)
         self._had_agents = False
-        self._origins, self._cards, self._tabs = Origins(), Cards(), TabbedContent()
+        self._origins, self._cards, self._tabs = Origins(), Cards(), TabbedContent(id="pages")
         self._pages = {page: Page() for page in PAGES}
         self._heading = Static(id="heading")
         self._shown: str | None = None
         self._with_events = False
+        self._in_footer: dict[str, bool] = {}
         self._read: object = None
         """What the page from the journal was last read for."""
 
@@ -120,6 +123,7 @@ class BoardScreen(Screen[None]):
             return
         board, here = self._remote.board, self._remote.here
         self._pages["views"].show(origin.key, texts.views_page(origin, board, here=here))
+        self._pages["totals"].show(None, texts.totals_page(board))
         self._cards.show(texts.card_rows(origin, board["cards"], here=here))
         if card := self._cards.chosen:
             self._pages["arrows"].show((origin.key, card), texts.card_page(origin, card, board, here=here))
@@ -128,7 +132,9 @@ class BoardScreen(Screen[None]):
             for name in ("activity", "why"):
                 self._pages[name].show(origin.key, [] if origin.agent else [texts.NO_PAST])
         self._read_journal()
-        self.refresh_bindings()
+        if (offered := self._offered()) != self._in_footer:  # it is costly to draw
+            self._in_footer = offered
+            self.refresh_bindings()
 
     def _read_journal(self) -> None:
         reading = any(worker.group == "journal" and not worker.is_finished for worker in self.workers)
@@ -151,14 +157,18 @@ class BoardScreen(Screen[None]):
                 self._pages[page].show(origin.key, blocks)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self._offered().get(action, True)
+
+    def _offered(self) -> dict[str, bool]:
         here, status = self._remote.here, self._origin and self._origin.agent and self._origin.agent["status"]
         return {
             "back": not self._origins.has_focus,
+            "waiting": here and any(agent["status"] == "waiting" for agent in self._remote.board["agents"].values()),
             "events": self._tabs.active == "activity",
             "restart": here and bool(status) and status != "ended",
             "clear": here and status == "ended",
             "start": not here and self._origin is not None,
-        }.get(action, True)
+        }
 
     def action_page(self, page: str, enter: bool = True) -> None:
         self._tabs.active = page
@@ -169,6 +179,11 @@ class BoardScreen(Screen[None]):
 
     def action_back(self) -> None:
         self._origins.focus()
+
+    def action_waiting(self) -> None:
+        agents = [origin.agent for origin in self._remote.origins().values()]
+        waiting = [row for row, agent in enumerate(agents) if agent and agent["status"] == "waiting"]
+        self._origins.highlighted = min(waiting, key=lambda row: row <= (self._origins.highlighted or 0))
 
     def action_events(self) -> None:
         self._with_events = not self._with_events

@@ -1,15 +1,17 @@
 """A card's options as a form, made from its schema. The host checks and converts what is typed."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
+from itertools import compress
 from typing import Any, ClassVar
 
+from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import ModalScreen
-from textual.widgets import Button, Checkbox, Input, Label, Select, SelectionList, Static
+from textual.widgets import Button, Input, Label, OptionList, Select, Static
 
 from plugloom.core.options import alternatives
 from plugloom.core.text import clean
@@ -17,8 +19,6 @@ from plugloom.launch.client import HostError
 
 from .remote import Json
 from .widgets import plain
-
-Field = Checkbox | Input | Select[Any] | SelectionList[Any]
 
 
 def as_typed(value: object) -> str:
@@ -82,26 +82,22 @@ class Form(ModalScreen[None]):
         self.query_one("#about", Static).update(plain(text, style))
 
     def _values(self) -> Json:
-        values = {
-            name: field.selected if isinstance(field, SelectionList) else field.value
-            for name, field in self._fields.items()
-        }
-        return {name: None if value is Select.NULL else value for name, value in values.items()}
+        return {name: None if field.value is Select.NULL else field.value for name, field in self._fields.items()}
 
-    def _field(self, name: str, options: Json) -> Field:
+    def _field(self, name: str, options: Json) -> "Input | _Choice | _Ticks":
         field = self._schema["properties"][name]
         default = field.get("default")
         value = options.get(name, default)
         kinds = [kind for kind in alternatives(field, self._schema) if kind.get("type") != "null"]
         kind = kinds[0] if len(kinds) == 1 else {}
         if kind.get("type") == "boolean":
-            return _Switch(value=str(value).lower() in ("true", "1", "yes", "y", "on", "t"), compact=True)
+            return _Switch(str(value).lower() in ("true", "1", "yes", "y", "on", "t"))  # as pydantic reads it
         if choices := kind.get("enum"):
             chosen = value if value in choices else Select.NULL
             listed = [(plain(choice), choice) for choice in choices]
             return _Choice(listed, value=chosen, allow_blank=default is None, prompt="not set", compact=True)
         if choices := alternatives(kind.get("items") or {}, self._schema)[0].get("enum"):
-            return _Choices(*((plain(choice), choice, choice in (value or ())) for choice in choices), compact=True)
+            return _Ticks(choices, value or ())
         hint = as_typed(default) or ("a, b, c" if kind.get("items") == {"type": "string"} else "")
         return Input(_flat(as_typed(options.get(name))), _flat(hint), compact=True)
 
@@ -110,19 +106,44 @@ class _Fields(VerticalScroll, can_focus=False, inherit_bindings=False):
     """Up and down go from field to field."""
 
 
-class _Switch(Checkbox):
-    def on_mount(self) -> None:
-        self.watch(self, "value", lambda value: setattr(self, "label", "yes" if value else "no"))
-
-
 class _Choice(Select[Any], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,space", "show_overlay")]
 
 
-class _Choices(SelectionList[Any]):
+class _Ticks(OptionList):
+    """Any of several choices. Textual's own boxes tell on from off by colour alone."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "select")]
+
+    def __init__(self, choices: list[Any], ticked: Collection[Any]) -> None:
+        self._ticks = [choice in ticked for choice in choices]
+        self._choices = choices
+        super().__init__(*map(self._row, range(len(choices))), compact=True)
+
+    @property
+    def value(self) -> Any:
+        return list(compress(self._choices, self._ticks))
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """At either end, the key goes on to the form."""
         return (action, self.highlighted) not in (("cursor_up", 0), ("cursor_down", self.option_count - 1))
+
+    def on_option_list_option_selected(self, selected: OptionList.OptionSelected) -> None:
+        index = selected.option_index
+        self._ticks[index] = not self._ticks[index]
+        self.replace_option_prompt_at_index(index, self._row(index))
+
+    def _row(self, index: int) -> Text:
+        return plain(f"[{'x' if self._ticks[index] else ' '}] {self._choices[index]}")
+
+
+class _Switch(_Ticks):
+    def __init__(self, on: bool) -> None:
+        super().__init__([""], [""] * on)
+
+    @property
+    def value(self) -> bool:
+        return self._ticks[0]
 
 
 def _bare(item: object) -> bool:

@@ -12,7 +12,7 @@ from textual.app import App
 from plugloom.core.text import clean
 from plugloom.launch.client import HostError, start_host
 
-from .form import Form
+from .form import Form, as_typed
 from .question import Question
 from .remote import Json, Origin, Remote
 
@@ -85,7 +85,11 @@ class Orders:
         if (card := self._card(name))["approves"]:
             whom = origin.name if origin.agent else f"every new agent{f' in {origin.key}' * bool(origin.key)}"
             text = f"It can answer permission dialogs for {whom}, so commands run without asking you."
-            question = Question(f"{card['title']}?", f"{text}\n\n{card['summary']}", {"y": "Switch on"}, danger=True)
+            given = origin.arrows.get(name, {}).get("options", {}) | options
+            settings = {key: field.get("default") for key, field in card["schema"]["properties"].items()}
+            settings |= {key: value for key, value in given.items() if value not in (None, "")}
+            text += "\n" + "".join(f"\n{key}={as_typed(value)}" for key, value in settings.items() if as_typed(value))
+            question = Question(f"{card['title']}?", text.strip(), {"y": "Switch on"}, danger=True)
             if not await self.app.push_screen_wait(question):
                 return False
         await self._remote.call("PUT", origin.path_to(name), {"options": options, "cwd": os.getcwd()})

@@ -53,14 +53,16 @@ def origin_rows(origins: Collection[Origin], width: int, *, here: bool) -> dict[
         status = "restarting" if agent["restarting"] else agent["status"]
         status = status if here or status in ("", "ended") else "unknown"
         states = {} if status == "ended" else {card: _state(arrow, here) for card, arrow in origin.arrows.items()}
-        ailing_first = sorted(states, key=lambda card: states[card] in ("live", "on"))
+        approving = {card for card in states if origin.arrows[card].get("approves")}
+        # The row may be cut, so what matters most comes first.
+        urgent_first = sorted(states, key=lambda card: (card not in approving, states[card] in ("live", "on")))
         rows[origin.key] = Text.assemble(
             (_cell(origin.name, names), "dim" if status in ("", "ended") else "bold"),
             "  ",
             (status, _STATUSES.get(status, "")),
             " " * (11 - len(status)),
             (_cell(agent["cli"], 9), "dim"),
-            Text(" ").join(_marked(states[card], card) for card in ailing_first),
+            Text(" ").join(_marked(states[card], card, alarm=card in approving) for card in urgent_first),
         )
     return rows
 
@@ -88,10 +90,15 @@ def card_page(origin: Origin, name: str, board: dict[str, Json], *, here: bool) 
         yield from (plain(one_line(f"{key}={as_typed(value)}", 200), "cyan") for key, value in arrow["options"].items())
     else:
         yield from _lines(card.get("error") or card.get("unavailable"), "red")
-    if name in board["views"]:
-        yield from (_GAP, board["views"][name])
     if traceback := (arrow or card).get("traceback"):
         yield from (_GAP, *_lines(traceback, "dim"))
+
+
+def totals_page(board: dict[str, Json]) -> Iterator[Block]:
+    if not board["views"]:
+        yield Text("No card has anything to show across agents yet.", "dim")
+    for name, view in board["views"].items():
+        yield from (plain(board["cards"].get(name, {}).get("title", name), "bold"), view, _GAP)
 
 
 def views_page(origin: Origin, board: dict[str, Json], *, here: bool) -> Iterator[Block]:
@@ -124,7 +131,8 @@ def activity_page(entries: list[Json]) -> Iterator[Block]:
         yield Text("Nothing is on record yet.", "dim")
     for entry in reversed(entries):
         data, card = entry["data"], entry["card"]
-        cost = [entry["ms"] is not None and f"{entry['ms']:.1f} ms", entry["tokens"] and f"~{entry['tokens']} tokens"]
+        ms, tokens = entry["ms"], entry["tokens"]
+        cost = [None if ms is None else f"{ms:.1f} ms", tokens and f"~{tokens} tokens"]
         line = Text.assemble(
             plain(f"{card} " * bool(card), "cyan"),
             plain(entry["kind"], _KINDS.get(entry["kind"], "bold" if card else "dim")),
@@ -163,9 +171,9 @@ def _reason(arrow: Json) -> Iterator[Text]:
         yield Text("Press r to restart it.")
 
 
-def _marked(state: str, word: str = "") -> Text:
+def _marked(state: str, word: str = "", *, alarm: bool = False) -> Text:
     mark, style = _LOOKS[state]
-    return plain(f"{mark} {word or state}", f"not bold {style}")
+    return plain(f"{mark} {word or state}", "bold red" if alarm else f"not bold {style}")
 
 
 def _lines(text: str | None, style: str = "") -> list[Text]:

@@ -85,7 +85,6 @@ class Page(VerticalScroll):
         if (blocks := list(blocks)) != self._blocks:
             self._blocks = blocks
             self._draw()
-            self.refresh_bindings()
 
     def on_mount(self) -> None:
         self.set_interval(1, lambda: self._draw() if self._ticks and self.size else None)
@@ -96,7 +95,6 @@ class Page(VerticalScroll):
     def on_focus(self) -> None:
         self._cursor = self._cursor if self._cursor in self._buttons else next(iter(self._buttons), None)
         self._draw()
-        self.refresh_bindings()
 
     def on_blur(self) -> None:
         self._draw()
@@ -108,7 +106,7 @@ class Page(VerticalScroll):
             self.action_press()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "press" or self._cursor in self._buttons
+        return action != "press" or bool(self._buttons)
 
     def action_press(self) -> None:
         if self._cursor in self._buttons:
@@ -121,7 +119,6 @@ class Page(VerticalScroll):
         if 0 <= index < len(buttons):
             self._cursor = buttons[index]
             self._draw()
-            self.refresh_bindings()
             self.scroll_to_region(Region(0, self._buttons[self._cursor], 1, 1), animate=False)
         else:
             self.scroll_relative(y=by, animate=False)
@@ -129,12 +126,14 @@ class Page(VerticalScroll):
     def _draw(self) -> None:
         self._ticks = False
         lines = list(self._lines(self.scrollable_content_region.width or 80))
-        self._buttons = {}
+        had_buttons, self._buttons = bool(self._buttons), {}
         for number, line in enumerate(lines):
             for span in line.spans:
                 if isinstance(span.style, Style) and "button" in span.style.meta:
                     self._buttons.setdefault(span.style.meta["button"], number)
         self._sheet.update(Text("\n").join(lines))
+        if self.screen.focused is self and had_buttons != bool(self._buttons):
+            self.refresh_bindings()
 
     def _lines(self, width: int) -> Iterator[Text]:
         console = self.app.console
@@ -155,7 +154,7 @@ class Page(VerticalScroll):
 
     def _part(self, part: Json) -> Text:
         if part["type"] == "button":
-            chosen = self.has_focus and part["id"] == self._cursor
+            chosen = self.screen.focused is self and part["id"] == self._cursor
             style = Style(color="cyan", bold=chosen, reverse=chosen, meta={"button": part["id"]})
             return Text.assemble((f"[{clean(part['label'])}]", style))
         self._ticks |= part["type"] == "elapsed"
