@@ -46,7 +46,10 @@ def test_one_file_is_a_card_at_once_and_its_test_passes(sandbox):
     assert card["schema"]["properties"]["patience"]["default"] == 3
     assert sandbox.run(said["test"], check=True).stdout == "passed\n"
 
-    (sandbox.project / "plugloom-kept").mkdir()
+    with open(*said["edit"], "a") as file:
+        file.write("print('saved and loaded')\n")
+    until(lambda: "saved and loaded" in (sandbox.plugloom_home / "host.log").read_text())
+
     mine = sandbox.write("plugloom-kept/pyproject.toml", "mine")
     for words, reason in [("step-back", "already"), ("../up", "cannot name"), ("kept --package", "exists already")]:
         refused = sandbox.run(["plugloom", "new", *words.split()])

@@ -62,7 +62,7 @@ def _package(name: str, values: dict[str, str]) -> dict[str, str]:
     folder = Path(f"plugloom-{name}")
     code = folder / "src" / values["module"] / "__init__.py"
     test = folder / "tests" / f"test_{name.replace('-', '_')}.py"
-    imports = f"from plugloom.testing import Harness\nfrom {values['module']} import {values['Class']}"
+    imports = f"from plugloom.testing import Harness\n\nfrom {values['module']} import {values['Class']}"
     files = {folder / "pyproject.toml": "pyproject.toml", code: "plugin.py", test: "test.py"}
     _write(files, values | {"imports": imports})
     pip = _python("-m", "pip", "install") if find_spec("pip") else f"uv pip install --python {_python()}"

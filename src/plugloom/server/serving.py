@@ -105,6 +105,7 @@ class _Masking(logging.Formatter):
 
 
 def _start_log() -> None:
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]  # so that a plugin's `print` shows at once
     handler = RotatingFileHandler(paths.log_file(), maxBytes=5 << 20, backupCount=1, encoding="utf-8")
     handler.setFormatter(_Masking("%(asctime)s %(message)s"))
     logging.raiseExceptions = False
