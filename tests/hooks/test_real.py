@@ -29,6 +29,15 @@ def every(*clis):
     return pytest.mark.parametrize("cli", [pytest.param(cli, marks=pytest.mark.bulk) for cli in clis])
 
 
+def slash(talk, command, done):
+    talk.terminal.submit(command)
+    try:
+        talk.wait(done, timeout=5)
+    except TimeoutError:  # the first Enter may only have picked the command from a menu
+        talk.terminal.press("Enter")
+        talk.wait(done)
+
+
 def test_codex_takes_blocks_rewrites_and_patches(model, sandbox):
     """field fault: cli-dialect, cli-dialect. Codex takes a rewrite only with an allow, and no bare allow."""
     talk = Conversation(DRIVERS["codex"], sandbox)
@@ -127,13 +136,12 @@ def test_a_failed_subagent_a_refusal_compaction_and_clear(cli, model, sandbox):
 
     summary = "<state_snapshot>A summary.</state_snapshot>" if cli == "qwen" else "A summary."
     model.side_default = Reply(summary, usage=Usage(input=40_000))
-    talk.terminal.submit("/compact" if cli in ("codex", "copilot") else "/compress")
-    talk.wait(lambda screen: any(words in screen.lower() for words in ("compacted", "compressed from")))
+    compact = "/compact" if cli in ("codex", "copilot") else "/compress"
+    slash(talk, compact, lambda screen: any(words in screen.lower() for words in ("compacted", "compressed from")))
     talk.turn()
     assert len(talk.seen("Compacted")) == 1
 
-    talk.terminal.submit("/clear")
-    talk.wait(lambda screen: "ANSWER" not in screen and talk.cli.ready in screen)
+    slash(talk, "/clear", lambda screen: "ANSWER" not in screen and talk.cli.ready in screen)
     talk.turn()
     assert [event["source"] for event in talk.seen("Started")] == ["startup", "clear"]
 
