@@ -183,7 +183,7 @@ def _tool(name, **more):
 PEOPLE = {
     "claude": Person(claude, ["--allowedTools=Bash", "-p"], hides_key=True, apis=["messages"]),
     "codex": Person(codex, ["exec", "--dangerously-bypass-approvals-and-sandbox"], hides_key=True, apis=["responses"]),
-    "qwen": Person(qwen, ["--yolo", "-p"]),
+    "qwen": Person(qwen, ["--yolo", "-p"], hides_key=True),
     "opencode": Person(opencode, ["run"], hides_key=True),
     "kilo": Person(kilo, ["run"], hides_key=True),
     "copilot": Person(copilot, ["--yolo", "-p"], hides_key=True),

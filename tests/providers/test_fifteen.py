@@ -47,6 +47,7 @@ def test_a_turn_goes_to_the_provider_with_its_key_and_no_other(sandbox, model, c
         return "FROM-THE-LAB"
 
     with ScriptedModel(key=key, apis=[api], models=[MODEL], context=CONTEXT if key else None) as lab:
+        lab.default = "FROM-THE-LAB"  # the end of a subagent in the background starts one more turn
         if person.shell:  # it counts, as a printed key would end up in the transcript
             lab.on("LAB-TURN", person.shell("echo KEYS=$(env | grep -c 'sk-for-the-la[b]')"), *delegating, answer)
         else:
@@ -86,11 +87,12 @@ def test_a_restart_takes_the_conversation_to_another_provider(sandbox, terminal,
         sandbox.plugloom("providers", "add", "second", second.url, "--key-env", "LAB")
 
         screen = terminal(["plugloom", "run", "--name", "a", "--provider", "first", cli])
-        screen.wait("first-model", timeout=120)
+        ready = "git:(main) · {}" if cli == "qwen" else "{}"  # Qwen's banner names the model before it takes keys
+        screen.wait(ready.format("first-model"), timeout=120)
         screen.submit("FIRST-TURN")
         screen.wait("FIRST-ANSWER")
         sandbox.plugloom("restart", "a", "--provider", "second")
-        screen.wait(lambda shown: "next-model" in shown and "FIRST-ANSWER" in shown, timeout=120)
+        screen.wait(lambda shown: ready.format("next-model") in shown and "FIRST-ANSWER" in shown, timeout=120)
         screen.submit("SECOND-TURN")
         screen.wait("SECOND-ANSWER")
 
