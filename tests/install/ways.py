@@ -6,6 +6,7 @@ import sysconfig
 
 from tests.rig import ROOT, TOOLS
 
+GIT_NEEDS = ("git", "basename", "sed", "uname")
 PYTHONS = {
     "own": ROOT / ".venv/bin/python",
     "oldest": TOOLS / "python-oldest/bin/python",
@@ -13,11 +14,11 @@ PYTHONS = {
 }
 
 
-def offline(sandbox, *programs):
+def offline(sandbox, installer="uv"):
     """An installer's environment: the wheels that script/setup fetched, and no Node.js or compiler on the PATH."""
     folder, wheels = sandbox.root / "installers", str(TOOLS / "wheels")
     folder.mkdir(exist_ok=True)
-    for program in ("git", *(programs or ["uv"])):
+    for program in (*GIT_NEEDS, *[installer] * (installer != "pip")):
         found = shutil.which(program, path=os.pathsep.join([str(TOOLS / "bin"), *os.get_exec_path()]))
         assert found, f"{program} is missing: run script/setup --all"
         if not (folder / program).exists():
@@ -30,7 +31,7 @@ def offline(sandbox, *programs):
 def install(sandbox, installer, source, python):
     """Afterwards the sandbox's `plugloom` is the installed one. Returns the environment that it was installed with."""
     scripts = sandbox.home / ".local/bin"
-    env = offline(sandbox, *{"uv": ["uv"], "pipx": ["pipx"], "pip": ["git"]}[installer])
+    env = offline(sandbox, installer)
     if installer == "uv":
         command = ["uv", "tool", "install", "--python", python]
     elif installer == "pipx":
