@@ -134,10 +134,13 @@ def test_tools_and_a_skill_come_and_go_in_one_conversation(name, sandbox, tmp_pa
     talk.answer(manner.dialog, *manner.always)
     assert "echo: second" in talk.finish().results[-1]
 
+    if not manner.pair:  # allowing one tool has not covered another
+        talk.begin(gateway_call("lab", "count"))
+        talk.answer(manner.dialog, "Enter")
+        assert "counted" in talk.finish().results[-1]
+
     talk.begin(gateway_call("ref", "get-sum", a=40, b=2))
-    if not manner.pair:
-        talk.answer(manner.dialog, "Enter")  # allowing one tool has not covered another
-    summed = talk.finish()
+    summed = talk.finish(allowing=manner.dialog)  # it is marked read-only, and not every CLI asks then
     assert "is 42" in summed.results[-1] and "Check the sum twice." in summed.text
 
     talk.begin(load_skill)

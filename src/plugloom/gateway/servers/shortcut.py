@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Callable
+from typing import Any
 
 from plugloom.core.errors import Refused
 
@@ -39,16 +40,18 @@ class Shortcut:
                 raise RpcError(code, str(error.get("message")), error.get("data"))
         raise Refused("Its answer is not valid MCP.")
 
-    def take(self, message: object) -> bool:
+    def take(self, message: Any) -> bool:
         """Whether this message from the server is about one of these calls, be it a cancelled one."""
         match message:
-            case {"method": "notifications/progress", "params": {"progressToken": int(token), **report}}:
-                if token in self._open and "progress" in report:
+            case {"method": "notifications/progress", "params": {"progressToken": int(token), "progress": _}}:
+                if token in self._open:
+                    report = dict(message["params"])
+                    del report["progressToken"]
                     self._open[token][1](report)
                 return token >= FIRST_ID
-            case {"id": int(request), **rest} if request >= FIRST_ID and "method" not in rest:
+            case {"id": int(request)} if request >= FIRST_ID and "method" not in message:
                 if request in self._open and not (answer := self._open[request][0]).done():
-                    answer.set_result(rest)
+                    answer.set_result(dict(message))
                 return True
         return False
 
