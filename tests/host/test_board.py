@@ -46,6 +46,7 @@ def test_wrong_names_get_the_nearest_right_ones(sandbox, puppet):
     assert "Did you mean shop?" in refusal(sandbox, "on", "radar", "shpo")
     assert "Did you mean reminders?" in refusal(sandbox, "on", "remindrs", "shop")
     assert "Did you mean file?" in refusal(sandbox, "on", "reminders", "shop", "fiel=x")
+    assert "Did you mean level=lite?" in refusal(sandbox, "on", "caveman", "lite")
     assert "shop has no arrow to caveman" in refusal(sandbox, "off", "caveman", "shop")
     assert "No agent is named" in refusal(sandbox, "log", "[red]x/\x1b[2J")
 

@@ -41,6 +41,8 @@ def on(
     options = dict(word.split("=", 1) for word in words or () if "=" in word)
     drawn = {"options": options, "cwd": os.getcwd(), "by_agent": by_agent}
     agents = _agents(names[0] if names else None, everyone, default or project)
+    if names and agents == names:
+        _refuse_bare_value(card, names[0])
     for path, whom in _defaults(card, default, project):
         control("PUT", path, drawn)
         say(f"{whom} → {card}")
@@ -67,6 +69,14 @@ def off(
         control("DELETE", path)
         say(f"{whom} → {card}: off")
     _for_each(agents, remove)
+
+
+def _refuse_bare_value(card: str, word: str) -> None:
+    """`plugloom on caveman lite` is an option without its name, unless an agent is called that."""
+    fields = next((one["schema"]["properties"] for one in control("GET", "/v1/cards") if one["name"] == card), {})
+    meant = next((name for name, field in fields.items() if word in field.get("enum", ())), None)
+    if meant and word not in [agent["name"] for agent in running()]:
+        raise Refused(f"No agent is named {word!r}. Did you mean {meant}={word}?")
 
 
 def _agents(name: str | None, everyone: bool, for_new_agents: bool) -> list[str]:
