@@ -133,4 +133,4 @@ def test_a_repository_of_skills(loom):
 
     box.plugloom("skills", "rm", "knots")
     loom("DELETE", "/skills/sails")
-    assert loom.card("knots") is None and list((box.plugloom_home / "skills").iterdir()) == []
+    assert loom.card("knots") is None and list((box.plugloom_home / "skill-clones").iterdir()) == []

@@ -88,12 +88,12 @@ def _add_saved(found: Traces) -> None:
         found.accounts += [provider.key_account for provider in registry.load().values() if provider.key_stored]
         found.files += _matching(config, "providers.json")
     if saved := _read(config / "mcp.json", SavedServers):
-        found.accounts += [secrets._account(name) for name, server in saved.servers.items() if secrets.places(server)]
+        found.accounts += [secrets.account(name) for name, server in saved.servers.items() if secrets.places(server)]
         found.files.append(config / "mcp.json")
     if _matching(paths.state_dir(), "oauth/oauth.sqlite3") or (saved and any(s.oauth for s in saved.servers.values())):
-        from plugloom.gateway.servers.oauth import _KEY  # the SDK takes seconds to import
+        from plugloom.gateway.servers.oauth import KEY_ACCOUNT  # the SDK takes seconds to import
 
-        found.accounts.append(_KEY)
+        found.accounts.append(KEY_ACCOUNT)
     if skills := _read(config / "skills.json", SavedSkills):
         cloned = {parent for place in skills.skills.values() if place.origin for parent in place.path.parents}
         found.files += [clone for clone in _matching(clones_dir(), "*") if clone.resolve() in cloned]

@@ -26,7 +26,7 @@ from plugloom.providers.errors import ProviderError
 
 from .spec import Client, Server
 
-_KEY = "mcp-oauth"
+KEY_ACCOUNT = "mcp-oauth"
 _SESSION = "plugloom"  # one person, one host: `state` alone ties a callback to its request
 _IN_MEMORY = InMemoryOAuthStore()
 _making_key = threading.Lock()
@@ -78,11 +78,11 @@ def _store() -> OAuthStore:
         return _IN_MEMORY
     with _making_key:
         try:
-            key = keys.load(_KEY)
+            key = keys.load(KEY_ACCOUNT)
         except ProviderError as error:
             if error.cause != "key-missing":
                 raise Refused("The keyring is locked or not answering.") from None
-            keys.store(_KEY, key := secrets.token_hex(32))
+            keys.store(KEY_ACCOUNT, key := secrets.token_hex(32))
     return FileOAuthStore(paths.private(paths.state_dir() / "oauth"), encryption_key=key)
 
 

@@ -41,7 +41,7 @@ def seal(name: str, server: Server) -> Server:
     sealed = server.with_texts(hide)
     if hidden:
         try:
-            keys.store(_account(name), json.dumps(hidden))
+            keys.store(account(name), json.dumps(hidden))
         except ProviderError:
             raise Refused(
                 f"There is no open keyring here to keep {_spoken(next(iter(hidden)))} in. Put the secret in an "
@@ -55,7 +55,7 @@ def unseal(name: str, server: Server, env: Mapping[str, str]) -> tuple[Server, l
     hidden: dict[str, str] = {}
     if places(server):
         try:
-            hidden = json.loads(keys.load(_account(name)))
+            hidden = json.loads(keys.load(account(name)))
         except ProviderError:
             raise Refused(
                 "The keyring is locked, or no longer holds its secrets. Unlock it, or add it again."
@@ -85,10 +85,10 @@ def places(server: Server) -> list[str]:
 
 
 def forget(name: str) -> None:
-    keys.forget(_account(name))
+    keys.forget(account(name))
 
 
-def _account(name: str) -> str:
+def account(name: str) -> str:
     return f"mcp/{name}"
 
 

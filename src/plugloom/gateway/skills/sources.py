@@ -26,7 +26,7 @@ def is_git_url(source: str) -> bool:
 
 
 def clones_dir() -> Path:
-    return paths.state_dir() / "skills"
+    return paths.state_dir() / "skill-clones"
 
 
 def find(source: str) -> list[Path]:
