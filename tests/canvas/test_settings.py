@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.gateway.scenes import serve_lab
 from tests.rig import ROOT, until
 
 RULES = """{
@@ -70,9 +71,32 @@ def test_the_rule_editor_shows_errors_and_loses_no_edit(sandbox, open_tab):
 
 @pytest.fixture
 def keyring(sandbox):
-    backend = {"PYTHON_KEYRING_BACKEND": "tests.providers.keyrings.SharedKeyring", "PYTHONPATH": str(ROOT)}
-    sandbox.env |= backend | {"TEST_KEYRING": str(sandbox.root / "keyring")}
-    return sandbox.root / "keyring"
+    """The folder of a keyring for the host. Ask for it before `api`."""
+    (folder := sandbox.root / "keyring").mkdir()
+    backend = {"PYTHON_KEYRING_BACKEND": "vault.FolderKeyring", "PYTHONPATH": str(ROOT / "tests/gateway")}
+    sandbox.env |= backend | {"TEST_VAULT": str(folder)}
+    return folder
+
+
+@pytest.mark.bulk
+def test_signing_in_to_an_mcp_server(keyring, sandbox, api, open_tab, tmp_path):
+    url, _ = serve_lab(sandbox, "oauth", LAB_TOKENS=str(tmp_path))
+    tab = open_tab()
+    tab.press("Add an MCP server")
+    tab.dialog.get_by_label("A URL").check()
+    tab.fill(Name="members", URL=url)
+    tab.press("Add")
+    tab.press("Test")
+    expect(tab.inspector.get_by_role("alert")).to_contain_text("login")
+    with tab.context.expect_page() as signing:
+        tab.press("Sign in")
+    expect(signing.value.locator("body")).to_contain_text(re.compile("signed in", re.IGNORECASE))
+    tab.press("Test")
+    expect(tab.inspector).to_contain_text("tools, an estimated")
+
+    tab.settings("General")
+    tab.page.get_by_role("switch", name="Keep them live").click()
+    until(lambda: api.get("/v1/mcp").json()["opted_in"])
 
 
 def test_a_key_never_comes_back_and_a_report_is_seen_first(keyring, model, api, open_tab):
@@ -88,7 +112,7 @@ def test_a_key_never_comes_back_and_a_report_is_seen_first(keyring, model, api, 
     expect(tab.dialog).to_contain_text("key in the keyring")
     tab.press("Test connection")
     expect(tab.dialog).to_contain_text("Connected to")
-    assert keyring.read_text() == "typed-secret"
+    assert [file.read_text() for file in keyring.iterdir()] == ["typed-secret"]
     assert "typed-secret" not in page.content() + "".join(answer.text() for answer in answers)
 
     page.get_by_role("tab", name="General").click()

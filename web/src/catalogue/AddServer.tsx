@@ -1,8 +1,9 @@
 import { useState } from "react";
 import { api } from "../host/api";
 import { nodeId } from "../host/ids";
-import { Button, Field, Segments, Switch, TextField } from "../ui/controls";
+import { Button } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
+import { Field, Segments, Switch, TextField } from "../ui/fields";
 import { lines } from "../ui/format";
 import { useLoad } from "../ui/hooks";
 import { replaceDialog, select } from "../ui/state";

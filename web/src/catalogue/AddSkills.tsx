@@ -1,8 +1,8 @@
 import { useState } from "react";
 import { lookUp, useFolder } from "../dialogs/FolderField";
 import { api } from "../host/api";
-import { TextField } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
+import { TextField } from "../ui/fields";
 import { toast } from "../ui/state";
 
 export function AddSkills() {

@@ -1,7 +1,8 @@
 import { useState } from "react";
 import { api, route } from "../host/api";
-import { Notice, TextField } from "../ui/controls";
+import { Notice } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
+import { TextField } from "../ui/fields";
 import { useLoad } from "../ui/hooks";
 import { toast } from "../ui/state";
 

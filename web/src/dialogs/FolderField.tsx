@@ -1,6 +1,6 @@
 import { api, route } from "../host/api";
 import { lastPart, shortPath, useBoard } from "../host/store";
-import { TextField } from "../ui/controls";
+import { TextField } from "../ui/fields";
 import { useLoad } from "../ui/hooks";
 
 export type Folder = { suggestions: string[]; problem?: string; path?: string; project?: string; branch?: string };

@@ -5,7 +5,8 @@ import { type ReactNode, useEffect } from "react";
 import { switchOff, switchOn } from "../board/intents";
 import { arrowId, parse } from "../host/ids";
 import { arrowOf, nameOf, useBoard } from "../host/store";
-import { IconButton, Prose, Switch } from "../ui/controls";
+import { IconButton, Prose } from "../ui/controls";
+import { Switch } from "../ui/fields";
 import { CardMark, KINDS, StatePill } from "../ui/marks";
 import { select } from "../ui/state";
 

@@ -2,8 +2,9 @@ import { PlugZap } from "lucide-react";
 import { useState } from "react";
 import { api } from "../host/api";
 import type { Provider } from "../host/types";
-import { Button, Notice, Segments, TextField } from "../ui/controls";
+import { Button, Notice } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
+import { Segments, TextField } from "../ui/fields";
 import { useLoad, useTask } from "../ui/hooks";
 
 type Preset = { name: string; title: string; url: string };

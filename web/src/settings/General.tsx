@@ -3,7 +3,8 @@ import { useState } from "react";
 import { Feedback } from "../dialogs/Feedback";
 import { api } from "../host/api";
 import { Section } from "../inspector/parts";
-import { Button, Field, Notice, Segments, Switch, TextField } from "../ui/controls";
+import { Button, Notice } from "../ui/controls";
+import { Field, Segments, Switch, TextField } from "../ui/fields";
 import { useLoad, useTask } from "../ui/hooks";
 import { openDialog, usePreferences } from "../ui/state";
 

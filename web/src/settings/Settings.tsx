@@ -1,7 +1,7 @@
 import { lazy, Suspense, useState } from "react";
-import { Tabs } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { openDialog } from "../ui/state";
+import { Tabs } from "../ui/Tabs";
 import { General } from "./General";
 import { Providers } from "./Providers";
 

@@ -12,7 +12,7 @@ export function Dialog({ title, size, children }: Props) {
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
-    element?.querySelector<HTMLElement>("[data-first]")?.focus();
+    (element?.querySelector<HTMLElement>("[data-first]") ?? element?.querySelector<HTMLElement>("form input"))?.focus();
     return () => element?.close(); // gives the focus back
   }, []);
   return (
@@ -63,7 +63,7 @@ export function FormDialog({ action, danger, disabled, extra, submit, children, 
         <div className="dialog-foot">
           {extra}
           <span className="grow" />
-          <Button onClick={closeDialog} data-first={danger}>
+          <Button onClick={closeDialog} data-first={danger || undefined}>
             Cancel
           </Button>
           <Button type="submit" look={danger ? "danger" : "primary"} busy={task.busy} disabled={disabled}>

@@ -4,7 +4,7 @@
  */
 
 import type { Options, Schema } from "../host/types";
-import { Checks, Field, SelectField, Switch, TextField } from "./controls";
+import { Checks, Field, SelectField, Switch, TextField } from "./fields";
 import { sentenceCase } from "./format";
 
 type Props = { schema: Schema; values: Options; onChange: (edit: Options) => void };

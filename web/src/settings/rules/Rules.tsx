@@ -1,8 +1,9 @@
 import type { EditorView } from "@codemirror/view";
 import { useRef, useState } from "react";
 import { lastPart, shortPath, useBoard } from "../../host/store";
-import { Button, Notice, SelectField } from "../../ui/controls";
+import { Button, Notice } from "../../ui/controls";
 import { confirmFirst } from "../../ui/Dialog";
+import { SelectField } from "../../ui/fields";
 import { count } from "../../ui/format";
 import { useLoad, useTask } from "../../ui/hooks";
 import { type Draft, edit, hasConflicts, isDirty, load, rulesAction, save, useDrafts } from "./drafts";

@@ -1,7 +1,8 @@
 import { CircleCheck, CircleMinus } from "lucide-react";
 import { useState } from "react";
 import { Section } from "../../inspector/parts";
-import { Notice, SelectField, TextField } from "../../ui/controls";
+import { Notice } from "../../ui/controls";
+import { SelectField, TextField } from "../../ui/fields";
 import { useLoad } from "../../ui/hooks";
 import { rulesAction } from "./drafts";
 
