@@ -23,7 +23,8 @@ from .rollout import provider_of
 PROVIDER = "plugloom"
 """One id for every server, as Codex resumes a conversation only under the id that it began with."""
 _EVENTS = (*CodexLink.speaks_on, "PermissionRequest", "SubagentStart", "SubagentStop", "PostCompact", "Interrupt")
-_MODELS = ("review_model", "agents.default_subagent_model", "memories.extract_model", "memories.consolidation_model")
+# Not agents.default_subagent_model, which takes only OpenAI's models: unset, a subagent inherits ours.
+_MODELS = ("review_model", "memories.extract_model", "memories.consolidation_model")
 _OTHER_COMMANDS = """agents login logout mcp mcp-server plugin app app-server remote-control completion update doctor
     sandbox debug queue archive delete unarchive migrate-rollouts migrate-nfs-db exec-server execpolicy features apply
     cloud help"""
