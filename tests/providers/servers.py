@@ -75,6 +75,8 @@ def lm_studio(*replies):
 
 
 class Server(ThreadingHTTPServer):
+    request_queue_size = 128  # the default of 5 drops connections when several tests of a server run at once
+
     def __init__(self, behaviour, port=0, tls=None):
         super().__init__(("127.0.0.1", port), Handler)
         self.behaviour, self.seen = behaviour, []
