@@ -15,7 +15,7 @@ from tests.rig.board import host_pid
 
 from .load import flat_out, on_empty, on_host, paced
 
-ROUNDS = 7
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", 7))
 EVENTS = int(os.environ.get("BENCH_EVENTS", 1_000_000))
 
 
@@ -50,10 +50,10 @@ def crowd(stack):
 def big_result(stack):
     big, other = on_host(sandbox(stack), 2)
     body = big.body(big.result | {"text": 'a "quoted" line\tof output, 说明\n' * 115_000, "result": None})
-    parses, delays = [], []
+    whole, parses, delays = body.replace(b"#N", b"1").replace(b"#S", b"1"), [], []
     for _ in range(15):
         began = time.perf_counter()
-        json.loads(body)
+        json.loads(whole)
         parses.append(time.perf_counter() - began)
         usual = median(other.ask() for _ in range(20))
         big.send(body)
