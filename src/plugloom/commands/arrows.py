@@ -73,7 +73,7 @@ def off(
 
 def _refuse_bare_value(card: str, word: str) -> None:
     """`plugloom on caveman lite` is an option without its name, unless an agent is called that."""
-    fields = next((one["schema"]["properties"] for one in control("GET", "/v1/cards") if one["name"] == card), {})
+    fields: Json = next((one["schema"]["properties"] for one in control("GET", "/v1/cards") if one["name"] == card), {})
     meant = next((name for name, field in fields.items() if word in field.get("enum", ())), None)
     if meant and word not in [agent["name"] for agent in running()]:
         raise Refused(f"No agent is named {word!r}. Did you mean {meant}={word}?")

@@ -207,7 +207,10 @@ class Agent:
 
     def past(self, call: ToolCall) -> PastCall | None:
         """Internal: what is remembered of a call."""
-        return next((past for past in reversed(self.recent) if call.id and past.called.call.id == call.id), None)
+        for past in reversed(self.recent) if call.id else ():
+            if past.called.call.id == call.id:
+                return past
+        return None
 
     def facts(self) -> dict[str, Any]:
         """Internal: what outlives the host."""

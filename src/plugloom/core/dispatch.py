@@ -4,6 +4,7 @@ import logging
 import time
 from dataclasses import replace
 from inspect import iscoroutine
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import gate, guard, tells
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 MAX_SENT_BACK = 5
 
+_REWRITES = attrgetter("rewrites")
 _log = logging.getLogger("plugloom")
 
 
@@ -76,7 +78,7 @@ async def _ask(agent: Agent, event: Event, *, granted_only: bool = False) -> lis
     kind = type(event)
     arrows = [a for a in agent.arrows.values() if kind in a.handlers and a.active and a.granted >= granted_only]
     # Rewriters go last, so that the others judge the call as the model wrote it.
-    in_turn = sorted(arrows, key=lambda arrow: arrow.rewrites) if kind is ToolCalled else arrows
+    in_turn = sorted(arrows, key=_REWRITES) if kind is ToolCalled else arrows
     said: list[_Said] = []
     for arrow in in_turn:
         for watch in arrow.watches:
@@ -95,14 +97,14 @@ async def _ask(agent: Agent, event: Event, *, granted_only: bool = False) -> lis
                 said.append(_Said(arrow, effect, ms))
                 if isinstance(effect, Rewrite) and isinstance(event, ToolCalled):
                     event = replace(event, call=replace(event.call, args={**event.call.args, **effect.changes}))
-    # Rewrites stay in the order in which they chained; all else goes by arrow order.
-    said.sort(key=lambda one: len(arrows) if isinstance(one.effect, Rewrite) else arrows.index(one.arrow))
+    if len(said) > 1:  # rewrites stay in the order in which they chained; all else goes by arrow order
+        said.sort(key=lambda one: len(arrows) if isinstance(one.effect, Rewrite) else arrows.index(one.arrow))
     return said
 
 
 def _answer(handler: Any, event: Event) -> Any:
     answer = handler(event)
-    return answer if answer is None or iscoroutine(answer) else effects_of(answer, event)
+    return answer if answer is None or answer == [] or iscoroutine(answer) else effects_of(answer, event)
 
 
 async def _awaited(answer: Any, event: Event) -> list[Effect]:

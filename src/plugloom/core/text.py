@@ -23,6 +23,11 @@ _SECRETS = re.compile(
     | \b(?-i:(?:AKIA|ASIA)[A-Z0-9]{{16}}|AIza[\w-]{{30,}}|eyJ[\w-]{{8,}}(?:\.[\w-]+){{0,2}})""",
     re.IGNORECASE | re.VERBOSE,
 )
+# Whatever the pattern matches holds one of these, and looking for them takes a tenth of the time.
+_HINTS = (
+    *("key", "token", "secret", "pass", "pwd", "credential", "bearer", "basic", "authorization", "cookie", "://", "-u"),
+    *("k-", "_", "glpat-", "xox", "pypi-", "akia", "asia", "aiza", "eyj"),
+)
 
 
 def clean(text: str) -> str:
@@ -38,6 +43,9 @@ def one_line(text: str, width: int) -> str:
 
 def mask_secrets(text: str) -> str:
     """Text with what looks like a key, token or password replaced by `[masked]`."""
+    lower = text.lower()
+    if not any(hint in lower for hint in _HINTS):
+        return text
     return _SECRETS.sub(lambda found: (found[found.lastgroup] if found.lastgroup else "") + "[masked]", text)
 
 

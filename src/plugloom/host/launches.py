@@ -160,13 +160,14 @@ class Launches:
         """No launcher is on the line, so look at the processes until one is, or until nothing is left of the agent."""
 
         async def look() -> None:
+            pause = 0.1
             while seat.orders is None and seat.agent.id in self.seats:
                 if not (seat.launcher and seat.launcher.alive):
                     if seat.cli and seat.cli.alive:  # its launcher was killed, as the CLI itself would have been
                         await asyncio.to_thread(family.end, *seat.cli)
                     elif not seat.link.outlives_launcher():
                         await self.end(seat)
-                await asyncio.sleep(1)
+                await asyncio.sleep(pause := min(pause * 2, 5))
 
         if seat.minder is None or seat.minder.done():
             seat.minder = self._board.start(look())

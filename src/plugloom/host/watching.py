@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import os
 import time
 from collections.abc import Callable
@@ -12,6 +13,8 @@ LOOK_EVERY = 0.02
 FALLBACK_POLL = 2.0
 
 _log = logging.getLogger("plugloom")
+_latest: dict[str, tuple[float, object]] = {}
+"""The last look at each path, so that the agents which watch one file share the cost."""
 
 
 class FileWatch:
@@ -20,21 +23,26 @@ class FileWatch:
     def __init__(self, path: Path, callback: Callable[[], object], among: set["FileWatch"], every: float = 0) -> None:
         self.path, self._callback, self._among, self._every = path, callback, among, every
         self._name, self._folder, self._pattern = str(path), str(path.parent), path.name * ("*" in path.name)
-        self._looked, self._seen = 0.0, self._fingerprint()
+        self._seen = self._fingerprint()
         among.add(self)
 
     def look(self) -> None:
-        if (now := time.monotonic()) - self._looked >= self._every:
-            self._looked = now
+        when, seen = _latest.get(self._name, (-math.inf, None))
+        if seen != self._seen or time.monotonic() - when >= self._every:
             self.check()
 
     def check(self) -> None:
-        if self in self._among and (seen := self._fingerprint()) != self._seen:
+        if self not in self._among:
+            return
+        seen = self._fingerprint()
+        _latest[self._name] = (time.monotonic(), seen)
+        if seen != self._seen:
             self._seen = seen
             self._callback()
 
     def cancel(self) -> None:
         self._among.discard(self)
+        _latest.pop(self._name, None)
 
     def folders(self) -> set[Path]:
         """Where a change would show: the nearest folders that exist, on both ends of a link."""

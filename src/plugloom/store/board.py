@@ -67,7 +67,8 @@ class BoardStore:
             {name: getattr(sub, name) for name in sub.__slots__ if name != "call"} for sub in agent.subagents.values()
         ]
         facts = orjson.dumps(agent.facts() | {"subagents": subagents}, default=str)
-        self._write("INSERT INTO agents VALUES (?1, ?2) ON CONFLICT DO UPDATE SET facts = ?2", agent.id, facts)
+        query = "INSERT INTO agents VALUES (?1, ?2) ON CONFLICT DO UPDATE SET facts = ?2 WHERE facts != ?2"
+        self._write(query, agent.id, facts)
 
     def drop_agent(self, agent: Agent) -> None:
         self._write("DELETE FROM agents WHERE id = ?", agent.id)
