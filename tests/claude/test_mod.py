@@ -1,5 +1,6 @@
 """The real Claude Code in a terminal, with plugloom's mod."""
 
+import json
 import os
 import re
 import signal
@@ -250,3 +251,20 @@ def test_headless_with_pipes_a_proxy_and_the_persons_own_flags(model, sandbox, c
     for args in (["--version"], ["mcp", "list"], ["--no-such-flag"]):
         ours, bare = sandbox.run(["plugloom", "claude", *args]), sandbox.run(["claude", *args])
         assert (ours.returncode, ours.stdout, ours.stderr) == (bare.returncode, bare.stdout, bare.stderr)
+
+
+def test_a_headless_run_ends_though_the_host_hangs_in_the_middle(model, sandbox, claude):
+    def freeze(_):
+        os.kill(host_pid(sandbox), signal.SIGSTOP)
+        return shell("echo one")
+
+    sandbox.env["PLUGLOOM_DEADLINE"] = "0.5"
+    sandbox.plugloom("on", "reminders", "--default", f"rules={json.dumps([RULE])}")
+    model.on("FREEZE", freeze, shell("echo two"), "the answer")
+    try:
+        ran = sandbox.run(["plugloom", *claude.headless("FREEZE")], timeout=60)
+    finally:
+        os.kill(host_pid(sandbox), signal.SIGCONT)
+    assert (ran.returncode, ran.stdout, model.turns[-1].results) == (0, "the answer\n", ["one", "two"])
+    wait_status(sandbox, "ended")
+    assert "tell" not in [entry["kind"] for entry in journal(sandbox)]  # the text never reached the model
