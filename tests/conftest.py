@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -6,6 +8,12 @@ from plugloom.testing.network import isolate
 from tests.rig import pinned_sandbox
 
 ISOLATED = isolate()  # at import, before pytest has threads or workers
+pytest.register_assert_rewrite(*(f"tests.conformance.{name}" for name in ("claims", "conversation", "scenes")))
+
+# Under `&` or nohup these are ignored, and every program that a test starts would inherit that.
+for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=100, deadline=None, suppress_health_check=[HealthCheck.too_slow]

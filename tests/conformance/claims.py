@@ -54,14 +54,17 @@ def send_back(talk):
 
 
 def subagents(talk):
-    def once_it_is_done(_):
+    answered = []  # not read off the screen: Codex folds this answer away if the subagent's report follows it
+
+    def once_it_is_done(request):
         talk.model.wait_for(lambda request: "1234" in "".join(request.results))
+        answered.append(request)
         return "Delegated."
 
     assert talk.on("radar")["state"] in ("live", "partly")
     talk.model.on("SUBTASK", talk.driver.shell("expr 1200 + 34"), "The subtask is done.")
     talk.prompt(*talk.driver.delegate("do the SUBTASK"), once_it_is_done)
-    talk.wait(lambda screen: "Delegated." in screen and talk.seen("SubagentEnded"))
+    talk.wait(lambda _: answered and talk.seen("SubagentEnded"))
     talk.wait_status("idle")
 
     (started,), (ended,) = talk.seen("SubagentStarted"), talk.seen("SubagentEnded")

@@ -149,7 +149,7 @@ def test_tools_and_a_skill_come_and_go_in_one_conversation(name, sandbox, tmp_pa
     sandbox.plugloom("off", "lab", "one")
     sandbox.plugloom("off", "brewing", "one")
     talk.begin(gateway_call("lab", "echo", text="third"), load_skill)
-    refused = talk.finish(allowing=manner.dialog if name == "qwen" else None)
+    refused = talk.finish(allowing=manner.dialog)  # a CLI may not yet have dropped the tools, or never does
     assert "echo: third" not in refused.text and log.read_text().split() == ["first", "second"]
     assert re.search("No such|not found|not available|unavailable|does not exist|switched it off", refused.results[-1])
     assert "lab has been switched off" in refused.text

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import shutil
 import subprocess
 import sys
@@ -27,7 +28,8 @@ class Sandbox:
     def __init__(self, model: ScriptedModel, path: Argv | None = None) -> None:
         self.model = model
         # Short, for the sake of socket paths; resolved, because CLIs compare real paths.
-        self.root = Path(tempfile.mkdtemp(prefix="loom-", dir="/tmp")).resolve()
+        self.root = Path("/tmp").resolve() / f"loom-{secrets.token_hex(4)}"
+        self.root.mkdir(0o700)
         self.home, self.project, self.plugloom_home, self.tmp, self.bin = folders = [
             self.root / name for name in ("home", "project", "loom", "tmp", "bin")
         ]

@@ -140,6 +140,10 @@ class HooksLink(HookLink):
         self._note_subagents()
         return await super().on_subagent_stop(hook)
 
+    async def on_stop_failure(self, hook: Hook) -> Json | None:
+        self._note_subagents()
+        return await super().on_stop_failure(hook)
+
     async def on_post_tool_use(self, hook: Hook) -> Json | None:
         data = section(hook.payload, "tool_response")
         if hook.payload["tool_name"] == "TaskStop":
@@ -164,8 +168,11 @@ class HooksLink(HookLink):
 
     def _note_subagents(self) -> None:
         for name, transcript in self.transcripts.items():
-            if name and self.is_busy(name) and isinstance(transcript, ClaudeTranscript):
-                subagent, about = self.agent.subagents[name], Files().json(transcript.path.with_suffix(".meta.json"))
+            subagent = self.agent.subagents.get(name or "")
+            # A quick one can end before its description is written.
+            unfinished = subagent is not None and (subagent.ended is None or not subagent.description)
+            if subagent and unfinished and isinstance(transcript, ClaudeTranscript):
+                about = Files().json(transcript.path.with_suffix(".meta.json"))
                 facts = (str(about.get("description") or subagent.description), transcript.tokens or None)
                 if facts != (subagent.description, subagent.tokens):
                     subagent.description, subagent.tokens = facts
