@@ -33,12 +33,13 @@ def setups(stack):
 
 
 def rewritten(stack):
+    """RTK's answer for a command is kept, so one that is new each time is timed too."""
+    six = {"cards": EVERY_CARD, "rewritten": True}
     return {
-        "git status, no hooks": Setup(stack, "claude", command="git status"),
-        "rtk git status, no hooks": Setup(stack, "claude", command="rtk git status"),
-        "git status, rewritten, all six cards": Setup(
-            stack, "claude", cards=EVERY_CARD, command="git status", rewritten=True
-        ),
+        "git log, no hooks": Setup(stack, "claude", command="git log -1{n}"),
+        "rtk git log, no hooks": Setup(stack, "claude", command="rtk git log -1{n}"),
+        "git log, rewritten, new each time": Setup(stack, "claude", command="git log -1{n}", **six),
+        "git log, rewritten, seen before": Setup(stack, "claude", command="git log -1", **six),
     }
 
 

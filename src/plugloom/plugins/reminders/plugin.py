@@ -106,6 +106,8 @@ class Reminders(Editor):
         return self._answer(event, [Facts("start"), *([Facts("prompt", text=event.text)] if event.by_person else [])])
 
     def tool_called(self, event: ToolCalled) -> Answer:
+        if "before_tool" not in self._book.whens and not self._book.loading:
+            return []
         return self._answer(event, moments.of_call(event))
 
     def tool_finished(self, event: ToolFinished) -> Answer:

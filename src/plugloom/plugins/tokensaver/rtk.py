@@ -6,12 +6,16 @@ import os
 import shlex
 import shutil
 import signal
+import subprocess
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 INSTALL = "Install RTK from github.com/rtk-ai/rtk, or name it with rtk=PATH."
 _REWRITTEN, _LEFT_ALONE = (0, 3), (1, 2)  # 0 and 3 are RTK's guess at a verdict, which the gate does not need
+_ANSWERS_KEPT = 200
+_ANSWERS_LAST = 300  # seconds, after which a change to RTK's own config counts
 
 
 class RtkError(Exception):
@@ -26,6 +30,8 @@ class Rtk:
         self._settings = {"RTK_DB_PATH": str(database), "RTK_TELEMETRY_DISABLED": "1", "RTK_SUPPRESS_HOOK_WARNING": "1"}
         self.env = {name: value for name, value in env.items() if name != "RTK_REWRITE_HOST"} | self._settings
         self._checked: tuple[str, int] | None = None
+        self._answers: dict[object, str | None] = {}
+        self._forget_at = 0.0
         self.path = ""
 
     @property
@@ -51,7 +57,14 @@ class Rtk:
             self._checked = version
 
     async def rewrite(self, command: str, cwd: Path) -> str | None:
-        """What RTK would run instead, or None."""
+        """What RTK would run instead, or None. Agents repeat their commands, so an answer is kept for a while."""
+        if time.monotonic() > self._forget_at or len(self._answers) > _ANSWERS_KEPT:
+            self._answers, self._forget_at = {}, time.monotonic() + _ANSWERS_LAST
+        if (key := (self._checked, cwd, command)) not in self._answers:
+            self._answers[key] = await self._ask(command, cwd)
+        return self._answers[key]
+
+    async def _ask(self, command: str, cwd: Path) -> str | None:
         status, output, errors = await self._run(cwd, "rewrite", "--", command)
         if status in _REWRITTEN and output.strip():
             return output
@@ -61,24 +74,22 @@ class Rtk:
         raise RtkError(f"`rtk rewrite` failed with status {status}{said}. Commands run as written. {INSTALL}")
 
     async def _run(self, cwd: Path, *args: str) -> tuple[int, str, str]:
-        pipe = asyncio.subprocess.PIPE
-        try:
-            process = await asyncio.create_subprocess_exec(
-                self.path,
-                *args,
+        try:  # not the event loop's own way, which copies the whole host for each process
+            process = subprocess.Popen(
+                [self.path, *args],
                 cwd=cwd if cwd.is_dir() else "/",
                 env=self.env,
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=pipe,
-                stderr=pipe,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 start_new_session=True,
             )
         except OSError as error:
             raise RtkError(f"{self.path} does not start: {error.strerror}. {INSTALL}") from None
         try:
-            output, errors = await process.communicate()
+            output, errors = await asyncio.to_thread(process.communicate)
         except BaseException:
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
             raise
-        return process.returncode or 0, output.decode(errors="replace"), errors.decode(errors="replace")
+        return process.returncode, output.decode(errors="replace"), errors.decode(errors="replace")
