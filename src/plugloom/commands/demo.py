@@ -56,4 +56,5 @@ def _play(tour: "Tour", watched: bool) -> None:
         return
     say(f"\nNow it is yours. Draw arrows on the canvas or with /loom, and try: {'; '.join(PROMPTS)}.")
     input("Enter opens Claude Code here; /exit in it ends the demo. ")
+    tour.shop.fit_clients()
     subprocess.run(["plugloom", "attach", "shop"], env=stage.sandbox.env, check=False)

@@ -69,6 +69,10 @@ class Terminal:
     def resize(self, columns: int, rows: int) -> None:
         self._tmux("resize-window", "-x", columns, "-y", rows)
 
+    def fit_clients(self) -> None:
+        """Undo `resize`: take the size of whoever attaches."""
+        self._tmux("set-option", "-w", "window-size", "latest")
+
     def screen(self, *, colors: bool = False, history: bool = False) -> str:
         """What the terminal shows. `colors` keeps escape codes; `history` adds what has scrolled away."""
         return self._tmux("capture-pane", "-p", *["-e"] * colors, *["-S", "-"] * history).rstrip("\n")
