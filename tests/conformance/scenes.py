@@ -199,6 +199,7 @@ def outlasts_a_hung_host(talk):
     waits = [later.time - earlier.time for earlier, later in zip(turn.requests, turn.requests[1:], strict=False)]
     (identity,) = talk.box.plugloom_home.glob("run/agents/*/agent.json")
     assert min(waits) < json.loads(identity.read_text())["patience"], "every call waited for the hung host"
+    talk.box.plugloom("ls")  # after a long freeze the watchdog may end the host, and this waits for the next
     comes_back(talk)
 
 

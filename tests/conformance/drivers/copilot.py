@@ -8,7 +8,7 @@ class Copilot(Driver):
         "--allow-tool=write",
         f"--deny-tool=shell({DENIED})",
     )
-    dialog = "Do you want to run this command?"
+    dialog = "Do you want to "  # run this command, or use this tool
     interrupt = ("Escape", "Escape")
 
     def settings(self, box, hook):
