@@ -25,6 +25,9 @@ class Rewriter(Plugin):
 """
 
 
+COMPACTED = ("compacted", "compressed from", "compaction completed")
+
+
 def every(*clis):
     return pytest.mark.parametrize("cli", [pytest.param(cli, marks=pytest.mark.bulk) for cli in clis])
 
@@ -137,7 +140,7 @@ def test_a_failed_subagent_a_refusal_compaction_and_clear(cli, model, sandbox):
     summary = "<state_snapshot>A summary.</state_snapshot>" if cli == "qwen" else "A summary."
     model.side_default = Reply(summary, usage=Usage(input=40_000))
     compact = "/compact" if cli in ("codex", "copilot") else "/compress"
-    slash(talk, compact, lambda screen: any(words in screen.lower() for words in ("compacted", "compressed from")))
+    slash(talk, compact, lambda screen: any(words in screen.lower() for words in COMPACTED))
     talk.turn()
     assert len(talk.seen("Compacted")) == 1
 
