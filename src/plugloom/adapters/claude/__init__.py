@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib.resources import files
-from pathlib import Path
 from typing import ClassVar
 
 from plugloom.adapters.base import Adapter, AgentLink, Command, Launch, ModelRoute
@@ -19,12 +18,11 @@ from plugloom.core.capabilities import LIVE, Capability, Support
 
 from .link import ModLink
 from .provider import on_provider
-from .settings import SettingsReader
+from .settings import MANAGED, SettingsReader
 
 FIRST_WITH_MOD = "2.1.358"
 """One unknown event name keeps a mod from loading at all, so older versions get hooks."""
 
-_MANAGED = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
 _RESUMING = ("-r", "--resume", "-c", "--continue", "--session-id", "--fork-session", "--from-pr", "--teleport")
 _GRAMMAR = Grammar(
     one=(
@@ -90,7 +88,7 @@ class Claude(Adapter):
         else:
             launch.notes["fresh_prompt"] = _GRAMMAR.values(launch.args, "--system-prompt-snapshot")[-1:] == ["off"]
             command = Command([f"--plugin-dir={_write_mod(launch)}", *launch.args])
-        if not any((folder / "managed-mcp.json").exists() for folder in _MANAGED):  # or it would refuse to start
+        if not (MANAGED / "managed-mcp.json").exists():  # or it would refuse to start
             command.args.insert(
                 0, f"--mcp-config={launch.write('mcp.json', {'mcpServers': {SERVER: add_gateway(launch)}})}"
             )
