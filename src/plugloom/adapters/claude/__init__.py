@@ -8,7 +8,6 @@ from importlib.resources import files
 from typing import ClassVar
 
 from plugloom.adapters.base import Adapter, AgentLink, Command, Launch, ModelRoute
-from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.gateway import SERVER, add_gateway
 from plugloom.adapters.common.versions import installed_version, is_older
 from plugloom.core import guard
@@ -16,6 +15,7 @@ from plugloom.core.agent import Agent
 from plugloom.core.board import Board
 from plugloom.core.capabilities import LIVE, Capability, Support
 
+from .arguments import GRAMMAR
 from .link import ModLink
 from .provider import on_provider
 from .settings import MANAGED, SettingsReader
@@ -24,31 +24,6 @@ FIRST_WITH_MOD = "2.1.358"
 """One unknown event name keeps a mod from loading at all, so older versions get hooks."""
 
 _RESUMING = ("-r", "--resume", "-c", "--continue", "--session-id", "--fork-session", "--from-pr", "--teleport")
-_GRAMMAR = Grammar(
-    one=(
-        *("--model", "--fallback-model", "--effort", "--agent", "--agents", "--settings", "--setting-sources"),
-        *(
-            "--permission-mode",
-            "--permission-prompt-tool",
-            "--plugin-dir",
-            "--plugin-url",
-            "--session-id",
-            "-n",
-            "--name",
-        ),
-        *("--system-prompt", "--system-prompt-file", "--append-system-prompt", "--append-system-prompt-file"),
-        *("--system-prompt-snapshot", "--output-format", "--input-format", "--json-schema", "--debug-file"),
-        *("--max-turns", "--max-budget-usd", "--teammate-mode", "--remote-control-session-name-prefix"),
-    ),
-    optional=(
-        *("-r", "--resume", "-d", "--debug", "-w", "--worktree", "--from-pr", "--cloud", "--teleport"),
-        *("--remote-control", "--prompt-suggestions"),
-    ),
-    many=(
-        *("--add-dir", "--allowedTools", "--allowed-tools", "--disallowedTools", "--disallowed-tools"),
-        *("--mcp-config", "--tools", "--betas", "--file"),
-    ),
-)
 
 
 class Claude(Adapter):
@@ -72,10 +47,10 @@ class Claude(Adapter):
 
     def is_session(self, args: Sequence[str]) -> bool:
         first = next(
-            _GRAMMAR.read(_GRAMMAR.without(args, *_GRAMMAR.one, "--verbose", "--dangerously-skip-permissions")), None
+            GRAMMAR.read(GRAMMAR.without(args, *GRAMMAR.one, "--verbose", "--dangerously-skip-permissions")), None
         )
         subcommand = first is not None and first.words[0] in self.subcommands
-        return not subcommand and not _GRAMMAR.has(args, "-v", "--version", "-h", "--help")
+        return not subcommand and not GRAMMAR.has(args, "-v", "--version", "-h", "--help")
 
     def prepare(self, launch: Launch) -> Command:
         settings = SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).current()
@@ -86,7 +61,7 @@ class Claude(Adapter):
             launch.notes["hooks"] = True
             command = hooks.prepare(launch)
         else:
-            launch.notes["fresh_prompt"] = _GRAMMAR.values(launch.args, "--system-prompt-snapshot")[-1:] == ["off"]
+            launch.notes["fresh_prompt"] = GRAMMAR.values(launch.args, "--system-prompt-snapshot")[-1:] == ["off"]
             command = Command([f"--plugin-dir={_write_mod(launch)}", *launch.args])
         if not (MANAGED / "managed-mcp.json").exists():  # or it would refuse to start
             command.args.insert(
@@ -103,8 +78,8 @@ class Claude(Adapter):
 
     def resume(self, args: Sequence[str], session: str) -> list[str]:
         if not session:
-            return _GRAMMAR.without(args, "")
-        return [f"--resume={session}", *_GRAMMAR.without(args, "", *_RESUMING)]
+            return GRAMMAR.without(args, "")
+        return [f"--resume={session}", *GRAMMAR.without(args, "", *_RESUMING)]
 
     def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
         if old.notes.get("background"):

@@ -16,6 +16,7 @@ from plugloom.core.board import Board
 from plugloom.core.capabilities import LIVE, Capability, Support
 from plugloom.core.link import OwnHook
 
+from .arguments import GRAMMAR
 from .settings import SettingsReader
 from .transcript import ClaudeTranscript
 
@@ -51,7 +52,7 @@ def prepare(launch: Launch) -> Command:
 
 def _status_line(launch: Launch) -> list[str]:
     settings = SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).current()
-    taken = any(arg.partition("=")[0] == "--settings" for arg in launch.args)
+    taken = GRAMMAR.has(launch.args, "--settings")
     if taken or not launch.terminal or any("statusLine" in managed for managed in settings.managed.values()):
         return []
     theirs = str(settings.status_line.get("command") or "")

@@ -6,15 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from plugloom.adapters.base import Command, Json, Launch, ModelRoute
-from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.files import section
 from plugloom.adapters.common.providers import KEY_VAR, PLACEHOLDER_KEY, output_limit, sdk_url
 from plugloom.core.errors import Refused
 
+from .arguments import GRAMMAR
 from .settings import SettingsReader
 
 _MODEL_FLAGS = ("--model", "--fallback-model")
-_GRAMMAR = Grammar(one=("--settings", *_MODEL_FLAGS))
 _MODELS = (
     "ANTHROPIC_MODEL",
     "ANTHROPIC_SMALL_FAST_MODEL",
@@ -39,11 +38,11 @@ def on_provider(launch: Launch, command: Command) -> Command:
     """The person's settings beat the environment, and `--settings` beats those. Only the last one given counts."""
     assert launch.route
     _refuse_managed(launch)
-    given = _GRAMMAR.values(command.args, "--settings")
+    given = GRAMMAR.values(command.args, "--settings")
     settings = _given(given[-1], launch.cwd) if given else {}
     env = _environment(launch.route) | {"CLAUDE_ENV_FILE": str(_shell_prelude(launch))}
     settings |= {"env": {**section(settings, "env"), **env}, "apiKeyHelper": _KEY_HELPER, "model": launch.route.model}
-    args = _GRAMMAR.without(command.args, "--settings", *_MODEL_FLAGS)
+    args = GRAMMAR.without(command.args, "--settings", *_MODEL_FLAGS)
     return replace(
         command,
         # A resumed conversation keeps its old model unless the flag names one.

@@ -15,12 +15,12 @@ from plugloom.adapters.common.hooks.theirs import hooks_in
 from plugloom.core.events import PermissionAsked
 from plugloom.core.link import OwnHook
 
+from .arguments import ALLOWING, DENYING, GRAMMAR
 from .own_hooks import hooks_in_front_matter, hooks_of_plugins
 from .rules import Rule, Rules
 
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 _DEVICE_PROFILE = Path("/Library/Managed Preferences/com.anthropic.claudecode.plist")
-_LISTS = ("--allowedTools", "--allowed-tools", "--disallowedTools", "--disallowed-tools")
 
 
 class _Layer(NamedTuple):
@@ -52,7 +52,7 @@ class SettingsReader:
 
     def __init__(self, argv: Sequence[str], cwd: Path, project: Path, env: Mapping[str, str]) -> None:
         """`argv` holds the person's own arguments, and `project` is the repository's main checkout."""
-        self._flags, self._cwd, self._project, self._env = _flags(argv), cwd, project, env
+        self._argv, self._cwd, self._project, self._env = argv, cwd, project, env
         self._home = Path(env.get("HOME") or Path.home())
         self.config = Path(env.get("CLAUDE_CONFIG_DIR") or self._home / ".claude")
         self._files = Files()
@@ -75,9 +75,12 @@ class SettingsReader:
             )
         return self._settings
 
+    def _given(self, *flags: str) -> list[str]:
+        return GRAMMAR.values(self._argv, *flags)
+
     def _layers(self) -> Iterator[_Layer]:
         """The weakest first."""
-        sources = self._flags.get("--setting-sources", ["user,project,local"])[-1]
+        sources = ["user,project,local", *self._given("--setting-sources")][-1]
         files: list[tuple[Any, Path, Path]] = [
             ("user", self.config / "settings.json", self.config),
             ("project", self._cwd / ".claude/settings.json", self._cwd),
@@ -87,9 +90,9 @@ class SettingsReader:
             ),
         ]
         for level, file, anchor in files:
-            if level in sources and "--restricted" not in self._flags:
+            if level in sources and not GRAMMAR.has(self._argv, "--restricted"):
                 yield _Layer(level, str(file), anchor, self._files.json(file))
-        for given in self._flags.get("--settings", [])[-1:]:
+        for given in self._given("--settings")[-1:]:
             if given.lstrip().startswith("{"):
                 yield _Layer("flag", "--settings", self._cwd, _decoded(json.loads, given))
             else:
@@ -106,14 +109,14 @@ class SettingsReader:
             return tuple(Rule.parse(text, layer.anchor, self._home) for text, layer in texts)
 
         def flagged(*names: str) -> tuple[Rule, ...]:
-            given = " ".join(value for name in names for value in self._flags.get(name, ()))
+            given = " ".join(self._given(*names))
             texts = re.findall(r"[^\s,(]+(?:\((?:\\.|[^)])*\))?", given)
             return tuple(Rule.parse(text, self._cwd, self._home) for text in texts)
 
         if _switch(layers, "allowManagedPermissionRulesOnly", managed=True):
             allow = listed("allow", [layer for layer in layers if layer.level == "managed"])
         else:
-            allow = listed("allow", [layer for layer in layers if layer.level != "project"]) + flagged(*_LISTS[:2])
+            allow = listed("allow", [layer for layer in layers if layer.level != "project"]) + flagged(*ALLOWING)
             if (shared := listed("allow", [layer for layer in layers if layer.level == "project"])) and self._trusted():
                 allow += shared
         excluded = [
@@ -121,7 +124,7 @@ class SettingsReader:
         ]
         patterns = excluded if _merged(layers, "sandbox").get("enabled") else []
         unsandboxed = tuple(Rule("Bash", text if "*" in text else f"{text} *") for text in patterns)
-        return Rules(allow, listed("ask", layers), listed("deny", layers) + flagged(*_LISTS[2:]), unsandboxed)
+        return Rules(allow, listed("ask", layers), listed("deny", layers) + flagged(*DENYING), unsandboxed)
 
     def _trusted(self) -> bool:
         """Claude ignores a project's allow rules until the person has trusted the folder."""
@@ -137,12 +140,12 @@ class SettingsReader:
         for layer in layers:
             yield from hooks_in(section(layer.data, "hooks"), layer.source)
         enabled = [name for name, on in _merged(layers, "enabledPlugins").items() if on]
-        given = [*self._flags.get("--plugin-dir", ()), *self._flags.get("--plugin-url", ())]
+        given = self._given("--plugin-dir", "--plugin-url")
         given += filter(None, self._env.get("CLAUDE_CODE_PLUGIN_DIRS", "").split(os.pathsep))
         yield from hooks_of_plugins(self._files, self.config, enabled, [self._cwd / folder for folder in given])
         for folder in dict.fromkeys([self.config, self._cwd / ".claude", self._project / ".claude"]):
             yield from hooks_in_front_matter(self._files, folder)
-        for given_agents in self._flags.get("--agents", ()):
+        for given_agents in self._given("--agents"):
             for agent in _decoded(json.loads, given_agents).values():
                 yield from hooks_in(section(agent, "hooks"), "--agents")
         if self._files.read(marker := self.config / ".caveman-active").strip() not in (b"", b"off"):
@@ -150,7 +153,7 @@ class SettingsReader:
 
     def _hooks_off(self, layers: list[_Layer]) -> str | None:
         for flag, variable in (("--bare", "CLAUDE_CODE_SIMPLE"), ("--safe-mode", "CLAUDE_CODE_SAFE_MODE")):
-            if flag in self._flags or self._env.get(variable, "").lower() in ("1", "true"):
+            if GRAMMAR.has(self._argv, flag) or self._env.get(variable, "").lower() in ("1", "true"):
                 return f"Claude Code runs with {flag}."
         return _switch(layers, "disableAllHooks") or _switch(layers, "allowManagedHooksOnly", managed=True)
 
@@ -158,23 +161,6 @@ class SettingsReader:
 def _as_in_claude(hook: OwnHook) -> OwnHook:
     """A hook on dialogs never sees a rewrite, as none leads to a dialog."""
     return replace(hook, sees_shell=False) if hook.event is PermissionAsked else hook
-
-
-def _flags(argv: Sequence[str]) -> dict[str, list[str]]:
-    """Each long option with the word after it; those in `_LISTS` take every word up to the next option."""
-    flags: dict[str, list[str]] = {}
-    taking = None
-    for word in argv:
-        if word == "--":
-            break
-        if word.startswith("-"):
-            name, equals, value = word.partition("=")
-            flags.setdefault(name, []).extend([value] if equals else [])
-            taking = None if equals else name
-        elif taking:
-            flags[taking].append(word)
-            taking = taking if taking in _LISTS else None
-    return {name: values or [""] for name, values in flags.items()}
 
 
 def _decoded(load: Any, text: str | bytes) -> Mapping[str, Any]:
