@@ -10,10 +10,10 @@ from collections import defaultdict
 from contextlib import contextmanager
 
 from plugloom.testing.model import ScriptedModel
-from tests.canvas.puppets import Puppet, control
 from tests.canvas.tab import Tab, chromium
 from tests.rig import pinned_sandbox
 from tests.rig.board import host_pid
+from tests.rig.puppets import Puppet, control
 
 AGENTS = 50
 CALLS_A_SECOND = 2.5

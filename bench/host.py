@@ -9,9 +9,9 @@ from contextlib import ExitStack
 from statistics import median
 
 from plugloom.testing.model import ScriptedModel
-from tests.canvas.puppets import control
 from tests.rig import pinned_sandbox
 from tests.rig.board import host_pid
+from tests.rig.puppets import control
 
 from .load import flat_out, on_empty, on_host, paced
 

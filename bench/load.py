@@ -11,8 +11,8 @@ import sys
 import time
 from pathlib import Path
 
-from tests.canvas.puppets import control
 from tests.rig import ROOT
+from tests.rig.puppets import control
 
 from .calls import EVERY_CARD, rules
 

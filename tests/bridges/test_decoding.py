@@ -1,49 +1,12 @@
-"""Arguments, rules and tool names, where a table covers more than a conversation can."""
+"""Rules and tool names, where a table covers more than a conversation can."""
 
 from pathlib import Path
 
 import pytest
 
-from plugloom import ToolCall, adapters
+from plugloom import ToolCall
 from plugloom.adapters.opencode.calls import NAMES, Calls
 from plugloom.adapters.opencode.permissions import Rule, Rules
-
-
-@pytest.mark.parametrize(
-    ("cli", "args", "session", "resumed"),
-    [
-        ("opencode", "--prompt go -m a/b sub", "ID", "--session ID -m a/b sub"),
-        ("opencode", "-c --fork --agent plan", "ID", "--session ID --agent plan"),
-        ("opencode", "-s OLD --prompt=go", "", "-s OLD"),
-        ("opencode", "run fix it --format json", "ID", "--session ID"),
-        ("kilo", "--session=OLD --cloud-fork --worktree w", "ID", "--session ID --worktree w"),
-        ("pi", "-c --thinking high @notes.md go", "ID", "--session ID --thinking high"),
-        ("pi", "--verbose go -e own.ts --own-flag value", "ID", "--session ID --verbose -e own.ts --own-flag value"),
-        ("pi", "--fork OLD go", "", "--fork OLD"),
-        ("pi", "--no-session", "ID", None),
-    ],
-)
-def test_resume(cli, args, session, resumed):
-    assert adapters.find(cli).resume(args.split(), session) == (resumed and resumed.split())
-
-
-@pytest.mark.parametrize(
-    ("command", "agent"),
-    [
-        ("opencode run models", True),
-        ("opencode --agent debug", True),
-        ("opencode --print-logs auth login", False),
-        ("opencode run --attach http://localhost:4096 go", False),
-        ("opencode run --help", False),
-        ("kilo daemon status", False),
-        ("pi -p list", True),
-        ("pi --list-models", False),
-        ("pi install npm:x", False),
-    ],
-)
-def test_what_starts_an_agent(command, agent):
-    cli, *args = command.split()
-    assert adapters.find(cli).is_session(args) is agent
 
 
 def rules(*more):

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.canvas.puppets import Puppet, control
 from tests.canvas.tab import Tab, chromium
+from tests.rig.puppets import Puppet, control
 
 # Stands in for a CLI where only the terminal matters. It runs each line that is typed.
 STAND_IN = """#!/bin/sh

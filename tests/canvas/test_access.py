@@ -8,7 +8,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from plugloom.server import canvas
-from tests.canvas.puppets import arrows_of, connect
+from tests.rig.puppets import arrows_of, connect
 
 PUBLIC = {"/", "/assets/{name}", "/ticket"}
 

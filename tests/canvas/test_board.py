@@ -11,9 +11,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from tests.canvas.puppets import arrows_of
 from tests.rig import ROOT, until
 from tests.rig.board import host_pid
+from tests.rig.puppets import arrows_of
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 OUTSIDE_PLUGIN = f'''

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from plugloom.testing.model import shell, subagent
-from tests.canvas.puppets import arrows_of
 from tests.rig import ROOT, until
+from tests.rig.puppets import arrows_of
 
 RULES = {"rules": [{"name": "on-echo", "tool": "Bash(echo *)", "message": {"target": "session", "content": "MARK-1"}}]}
 

@@ -8,9 +8,9 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 
 from plugloom.server.canvas.terminal import FINISHED
-from tests.canvas.puppets import arrows_of, connect, control
 from tests.rig import until
 from tests.rig.board import host_pid
+from tests.rig.puppets import arrows_of, connect, control
 
 
 def start(api, folder, **wish):

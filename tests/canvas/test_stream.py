@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.canvas.puppets import connect, control
+from tests.rig.puppets import connect, control
 
 
 def changes(stream):

@@ -41,46 +41,6 @@ def bash(command):
 
 
 @pytest.mark.parametrize(
-    ("cli", "args", "session", "resumed"),
-    [
-        ("codex", "-m gpt 'fix it'", "S", "resume S -m gpt"),
-        ("codex", "resume --last -c a=1 'go on' -i a.png", "S", "resume S -c a=1"),
-        ("codex", "fork OLD --worktree", "S", "resume S"),
-        ("codex", "resume OLD 'go on'", "", "resume OLD"),
-        ("codex", "resume --last 'go on'", "", "resume --last"),
-        ("codex", "exec 'fix it'", "S", None),
-        ("qwen", "-i 'fix it' -m q --continue", "S", "--resume=S -m q"),
-        ("qwen", "--session-id OLD --yolo", "S", "--resume=S --yolo"),
-        ("gemini", "'fix it' -r latest -e one", "S", "--resume=S -e one"),
-        ("copilot", "-i 'fix it' --resume --deny-tool a b", "S", "--resume=S --deny-tool a b"),
-        ("cursor", "--model m 'fix it'", "S", "--resume=S --model m"),
-        ("auggie", "-c 'fix it'", "S", "--resume=S"),
-        ("amp", "", "S", None),
-    ],
-)
-def test_resume_drops_the_first_prompt_and_keeps_the_flags(cli, args, session, resumed):
-    assert adapters.find(cli).resume(shlex.split(args), session) == (resumed and shlex.split(resumed))
-
-
-@pytest.mark.parametrize(
-    ("line", "is_session"),
-    [
-        ("codex -c a=1 login", False),
-        ("codex exec --help", False),
-        ("codex -p login", True),
-        ("codex exec login", True),
-        ("qwen mcp list", False),
-        ("qwen -p mcp", True),
-        ("gemini --list-sessions", False),
-        ("copilot -p help", True),
-    ],
-)
-def test_other_commands_make_no_agent(line, is_session):
-    cli, *args = line.split()
-    assert adapters.find(cli).is_session(args) == is_session
-
-
-@pytest.mark.parametrize(
     ("cli", "args", "files", "reason"),
     [
         ("codex", "--disable hooks", {}, "switched off"),

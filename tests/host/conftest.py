@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from tests.canvas.puppets import Puppet, control
+from tests.rig.puppets import Puppet, control
 
 
 @pytest.fixture

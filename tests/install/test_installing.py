@@ -11,10 +11,10 @@ from playwright.sync_api import expect
 
 from plugloom.commands.app import COMMANDS
 from plugloom.testing.model import shell
-from tests.canvas.puppets import control
 from tests.canvas.tab import Tab, chromium
 from tests.install.ways import PYTHONS, install
 from tests.rig.board import RULE, wait_status
+from tests.rig.puppets import control
 
 REMOVERS = {"uv": "uv tool uninstall", "pipx": "pipx uninstall", "pip": "-m pip uninstall"}
 MATRIX = itertools.product(REMOVERS, ("wheel", "git"), ("oldest", "newest"))

@@ -20,9 +20,9 @@ from opentelemetry.proto.collector.logs.v1 import logs_service_pb2_grpc as servi
 from plugloom.core.services import Entry
 from plugloom.host import telemetry
 from plugloom.store.journal import Journal
-from tests.canvas.puppets import Puppet, control
 from tests.rig import until
 from tests.rig.board import host_pid
+from tests.rig.puppets import Puppet, control
 
 ENTRY = Entry(1.5, "id", "agent", "card", "tell", "PRIVATE reason", 2.0, 7, {"text": "PRIVATE", "steps": 3})
 LEAKY = """

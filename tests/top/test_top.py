@@ -8,9 +8,9 @@ import pytest
 
 from plugloom.testing.model import shell
 from plugloom.top.form import as_typed
-from tests.canvas.puppets import Puppet, arrows_of, control
 from tests.rig import until
 from tests.rig.board import agents, arrows, host_pid
+from tests.rig.puppets import Puppet, arrows_of, control
 
 HOSTILE = "[b]x[/] [@click=app.quit]y"
 GADGET = f'''
