@@ -72,6 +72,17 @@ def test_carries_a_large_payload_and_its_answer(launch):
     assert launch.token not in hook_command(launch, "Stop")
 
 
+def test_a_payload_to_skip_never_reaches_the_host(launch):
+    command = hook_command(launch, "Prompt", skip='"prompt":""}')
+    others = ['{"prompt":"say \\"prompt\\":\\"\\"}"}', json.dumps({"prompt": "%s\\n `$x` *\n说" * 50_000})]
+    with Host(launch.socket) as host:
+        assert [run(command, payload) for payload in ('{"cwd":"/","prompt":""}', *others)] == [
+            "",
+            *['{"said": "yes"}'] * 2,
+        ]
+    assert [body["payload"] for _, _, body in host.requests] == [json.loads(payload) for payload in others]
+
+
 def test_imports_only_what_is_built_in(launch):
     """field fault: latency"""
 

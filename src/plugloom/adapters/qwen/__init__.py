@@ -20,8 +20,10 @@ IN_ITS_SHELL = "QWEN_CODE"
 """Set for the agent's commands. A Qwen Code that they start inherits our settings, but is not this agent."""
 KEY_VAR = "QWEN_SERVER_TOKEN"
 """One of the few names that Qwen Code keeps from its shell and hooks. Only `qwen serve` has a use for it."""
-_EVENTS = """SessionStart UserPromptSubmit PermissionRequest PreToolUse PostToolUse PostToolUseFailure PostToolBatch
+_EVENTS = """SessionStart PermissionRequest PreToolUse PostToolUse PostToolUseFailure PostToolBatch
     SubagentStart SubagentStop PostCompact Stop StopFailure Notification"""
+_REFIRED = '"prompt":""}'
+"""How the prompt hook's payload ends when it is fired again, after each tool result."""
 _OTHER_COMMANDS = "auth board channel extensions hooks mcp review sandbox serve sessions update"
 _SIDE_MODELS = ("fastModel", "advisorModel", "visionModel", "compactionModel", "imageModel", "modelFallbacks")
 _ROUTE_FLAGS = ("-m", "--model", "--fallback-model", "--auth-type", "--openai-api-key", "--openai-base-url")
@@ -64,6 +66,7 @@ class Qwen(HookAdapter):
             and not self.grammar.has(launch.args, "-i", "--prompt-interactive")
         )
         hooks = hook_table(launch, _EVENTS.split(), unless=IN_ITS_SHELL)
+        hooks |= hook_table(launch, ["UserPromptSubmit"], unless=IN_ITS_SHELL, skip=_REFIRED)
         ours = merged({"$version": 4}, system, {"hooks": hooks}, _status_line(launch, theirs), _gateway(launch))
         command = Command(launch.args, {settings.DEFAULTS_VAR: str(settings.defaults_file(launch)), IN_ITS_SHELL: None})
         if route := launch.route:

@@ -25,16 +25,22 @@ def install_client(launch: Launch, notices: Mapping[str, Json]) -> None:
     py_compile.compile(str(source), f"{source}c", doraise=True, optimize=2)  # compiling is most of what it would cost
 
 
-def hook_command(launch: Launch, event: str, *, unless: str = "") -> str:
-    """It succeeds even if Python or the folder has gone. With the variable `unless` set, it does nothing."""
-    client = shlex.join([sys.executable, "-I", "-S", str(launch.folder / "hook.pyc"), event])
+def hook_command(launch: Launch, event: str, *, unless: str = "", skip: str = "") -> str:
+    """It succeeds even if Python or the folder has gone.
+
+    It starts no Python with the variable `unless` set, or for a payload that ends in `skip`.
+    """
+    client = shlex.join([sys.executable, "-I", "-S", str(launch.folder / "hook.pyc"), event]) + " 2>/dev/null"
+    if skip:
+        passed_on = f'printf %s "$hook_input" | {client}'
+        client = f"{{ hook_input=$(cat); case $hook_input in *{shlex.quote(skip)}) ;; *) {passed_on} ;; esac; }}"
     check = f'[ -n "${unless}" ] || ' if unless else ""
-    return f"{check}{client} 2>/dev/null || true"
+    return f"{check}{client} || true"
 
 
-def hook_table(launch: Launch, events: Iterable[str], *, timeout: int = TIMEOUT, unless: str = "") -> Json:
+def hook_table(launch: Launch, events: Iterable[str], *, timeout: int = TIMEOUT, **when: str) -> Json:
     """The `hooks` object of Claude Code's settings, which several CLIs have copied."""
-    hooks = {event: {"type": "command", "command": hook_command(launch, event, unless=unless)} for event in events}
+    hooks = {event: {"type": "command", "command": hook_command(launch, event, **when)} for event in events}
     return {event: [{"hooks": [hook | {"timeout": timeout}]}] for event, hook in hooks.items()}
 
 
