@@ -9,6 +9,8 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from . import notices
+
 LOOK_EVERY = 0.02
 FALLBACK_POLL = 2.0
 
@@ -61,7 +63,7 @@ class FileWatch:
 
 
 class Watcher:
-    """All of the host's watches, on one notification thread."""
+    """All of the host's watches."""
 
     def __init__(self) -> None:
         self.watches: set[FileWatch] = set()
@@ -79,39 +81,23 @@ class Watcher:
             watch.check()
 
     async def run(self) -> None:
-        from watchfiles import awatch
-
         while True:
             self._moved.clear()
             self._folders = self._needed()
-            self.check()
             try:
-                changes = awatch(
-                    *self._folders,
-                    watch_filter=self._concerns,
-                    recursive=False,
-                    debounce=300,
-                    step=150,
-                    rust_timeout=0,
-                    stop_event=self._moved,
-                    ignore_permission_denied=True,
-                )
-                async for _ in changes:
+                async for _ in notices.changes_in(self._folders, self._moved):
                     self.check()
                     if self._needed() != self._folders:
                         self._moved.set()
             except (OSError, RuntimeError) as error:  # a folder went away, or the system is out of watches
                 _log.debug("watching files: %s", error)
+                self.check()
                 await asyncio.sleep(FALLBACK_POLL)
 
     def _needed(self) -> set[Path]:
         return {
             folder for watch in {watch.path: watch for watch in self.watches}.values() for folder in watch.folders()
         }
-
-    def _concerns(self, _: object, changed: str) -> bool:
-        """Our own databases change all the time, and may share a folder with what is watched."""
-        return not changed.endswith((".db", ".db-wal", ".db-shm", ".log"))
 
 
 def _stamp(path: str) -> tuple[int, int, int, int] | None:
