@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import time
 from contextlib import ExitStack
+from operator import truediv
 from statistics import median
 
 from plugloom.testing.model import ScriptedModel
@@ -30,13 +31,13 @@ def throughput(stack):
         "six cards, 1,000 rules": on_host(sandbox(stack), 16, 1000),
     }
     rates = {name: [] for name in sets}
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS * 3):  # short rounds, each compared within itself, as the machine's speed drifts
         for name, callers in sets.items():
-            rates[name].append(flat_out(callers, 8000))
-    empty, hundred, thousand = (median(measured) for measured in rates.values())
-    for name, rate in zip(sets, (empty, hundred, thousand), strict=True):
-        print(f"throughput, {name:<24}{rate:8.0f} events/s  {rate / empty:.2f}×")
-    print(f"1,000 rules against 100: {thousand / hundred:.2f}×")
+            rates[name].append(flat_out(callers, 4000))
+    empty, hundred, thousand = rates.values()
+    for name, rate in rates.items():
+        print(f"throughput, {name:<24}{median(rate):8.0f} events/s  {median(map(truediv, rate, empty)):.2f}×")
+    print(f"1,000 rules against 100: {median(map(truediv, thousand, hundred)):.2f}×")
 
 
 def crowd(stack):
