@@ -149,10 +149,15 @@ class Arrow:
 
     def stale(self) -> None:
         """Plugin code has run: save what it changed, and look at its views again soon."""
-        self._drawings.clear()
-        if self.state.touched or self.card.shared.touched:
-            self.save(touched_only=True)
+        self.take_stock()
         self.board.changed(self.agent)
+
+    def take_stock(self) -> None:
+        """As `stale`, for a caller that tells the board itself."""
+        self._drawings.clear()
+        state, shared = self.state, self.card.shared
+        if (state.touched and not state.is_as_saved()) or (shared.touched and not shared.is_as_saved()):
+            self.save(touched_only=True)
 
     def save(self, *, touched_only: bool = False) -> None:
         services, shared = self.board.services, self.card.shared

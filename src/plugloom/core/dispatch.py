@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Iterable
 from dataclasses import replace
 from inspect import iscoroutine
 from operator import attrgetter
@@ -46,7 +47,7 @@ class _Said(NamedTuple):
 async def dispatch(board: "Board", agent: Agent, event: Event, *, waiting: bool = True) -> Outcome:
     """`waiting` is false if the CLI has gone on without an answer. Text is then kept for later; the rest is void."""
     now, status = board.services.now(), agent.status
-    if isinstance(event, ToolFinished | PermissionAsked) and (past := agent.past(event.call)):
+    if isinstance(event, (ToolFinished, PermissionAsked)) and (past := agent.past(event.call)):
         still_clear = past.cleared and (past.called.verdict == "allow" or not agent.planning)
         if still_clear and isinstance(event, PermissionAsked) and not event.ruled:
             return Outcome(approve=True)
@@ -60,7 +61,7 @@ async def dispatch(board: "Board", agent: Agent, event: Event, *, waiting: bool 
         _log.debug("%s %s %s", agent.name, event.handler, reason or called)
 
     outcome = Outcome()
-    if said := await _ask(agent, event):
+    if said := await _ask(agent.arrows.values(), event):
         await _merge(agent, event, said, outcome, waiting)
     if agent.pending and waiting and type(event) in agent.link.carriers and _reaches_model(event, outcome):
         outcome.tells = tells.deliver(board, agent, event)
@@ -70,13 +71,13 @@ async def dispatch(board: "Board", agent: Agent, event: Event, *, waiting: bool 
         agent.in_turn, agent.status, agent.sent_back = True, "working", agent.sent_back + 1
     if outcome.block is not None and isinstance(event, Prompted) and status == "idle":
         agent.in_turn, agent.status = False, "idle"
-    board.changed(agent, save=isinstance(event, Started | Compacted), redraw=agent.status != status)
+    board.changed(agent, save=isinstance(event, (Started, Compacted)), redraw=agent.status != status)
     return outcome
 
 
-async def _ask(agent: Agent, event: Event, *, granted_only: bool = False) -> list[_Said]:
-    kind = type(event)
-    arrows = [a for a in agent.arrows.values() if kind in a.handlers and a.active and a.granted >= granted_only]
+async def _ask(among: Iterable[Arrow], event: Event) -> list[_Said]:
+    kind, name = type(event), event.handler
+    arrows = [arrow for arrow in among if kind in arrow.handlers and arrow.active]
     # Rewriters go last, so that the others judge the call as the model wrote it.
     in_turn = sorted(arrows, key=_REWRITES) if kind is ToolCalled else arrows
     said: list[_Said] = []
@@ -87,10 +88,10 @@ async def _ask(agent: Agent, event: Event, *, granted_only: bool = False) -> lis
         if handler is None or arrow.resting:
             continue
         began = time.perf_counter()
-        answer = arrow.call(event.handler, _answer, handler, event)
+        answer = arrow.call(name, _answer, handler, event)
         if answer and iscoroutine(answer):
-            answer = await arrow.finish(event.handler, _awaited(answer, event), guard.AWAIT_DEADLINE)
-        arrow.stale()
+            answer = await arrow.finish(name, _awaited(answer, event), guard.AWAIT_DEADLINE)
+        arrow.take_stock()
         if answer and arrow.active:
             ms = round((time.perf_counter() - began) * 1000, 3)
             for effect in answer:
@@ -137,7 +138,7 @@ async def _rewrite(agent: Agent, event: ToolCalled, rewrites: list[_Said], outco
     refusal = refusal or agent.link.objection(event, replace(event.call, args=args))
     if not refusal and gate.refuse_rewrite(event, approved=False) and not gate.refuse_rewrite(event, approved=True):
         asked = PermissionAsked(event.call, subagent=event.subagent)
-        answers = await _ask(agent, asked, granted_only=True)
+        answers = await _ask([arrow for arrow in agent.arrows.values() if arrow.granted], asked)
         clear = not any(isinstance(one.effect, Block) for one in answers)
         approved = clear and any(_passes(one, asked, None) for one in answers if isinstance(one.effect, Approve))
     else:

@@ -22,6 +22,13 @@ class Memory:
         self.touched = True
         return self._data
 
+    def is_as_saved(self) -> bool:
+        """A quick look, for after each handler. Where in doubt it says no, and `commit` decides."""
+        try:
+            return len(self.saved) < SMALL and orjson.dumps(self._data) == self.saved and not self.unsaved
+        except TypeError:
+            return False
+
     def commit(self) -> bool:
         """Whether `saved` has changed. Raises TypeError, and goes back to `saved`, if the data cannot be kept."""
         self.touched &= len(self.saved) < SMALL  # the plugin may have kept a reference; looking costs a microsecond

@@ -43,8 +43,7 @@ def one_line(text: str, width: int) -> str:
 
 def mask_secrets(text: str) -> str:
     """Text with what looks like a key, token or password replaced by `[masked]`."""
-    lower = text.lower()
-    if not any(hint in lower for hint in _HINTS):
+    if not any(map(text.lower().__contains__, _HINTS)):
         return text
     return _SECRETS.sub(lambda found: (found[found.lastgroup] if found.lastgroup else "") + "[masked]", text)
 

@@ -18,6 +18,7 @@ from .access import Headers, bearer
 T = TypeVar("T")
 
 MAX_BYTES = 32 << 20
+LARGE = 1 << 20
 
 _log = logging.getLogger("plugloom")
 
@@ -38,7 +39,10 @@ async def agent_route(host: Host, scope: Scope, headers: Headers, receive: Recei
     try:
         if not seat.allowance.take():
             raise _OverLimit(429, f"The agent is over the limit of {RATE:,} requests a second.")
-        work = seat.link.receive(route, _parsed(await _body(headers, receive)))
+        payload = _parsed(body := await _body(headers, receive))
+        if len(body) > LARGE:
+            await asyncio.sleep(0.001)  # for the agents that the parse has held up
+        work = seat.link.receive(route, payload)
         answer = await (unless_hung_up(work, receive) if route in seat.link.held_routes else work)
         content = b"" if answer is None else answer if isinstance(answer, bytes) else _encoded(answer)
     except Refused as refusal:
@@ -76,18 +80,17 @@ async def _send(send: Send, status: int, content: bytes) -> None:
     await send({"type": "http.response.body", "body": content})
 
 
-async def _body(headers: Headers, receive: Receive) -> bytes:
-    chunks, size, more = [], 0, True
-    while more:
-        if max(size, int(headers.get(b"content-length", 0))) > MAX_BYTES:
-            raise _OverLimit(413, f"It is over the limit of {MAX_BYTES >> 20} MB.")
+async def _body(headers: Headers, receive: Receive) -> bytearray:
+    body, announced = bytearray(), int(headers.get(b"content-length", 0))
+    while max(announced, len(body)) <= MAX_BYTES:
         message = await receive()
-        chunks.append(message.get("body", b""))
-        size, more = size + len(chunks[-1]), message.get("more_body", False)
-    return b"".join(chunks)
+        body += message.get("body", b"")
+        if not message.get("more_body"):
+            return body
+    raise _OverLimit(413, f"It is over the limit of {MAX_BYTES >> 20} MB.")
 
 
-def _parsed(body: bytes) -> Any:
+def _parsed(body: bytearray) -> Any:
     try:
         return orjson.loads(body or b"{}")
     except orjson.JSONDecodeError:

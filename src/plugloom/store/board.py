@@ -52,6 +52,8 @@ class BoardStore:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._db = open_database(path, MIGRATIONS, verify=True)
+        self._facts: dict[str, bytes] = {}
+        """As last written, by agent."""
 
     def agents(self) -> Iterator[Agent]:
         for (saved,) in self._db.execute("SELECT facts FROM agents ORDER BY rowid").fetchall():
@@ -67,11 +69,13 @@ class BoardStore:
             {name: getattr(sub, name) for name in sub.__slots__ if name != "call"} for sub in agent.subagents.values()
         ]
         facts = orjson.dumps(agent.facts() | {"subagents": subagents}, default=str)
-        query = "INSERT INTO agents VALUES (?1, ?2) ON CONFLICT DO UPDATE SET facts = ?2 WHERE facts != ?2"
-        self._write(query, agent.id, facts)
+        if self._facts.get(agent.id) != facts:
+            self._write("INSERT INTO agents VALUES (?1, ?2) ON CONFLICT DO UPDATE SET facts = ?2", agent.id, facts)
+            self._facts[agent.id] = facts
 
     def drop_agent(self, agent: Agent) -> None:
         self._write("DELETE FROM agents WHERE id = ?", agent.id)
+        self._facts.pop(agent.id, None)
 
     def arrows(self, agent: Agent) -> list[SavedArrow]:
         query = "SELECT card, options, since, granted, leaving, state FROM arrows WHERE agent = ? ORDER BY rowid"

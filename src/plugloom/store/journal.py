@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ MAX_DAYS = 30
 MAX_BYTES = 100 << 20
 MAX_WAITING = 50_000
 MAX_TEXT = 2000
+_ROWS_AT_ONCE = 32
+"""Few enough for SQLite to keep a compiled statement for each count."""
 
 MIGRATIONS = [
     """
@@ -52,7 +55,7 @@ class Journal:
         threading.Thread(target=self._write_forever, name="journal", daemon=True).start()
 
     def record(self, entry: Entry) -> None:
-        self._waiting.append(entry)
+        self._waiting.append(_masked(entry))  # here, or the writer would hold the interpreter for a whole batch
         if not self._news.is_set():
             self._news.set()
 
@@ -92,18 +95,14 @@ class Journal:
 
     def flush(self) -> None:
         with self._lock:
-            batch = []
-            for _ in range(len(self._waiting)):
-                batch.append(_masked(self._waiting.popleft()))
-                if len(batch) % 8 == 0:
-                    time.sleep(0)  # or an agent's event would wait 5 ms for the interpreter
+            batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
             if not batch:
                 return
             try:
                 with self._db:
                     self._db.execute("BEGIN")
-                    rows = [(*entry[:-1], orjson.dumps(entry.data) if entry.data else None) for entry in batch]
-                    self._db.executemany("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+                    for first in range(0, len(batch), _ROWS_AT_ONCE):
+                        self._insert(batch[first : first + _ROWS_AT_ONCE])
                     self._prune()
             except sqlite3.Error as error:
                 self._waiting.extendleft(reversed(batch[: MAX_WAITING - len(self._waiting)]))
@@ -111,6 +110,12 @@ class Journal:
                 return
             for sink in self.sinks:
                 sink(batch)
+
+    def _insert(self, entries: list[Entry]) -> None:
+        """In one statement: `executemany` would take the interpreter from the agents' thread again for each row."""
+        rows = [(*entry[:-1], orjson.dumps(entry.data) if entry.data else None) for entry in entries]
+        places = ",".join(["(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"] * len(rows))
+        self._db.execute(f"INSERT INTO journal VALUES {places}", list(chain.from_iterable(rows)))
 
     def _write_forever(self) -> None:
         while self._news.wait():

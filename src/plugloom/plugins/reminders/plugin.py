@@ -88,9 +88,7 @@ class Reminders(Editor):
         return Partly(f"{left}There are no rules yet: try `plugloom reminders add`, or give file= or packs=.")
 
     def answers(self, event: type[Event]) -> bool:
-        return bool(self._book.loading) or any(
-            each.index.whens & _WHENS.get(event, set()) for each in self._book.rulesets
-        )
+        return bool(self._book.loading) or not self._book.acts_at.isdisjoint(_WHENS.get(event, ()))
 
     def started(self, event: Started) -> Answer:
         if event.source == "clear":
@@ -140,7 +138,7 @@ class Reminders(Editor):
         if found.cut_off:
             self.record("cut off", "matching a long text took too long, so some rules were not tested on it")
         matched = self._fire(found.rules, event.subagent) if found.rules else {}
-        if isinstance(event, ToolCalled | ToolFinished):
+        if isinstance(event, (ToolCalled, ToolFinished)):
             self._decisions[event.call.id, event.handler] = Decision(self._book.rulesets, self._history.seen, matched)
             if len(self._decisions) > _DECISIONS_KEPT:
                 del self._decisions[next(iter(self._decisions))]

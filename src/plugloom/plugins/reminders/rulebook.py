@@ -35,6 +35,7 @@ class Rulebook:
         self.loading: asyncio.Future[list[Source]] | None = None
         self.sources: list[Source] = []
         self.rulesets: list[RuleSet] = []
+        self.acts_at: set[str] = set()
         self.whens: set[str] = set()
         """The moments at which some rule acts or watches."""
 
@@ -53,7 +54,8 @@ class Rulebook:
             self.loading = None
             self.sources = loading.result()
             self.rulesets = [source.good for source in self.sources if source.good and source.good.rules]
-            self.whens = {when for each in self.rulesets for when in each.index.whens | each.watches.whens}
+            self.acts_at = {when for each in self.rulesets for when in each.index.whens}
+            self.whens = self.acts_at.union(*(each.watches.whens for each in self.rulesets))
             self._weight = max((each.weight for each in self.rulesets), default=1)
             self._on_change()
 

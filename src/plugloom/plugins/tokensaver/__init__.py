@@ -45,6 +45,7 @@ class TokenSaver(Plugin):
 
     title = "Token saver"
     needs = (Capability.REWRITE,)
+    programs: frozenset[str]
     consults = ("rtk", "git", "grep", "rg")
     cli = "plugloom.plugins.tokensaver.cli:app"
 
@@ -76,10 +77,8 @@ class TokenSaver(Plugin):
 
     def tool_called(self, event: ToolCalled) -> Any:
         """A plain `def`, so that a command that RTK does not handle costs no trip through the event loop."""
-        if (command := event.call.command) is None:
+        if (command := event.call.command) is None or not self._may_handle(command):
             return None
-        if set(_WORDS.findall(command[:MAX_CHARACTERS])).isdisjoint(self.programs or ()):
-            return self._remember(event, ["left alone: RTK has no filter for it"])
         if hopeless := self._hopeless(event):
             return self._remember(event, [f"left alone: {hopeless}"])
         line = Line(command, self.options.keep, self.options.rewrite)
@@ -107,6 +106,8 @@ class TokenSaver(Plugin):
             return ()
         if event.call.command is None:
             return ["left alone: only shell commands are rewritten"]
+        if not self._may_handle(event.call.command):
+            return ["left alone: RTK has no filter for it"]
         return self._reasons.get(event.call.id, ["this call came before the arrow, or before its last change"])
 
     @classmethod
@@ -125,6 +126,9 @@ class TokenSaver(Plugin):
     def histories(cls, shared: dict[str, Any]) -> list[dict[str, Any]]:
         """Each agent that has had the arrow, with its RTK database."""
         return list(shared.values())
+
+    def _may_handle(self, command: str) -> bool:
+        return not self.programs.isdisjoint(_WORDS.findall(command, 0, MAX_CHARACTERS))
 
     def _hopeless(self, event: ToolCalled) -> str | None:
         """The gate would refuse these rewrites, so they are not worth a process."""

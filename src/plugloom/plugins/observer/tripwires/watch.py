@@ -41,7 +41,8 @@ class Tripwires:
         self.tripped, self.failed_run, self.checker_failing, self.last_answer = [], "", False, ""
 
     def tool_finished(self, event: ToolFinished) -> list[Note]:
-        return [note for note in (*self._edited(event), *self._ran(event)) if note and self._counts(note)]
+        notes = self._edited(event) if event.call.command is None else self._ran(event)
+        return [note for note in notes if note and self._counts(note)]
 
     def turn_ended(self, answer: str) -> list[Note]:
         self.last_answer = answer[-400:] if "?" in answer[-400:] or "？" in answer[-400:] else ""
