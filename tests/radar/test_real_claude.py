@@ -44,9 +44,10 @@ def test_band_pane_keys_and_toasts(model, sandbox, terminal):
 
     broken.release()
     screen.wait(re.compile(r"✗ \w: 检查.* failed: API Error: 400"))
+    screen.wait(re.compile(r"✗ 检查\w+… failed \(\d+s"))  # or the two toasts may merge, and wrap anywhere
     scanned.release()
     screen.wait(re.compile(r"✓ scan src done \(\d+s · 2 tools\)"))
     screen.submit("/radar")  # the dialog took its focus
-    screen.wait(lambda shown: not re.search("/radar|to manage", shown.rpartition("❯")[2]))
+    screen.wait(lambda _: "\n╭" in screen.screen(colors=True))  # without the focus, its border is dim
     screen.press("x")
     screen.wait("0 finished")
