@@ -20,6 +20,7 @@ from plugloom.core.events import (
     TurnEnded,
     Usage,
 )
+from plugloom.core.jsonc import strict_json
 from plugloom.core.link import Answer, Message, OwnHook, Unavailable
 from plugloom.core.plugin import Partly, Plugin, Waiting, Why, action, command
 from plugloom.core.policy import Policy
@@ -81,5 +82,6 @@ __all__ = [
     "estimate_tokens",
     "mask_secrets",
     "one_line",
+    "strict_json",
     "suggest",
 ]

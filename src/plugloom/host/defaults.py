@@ -1,7 +1,6 @@
 """The arrows that a new agent starts with: the person's, and those that its project folder may bring."""
 
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from plugloom.core import options
 from plugloom.core.board import Board
 from plugloom.core.errors import NotFound, Refused
+from plugloom.core.jsonc import strict_json
 from plugloom.store.board import BoardStore, Default
 
 from .places import Place, place_of
@@ -17,10 +17,6 @@ Json = dict[str, Any]
 
 PROJECT_FILE = ".plugloom/arrows.json"
 MAX_BYTES = 1 << 16
-
-_STRING = r'("(?:[^"\\]|\\.)*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|(?://|#|```)[^\r\n]*|/\*.*?(?:\*/|\Z)|[\ufeff\xa0\x1a]", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.DOTALL)
 
 
 class Defaults:
@@ -91,11 +87,8 @@ def _read(file: Path) -> Json:
 
 
 def _parse(file: Path) -> object:
-    """JSON with comments and trailing commas. They become blanks, so that a fault keeps its line and column."""
     if file.stat().st_size > MAX_BYTES:
         raise Refused(f"It is over {MAX_BYTES >> 10} KB.")
     data = file.read_bytes()
-    text = data.decode(json.detect_encoding(data))
-    for extra in (_COMMENT, _TRAILING_COMMA):
-        text = extra.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
+    text = strict_json(data.decode(json.detect_encoding(data)))
     return json.loads(text) if text.strip() else {}

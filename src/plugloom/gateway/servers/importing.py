@@ -7,11 +7,12 @@ import shlex
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from plugloom.core.errors import Refused
+from plugloom.core.jsonc import strict_json
 
 from ..protocol import Json
 from ..shelf import as_name, first_fault
@@ -34,7 +35,6 @@ _PROJECT_FILES = (
     *("opencode.json", "opencode.jsonc", "kilo.json", "kilo.jsonc"),
 )
 _TABLES = ("mcpServers", "mcp_servers", "servers", "mcp")
-_NOT_JSON = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?\*/|,(?=(?:\s|//[^\n]*+|/\*.*?\*/)*+[]}])', re.DOTALL)
 _VARIABLE = re.compile(r"\$?\{env:(\w+)\}|^(Bearer )?\$([A-Z_][A-Z0-9_]*)$")
 _UNFILLED = re.compile(r"\$\{input:[^}]*\}|\{file:[^}]*\}|\$\{workspaceFolder\}")
 
@@ -59,7 +59,9 @@ def in_files(project: Path, env: Mapping[str, str]) -> tuple[list[Found], list[s
         try:
             if file.is_file():
                 text = file.read_text("utf-8-sig")
-                settings = tomllib.loads(text) if file.suffix == ".toml" else _loads(text.strip() or "{}")
+                settings = (
+                    tomllib.loads(text) if file.suffix == ".toml" else json.loads(strict_json(text).strip() or "{}")
+                )
                 for table in (settings, settings.get("projects", {}).get(str(project), {})):
                     found += _servers(_table(table) or {}, str(file))
         except (OSError, ValueError, AttributeError, RecursionError) as error:
@@ -71,18 +73,13 @@ def in_text(text: str) -> list[Found]:
     """The usual `mcpServers` object, with or without that name and the braces around it."""
     text = re.sub(r"^```\w*|```$", "", text.strip("\ufeff \t\r\n")).strip()
     try:
-        settings = _loads(f"{{{text}}}" if text.startswith('"') else text)
+        settings = json.loads(strict_json(f"{{{text}}}" if text.startswith('"') else text))
     except (ValueError, RecursionError) as error:
         raise Refused(f"That is not JSON: {error}.") from None
     table = (_table(settings) or settings) if isinstance(settings, dict) else {}
     if not any(isinstance(entry, dict) and entry for entry in table.values()) or table.keys() & {"command", "url"}:
         raise Refused('That names no server. It should look like {"mcpServers": {"NAME": {"command": "…"}}}.')
     return _distinct(list(_servers(table, "pasted")))
-
-
-def _loads(text: str) -> Any:
-    """JSON with comments and trailing commas. They become spaces, so an error still names its line and column."""
-    return json.loads(_NOT_JSON.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text))
 
 
 def _table(settings: Json) -> Json | None:

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from plugloom import strict_json
+
 from ..problems import Place, RuleError
 
 _STRING = r'"(?:[^"\\]|\\.)*+"?'
-_COMMENT = re.compile(rf"{_STRING}|(?P<blank>(?://|#|```)[^\r\n]*|/\*.*?(?:\*/|\Z)|[\ufeff\xa0\x1a])", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|(?P<blank>,)(?=\s*+[\]}}])", re.DOTALL)
 _TOKEN = re.compile(rf'{_STRING}|[\[\]{{}}]|[^\s,:\[\]{{}}"]+', re.DOTALL)
 _LINE_END = re.compile(r"\r\n?|\n")
 _BOMS = {
@@ -70,7 +70,7 @@ class Document:
     @cached_property
     def plain(self) -> str:
         """The text as strict JSON, with every character where it was."""
-        return _TRAILING_COMMA.sub(_blank, without_comments(self.text))
+        return strict_json(self.text)
 
     def parse(self) -> Any:
         if not self.plain.strip():
@@ -140,11 +140,3 @@ class Document:
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(end.end() for end in _LINE_END.finditer(self.text))]
-
-
-def without_comments(text: str) -> str:
-    return _COMMENT.sub(_blank, text)
-
-
-def _blank(found: re.Match[str]) -> str:
-    return " " * len(found[0]) if found["blank"] else found[0]

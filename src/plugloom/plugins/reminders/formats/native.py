@@ -9,13 +9,15 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from plugloom import strict_json
+
 from ..memory import History
 from ..problems import Place, Problem, RuleError, quote, spell
 from ..rule import Rule
 from ..ruleset import MOST_RULES, RuleSet
 from ..samples import Sample
 from . import builder
-from .jsonc import Document, without_comments
+from .jsonc import Document
 from .schema import KEYS, Examples, RuleShape
 
 EMPTY = '{\n  "rules": []\n}\n'
@@ -154,11 +156,12 @@ def _fault(error: ErrorDetails) -> RuleError:
 def append(text: str, rules: list[dict[str, Any]]) -> str:
     """The text of a file that loads, with more rules at the end of its list. Its comments and layout stay."""
     document = Document(text)
-    if "rules" not in document.parse():
-        return append(EMPTY, rules)
+    if "rules" not in (members := document.parse()):
+        start = document.spans[()].start + 1
+        return append(f'{text[:start]}\n  "rules": []{"," * bool(members)}{text[start:]}', rules)
     close = document.spans["rules",].end - 1
     last = len(document.plain[:close].rstrip())
-    has_comma = without_comments(text)[last:close].strip()
+    has_comma = strict_json(text[:close])[last:].strip()
     comma = "" if has_comma or text[last - 1] == "[" else ","
     added = indent(",\n".join(json.dumps(rule, indent=2, ensure_ascii=False) for rule in rules), "    ")
     added = f"\n{added}\n  ".replace("\n", "\r\n" if "\r\n" in text else "\n")
