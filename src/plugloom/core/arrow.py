@@ -63,7 +63,7 @@ class Arrow:
 
     async def connect(self) -> None:
         self.failures, self.resting_until, self.fault, self.traceback = 0, 0, "", ""
-        if self.card.plugin is not None and not self.leaving:
+        if self.card.plugin is not None and not self.leaving and not self.board.rules_out(self.card):
             await self.run("connected", self._instantiate, self.card.plugin, seconds=guard.LOAD_DEADLINE)
             if self.failures:  # half a start is not worth sending events to
                 self._drop()

@@ -12,7 +12,7 @@ from .card import Card
 from .dispatch import dispatch
 from .errors import NotFound, Refused
 from .events import Ended, Event, PermissionAsked, SubagentEnded, ToolCalled
-from .health import obstacle
+from .health import held_by_flag, obstacle
 from .memory import Memory
 from .plugin import Why
 from .policy import Policy
@@ -135,15 +135,19 @@ class Board:
         card = self.card(name)
         if card.plugin is None:
             raise Refused(f"{name} did not load. {card.error}")
-        if ruled_out := self.policy.forbids(name, sends_conversation=card.plugin.sends_conversation):
+        if ruled_out := self.rules_out(card):
             raise Refused(f"{name} is unavailable. {ruled_out}")
         return card
+
+    def rules_out(self, card: Card) -> str | None:
+        """Why the policy makes a card unavailable, if it does."""
+        return self.policy.forbids(card.name, sends_conversation=bool(card.plugin and card.plugin.sends_conversation))
 
     async def remove(self, arrow: Arrow, reason: str = "") -> None:
         agent, name = arrow.agent, arrow.card.name
         if not self.holds(arrow) or arrow.leaving:
             return
-        lasting = arrow.active and any(agent.link.support(need).lasting for need in getattr(arrow.plugin, "needs", ()))
+        lasting = held_by_flag(arrow)
         arrow.active = False
         await arrow.disconnect("removed")
         agent.pending[:] = [pending for pending in agent.pending if pending.card != name or pending.lasting]
@@ -188,13 +192,13 @@ class Board:
         self.changed(agent, redraw=True)
 
     def set_policy(self, policy: Policy) -> None:
+        were_out = {card: bool(self.rules_out(card)) for card in self.cards.values()}
         self.policy = policy
         for agent in self.agents.values():
-            was_active = [arrow for arrow in agent.arrows.values() if arrow.active]
             self.rewire(agent)
-            for arrow in was_active:
-                if not arrow.active:  # end what it has under way
-                    self.reconnect_soon(arrow)
+        for card in [card for card, was_out in were_out.items() if bool(self.rules_out(card)) != was_out]:
+            for arrow in self.arrows_to(card):
+                self.reconnect_soon(arrow)  # which ends what it has under way, or starts it again
         self.announce()
 
     def changed(self, agent: Agent, *, save: bool = False, redraw: bool = False) -> None:

@@ -3,16 +3,23 @@
 from typing import Literal, NamedTuple
 
 from .arrow import STRIKES, Arrow
-from .capabilities import Capability
+from .capabilities import Capability, Support
 from .plugin import Partly, Waiting
 from .text import one_line
 
 State = Literal["live", "partly", "needs restart", "unsupported", "not connected", "failing"]
 
+_ALL_OR_NOTHING = Support("no", "This CLI takes no single approvals here, only a launch flag that approves everything.")
+
 
 class Health(NamedTuple):
     state: State
     reason: str = ""
+
+
+def held_by_flag(arrow: Arrow) -> bool:
+    """Whether a launch flag does its work, and so goes on with it until a restart."""
+    return any(support.lasting and support.level in ("live", "partly") for support in _supports(arrow))
 
 
 def obstacle(arrow: Arrow) -> Health | None:
@@ -25,10 +32,11 @@ def obstacle(arrow: Arrow) -> Health | None:
         return Health("needs restart", f"It was switched off, but a launch flag keeps it in effect. {restart}")
     if card.plugin is None:
         return Health("failing", card.error)
-    sends = card.plugin.sends_conversation
-    if ruled_out := arrow.board.policy.forbids(card.name, sends_conversation=sends) or (sends and agent.private):
+    if ruled_out := arrow.board.rules_out(card) or (card.plugin.sends_conversation and agent.private):
+        if held_by_flag(arrow):
+            return Health("needs restart", f"{ruled_out} A launch flag keeps it in effect. {restart}")
         return Health("unsupported", ruled_out)
-    supports = [agent.link.support(need) for need in (arrow.plugin or card.plugin).needs]
+    supports = _supports(arrow)
     if missing := next((support for support in supports if support.level == "no"), None):
         return Health("unsupported", missing.note)
     if later := next((support for support in supports if support.level == "launch"), None):
@@ -52,7 +60,7 @@ def health(arrow: Arrow) -> Health:
         return Health("not connected", one_line(problem, 1000))
     if problem and not isinstance(problem, Partly):
         return Health("failing", one_line(str(problem), 1000))
-    supports = [link.support(capability) for capability in (*plugin.needs, *plugin.wants)]
+    supports = _supports(arrow, *plugin.wants)
     limits = [
         *([one_line(problem, 1000)] if problem else []),
         *([f"The last good version runs. {card.error}"] if card.error else []),
@@ -63,3 +71,13 @@ def health(arrow: Arrow) -> Health:
     notes += [one_line(str(note), 300)] if not arrow.resting and (note := arrow.call("note", plugin.note)) else []
     notes += [f"It has failed {arrow.failures} of {STRIKES} times. {arrow.fault}"] if arrow.failures else []
     return Health("partly" if limits else "live", " ".join(dict.fromkeys(limits + notes)))
+
+
+def _supports(arrow: Arrow, *wanted: Capability) -> list[Support]:
+    """The CLI's answers on what the plugin needs, and on `wanted`."""
+    if (plugin := arrow.plugin or arrow.card.plugin) is None:
+        return []
+    answers = {capability: arrow.agent.link.support(capability) for capability in (*plugin.needs, *wanted)}
+    if Capability.APPROVE in answers and answers[Capability.APPROVE].lasting and not plugin.approves_all:
+        answers[Capability.APPROVE] = _ALL_OR_NOTHING
+    return list(answers.values())

@@ -76,6 +76,8 @@ class Plugin:
     """Bands with a higher rank get their rows first."""
     sends_conversation: ClassVar[bool] = False
     """It sends the conversation to a model, so a data retention policy makes it unavailable."""
+    approves_all: ClassVar[bool] = False
+    """It approves whatever it is asked, so a CLI's launch flag for that may stand in for it."""
     cli: ClassVar[Any] = None
     """A Typer app, or `"module:name"` of one, mounted as `plugloom <card> …`."""
     Options: ClassVar[type[BaseModel]] = BaseModel

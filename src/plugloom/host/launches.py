@@ -132,8 +132,12 @@ class Launches:
         return launch
 
     def wanted(self, names: Iterable[str]) -> frozenset[Capability]:
-        plugins = [self._board.cards[name].plugin for name in names if name in self._board.cards]
-        return frozenset(need for plugin in plugins if plugin for need in plugin.needs) | self._host.gateway.opted_in
+        """What these cards need of a launch. A flag that approves everything is only for a card that would, too."""
+        wanted = set(self._host.gateway.opted_in)
+        for card in filter(None, map(self._board.cards.get, names)):
+            if (plugin := card.plugin) and not self._board.rules_out(card):
+                wanted |= {need for need in plugin.needs if need != Capability.APPROVE or plugin.approves_all}
+        return frozenset(wanted)
 
     async def restore(self) -> None:
         """Bring back the agents and arrows of the host before this one."""

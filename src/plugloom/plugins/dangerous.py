@@ -43,6 +43,7 @@ class Dangerous(Plugin):
 
     title = "Dangerous mode"
     needs = (Capability.APPROVE,)
+    approves_all = True
     rank = 100
 
     class Options(BaseModel):
