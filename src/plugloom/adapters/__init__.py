@@ -20,7 +20,7 @@ def find(name: str) -> Adapter:
     if known := next((adapter for adapter in every() if adapter.program == name), None):
         return known
     other = Adapter()
-    other.name, other.title, other.model_flag = name, name, ""
+    other.name, other.title, other.model_flags = name, name, ()
     other.no_provider = f"plugloom does not know how to give {name} a model server."
     return other
 

@@ -4,7 +4,7 @@ from .base import Adapter
 
 
 class Amp(Adapter):
-    name, title, model_flag = "amp", "Amp", ""
+    name, title, model_flags = "amp", "Amp", ()
     install = "npm install -g @sourcegraph/amp"
     no_provider = "Amp runs only on its vendor's models."
     subcommands = ("login", "logout", "mcp", "permissions", "tools", "skill", "update", "usage")

@@ -56,6 +56,7 @@ class AuggieLink(HookLink):
 class Auggie(HookAdapter):
     name, title = "auggie", "Auggie"
     install = "npm install -g @augmentcode/auggie"
+    model_flags = ("--model", "-m")
     no_provider = "Auggie runs only on Augment's models."
     subcommands = ("login", "logout", "token", "account", "session", "model", "models", "mcp", "plugin", "upgrade")
     grammar = Grammar(one=_WITH_VALUE.split(), optional=("-r", "--resume"))

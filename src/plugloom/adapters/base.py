@@ -12,7 +12,7 @@ from plugloom.core.board import Board
 from plugloom.core.capabilities import Capability, Support
 from plugloom.core.dispatch import dispatch
 from plugloom.core.effects import Outcome
-from plugloom.core.errors import NotFound
+from plugloom.core.errors import NotFound, Refused
 from plugloom.core.events import Event
 from plugloom.core.link import Link
 
@@ -62,7 +62,7 @@ class Launch:
     model: str | None = None
     """The person's `--model`. Without a `route`, it is one of the CLI's own models."""
     notes: Json = field(default_factory=dict)
-    """For `prepare` to tell the link what it found out or decided. After a restart, `earlier` holds the last ones."""
+    """For `prepare` to tell the link what it found out or decided."""
 
     def write(self, name: str, content: object) -> Path:
         """Put a file into the folder: text as it is, anything else as JSON."""
@@ -102,8 +102,8 @@ class Adapter:
     """The model APIs that it can use on a custom server, best first."""
     no_provider = ""
     """Why it cannot use a custom server, if `apis` is empty."""
-    model_flag = "--model"
-    """How it takes one of its own models. Empty if it has no such flag."""
+    model_flags: Sequence[str] = ("--model",)
+    """The spellings of the flag that takes one of its own models, if it has one."""
     subcommands: Collection[str] = ()
     """First arguments that start no conversation. They run untouched, and make no agent."""
     supports: ClassVar[Mapping[Capability, Support]] = {}
@@ -111,6 +111,10 @@ class Adapter:
 
     def support(self, capability: Capability) -> Support:
         return self.supports.get(capability) or Support("no", f"{self.title} cannot {_DOING[capability]}.")
+
+    def check_model(self, model: str | None, *, routed: bool) -> None:
+        if model and not routed and not self.model_flags:
+            raise Refused(f"--model needs --provider for {self.title}.")
 
     def is_session(self, args: Sequence[str]) -> bool:
         """Whether these arguments start an agent."""

@@ -25,6 +25,7 @@ class Cline(SmallAdapter):
     name = "cline"
     title = "Cline"
     install = "npm install -g cline"
+    model_flags = ("--model", "-m")
     tested = "3.0.76"
     apis = ("chat", "messages", "responses")
     subcommands = (

@@ -19,7 +19,7 @@ class Crush(SmallAdapter):
     install = "npm install -g @charmland/crush"
     tested = "0.46.1"
     apis = ("chat", "messages")
-    model_flag = ""
+    model_flags = ()
     subcommands = ("completion", "dirs", "help", "login", "logs", "models", "projects", "stats", "update-providers")
     grammar = Grammar(one=("-c", "--cwd", "-D", "--data-dir", "-m", "--model", "--small-model"))
     dangerous = ("--yolo",)

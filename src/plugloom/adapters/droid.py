@@ -18,7 +18,7 @@ class Droid(SmallAdapter):
     install = "npm install -g @factory/cli"
     tested = "0.225.2"
     apis = ("chat", "messages", "responses")
-    model_flag = ""
+    model_flags = ()
     subcommands = ("daemon", "search", "find", "update", "mcp", "plugin", "computer", "doctor", "help")
     grammar = Grammar(
         one=(

@@ -18,6 +18,7 @@ class Kimi(SmallAdapter):
     name = "kimi"
     title = "Kimi"
     install = "uv tool install --python 3.13 kimi-cli==1.50.0"
+    model_flags = ("--model", "-m")
     tested = "1.50.0"
     apis = ("chat", "responses")  # for Messages it takes a key only from a file
     subcommands = ("login", "logout", "term", "acp", "info", "export", "mcp", "plugin", "vis", "web")

@@ -12,7 +12,7 @@ class OpenHands(SmallAdapter):
     install = "uv tool install --python 3.12 openhands"
     tested = "1.16.0"
     apis = ("chat", "messages", "responses")
-    model_flag = ""
+    model_flags = ()
     subcommands = ("acp", "serve", "web", "mcp", "cloud", "login", "logout", "view")
     prompts = ("-t", "--task", "-f", "--file")
     grammar = Grammar(one=prompts, optional=("--resume",))

@@ -17,7 +17,7 @@ class Vibe(SmallAdapter):
     install = "uv tool install mistral-vibe"
     tested = "3.0.2"
     apis = ("chat", "messages", "responses")
-    model_flag = ""
+    model_flags = ()
     subcommands = ("mcp", "help", "update", "--setup")
     grammar = Grammar(
         one=(

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from plugloom import adapters, paths
 from plugloom.adapters.base import Command, Launch
+from plugloom.adapters.common.arguments import Grammar
 from plugloom.core.agent import Agent
 from plugloom.core.arrow import Arrow
 from plugloom.core.capabilities import Capability
@@ -93,9 +94,11 @@ class Launches:
             seats.write_identity(launch)
             return seat.adapter.prepare(launch)
 
-        flag = seat.adapter.model_flag
-        if launch.model and not launch.route and not flag:
-            raise Refused(f"--model needs --provider for {seat.adapter.title}.")
+        seat.adapter.check_model(launch.model, routed=bool(launch.route))
+        model = []
+        if launch.model and not launch.route:
+            flags = seat.adapter.model_flags
+            model, launch.args = [flags[0], launch.model], Grammar(one=flags).without(launch.args, *flags)
         try:
             command = await asyncio.to_thread(fill)
             seat.launch = launch
@@ -104,7 +107,6 @@ class Launches:
             raise Refused(f"{error.filename or launch.folder} cannot be written: {error.strerror}.") from None
         seat.agent.model = launch.route.model if launch.route else launch.model or seat.agent.model
         self._link(seat)
-        model = [flag, launch.model] if launch.model and not launch.route else []
         return {
             "id": seat.agent.id,
             "name": seat.agent.name,

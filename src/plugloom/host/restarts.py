@@ -30,6 +30,7 @@ async def restart(seat: Seat, *, now: bool, provider: str | None, model: str | N
         raise Refused(f"{agent.name} does not run in a terminal, so there is nothing to restart it in.")
     if seat.restarted is not None:
         raise Refused(f"{agent.name} is being restarted already.")
+    seat.adapter.check_model(model, routed=bool(provider or seat.launch.route))
     seat.restarted = done = asyncio.get_running_loop().create_future()
     try:
         while not done.done() and not (seat.orders and not seat.orders.done() and (now or agent.at_rest)):
@@ -60,8 +61,7 @@ async def relaunch(
     for arrow in [arrow for arrow in agent.arrows.values() if arrow.leaving]:
         board.discard(arrow)
     wanted = launches.wanted(agent.arrows)
-    launch = replace(seat.launch, args=args, env=env, wanted=wanted, route=route, model=model)
-    launch.notes = {"earlier": {name: note for name, note in seat.launch.notes.items() if name != "earlier"}}
+    launch = replace(seat.launch, args=args, env=env, wanted=wanted, route=route, model=model, notes={})
     agent.status, agent.in_turn, seat.cli = "idle", False, None
     orders = await launches.prepare(seat, launch)
     if seat.restarted and not seat.restarted.done():

@@ -33,6 +33,7 @@ _OTHER_COMMANDS = """agents login logout mcp mcp-server plugin app app-server re
 class Codex(HookAdapter):
     name, title, tested = "codex", "Codex", "0.177.3"
     install = "npm install -g @openai/codex"
+    model_flags = ("--model", "-m")
     apis = ("responses",)
     subcommands = _OTHER_COMMANDS.split()
     grammar = config.GRAMMAR

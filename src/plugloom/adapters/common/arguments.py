@@ -50,4 +50,21 @@ class Grammar:
 
     def without(self, args: Sequence[str], *flags: str) -> list[str]:
         """The arguments without these flags and their values. The flag "" drops the positional arguments."""
-        return [word for argument in self.read(args) if argument.flag not in flags for word in argument.words]
+        kept: list[Argument] = []
+        for argument in self.read(args):
+            if argument.flag not in flags:
+                at = len(kept)
+                while at and not argument.flag and argument.words[0] != "--" and self._takes_more(kept[at - 1]):
+                    at -= 1  # or a prompt would become a value of the flag before a dropped one
+                kept.insert(at, argument)
+        return [word for argument in kept for word in argument.words]
+
+    def _takes_more(self, argument: Argument) -> bool:
+        is_open = argument.flag in self.many or (argument.flag in self.optional and not argument.values)
+        return is_open and argument.words[0] == argument.flag
+
+
+def with_flags(args: Sequence[str], *flags: str) -> list[str]:
+    """The person's arguments with more flags at their end, where none can swallow a word of the prompt."""
+    end = args.index("--") if "--" in args else len(args)
+    return [*args[:end], *flags, *args[end:]]

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from plugloom.adapters.base import AgentLink, Command, Launch
+from plugloom.adapters.common.arguments import with_flags
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.gateway import SERVER, add_gateway
 from plugloom.adapters.common.hooks import HOST_AWAY, TIMEOUT, hook_table, install_client
-from plugloom.adapters.common.hooks.adapter import FLAG_APPROVES, LATE_TOASTS, PRINTED_BANDS, HookAdapter, with_flags
+from plugloom.adapters.common.hooks.adapter import FLAG_APPROVES, LATE_TOASTS, PRINTED_BANDS, HookAdapter
 from plugloom.core.agent import Agent
 from plugloom.core.board import Board
 from plugloom.core.capabilities import LIVE, Capability, Support
@@ -24,6 +25,7 @@ _EVENTS = (*GeminiLink.speaks_on, "SessionStart", "Notification")
 class Gemini(HookAdapter):
     name, title, tested = "gemini", "Gemini CLI", "0.72.0"
     install = "npm install -g @google/gemini-cli"
+    model_flags = ("--model", "-m")
     no_provider = "Gemini CLI speaks only Google's API."
     subcommands = ("mcp", "extensions", "extension", "skills", "skill", "hooks", "hook", "gemma", "models")
     no_session = (*HookAdapter.no_session, "-l", "--list-extensions", "--list-models", "--list-sessions")

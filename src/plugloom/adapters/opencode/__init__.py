@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
-from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.common.arguments import Grammar, with_flags
 from plugloom.adapters.common.gateway import SERVER, add_gateway
 from plugloom.adapters.common.providers import KEY_VAR, output_limit
 from plugloom.core.agent import Agent
@@ -35,6 +35,7 @@ class OpenCode(Adapter):
     name = "opencode"
     title = "OpenCode"
     install = "npm install -g opencode-ai"
+    model_flags = ("--model", "-m")
     tested = "1.19.5"
     apis = ("chat", "messages", "responses")
     subcommands: Sequence[str] = (
@@ -91,9 +92,9 @@ class OpenCode(Adapter):
             settings["mcp"] = {**settings.get("mcp", {}), SERVER: server}
         if route:
             settings["provider"] = {**settings.get("provider", {}), _PROVIDER: _provider(route)}
-            args = _with_flags(_GRAMMAR.without(args, "-m", "--model"), "--model", pinned["model"])
+            args = with_flags(_GRAMMAR.without(args, "-m", "--model"), "--model", pinned["model"])
         if headless and Capability.APPROVE in launch.wanted:  # `run` refuses every dialog before a plugin can answer
-            args = _with_flags(args, "--auto")
+            args = with_flags(args, "--auto")
         env[variable] = json.dumps(settings) if "CONTENT" in variable else str(launch.write("settings.json", settings))
 
         (launch.folder / "pid").unlink(missing_ok=True)
@@ -135,12 +136,6 @@ class OpenCode(Adapter):
         if launch.env.get(f"{prefix}_TUI_CONFIG"):
             return {Capability.DRAW: f"You have set {prefix}_TUI_CONFIG, which is the only way to add views."}
         return {}
-
-
-def _with_flags(args: Sequence[str], *flags: str) -> list[str]:
-    """At the end, so that a switch cannot take a word of the message; but before any `--`."""
-    end = args.index("--") if "--" in args else len(args)
-    return [*args[:end], *flags, *args[end:]]
 
 
 def _on_provider(route: ModelRoute) -> Json:

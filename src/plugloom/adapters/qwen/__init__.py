@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from plugloom.adapters.base import AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.arguments import with_flags
 from plugloom.adapters.common.files import Files, merged, section
 from plugloom.adapters.common.gateway import SERVER, THROUGH_PAIR, add_gateway, add_skills_folder
 from plugloom.adapters.common.hooks import HOST_AWAY, hook_table, install_client, status_command
-from plugloom.adapters.common.hooks.adapter import HookAdapter, with_flags
+from plugloom.adapters.common.hooks.adapter import HookAdapter
 from plugloom.adapters.common.providers import output_limit, sdk_url
 from plugloom.core.agent import Agent
 from plugloom.core.board import Board
@@ -32,6 +33,7 @@ _ROUTE_FLAGS = ("-m", "--model", "--fallback-model", "--auth-type", "--openai-ap
 class Qwen(HookAdapter):
     name, title, tested = "qwen", "Qwen Code", "0.24.4"
     install = "npm install -g @qwen-code/qwen-code"
+    model_flags = ("--model", "-m")
     apis = ("chat", "messages", "responses")
     subcommands = _OTHER_COMMANDS.split()
     grammar = settings.GRAMMAR

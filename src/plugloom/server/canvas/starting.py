@@ -47,7 +47,8 @@ class Wish(BaseModel):
 def clis() -> Json:
     """What can be started here."""
     found = [
-        shapes.cli(one) | {"model_flag": bool(one.model_flag), "installed": bool(shutil.which(one.program or one.name))}
+        shapes.cli(one)
+        | {"model_flag": bool(one.model_flags), "installed": bool(shutil.which(one.program or one.name))}
         for one in adapters.every()
     ]
     return {"clis": found, "obstacle": None if shutil.which("tmux") else sessions.NO_TMUX}

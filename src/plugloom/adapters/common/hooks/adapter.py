@@ -41,12 +41,6 @@ def home_of(launch: Launch, variable: str, usual: str) -> Path:
     return launch.cwd / given if given else home / usual
 
 
-def with_flags(args: Sequence[str], *flags: str) -> list[str]:
-    """The person's arguments with more flags at their end, where no list of values can swallow a prompt."""
-    end = args.index("--") if "--" in args else len(args)
-    return [*args[:end], *flags, *args[end:]]
-
-
 def untested(limit: str = "") -> Support:
     """For a CLI that no test can run."""
     return Support("partly", f"{limit} This CLI is untested: its adapter follows its documentation.".strip())
