@@ -21,7 +21,7 @@ def main() -> int:
 
         cli, args, options = launch
         try:
-            return Launcher(cli, args, options, lambda *choice: _route(cli, *choice)).run()
+            return Launcher(cli, args, options, lambda *choice: _route(cli, *choice), lambda: _program(cli)).run()
         except KeyboardInterrupt:
             return 130
     from plugloom.commands.app import main
@@ -47,6 +47,14 @@ def _read_run(words: list[str]) -> tuple[str, list[str], dict[str, str]] | None:
         options[name] = f"{options[name]},{value}" if name == "with" and name in options else value
     words = words[1:] if words[:1] == ["--"] else words
     return (words[0], words[1:], options) if words else None
+
+
+def _program(cli: str) -> str:
+    if cli not in cli_names():
+        return cli
+    from plugloom import adapters
+
+    return adapters.find(cli).program or cli
 
 
 def _route(

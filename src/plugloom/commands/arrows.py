@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 from urllib.parse import quote
 
@@ -46,7 +47,11 @@ def on(
     for path, whom in _defaults(card, default, project):
         control("PUT", path, drawn)
         say(f"{whom} → {card}")
-    _for_each(agents, lambda name: _show(name, control("PUT", f"{agent_path(name)}/arrows/{segment(card)}", drawn)))
+
+    def draw(name: str) -> None:
+        _show(name, control("PUT", f"{agent_path(name)}/arrows/{segment(card)}", drawn))
+
+    _each(*(partial(draw, name) for name in agents))
 
 
 def off(
@@ -64,11 +69,13 @@ def off(
         else:
             say(f"{name} → {card}: off")
 
-    agents = _agents(agent, everyone, default or project)
-    for path, whom in _defaults(card, default, project):
+    def remove_default(path: str, whom: str) -> None:
         control("DELETE", path)
         say(f"{whom} → {card}: off")
-    _for_each(agents, remove)
+
+    agents = _agents(agent, everyone, default or project)
+    defaults = [partial(remove_default, *one) for one in _defaults(card, default, project)]
+    _each(*defaults, *(partial(remove, name) for name in agents))
 
 
 def _refuse_bare_value(card: str, word: str) -> None:
@@ -96,12 +103,12 @@ def _defaults(card: str, default: bool, project: bool) -> list[tuple[str, str]]:
     return [(path, "new agents")] * default + [(here, "new agents in this project")] * project
 
 
-def _for_each(agents: list[str], change: Callable[[str], None]) -> None:
-    """One agent's refusal does not keep the change from the others."""
+def _each(*changes: Callable[[], None]) -> None:
+    """One refusal does not hold up the other changes."""
     refusals = []
-    for name in agents:
+    for change in changes:
         try:
-            change(name)
+            change()
         except HostError as error:
             refusals.append(str(error))
     for refusal in dict.fromkeys(refusals):

@@ -5,7 +5,6 @@ import select
 import shutil
 import sys
 import threading
-import webbrowser
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -17,6 +16,7 @@ from plugloom.core.text import one_line
 from plugloom.launch import environment
 from plugloom.launch.client import HostError, control
 
+from .desktop import browse
 from .output import AsJson, complain, print_json, print_table, say, styled
 
 app = typer.Typer(help="MCP servers, as cards that an arrow can point at.", no_args_is_help=True)
@@ -131,8 +131,7 @@ def login(
     path = f"{_path(name)}/login"
     begun = control("POST", path, {"client_id": client_id}, timeout=None)
     say(f"Sign in at:\n\n{begun['url']}\n")
-    if sys.platform == "darwin" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}:
-        threading.Thread(target=webbrowser.open, args=(begun["url"],), daemon=True).start()
+    threading.Thread(target=browse, args=(begun["url"],), daemon=True).start()
     say("If the browser ends on a page that does not load, as over SSH, paste its address here.")
     sys.stdout.flush()
     threading.Thread(target=_take_address, args=(path,), daemon=True).start()

@@ -104,6 +104,8 @@ class Agent:
     """Its git branch."""
     started: float = 0
     """When it was launched."""
+    ended: float = 0
+    """When it last ended."""
     status: Status = "idle"
     """`waiting` is for the person."""
     model: str = ""

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 STRIKES = 3
 REST = 30.0
 """Seconds before a failing plugin gets another try."""
+_HANDLERS = {event.handler for event in EVENTS}
+_RECURRING = {*_HANDLERS, "connected", "problem", "note", "answers", "band", "pane", "card"}
 
 
 class Arrow:
@@ -83,8 +85,8 @@ class Arrow:
             return self.fail(name, error)
         finally:
             acting.reset(token)
-        if self.failures and name == self._failed_in and not inspect.iscoroutine(result):
-            self._recover()
+        if self.failures and not inspect.iscoroutine(result):
+            self._recover(name)
         return result
 
     async def run(self, name: str, function: Callable[..., Any], *args: Any, seconds: float = guard.DEADLINE) -> Any:
@@ -103,8 +105,8 @@ class Arrow:
             if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
                 raise
             return self.fail(name, guard.Overdue(f"It gave no answer in {seconds} s") if limit.expired() else error)
-        if self.failures and name == self._failed_in:
-            self._recover()
+        if self.failures:
+            self._recover(name)
         return result
 
     def fail(self, name: str, error: BaseException) -> None:
@@ -241,8 +243,10 @@ class Arrow:
         drawing = None if view is None else draw(view, f"{self.card.name}/{name}", keys=keys)
         return drawing if drawing and drawing.lines else None
 
-    def _recover(self) -> None:
-        if self.failures >= STRIKES or self.card.timeouts >= STRIKES:
+    def _recover(self, name: str) -> None:
+        """What has just worked must be what failed. For what may never come again, as a button, any handler will do."""
+        proven = name == self._failed_in or (name in _HANDLERS and self._failed_in not in _RECURRING)
+        if proven and (self.failures >= STRIKES or self.card.timeouts >= STRIKES):
             self.failures, self.resting_until, self.fault, self.traceback = 0, 0, "", ""
             self.card.timeouts, self.card.resting_until = 0, 0
             self.record("recovered")

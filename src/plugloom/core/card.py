@@ -105,6 +105,8 @@ def check(plugin: object) -> type[Plugin]:
         raise Refused(f"{plugin.__name__} needs plugin API {plugin.api}, and this is {API_VERSION}. Upgrade plugloom.")
     if not (isinstance(plugin.Options, type) and issubclass(plugin.Options, BaseModel)):
         raise Refused(f"{plugin.__name__}.Options must be a pydantic model.")
+    if plugin.Options is not BaseModel:
+        plugin.Options.model_json_schema()  # pydantic finds a name that is not defined only now
     if "events" in getattr(plugin.Options, "__pydantic_fields__", ()):
         raise Refused(f"{plugin.__name__}.Options cannot have `events`: every arrow has that option already.")
     if unknown := [str(need) for need in (*plugin.needs, *plugin.wants) if need not in list(Capability)]:

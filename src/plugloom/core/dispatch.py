@@ -93,7 +93,7 @@ async def _ask(among: Iterable[Arrow], event: Event) -> list[_Said]:
             answer = await arrow.finish(name, _awaited(answer, event), guard.AWAIT_DEADLINE)
         arrow.take_stock()
         if answer and arrow.active:
-            ms = round((time.perf_counter() - began) * 1000, 3)
+            ms = round((time.perf_counter() - began) * 1000 / len(answer), 3)  # so that the shares add up
             for effect in answer:
                 said.append(_Said(arrow, effect, ms))
                 if isinstance(effect, Rewrite) and isinstance(event, ToolCalled):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from .card import Card
 from .errors import Refused
@@ -15,6 +15,7 @@ from .text import suggest
 
 Json = dict[str, Any]
 
+_SWITCH = TypeAdapter(bool)
 _EVENTS = {event.handler.replace("_", ""): event for event in EVENTS}
 _EVENTS_SCHEMA = {
     "title": "Events",
@@ -44,6 +45,9 @@ def settle(card: Card, given: Mapping[str, Any], *, cwd: str = "", earlier: Mapp
             options[name] = _shaped(value, alternatives(whole["properties"][name], whole), cwd)
     _, events = parse(card, options)
     if events:
+        taken = [event.handler for event in EVENTS if hasattr(card.plugin, event.handler)]
+        if taken and not any(event.handler in taken for event in events):
+            raise Refused(f"events: {card.name} would get none that it takes. It takes {', '.join(taken)}.")
         options["events"] = [event.handler for event in EVENTS if event in events]
     return options
 
@@ -95,6 +99,8 @@ def _shaped(value: Any, forms: list[Json], cwd: str) -> Any:
         if "array" in kinds and not value.lstrip().startswith(("[", "{")):
             return _shaped([item.strip() for item in value.split(",") if item.strip()], forms, cwd)
         with suppress(ValueError):
+            if kinds <= {"boolean", "null"}:
+                return _SWITCH.validate_python(value)  # `on` and `yes` too, and stored as a form reads it
             return json.loads(value.lower()) if kinds & {"boolean", "integer", "number"} else value
     if isinstance(value, list):
         items = [form["items"] for form in forms if isinstance(form.get("items"), dict)]

@@ -29,6 +29,8 @@ def track(agent: Agent, event: Event, now: float) -> None:
     elif isinstance(event, ToolFinished) and (past := agent.past(event.call)):
         small = len(event.text) <= KEPT_RESULT and event.call.tool == "Bash"
         past.finished = event if small else replace(event, text=event.text[:KEPT_RESULT], data=_small(event))
+    elif isinstance(event, Ended):
+        agent.ended = now
     if event.subagent is None:
         _track_main(agent, event)
     else:

@@ -186,7 +186,8 @@ class Launches:
                 seat.restarted.set_exception(Refused(f"{seat.agent.name} has ended."))
             await self._board.end(seat.agent)
             seat.clear()
-            for agent in [agent for agent in self._board.agents.values() if agent.status == "ended"][:-KEPT_ENDED]:
+            ended = [agent for agent in self._board.agents.values() if agent.status == "ended"]
+            for agent in sorted(ended, key=lambda agent: agent.ended)[:-KEPT_ENDED]:
                 self.forget(agent)
 
     def forget(self, agent: Agent) -> None:

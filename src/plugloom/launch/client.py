@@ -76,6 +76,8 @@ def request(method: str, path: str, body: object = None, *, timeout: float | Non
     finally:
         connection.close()
     headers, _, payload = reply.partition(b"\r\n\r\n")
+    if headers[9:12] == b"500":
+        raise HostError(f"The host failed on this request. See {paths.log_file()}.", 500)
     try:
         status, answer = int(headers[9:12]), json.loads(payload or "null")
     except ValueError:

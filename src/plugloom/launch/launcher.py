@@ -25,7 +25,11 @@ RESUME_SECONDS = 15
 
 
 class Launcher:
-    def __init__(self, cli: str, args: list[str], options: dict[str, str], routing: Routing) -> None:
+    def __init__(
+        self, cli: str, args: list[str], options: dict[str, str], routing: Routing, program: Callable[[], str]
+    ) -> None:
+        """`program` gives the CLI's executable, for a launch without the host."""
+        self._program = program
         self._cli, self._args, self._options, self._routing = cli, args, options, routing
         self._env = environment.original()
         self._key = ""
@@ -85,7 +89,7 @@ class Launcher:
             return 2
         _say(f"{error} {self._cli} runs without plugins.")
         try:
-            child.become([self._cli, *self._args], self._env)
+            child.become([self._program(), *self._args], self._env)
         except OSError as missing:
             _say(f"{self._cli} cannot be started: {missing.strerror}")
         return 127

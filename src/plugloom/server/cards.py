@@ -8,6 +8,7 @@ from fastapi import APIRouter
 from pydantic import ConfigDict, ValidationError, create_model
 
 from plugloom.core import guard, surface
+from plugloom.core.agent import acting
 from plugloom.core.errors import NotFound, Refused
 from plugloom.core.text import suggest
 
@@ -41,10 +42,13 @@ async def act(host: HostDep, card: str, name: str, arguments: dict[str, Any] | N
     method, arrows = getattr(found.plugin, name), host.board.arrows_to(found)
     offered = {"shared": found.shared.touch(), "arrows": [arrow.plugin for arrow in arrows if arrow.plugin]}
     injected = {name: value for name, value in offered.items() if name in inspect.signature(method).parameters}
+    if injected and arrows:
+        acting.set(arrows[0])  # for this request's task only
     try:
         given = _checked(method, arguments or {}, injected)
         if inspect.iscoroutinefunction(method):
-            return await guard.stepwise(method(**given), guard.call)
+            async with asyncio.timeout(guard.AWAIT_DEADLINE if injected else None):
+                return await guard.stepwise(method(**given), guard.call)
         if injected:
             return guard.call(lambda: method(**given))
         return await asyncio.to_thread(method, **given)

@@ -91,7 +91,7 @@ class Form(ModalScreen[None]):
         kinds = [kind for kind in alternatives(field, self._schema) if kind.get("type") != "null"]
         kind = kinds[0] if len(kinds) == 1 else {}
         if kind.get("type") == "boolean":
-            return _Switch(str(value).lower() in ("true", "1", "yes", "y", "on", "t"))  # as pydantic reads it
+            return _Switch(bool(value))
         if choices := kind.get("enum"):
             chosen = value if value in choices else Select.NULL
             listed = [(plain(choice), choice) for choice in choices]

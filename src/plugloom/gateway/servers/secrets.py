@@ -16,6 +16,7 @@ from .spec import Server
 MASKED = "[masked]"
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}", re.ASCII)
+_BORROWED = re.compile(rf"((authorization: *)?(bearer|basic|token) +)?{_VARIABLE.pattern}", re.ASCII | re.IGNORECASE)
 
 
 def seal(name: str, server: Server) -> Server:
@@ -28,7 +29,7 @@ def seal(name: str, server: Server) -> Server:
         variables.update(found[1] for found in _VARIABLE.finditer(text))
         kind, _, key = place.partition(".")
         flag = server.command[int(key) - 1] if kind == "command" and key != "0" else ""
-        literal, named = _VARIABLE.sub("", text), kind in ("headers", "env")
+        literal, named = _BORROWED.sub("", text), kind in ("headers", "env")
         if not mask_secrets(f"{flag} {literal}").endswith(literal):
             shown = MASKED if named or literal == mask_secrets(literal) else mask_secrets(text)
         elif named and text and literal == text and (has_keyring or looks_secret(key)):
