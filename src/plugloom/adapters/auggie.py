@@ -64,7 +64,9 @@ class Auggie(HookAdapter):
     resumes = ("--resume", "-r", "-c", "--continue")
     supports: ClassVar[Mapping[Capability, Support]] = {
         Capability.EVENTS: untested("Auggie reports no prompts."),
-        Capability.TELL: untested("Text reaches the model only with a tool's result."),
+        Capability.TELL: untested(
+            "Text reaches the model only with a tool's result, so what acts on a prompt does nothing."
+        ),
         Capability.BLOCK: untested(),
         Capability.CONTINUE: untested(),
     }

@@ -9,7 +9,7 @@ from plugloom.adapters.base import Adapter, Command, Json, Launch
 from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.hooks import HOST_AWAY, Hook, HookLink, hook_table, install_client, status_command
 from plugloom.adapters.common.transcript import text_of
-from plugloom.adapters.common.versions import installed_version, is_older
+from plugloom.adapters.common.versions import is_older
 from plugloom.core import events as ev
 from plugloom.core.agent import Agent
 from plugloom.core.board import Board
@@ -41,7 +41,7 @@ SUPPORTS = {
 
 def prepare(launch: Launch) -> Command:
     """The hooks come as a plugin, which leaves `--settings` to the person: only the last one given counts."""
-    later = not is_older(installed_version(launch.program, launch.env), _LATER_VERSION)
+    later = not is_older(launch.notes["version"], _LATER_VERSION)
     install_client(launch, {event: {"systemMessage": HOST_AWAY} for event in _SPEAKING})
     launch.write("hooks/.claude-plugin/plugin.json", {"name": "plugloom"})
     launch.write("hooks/hooks/hooks.json", {"hooks": hook_table(launch, _EVENTS + _LATER_EVENTS * later)})

@@ -1,6 +1,8 @@
 """Claude Code on the person's own model server."""
 
 import json
+import os
+import re
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +16,7 @@ from .arguments import GRAMMAR
 from .settings import SettingsReader
 
 _MODEL_FLAGS = ("--model", "--fallback-model")
+_ANCHORED = re.compile(r"^\s*(Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\((?=/[^/])")
 _MODELS = (
     "ANTHROPIC_MODEL",
     "ANTHROPIC_SMALL_FAST_MODEL",
@@ -84,8 +87,14 @@ def _shell_prelude(launch: Launch) -> Path:
 
 
 def _given(value: str, cwd: Path) -> Json:
+    """A rule's path with one slash starts at its settings file, which is now ours, so it is written out in full."""
     try:
-        text = value if value.lstrip().startswith("{") else (cwd / value).read_text(encoding="utf-8-sig")
-        return dict(json.loads(text))
+        inline = value.lstrip().startswith("{")
+        settings = dict(json.loads(value if inline else (cwd / value).read_text(encoding="utf-8-sig")))
+        anchor = os.path.normpath(cwd if inline else (cwd / value).parent).rstrip("/")
+        for rules in (section(settings, "permissions").get(kind) for kind in ("allow", "ask", "deny")):
+            if isinstance(rules, list):
+                rules[:] = [_ANCHORED.sub(lambda found: f"{found[0]}/{anchor}", str(rule)) for rule in rules]
+        return settings
     except (OSError, ValueError, TypeError) as error:
         raise Refused(f"--settings cannot be read: {error}") from None

@@ -8,7 +8,7 @@ from plugloom.adapters.common.transcript import Transcript, text_of
 from plugloom.core.events import Event, SubagentEnded, ToolCall, TurnEnded
 from plugloom.core.link import Message
 
-_TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+from .events import usage_of
 
 
 class ClaudeTranscript(Transcript):
@@ -38,7 +38,7 @@ class ClaudeTranscript(Transcript):
             so_far, counted = Message("assistant", ""), 0
         calls = [ToolCall(use["name"], use["input"], use["id"]) for use in _blocks(message["content"], "tool_use")]
         whole = Message("assistant", so_far.text + text_of(message["content"]), (*so_far.calls, *calls))
-        tokens = sum((message.get("usage") or {}).get(name) or 0 for name in _TOKENS)
+        tokens = usage.total if (usage := usage_of(message.get("usage"))) else 0
         self.tokens += tokens - counted
         self._answer = (message["id"], whole, tokens)
         self.keep(whole, key=message["id"])

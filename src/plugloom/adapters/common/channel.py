@@ -27,11 +27,6 @@ class ChannelLink(BridgeLink):
 
     _pane = ""
 
-    async def receive(self, route: str, body: Any) -> Any:
-        if route == "events" and body.get("until", 0) < time.time():
-            body["wait"] = False  # the host was hung, and the CLI has gone on
-        return await super().receive(route, body)
-
     async def decode(self, event: Json, waiting: bool) -> Any:
         return await getattr(self, f"on_{event['name']}")(event, waiting)
 

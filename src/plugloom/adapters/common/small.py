@@ -15,6 +15,7 @@ from plugloom.core.capabilities import Capability, Support
 from plugloom.core.errors import Refused
 
 from .arguments import Grammar
+from .hooks.adapter import home_of
 
 _BY_FLAG = "The CLI's own flag does it, so it may skip your rules too, and only a restart ends it."
 _HEAD = 256 * 1024  # each CLI names its folder before this much of a saved conversation
@@ -68,8 +69,7 @@ class SmallAdapter(Adapter):
         return None
 
     def folder(self, launch: Launch) -> Path:
-        variable, usual = self.home
-        return Path(launch.env.get(variable) or Path(launch.env.get("HOME") or Path.home(), usual))
+        return home_of(launch, *self.home)
 
     def conversation(self, launch: Launch) -> str:
         """The id of the conversation that was last saved in the agent's folder since the launch, if any was."""

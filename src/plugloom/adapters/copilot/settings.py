@@ -35,7 +35,8 @@ def first_mode(launch: Launch) -> str:
 
 
 def hooks_off(launch: Launch, files: Files) -> str | None:
-    off = merged(*_layers(launch, launch.cwd, files).values()).get("disableAllHooks")
+    root = next((at for at in (launch.cwd, *launch.cwd.parents) if (at / ".git").exists()), launch.cwd)
+    off = merged(*_layers(launch, root, files).values()).get("disableAllHooks")
     return "Copilot CLI's settings have disableAllHooks on." if off else None
 
 

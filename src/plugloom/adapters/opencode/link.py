@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import astuple, dataclass, field
 from typing import Literal
 
 from plugloom.adapters.base import Adapter, Json, Launch
@@ -43,6 +43,8 @@ class OpenCodeLink(ChannelLink):
         self._calls = Calls(launch.cwd)
         self._plugins: list[str] = []
         self._created = ""
+        self._rules_for: dict[str, Rules | None] = {}
+        """For each call that plugins are judging."""
         self._turns: defaultdict[str, _Turn] = defaultdict(_Turn)
         self._dialogs: dict[str, str] = {}
         """The session of each open dialog or question."""
@@ -56,6 +58,13 @@ class OpenCodeLink(ChannelLink):
         if capability is Capability.REWRITE and self.agent.unattended:
             return LIVE
         return super().support(capability)
+
+    def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
+        if original.call.parts:
+            return "a patch cannot be rewritten"
+        if (rules := self._rules_for.get(original.call.id)) is None:
+            return f"{self.adapter.title} takes a rewrite only in dangerous mode"
+        return "one of the person's own rules has a say on the result" if rules.could_refuse(rewritten) else None
 
     def own_hooks(self) -> Sequence[OwnHook]:
         """They run before the bridge, so they never see a rewrite."""
@@ -120,14 +129,15 @@ class OpenCodeLink(ChannelLink):
         may_apply = waiting and self.agent.unattended
         rules = await self._rules(event) if may_apply else None
         ruled = rules.could_refuse(call) if rules else may_apply
-        outcome = await self.dispatch(ev.ToolCalled(call, "unknown", ruled, subagent=_subagent(event)), waiting=waiting)
-        if not outcome.rewrite or not rules:
+        cwd = self.launch.cwd / str(call.args.get("workdir") or "")
+        self._rules_for[call.id] = rules
+        try:
+            called = ev.ToolCalled(call, "unknown", ruled, cwd, subagent=_subagent(event))
+            outcome = await self.dispatch(called, waiting=waiting)
+        finally:
+            self._rules_for.pop(call.id, None)
+        if not outcome.rewrite:
             return {"block": outcome.block}
-        if rules.could_refuse(replace(call, args=outcome.rewrite)):
-            if past := self.agent.past(call):
-                past.cleared = False
-            self.board.warn(self.agent, "A rewrite was left out, as a permission rule stands against the new command.")
-            return {}
         return {"args": NAMES.changes(call, outcome.rewrite), "approve": not self.launch.notes["headless"]}
 
     async def on_tool_finished(self, event: Json, waiting: bool) -> Json:

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.arguments import Grammar
-from plugloom.adapters.common.providers import KEY_VAR, output_limit, sdk_url
+from plugloom.adapters.common.providers import ASSUMED_CONTEXT, KEY_VAR, output_limit, sdk_url
 from plugloom.core.agent import Agent
 from plugloom.core.board import Board
 from plugloom.core.capabilities import LIVE, Capability, Support
@@ -28,7 +28,6 @@ _SWITCHES = {
 }
 _PICKERS = ("--session", "--fork", "-c", "--continue", "-r", "--resume")
 _APIS = {"chat": "openai-completions", "responses": "openai-responses", "messages": "anthropic-messages"}
-_USUAL_CONTEXT = 128_000  # what pi assumes of a model in models.json
 
 
 class Pi(Adapter):
@@ -81,7 +80,7 @@ class Pi(Adapter):
 
 
 def _provider(route: ModelRoute) -> Json:
-    context = route.context or _USUAL_CONTEXT
+    context = route.context or ASSUMED_CONTEXT
     model = {
         "id": route.model,
         "name": route.model,

@@ -40,6 +40,12 @@ class PiLink(ChannelLink):
             return Support("no", doubt)
         return super().support(capability)
 
+    def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
+        changed = _NAMES.changes(original.call, rewritten.args)
+        return (
+            "the text of an edit cannot be rewritten" if rewritten.tool == "Edit" and set(changed) - {"path"} else None
+        )
+
     def own_hooks(self) -> Sequence[OwnHook]:
         guards = self._guards()
         paths = (extension["path"] for extension in self._extensions or ())

@@ -13,6 +13,7 @@ from plugloom.adapters.common.transcript import text_of
 from plugloom.core import events as ev
 from plugloom.core.agent import Agent
 from plugloom.core.board import Board
+from plugloom.core.capabilities import Capability, Support
 from plugloom.core.effects import Outcome
 from plugloom.core.link import OwnHook
 
@@ -89,6 +90,11 @@ class Dialect(FollowingLink):
     def task_of(self, hook: Hook) -> str:
         """The description of a subagent that has just started."""
         return ""
+
+    def support(self, capability: Capability) -> Support:
+        if capability is Capability.REWRITE and self.theirs().watch_shell:
+            return Support("no", "A hook of yours has a say on shell commands, and a rewrite could get past it.")
+        return super().support(capability)
 
     def own_hooks(self) -> Sequence[OwnHook]:
         return self.theirs().hooks
