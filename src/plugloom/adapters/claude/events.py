@@ -41,6 +41,8 @@ class Decoder:
         self._steps: dict[str | None, str] = {}
         """The model of each request that is under way and not yet counted, by subagent."""
         self._failures: dict[str | None, str] = {}
+        self._unended: int | None = None
+        """A turn after which Claude has said that it is idle, which it may do before it says how the turn ended."""
 
     async def hello(self, e: Json, waiting: bool) -> None:
         info = e["info"]
@@ -60,8 +62,8 @@ class Decoder:
 
     async def session_state(self, e: Json, waiting: bool) -> None:
         self.status = _STATUS.get(e["status"])
-        if self.status == "idle":
-            self._agent.in_turn = False
+        if self.status == "idle" and self._agent.in_turn:
+            self._agent.in_turn, self._unended = False, self._agent.turn
         if self.status != "waiting":
             for sub in self._agent.subagents.values():
                 sub.status = "running" if sub.status == "waiting" else sub.status
@@ -103,7 +105,8 @@ class Decoder:
         name, reason = e.get("agentId"), e["reason"]
         failure = self._failures.pop(name, "")
         self._steps.pop(name, None)
-        if name is None and self._agent.in_turn:
+        if name is None and (self._agent.in_turn or self._unended == self._agent.turn):
+            self._unended = None
             # An answer has been through `stop`. One that has not is a turn that ended at a refused dialog.
             how: Any = "interrupted" if reason in ("answer", "aborted") else "error"
             await self._link.dispatch(TurnEnded(how, failure if how == "error" else e["answer"]), waiting=False)
