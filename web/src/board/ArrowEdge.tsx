@@ -14,6 +14,7 @@ import { IconButton } from "../ui/controls";
 import { STATE_ICONS } from "../ui/marks";
 import { select, useUi } from "../ui/state";
 import { remove } from "./intents";
+import { isOn } from "./parts";
 
 /** As `--handle-top` in the style sheet. */
 const HANDLE_TOP = 28;
@@ -41,7 +42,7 @@ export function ArrowEdge({ id, source, target, selected }: EdgeProps) {
   const [from, to] = [useInternalNode(source), useInternalNode(target)];
   const card = parse(target).key;
   const state = useBoard((board) => arrowOf(board, source, card)?.state ?? "default");
-  const danger = useBoard((board) => board.cards[card]?.approves && state === "live");
+  const danger = useBoard((board) => board.cards[card]?.approves && isOn(state));
   const ended = useBoard((board) => board.agents[parse(source).key]?.status === "ended");
   const near = useUi((ui) => [ui.hovered, ui.selected].some((node) => node === source || node === target));
   if (!from || !to) return null;

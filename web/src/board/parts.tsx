@@ -31,12 +31,14 @@ export function Chips({ source, arrows, fixed }: { source: string; arrows: Arrow
   );
 }
 
+export const isOn = (state?: string) => state === "live" || state === "partly";
+
 type ChipProps = { source: string; card: string; state?: State; reason?: string };
 
 const Chip = memo(function Chip({ source, card, state, reason }: ChipProps) {
   const title = useBoard((board) => board.cards[card]?.title ?? card);
   const approves = useBoard((board) => board.cards[card]?.approves);
-  const danger = approves && state === "live";
+  const danger = approves && isOn(state);
   const Icon = danger ? ShieldOff : STATE_ICONS[state ?? "default"];
   return (
     <button

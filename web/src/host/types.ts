@@ -71,7 +71,6 @@ export type Card = {
   unavailable: string | null;
   approves: boolean;
   schema: Schema;
-  actions: string[];
 };
 
 export type Board = {

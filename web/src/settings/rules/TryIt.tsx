@@ -11,10 +11,10 @@ type Verdict = { name: string; matches: boolean; why_not: string; blocks: boolea
 /** Each kind of sample: its title, what is typed, an example of it, and the sample that it makes. */
 const KINDS = {
   bash: ["A shell command", "Command", "git push --force", (command: string) => ({ tool: "Bash", args: { command } })],
-  edit: ["An edit", "Path", "Cargo.toml", (file_path: string) => ({ tool: "Edit", args: { file_path } })],
+  edit: ["An edit", "Path", "/app/Cargo.toml", (file_path: string) => ({ tool: "Edit", args: { file_path } })],
   prompt: ["A prompt", "Prompt", "Cut a release", (prompt: string) => ({ prompt })],
   answer: ["The end of a turn", "Answer", "All done.", (answer: string) => ({ answer })],
-  json: ["Any call, as JSON", "Call", '{"tool": "Read", "args": {"file_path": ".env"}}', JSON.parse],
+  json: ["Any call, as JSON", "Call", '{"tool": "Read", "args": {"file_path": "/app/.env"}}', JSON.parse],
 } as const;
 type Kind = keyof typeof KINDS;
 
