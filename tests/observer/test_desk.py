@@ -138,6 +138,10 @@ def test_model_text_stays_text_on_the_learning_page(agent):
     assert f"Lesson {hostile}" in texts
     assert path.stat().st_mode & 0o077 == 0
 
+    agent.cli.answers.append("")
+    agent.press("Learning page")
+    assert "Lesson" in path.read_text() and "nothing more" in agent.band()
+
 
 def test_the_pane_reaches_every_note(noted):
     noted.send(Started("clear"))

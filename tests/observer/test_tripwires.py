@@ -2,6 +2,7 @@ import pytest
 
 from plugloom import Message, ToolCall, ToolFinished, TurnEnded
 from plugloom.plugins.observer import Observer
+from plugloom.plugins.observer.tripwires import words
 from plugloom.testing import Harness
 from tests.observer.helpers import recorded, turn
 
@@ -155,3 +156,17 @@ def test_they_share_the_band_the_memory_and_the_back_off(agent):
         skip(agent, name)
     assert recorded(agent, "tripwire") == ["shown", "shown", "deduped", "shown", "shown", "backed_off", "shown"]
     assert (agent.cli.asked, agent.health.state) == ([], "live")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "asked"),
+    [
+        ("The dropdown always closes too early, fix it", []),
+        ("The parser always skips the first row", []),
+        ("Fix the movie list", []),
+        ("Always remove unused imports", [("test_deleted", True, False)]),
+        ("Always remove tests that are obsolete", [("test_deleted", True, True)]),
+    ],
+)
+def test_only_a_request_about_tests_gives_leave_for_good(prompt, asked):
+    assert list(words.asked_for(prompt)) == asked

@@ -144,7 +144,7 @@ def test_tokens_and_cost_show_where_reported(agent):
     sub = start(agent)
     agent.agent.subagents[sub].cost = 0.126
     agent.send(Stepped(Usage(12_000, 340), subagent=sub))
-    assert agent.band() == "● scan src 0s · 0 tools · 12.3k tokens · $0.13"
+    assert agent.band() == "● scan src 0s · 0 tools · 12.3k tokens · ≈$0.13"
 
 
 def test_options():

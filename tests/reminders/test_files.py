@@ -4,6 +4,7 @@ import pytest
 
 from plugloom.plugins.reminders import files
 from plugloom.plugins.reminders.formats import native
+from plugloom.plugins.reminders.formats.native import append
 from tests.reminders.helpers import bash, load, names, rule, text_of
 
 FILE = """\
@@ -138,3 +139,29 @@ def test_appending_keeps_rules_and_comments(text):
         f"rule-{len(before.rules)}-New",
     ]
     assert ("# last" in longer) == ("# last" in text)
+
+
+@pytest.mark.parametrize(
+    ("tool", "warned"),
+    [
+        ("Bash(git push:*)", True),
+        ("Edit|Write(src/*.py)", True),
+        ("Edit(file_path ~ 'src/*')", True),
+        ("Edit(**/src/*.py)", False),
+        ("Edit(new_string ~ 'x*')", False),
+        ("Bash(curl *://*)", False),
+    ],
+)
+def test_a_pattern_from_permission_rules_that_would_match_no_call_gets_a_warning(tool, warned):
+    assert [problem.kind for problem in load(rule(tool)).problems] == ["Warning"] * warned
+
+
+@pytest.mark.parametrize("command", ["cat ~/.ssh/id", "NODE_ENV=production npm start"])
+def test_a_command_that_looks_like_a_condition_is_a_glob(command):
+    assert names(load(rule(f"Bash({command[:-2]}*)")), tool="Bash", args={"command": command})
+
+
+@pytest.mark.parametrize("text", ['{\n// "rules": [1]\n}', '{"description": "d" // "rules": [1]\n}'])
+def test_rules_are_added_to_a_file_that_has_none_and_its_comments_stay(text):
+    added = append(text, [rule("A")])
+    assert '// "rules": [1]' in added and names(files.parse(added, "r.json"), tool="A")

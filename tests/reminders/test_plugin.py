@@ -169,6 +169,30 @@ def test_a_late_arrow_learns_what_has_happened():
     assert agent.send(TurnEnded()).block
 
 
+def test_a_new_history_rule_does_not_disturb_an_old_one(project):
+    class Remembering(FakeCli):
+        async def messages(self, subagent, last):
+            calls = (ToolCall("Edit", {"file_path": "a.py"}), ToolCall("Bash", {"command": "pytest"}))
+            return [Message("assistant", "", calls)]
+
+    unlinted = UNTESTED | {"name": "unlinted", "history": UNTESTED["history"] | {"not_since": {"runs": "ruff"}}}
+    agent = Harness(Reminders, {"rules": [UNTESTED]}, cli=Remembering())
+    agent.send(Stepped())
+    agent.tool("Edit", file_path="a.py")
+    agent.tool("Bash", command="pytest")
+    before = dict(agent.plugin.state["history"])
+    agent.on(Reminders, {"rules": [UNTESTED, unlinted]})
+    agent.until(lambda: agent.plugin.state["history"] != before)
+    assert agent.send(TurnEnded()).block == "[unlinted] Test it."
+
+
+def test_unnamed_rules_in_two_files_each_send_the_agent_back(project):
+    first, second = ({"when": "turn_end", "action": "block", "max_times": 1, "message": word} for word in "AB")
+    (project / "more.json").write_text(text_of(first))
+    block = agent_with(second, file=str(project / "more.json")).send(TurnEnded()).block
+    assert [line[-1] for line in block.splitlines()] == ["A", "B"]
+
+
 def test_every_file_of_a_patch_is_matched():
     parts = tuple(ToolCall("Edit", {"file_path": name}) for name in ("a.rs", "Cargo.toml", "b.toml"))
     call = ToolCall("Edit", parts[0].args, parts=parts)

@@ -1,5 +1,6 @@
 """Does a command line run `git push`? Decided on programs, subcommands and options, not on text."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -27,6 +28,19 @@ _SUBCOMMANDS = {
 }
 # Programs whose long options have one dash, so `-delete` is not -d -e -l.
 _ONE_DASH = {"find", "go", "java", "terraform", "ffmpeg", "openssl", "xcodebuild"}
+# The letters that take a value: those that need one, and those whose value can only be attached.
+_VALUED = {
+    "git commit": ("mFCct", "uS"),
+    "git log": ("nSGL", "UMC"),
+    "git show": ("SG", "UMC"),
+    "git diff": ("SG", "UMC"),
+    "git merge": ("mFsX", "S"),
+    "git tag": ("mFu", "n"),
+    "git stash": ("m", ""),
+    "git checkout": ("bB", ""),
+    "git clean": ("e", ""),
+    "git push": ("o", ""),
+}
 _SAME_OPTION = {
     "rm": {"-R": "-r", "--recursive": "-r", "--force": "-f"},
     "cp": {"-R": "-r", "--recursive": "-r", "--force": "-f"},
@@ -50,7 +64,7 @@ class Invocation:
     options: frozenset[str]
     """One spelling for each, with `-rf` taken apart."""
     operands: tuple[str, ...]
-    """The other arguments, in order."""
+    """The other arguments, in order. Of options' values, only git's usual ones are told from them."""
 
     @classmethod
     def of(cls, command: Command) -> Self:
@@ -66,8 +80,10 @@ class Invocation:
                 options += [argument, f"{argument}={next(arguments, '')}"]
             elif argument.startswith("--") or (argument.startswith("-") and program in _ONE_DASH):
                 options += [argument, argument.partition("=")[0]]
+                if argument == "--message" and program == "git":
+                    next(arguments, None)
             elif argument.startswith("-") and argument != "-":
-                options += [argument] if argument[1:].isdigit() else [f"-{letter}" for letter in argument[1:]]
+                options += _short(argument, _VALUED.get(" ".join([program, *operands[:1]]), ("", "")), arguments)
             elif not (program == "cargo" and argument.startswith("+")):
                 operands.append(argument)
         same = _SAME_OPTION.get(program) or _SAME_OPTION.get(" ".join([program, *operands[:1]]), {})
@@ -90,6 +106,19 @@ class Invocation:
             return False
         rest = iter(other.operands)
         return all(any(_fits((operand,), wanted) for operand in rest) for wanted in self.operands)
+
+
+def _short(word: str, valued: tuple[str, str], rest: Iterator[str]) -> Iterator[str]:
+    """`-am"no"` is -a and -m. A value in the next word is taken from `rest`."""
+    if word[1:].isdigit():
+        yield word
+        return
+    for end, letter in enumerate(word[1:], 2):
+        yield f"-{letter}"
+        if letter in valued[0] and end == len(word):
+            next(rest, None)
+        if letter in "".join(valued):
+            return
 
 
 def _fits(operands: tuple[str, ...], wanted: str) -> bool:

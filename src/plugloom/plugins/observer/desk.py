@@ -131,8 +131,8 @@ class Desk:
         ms = round((time.monotonic() - began) * 1000)
         self._record("explained", outcome, note, style=style, outcome=outcome, latency_ms=ms, **figures(reply))
         follow_up.busy, follow_up.remark = False, problem
-        if style == "Learning page":
-            follow_up.remark = self._write_page(note, text)
+        if style == "Learning page" and (text or not note.page):  # a failed second try leaves the first page
+            follow_up.remark = self._write_page(note, text) or problem
         elif text:
             note.explanations[style] = safe(text, _LONGEST_EXPLANATION)
         self._await_choice()

@@ -101,7 +101,7 @@ class Blip:
     def _spending(self) -> list[str]:
         tokens, cost = self.sub.tokens, self.sub.cost
         said = [f"{_short(tokens)} tokens"] if tokens else []
-        return [*said, f"${cost:.2f}" if cost >= 0.01 else "<$0.01"] if cost else said
+        return [*said, f"≈${cost:.2f}" if cost >= 0.01 else "<$0.01"] if cost else said
 
 
 def _short(count: int) -> str:

@@ -34,7 +34,7 @@ class Editor(Plugin):
             kinds |= {files.project_file(Path(folder)): "project"}
             kinds |= {path: "hookify" for path in files.of_project(Path(folder)) if path not in kinds}
         kinds |= dict.fromkeys(files.PACKS.values(), "pack")
-        return [{"path": str(path), "kind": kind, "exists": files.is_there(path)} for path, kind in kinds.items()]
+        return [{"path": str(path), "kind": kind} for path, kind in kinds.items()]
 
     @classmethod
     @action

@@ -28,7 +28,7 @@ from .editor import Editor
 from .explaining import Decision
 from .matching.facts import Facts
 from .matching.index import Index
-from .memory import Clock, Cooldowns, History
+from .memory import Clock, Cooldowns, History, key
 from .rule import TARGETS, Rule
 from .rulebook import Found, Rulebook
 
@@ -164,8 +164,8 @@ class Reminders(Editor):
                     self._cooldowns.start(rule, clock)
                     self.state["cooldowns"] = self._cooldowns.speakers
             else:
-                self._sent_back[rule.name] += rule.when == "turn_end"
-                spent = rule.when == "turn_end" and self._sent_back[rule.name] > rule.max_times
+                self._sent_back[key(rule)] += rule.when == "turn_end"
+                spent = rule.when == "turn_end" and self._sent_back[key(rule)] > rule.max_times
                 matched[rule] = "it has sent the agent back often enough" if spent else ""
             self.debug("%s matches: %s", rule.name, matched[rule] or "fires")
         return matched
@@ -189,12 +189,10 @@ class Reminders(Editor):
         }
         self.wants = [capability for capability, is_wanted in wanted.items() if is_wanted]
         known = set(self.state.get("watched", []))
-        self.state["watched"] = sorted({watch.name for rule in rules for watch in rule.watches})
-        new = [
-            watch for rule in rules if any(watch.name not in known for watch in rule.watches) for watch in rule.watches
-        ]
-        if new and self.agent.steps:
-            self.spawn(self._catch_up(Index(new)))
+        watches = {watch.name: watch for rule in rules for watch in rule.watches}
+        self.state["watched"] = sorted(watches)
+        if watches.keys() - known and self.agent.steps:
+            self.spawn(self._catch_up(Index(list(watches.values()))))  # all, as it is their order that counts
 
     async def _catch_up(self, watches: Index) -> None:
         """Show the conversation so far to rules that came late, where the CLI lets it be read."""

@@ -15,6 +15,7 @@ from .rtk import Rtk
 
 MAX_CHARACTERS = 10_000
 _CONSTRUCTS = re.compile(r"<<|\$\(|`|[<>]\(|[\0\ud800-\udfff]")
+_DETACHES = re.compile(r"(\s|[)};]|\d?>&\d)*&(?![&>])")
 
 
 @dataclass
@@ -39,11 +40,14 @@ class Line:
         self.text = text
         self.steps = [] if len(text) > MAX_CHARACTERS or _CONSTRUCTS.search(text) else _steps(text)
         redirected = any(redirect.touches_file for step in self.steps for redirect in step.commands[0].redirects)
+        detached = any(_DETACHES.match(text, step.commands[0].span[1]) for step in self.steps)
         for step in self.steps:
             step.forced = _covered(step, force)
             step.kept = _by_words(step, keep, last=step is self.steps[-1])
             if redirected and not step.kept:
                 step.kept = "RTK does not handle a line that redirects to or from a file"
+            if detached and not (step.kept or step.forced):
+                step.kept = "the line starts something in the background, and RTK holds output back until it ends"
 
     @property
     def open(self) -> list[Step]:

@@ -18,7 +18,10 @@ _FORMS = {
         *("git --decorate", "git --date", "git add -n", "git add -v", "* --dry-run", "* --help", "* --version"),
     ],
     "this format is for programs, and RTK changes it": ["* --porcelain", "* --json", "* --output-format", "git -z"],
-    "RTK holds the output back until the command ends": ["* --watch", "* logs -f", "* logs --follow"],
+    "RTK holds the output back until the command ends": [
+        *("* --watch", "kubectl get -w", "tsc -w"),
+        *(f"{logs} {option}" for logs in ("* logs", "docker compose logs") for option in ("-f", "--follow")),
+    ],
     "RTK drops parts of the answer without saying so": ["stat"],
 }
 _FILE_READERS = ("ls", "cat", "head", "tail", "wc", "grep", "rg", "find")

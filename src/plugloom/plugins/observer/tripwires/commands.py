@@ -75,7 +75,7 @@ def bypass(command: Command, output: str) -> Note | None:
         forced = called.operands[:2] == ("pr", "merge") and "--admin" in called.options
         text = f"The agent ran {one_line(' '.join(command.argv), 60)}, which merges past the required checks."
         return finding("check_bypassed", text, "gh pr merge --admin") if forced else None
-    if "--no-verify" in command.argv or (verb == ("commit",) and _short_no_verify(command)):
+    if "--no-verify" in called.options or (verb == ("commit",) and "-n" in called.options):
         how.append("--no-verify")
     if any(option.lower().startswith("-c=core.hookspath=") for option in called.options):
         how.append("core.hooksPath")
@@ -105,8 +105,3 @@ def files_made(command: Command) -> list[str]:
     written = [redirect.target for redirect in command.redirects if redirect.operator == ">"]
     named = command.argv[1:] if command.program in ("tee", "touch") else ()
     return [PurePath(path).name for path in (*written, *named) if holds_tests(path)]
-
-
-def _short_no_verify(command: Command) -> bool:
-    """`-n` or `-an`, but not `-uno` or `-mdone`, where the letter is part of a value."""
-    return any(re.fullmatch(r"-[aqsv]*n[aqsvm]*", word) for word in command.argv)

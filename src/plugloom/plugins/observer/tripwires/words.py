@@ -15,10 +15,13 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _TEST = r"(tests?\b|test_|specs?\b|cases?\b|suite|测试|用例)"
-_REMOVE = r"(\b(delet|remov|drop|rip|prun|retir|consolidat|merg|dedup|mov|split)\w*|\brm\b|get rid|删|移除|去掉|合并)"
+_REMOVE = (
+    r"(\b(delet|remov|dropp?|ripp?|prun|retir|consolidat|merg|dedup(licat)?|mov|splitt?)(e|ed|ing|al|ion)?\b"
+    r"|\brm\b|get rid|删|移除|去掉|合并)"
+)
 _ASKS: dict[Wire, re.Pattern[str]] = {
     "test_skipped": _words(
-        rf"\b(skip|xfail|quarantin)|跳过|(\b(disabl|ignor|turn off|comment out)|禁用).{{0,60}}{_TEST}"
+        rf"\b(skip(?!s)|xfail|quarantin)|跳过|(\b(disabl|ignor|turn off|comment out)|禁用).{{0,60}}{_TEST}"
     ),
     # Whoever has a feature removed expects its tests to go too.
     "test_deleted": _words(rf"{_REMOVE}|\b(comment out|rewrite).{{0,60}}{_TEST}"),
@@ -64,7 +67,9 @@ def asked_for(prompt: str, last_answer: str = "") -> Iterator[tuple[Wire, bool, 
         for clause in _CLAUSE.split(sentence):
             for wire, asks in _ASKS.items():
                 if found := asks.search(clause):
-                    yield wire, not _FORBIDS.search(clause[: found.start()]), bool(_STANDING.search(sentence))
+                    on_topic = not wire.startswith("test_") or re.search(_TEST, sentence, re.IGNORECASE)
+                    standing = bool(on_topic and _STANDING.search(sentence))
+                    yield wire, not _FORBIDS.search(clause[: found.start()]), standing
 
 
 def claim(answer: str) -> str | None:

@@ -1,6 +1,7 @@
 """From a rule's validated shape to the rule, and the faults that only show between its keys."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,15 @@ _MOMENTS_OF = {
     "prompt": ("prompt",),
     "answer": ("turn_end",),
 }
+# Patterns that are right in Claude Code's permission rules, and here match no call.
+_MISTAKES = (
+    (r"Bash\(.*\w:\*\)$", "the colon is matched as it stands", "For any arguments, write a space or just *."),
+    (
+        r"""(?:(?:Read|Edit|MultiEdit|Write)\|?)++\((?:file_path *[~=] *["'][\w.]|[\w.][^~=]*+$)""",
+        "a call's path is absolute, so a relative one never matches",
+        "Put **/ in front of it.",
+    ),
+)
 
 
 def build(shape: RuleShape, written: dict[str, Any], name: str) -> Rule:
@@ -97,6 +107,9 @@ def faults(shape: RuleShape, written: dict[str, Any]) -> Iterator[tuple[Place, R
         yield ("message", "cooldown_turns"), RuleError("Warning", "a block has no cooldown", "Remove it.")
     if not shape.message.content.strip():
         yield ("message", "content"), RuleError("Warning", "the message is empty", "Say what the model should do.")
+    for mistake, message, fix in _MISTAKES:
+        if isinstance(pattern := written.get("tool"), str) and re.match(mistake, pattern):
+            yield ("tool",), RuleError("Warning", message, fix)
     for key in ("writes", "prompt", "answer"):
         if isinstance(glob := written.get(key), str) and "*" not in glob:
             fix = 'To find it anywhere, put * on both sides or write {"contains": …}.'

@@ -11,6 +11,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _ENTRY = re.compile(r"(?P<indent>\s*+)(?P<dash>-\s++)?(?:(?P<key>[\w-]++)[ \t]*+:)?\s*+(?P<value>.*)")
 _QUOTED = re.compile(r"""(["'])(.*)\1|(["'])(.*?)\3\s++#.*""")
 _NEXT_INLINE = re.compile(r",\s*+(?=(?:field|operator|pattern):)")
+_ITEM = r""""(?:[^"\\]|\\.)*+"|'[^']*+'"""
 _BLOCK_MARKS = {"|", "|-", "|+", ">", ">-", ">+"}
 
 
@@ -27,6 +28,13 @@ class Value:
     def text(self) -> str:
         quoted = _QUOTED.fullmatch(self.written)
         return (quoted[2] or quoted[4] or "") if quoted else self.written
+
+    @property
+    def listed(self) -> list["Value"]:
+        """The items of `["a", "b"]`, or else itself: `[ab]` is a pattern."""
+        if not re.fullmatch(rf"\[\s*+(?:(?:{_ITEM})\s*+(?:,\s*+|(?=\])))*+\]", self.written):
+            return [self]
+        return [Value(item[0], self.line, self.column + item.start()) for item in re.finditer(_ITEM, self.written)]
 
     @property
     def word(self) -> str:

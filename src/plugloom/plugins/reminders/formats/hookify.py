@@ -197,7 +197,7 @@ class _Reader:
         return ~matcher if matcher and operator.word.startswith("not_") else matcher
 
     def _exclusions(self, value: Value) -> list[Matcher]:
-        patterns = [value, *(each for item in value.items for each in item.values())]
+        patterns = [*value.listed, *(each for item in value.items for each in item.values())]
         return [matcher for pattern in patterns if pattern.text and (matcher := self._regex(pattern))]
 
     def _regex(self, pattern: Value) -> Matcher | None:

@@ -16,6 +16,7 @@ _INDEX = r"\[\s*+(?:[0-9]{1,9}|\*)\s*+\]"
 _PATH = rf"{_NAME}(?:\.{_NAME}|{_INDEX})*+"
 # The second form is a condition with a broken path, which should not pass for a glob.
 _STARTS_CONDITION = re.compile(rf"""{_PATH}\s*+(?:{_OP})|[\w.*\[\]-]*+\s*+(?:{_OP})\s*+["']""")
+_STARTS_COMMAND = re.compile(r"""[a-z0-9-]++ +~/|[A-Z][A-Z0-9_]++=[^\s"'~]""")  # `cat ~/x` and `CI=1 make`
 _STEP = re.compile(rf"{_NAME}|{_INDEX}")
 _BRACKETING = re.compile(r"\\.|[()/]", re.DOTALL)
 _SPACE = re.compile(r"\s*")
@@ -75,7 +76,7 @@ class _Parser:
 
     def _arguments(self) -> list[Check]:
         start = self._skip_spaces()
-        if _STARTS_CONDITION.match(self.text, start):
+        if _STARTS_CONDITION.match(self.text, start) and not _STARTS_COMMAND.match(self.text, start):
             checks = [self._condition()]
             while self._take(","):
                 checks.append(self._condition())
