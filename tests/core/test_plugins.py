@@ -3,16 +3,19 @@
 import asyncio
 import re
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Literal
 
 import pytest
 from pydantic import BaseModel, Field
 
 from plugloom import (
+    Button,
     Capability,
     Compacted,
     Partly,
     Plugin,
+    Policy,
     Refused,
     Started,
     SubagentEnded,
@@ -196,7 +199,7 @@ def test_an_arrows_state_follows_what_the_cli_can_do(support, needed, wanted):
 
 def test_an_arrow_that_a_launch_flag_holds_says_so_when_removed():
     flag = FakeCli({Capability.APPROVE: Support("partly", "A flag.", lasting=True)})
-    agent = Harness(type("Yolo", (Plugin,), {"needs": [Capability.APPROVE]}), cli=flag)
+    agent = Harness(type("Yolo", (Plugin,), {"needs": [Capability.APPROVE], "approves_all": True}), cli=flag)
     agent.off()
     assert agent.health.state == "needs restart" and not agent.agent.unattended
 
@@ -250,3 +253,54 @@ def test_a_failing_plugin_comes_back_by_itself(monkeypatch):
         agent.prompt("")
     assert agent.health.state == "failing"
     assert agent.prompt("x").tells == ["1.0"] and agent.health == ("live", "")
+
+
+def test_a_plugin_whose_button_failed_comes_back_with_its_next_event(monkeypatch):
+    monkeypatch.setattr(arrows, "REST", 0)
+    members = {"pane": lambda self: Button("Go", lambda: 1 / 0), "prompted": lambda self, event: None}
+    agent = Harness(type("P", (Plugin,), members), strict=False)
+    for _ in range(3):
+        agent.press("Go")
+    assert agent.health.state == "failing"
+    agent.prompt()
+    assert agent.health == ("live", "")
+
+
+def test_a_plugin_that_the_policy_rules_out_does_nothing_until_it_is_allowed_again():
+    ticks = []
+
+    class Ticking(Plugin):
+        def connected(self):
+            ticks.append(self.after(1, self.connected))
+
+    async def set_policy(policy):
+        agent.board.set_policy(policy)
+
+    agent = Harness(Ticking)
+    agent.run(set_policy(Policy({"*": "No."})))
+    agent.advance(5)
+    assert (len(ticks), agent.health.state) == (1, "unsupported")
+    agent.run(set_policy(Policy()))
+    agent.advance(1.5)
+    assert (len(ticks), agent.health.state) == (3, "live")
+
+
+def test_events_that_the_plugin_does_not_take_are_refused():
+    with pytest.raises(Refused, match="It takes prompted"):
+        Harness(type("P", (Plugin,), {"prompted": lambda self, event: None}), {"events": "stepped"})
+
+
+@pytest.mark.parametrize(("typed", "stored"), [("on", True), ("Yes", True), ("1", True), ("off", False)])
+def test_a_switch_is_stored_as_one_however_it_was_typed(typed, stored):
+    class Switched(Plugin):
+        class Options(BaseModel):
+            loud: bool = False
+
+    assert Harness(Switched, {"loud": typed}).arrow.options["loud"] is stored
+
+
+def test_the_shares_of_a_handlers_time_add_up_to_it(monkeypatch):
+    monkeypatch.setattr("plugloom.core.dispatch.time", SimpleNamespace(perf_counter=iter([0, 0.006]).__next__))
+    agent = Harness(type("P", (Plugin,), {"prompted": lambda self, event: [Tell("a"), Tell("b")]}))
+    agent.prompt()
+    assert [entry.ms for entry in agent.journal if entry.kind == "tell"] == [3, 3]

@@ -124,6 +124,8 @@ def test_without_a_keyring_variables_and_plain_values_do(monkeypatch):
     assert saved.variables == ["K", "T"]
     opened, _ = secrets.unseal("one", saved, {"T": "t"})
     assert (opened.command, opened.env) == (["run", "--token", "t"], {"LEVEL": "debug", "KEY": ""})
+    header = Server(command=["run", "--header", "Authorization: Bearer ${T}"])
+    assert secrets.seal("one", header).command == header.command
 
 
 @pytest.mark.parametrize(

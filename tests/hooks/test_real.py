@@ -10,6 +10,7 @@ from plugloom.testing.model import ScriptedModel, call, error, shell, subagent, 
 from plugloom.testing.model.replies import Call, Reply, Usage
 from tests.conformance.conversation import Conversation, lines_of, set_up
 from tests.conformance.driver import drivers
+from tests.rig.board import agents, arrows
 
 DRIVERS = drivers()
 REWRITER = """
@@ -205,3 +206,16 @@ def test_as_a_user_who_is_not_root(cli, model, sandbox):
     assert model.turns[-1].results[0].count(str(os.getuid() or 1000)) >= 2
     assert texts.LEVELS["full"] in model.turns[0].new_text
     assert lines_of(sandbox.root / "own-hook.log") == ["ran"]
+
+
+def test_a_hook_on_shell_commands_makes_the_token_saver_unsupported_until_it_goes(model, sandbox):
+    talk = Conversation(DRIVERS["codex"], sandbox).start(options=["--with", "tokensaver"])
+    guard = {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "true"}]}]}}
+    file = sandbox.write(sandbox.home / ".codex/hooks.json", guard)
+    talk.run("git status")
+    (agent,) = agents(sandbox)
+    assert arrows(sandbox, agent)["tokensaver"]["state"] == "unsupported"
+    assert "git status" not in lines_of(sandbox.root / "rtk.log")
+    file.unlink()
+    talk.run("git status")
+    assert "git status" in lines_of(sandbox.root / "rtk.log")

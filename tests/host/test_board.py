@@ -3,6 +3,7 @@
 import json
 import sqlite3
 
+from plugloom.host.launches import KEPT_ENDED
 from tests.rig import until
 from tests.rig.board import RULE, agents, arrows, journal
 
@@ -145,3 +146,41 @@ def test_the_shell_completes_agents_cards_and_options(sandbox, puppet):
     assert offers("plugloom on caveman shop lev") == ["level="]
     assert offers("plugloom on caveman level=l") == ["level=lite"]
     assert "claude" in offers("plugloom cl")
+
+
+def test_options_that_name_something_undefined_break_only_their_card(sandbox, puppet, drop_in):
+    puppet()
+    drop_in("odd", "import pydantic\nclass Options(pydantic.BaseModel):\n    level: 'Missing' = 1")
+    assert "Missing" in refusal(sandbox, "on", "odd")
+    assert "caveman" in sandbox.plugloom("cards") and "live" in sandbox.plugloom("on", "caveman")
+
+
+def test_off_reaches_running_agents_though_there_is_no_such_default(sandbox, puppet):
+    puppet()
+    sandbox.plugloom("on", "dangerous")
+    refusal(sandbox, "off", "dangerous", "--all", "--default")
+    assert "dangerous" not in arrows(sandbox, "one")
+
+
+def test_an_action_can_act_on_an_agent_and_has_a_deadline(sandbox, api, puppet, drop_in):
+    agent = puppet()
+    acts = """
+    @classmethod
+    @action
+    async def nudge(cls, arrows, seconds: int = 0):
+        await asyncio.sleep(seconds)
+        arrows[0].agent.tell_next("Nudged.")
+    """
+    drop_in("acts", acts)
+    sandbox.plugloom("on", "acts")
+    assert "TimeoutError" in api.post("/v1/cards/acts/actions/nudge", json={"seconds": 600}).text
+    api.post("/v1/cards/acts/actions/nudge").raise_for_status()
+    assert agent.tool("Read") == "Nudged."
+
+
+def test_the_agents_that_ended_first_are_forgotten_first(sandbox, puppet):
+    long_lived = puppet("long")
+    for number in range(KEPT_ENDED):
+        puppet(f"short-{number}").end()
+    long_lived.end()
+    assert {"long", "short-0", "short-1"} & set(agents(sandbox)) == {"long", "short-1"}

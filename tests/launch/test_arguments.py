@@ -5,6 +5,7 @@ import shlex
 import pytest
 
 from plugloom import adapters
+from plugloom.adapters.claude.arguments import GRAMMAR
 
 
 @pytest.mark.parametrize(
@@ -63,3 +64,16 @@ def test_resume_drops_the_first_prompt_and_keeps_the_flags(cli, args, session, r
 def test_other_commands_make_no_agent(line, is_session):
     cli, *args = line.split()
     assert adapters.find(cli).is_session(args) == is_session
+
+
+@pytest.mark.parametrize(
+    ("args", "left"),
+    [
+        ("--allowedTools Read --model x go", "go --allowedTools Read"),
+        ("-p --add-dir a --debug --model x go", "-p go --add-dir a --debug"),
+        ("--tools=Read --model x go", "--tools=Read go"),
+        ("--tools Read --model x -- go", "--tools Read -- go"),
+    ],
+)
+def test_dropping_a_flag_leaves_the_prompt_a_prompt(args, left):
+    assert GRAMMAR.without(args.split(), "--model") == left.split()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from plugloom.testing.model import ScriptedModel, shell, subagent
+from plugloom.testing.model import ScriptedModel, read, shell, subagent
 from tests.providers.people import LOGIN, MODEL, PRIVATE, claude, move_in
 
 NO_KEYS = dict.fromkeys(("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "")
@@ -69,3 +69,13 @@ def test_settings_that_no_launch_can_change_are_a_refusal(sandbox, model):
         refused = sandbox.run(["plugloom", "run", "--provider", "lab", "claude", "-p", "hello"])
     assert "remote-settings.json sets ANTHROPIC_AUTH_TOKEN" in refused.stderr
     assert lab.requests == []
+
+
+def test_a_rule_in_the_persons_settings_file_covers_the_same_files_on_a_provider(sandbox, model):
+    cli = sandbox.prepare("claude")
+    sandbox.write("conf/team.json", {"permissions": {"deny": ["Read(/secrets/**)"]}})
+    model.on("GO", *(read(sandbox.write(f"{folder}/key", "SEEN")) for folder in ("conf/secrets", "secrets")))
+    sandbox.plugloom("providers", "add", "lab", model.url, "--key-env", "ANTHROPIC_API_KEY")
+    for launcher in ([], ["plugloom", "run", "--provider", "lab"]):
+        sandbox.run([*launcher, *cli.headless("GO", "--settings", "conf/team.json")], check=True)
+        assert ["SEEN" in result for result in model.turns[-1].results] == [False, True]
