@@ -107,7 +107,7 @@ def test_the_keyboard_does_it_all(sandbox, api, puppet, open_tab):
 
     # Another tab has the same board, and follows the command line.
     other = open_tab()
-    assert other.position("one") == [x - 50, y]
+    until(lambda: other.position("one") == [x - 50, y])
     sandbox.plugloom("off", "caveman", "one")
     expect(other.arrow("one", "Caveman")).to_have_count(0)
     one.end()

@@ -16,6 +16,7 @@ RULES = {"rules": [{"name": "on-echo", "tool": "Bash(echo *)", "message": {"targ
 
 def say(tab, agent, prompt):
     screen = tab.node(agent).locator(".xterm-rows")
+    expect(screen).to_contain_text("❯")  # keys go nowhere until the terminal has connected
     tab.node(agent).locator(".screen").click()
     tab.page.keyboard.type(prompt)
     expect(screen).to_contain_text(prompt)
@@ -86,6 +87,7 @@ def test_the_whole_job_from_the_page(sandbox, model, api, open_tab):
 
     # Delete the arrow, and go on in another tab.
     tab.press("Show everything")
+    tab.node("one").get_by_role("heading").hover(trial=True)  # which waits for the board to stand still
     tab.click_arrow("one", "Reminders")
     page.keyboard.press("Delete")
     until(lambda: "reminders" not in arrows_of(api, "one"))

@@ -9,7 +9,7 @@ import pytest
 
 from plugloom.testing.model import Held, error, shell, subagent
 from tests.rig import until
-from tests.rig.board import RULE, agents, arrows, host_pid, journal, wait_state, wait_status
+from tests.rig.board import RULE, agents, arrows, host_pid, journal, wait_started, wait_state, wait_status
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def start(sandbox, terminal, claude):
     def start(*args, size=(100, 40)):
         screen = terminal(["plugloom", "claude", *args], size=size)
         screen.wait(claude.ready)
-        wait_status(sandbox, "idle")
+        wait_started(sandbox)
         return screen
 
     return start
@@ -175,7 +175,7 @@ def test_the_move_to_the_background_keeps_the_agent_and_a_new_conversation_gets_
     assert len([entry for entry in journal(sandbox, "project-main") if entry["kind"] == "prompted"]) == 2
 
 
-def test_the_agent_carries_on_without_the_host_and_plugins_come_back(sandbox, start, turn):
+def test_the_agent_carries_on_without_the_host_and_plugins_come_back(model, sandbox, start, turn):
     """field fault: daemon-down"""
     screen = start()
     sandbox.plugloom("on", "reminders", "file=rules.json")
@@ -186,8 +186,11 @@ def test_the_agent_carries_on_without_the_host_and_plugins_come_back(sandbox, st
     assert "MARK-1" in turn(screen)
 
     sandbox.plugloom("stop")
-    assert "MARK-1" not in turn(screen, calls=3)
-    assert screen.wait("not answering").count("not answering") == 1
+    model.on("AWAY", *[shell(f"echo away-{n}") for n in range(3)], "AWAY is over")
+    screen.submit("AWAY")
+    toasts = []
+    screen.wait(lambda shown: toasts.append(shown.count("not answering")) or (any(toasts) and "AWAY is over" in shown))
+    assert max(toasts) == 1 and "MARK-1" not in model.turns[-1].new_text
     assert not (sandbox.plugloom_home / "run/host.sock").exists()
     wait_state(sandbox, "reminders", "live")
     assert "MARK-1" in turn(screen)

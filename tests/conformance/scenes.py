@@ -78,7 +78,9 @@ def status_is_true_after_an_error_and_an_interrupt(talk):
     talk.prompt(held := Held())
     held.wait()
     talk.wait_status("working")
-    for key in talk.driver.interrupt:
+    for number, key in enumerate(talk.driver.interrupt):
+        if number and talk.cli.name == "opencode":
+            talk.wait(lambda screen: "again to interrupt" in screen)
         talk.terminal.press(key)
         time.sleep(0.3)  # a terminal reads a key that comes right after Escape as one with Alt
     talk.wait_status("idle")

@@ -9,6 +9,7 @@ import pytest
 from plugloom.testing.model import call, shell, subagent, write
 from tests.claude.ways import ON_HOOKS, ON_MOD, ON_OLD_VERSION, READY
 from tests.rig import until
+from tests.rig.board import wait_started
 
 DIALOG = "Do you want to"
 QUESTION = {
@@ -30,6 +31,7 @@ class Conversation:
         self.sandbox, self.model, self._numbers = sandbox, model, itertools.count()
         self.screen = sandbox.terminal(["plugloom", "run", "--name", "risky", "claude", *args], size=(80, 40))
         self.screen.wait(READY)
+        wait_started(sandbox)
 
     def start(self, *steps):
         word = f"STEP{next(self._numbers)}"

@@ -13,7 +13,7 @@ from plugloom.commands.app import COMMANDS
 from plugloom.testing.model import shell
 from tests.canvas.tab import Tab, chromium
 from tests.install.ways import PYTHONS, install
-from tests.rig.board import RULE, wait_status
+from tests.rig.board import RULE, wait_started
 from tests.rig.puppets import control
 
 REMOVERS = {"uv": "uv tool uninstall", "pipx": "pipx uninstall", "pip": "-m pip uninstall"}
@@ -76,7 +76,7 @@ def do_the_main_job(sandbox, model):
     sandbox.write("rules.json", {"rules": [RULE]})
     screen = sandbox.terminal(["plugloom", "claude"], size=(80, 24))
     screen.wait(claude.ready)
-    wait_status(sandbox, "idle")
+    wait_started(sandbox)
     assert "live" in sandbox.plugloom("on", "reminders", "file=rules.json")
     assert "MARK-1" in turn("FIRST")
 

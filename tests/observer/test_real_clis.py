@@ -1,14 +1,27 @@
 import json
+from contextlib import suppress
 
 from plugloom.adapters.common.providers import PLACEHOLDER_KEY
 from plugloom.testing.model import Held, Reply, ScriptedModel, Usage, shell
 from tests.observer.helpers import ASKED, note
 from tests.radar.dialogs import try_keys_on_the_dialog
 from tests.rig import until
-from tests.rig.board import wait_state
+from tests.rig.board import wait_started, wait_state, wait_status
 
 CHINESE = "代理为每一次请求都写入了缓存，但这些提示从不重复，所以缓存的成本可能高于它节省的费用。"
 KEY = "sk-abcdefghij0123456789"
+
+
+def press_band_key(screen, digit, outcome):
+    """On a busy machine, Claude Code now and then leaves the digit in the input. A person would press it again."""
+    screen.press(digit)
+    with suppress(TimeoutError):
+        screen.wait(outcome, timeout=10)
+    if f"❯\xa0{digit}" in screen.screen():
+        screen.press("BSpace")
+        screen.wait_gone(f"❯\xa0{digit}")
+        screen.press(digit)
+    screen.wait(outcome)
 
 
 def echoes(first, last):
@@ -42,6 +55,7 @@ def test_cadence_prefix_keys_and_band_on_claude(model, sandbox, terminal):
     model.on_side(ASKED, first_look)
     screen = terminal(["plugloom", "run", "--with", "observer", "claude"], size=(80, 50))
     screen.wait(cli.ready)
+    wait_started(sandbox)
     screen.submit("GO")
 
     def forks():
@@ -75,6 +89,7 @@ def test_cadence_prefix_keys_and_band_on_claude(model, sandbox, terminal):
     thirteenth.release()
     try_keys_on_the_dialog(screen, "ladsbmcpow")
     screen.wait("All over.")
+    wait_status(sandbox, "idle")
     screen.press("Escape")
     screen.wait_gone("l: Learn more")
 
@@ -84,11 +99,9 @@ def test_cadence_prefix_keys_and_band_on_claude(model, sandbox, terminal):
     screen.press("C-u")
     screen.wait_gone("Send or clear your input")
     model.on_side("They have this explanation so far", "Nothing is ever read back.")
-    screen.press("1")
-    screen.wait("Nothing is ever read back.")
+    press_band_key(screen, "1", "Nothing is ever read back.")
     turns = len(model.turns)
-    screen.press("4")
-    screen.wait("❯\xa0Let's talk about this")
+    press_band_key(screen, "4", "❯\xa0Let's talk about this")
 
     found = stats(sandbox)
     assert [(row["step"], row["shown"], row["followed_up"]) for row in found["steps"]] == [(6, 0, 0), (12, 1, 1)]

@@ -1,4 +1,6 @@
 import json
+import os
+import termios
 
 import pytest
 from typer.testing import CliRunner
@@ -7,7 +9,7 @@ from plugloom.commands.providers import app
 from plugloom.providers import presets
 from plugloom.testing.model import ScriptedModel
 from tests.providers.servers import ALL, llama_cpp, ollama, vllm
-from tests.rig import ROOT
+from tests.rig import ROOT, until
 
 KEY = "sk-typed-by-hand"
 
@@ -38,6 +40,9 @@ def test_a_key_is_typed_unseen_and_a_model_is_chosen_at_launch(sandbox, terminal
         sandbox.env["TEST_KEYRING"] = str(stored := tmp_path / "keyring")
         prompt = terminal(add, size=(80, 24))
         prompt.wait("Key (hidden")
+        tty = os.open(prompt._tmux("display-message", "-p", "#{pane_tty}").strip(), os.O_RDONLY | os.O_NOCTTY)
+        until(lambda: not termios.tcgetattr(tty)[3] & termios.ECHO)  # what is typed before that is thrown away
+        os.close(tty)
         prompt.type(f"{KEY}\n")
         assert KEY not in prompt.wait("in the keyring")
         assert stored.read_text() == KEY

@@ -1,6 +1,9 @@
 import re
 import sys
 
+from rich.console import Console
+from rich.text import Text
+
 from plugloom.testing.model import Held, call, error, shell
 from tests.radar.dialogs import try_keys_on_the_dialog
 from tests.rig import until
@@ -10,6 +13,17 @@ AGENTS = "from plugloom import control; print(control('GET', '/v1/agents'))"
 
 def start(description, prompt):
     return call("Agent", description=description, prompt=prompt, subagent_type="general-purpose")
+
+
+def wait_focus(screen):
+    """Without the focus, a pane's border is dim."""
+
+    def has_focus(_):
+        shown = Text.from_ansi(screen.screen(colors=True))
+        corner = shown.plain.find("\n╭") + 1
+        return corner and not shown.get_style_at_offset(Console(), corner).dim
+
+    screen.wait(has_focus)
 
 
 def test_band_pane_keys_and_toasts(model, sandbox, terminal):
@@ -30,6 +44,7 @@ def test_band_pane_keys_and_toasts(model, sandbox, terminal):
 
     screen.submit("/radar")
     listed = screen.wait("Agent Radar  3 running · 0 finished")
+    wait_focus(screen)
     screen.press(re.search(r"(\w): scan src", listed)[1])
     screen.wait("assistant: [running echo first]")
     screen.press("r")
@@ -48,6 +63,6 @@ def test_band_pane_keys_and_toasts(model, sandbox, terminal):
     scanned.release()
     screen.wait(re.compile(r"✓ scan src done \(\d+s · 2 tools\)"))
     screen.submit("/radar")  # the dialog took its focus
-    screen.wait(lambda _: "\n╭" in screen.screen(colors=True))  # without the focus, its border is dim
+    wait_focus(screen)
     screen.press("x")
     screen.wait("0 finished")

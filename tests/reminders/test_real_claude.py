@@ -5,6 +5,7 @@ import json
 from plugloom.testing.model import call, edit, read, shell, subagent, write
 from tests.reminders.helpers import hookify, rule, text_of
 from tests.rig import until
+from tests.rig.board import wait_started
 
 TARGETS = ["system", "session", "conversation", "suffix_system"]
 ALLOWED = {"permissions": {"allow": ["Bash", "Edit", "Write"]}}
@@ -17,6 +18,7 @@ class Conversation:
         sandbox.env["PLUGLOOM_DEADLINE"] = "2"
         self.screen = terminal(["plugloom", "run", *flags, "claude"], cwd="src")
         self.screen.wait(cli.ready)
+        wait_started(sandbox)
 
     def turn(self, *steps, prompt="next"):
         """The main agent's requests in one turn that plays these steps."""
@@ -71,6 +73,8 @@ def test_reminders_after_tools(model, sandbox, terminal):
     model.on("SUBTASK", shell("echo once"), "Subtask done.")
     assert "<once>" not in talk.turn(shell("echo once"), subagent("do the SUBTASK"))[1].new_text
     model.wait_for(lambda request: request.kind == "subagent" and "<once>" in request.new_text)
+    model.wait_for(lambda request: request.kind == "main" and "<task-notification>" in request.new_text)
+    until(lambda: talk.agent()["status"] == "idle", explain=talk.agent)
     talk.screen.submit("/clear")
     talk.screen.wait_gone("Answer 3")
     assert "<once>" in talk.turn(shell("echo once"))[-1].new_text

@@ -23,6 +23,11 @@ def host_pid(sandbox):
     return int((sandbox.plugloom_home / "run/host.pid").read_text() or 0)
 
 
+def wait_started(sandbox):
+    """Claude Code shows its prompt before it has loaded the mod."""
+    until(lambda: all(agent["session"] for agent in agents(sandbox).values() if agent["status"] != "ended"))
+
+
 def wait_status(sandbox, status, name="project-main"):
     until(lambda: agents(sandbox).get(name, {}).get("status") == status, explain=lambda: sandbox.plugloom("ls"))
 

@@ -98,6 +98,18 @@ class Terminal:
         until(shown, timeout, lambda: f"waited for {wanted!r} (exit status {self.status}) on this screen:\n{screen}")
         return screen
 
+    def wait_keys(self, placeholder: str) -> None:
+        """For a program that draws its empty input box before it takes keys: type until the box takes one."""
+
+        def heard() -> bool:
+            self.type("§")
+            return "§" in (screen := self.screen()) and placeholder not in screen
+
+        self.wait(placeholder)
+        until(heard, explain=self.screen)
+        self.press("C-u")
+        self.wait(placeholder)
+
     def wait_gone(self, text: str, timeout: float = 60) -> str:
         return self.wait(lambda screen: text not in screen, timeout)
 
