@@ -22,7 +22,7 @@ def views_work(talk):
 
     talk.terminal.submit("/loom")
     talk.wait(lambda screen: "Press a button" in screen)
-    talk.terminal.press("Enter")
+    talk.terminal.answer("Press a button", "Enter")
     talk.wait(lambda screen: "count 1" in screen and "Press a button" not in screen)
 
     talk.terminal.submit("/gadget")

@@ -46,7 +46,7 @@ def dangerous_mode_leaves_rules_and_questions(talk):
     talk.prompt(call("question", questions=[question]), "Tea it is.")
     talk.wait(lambda screen: "Tea or coffee?" in screen and "Type your own" in screen)
     talk.wait_status("waiting")
-    talk.terminal.press("Enter")
+    talk.terminal.answer("Type your own", "Enter")
     talk.wait(lambda screen: "Tea it is." in screen)
     talk.wait_status("idle")
     talk.off("dangerous")

@@ -28,7 +28,7 @@ def test_one_conversation(way, sandbox, model, terminal):
     claude.submit("SHELL")
     assert "rtk" not in claude.wait("Do you want to proceed?")
     wait_status(sandbox, "waiting")
-    until(lambda: "Do you want to proceed?" not in claude.screen() or claude.press("Enter"))  # a new dialog takes none
+    claude.answer("Do you want to proceed?", "Enter")
     wait_status(sandbox, "working")
     (sandbox.project / "fifo").write_text("")
     claude.wait("Shell done.")

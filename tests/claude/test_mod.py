@@ -92,7 +92,7 @@ def test_status_is_true_after_esc_a_refused_dialog_and_an_api_error(model, sandb
     screen.submit("TOUCH")
     screen.wait("Do you want to proceed?")
     wait_status(sandbox, "waiting")
-    screen.press("Escape")
+    screen.answer("Do you want to proceed?", "Escape")
     wait_status(sandbox, "idle")
 
     model.on("BREAK", error("no such luck"))

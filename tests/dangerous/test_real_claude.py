@@ -46,8 +46,7 @@ class Conversation:
         """The screen with the dialog, which is then refused."""
         self.start(*steps)
         shown = self.screen.wait(dialog)
-        self.screen.press("Escape")
-        self.screen.wait_gone(dialog)
+        self.screen.answer(dialog, "Escape")
         until(
             lambda: json.loads(self.sandbox.plugloom("ls", "--json"))[0]["status"] == "idle", explain=self.screen.screen
         )

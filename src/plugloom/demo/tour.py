@@ -72,7 +72,7 @@ class Tour:
         self._type("shop", self.shop, "stamp the release")
         self.shop.submit("stamp the release")
         self._screen("Do you want to proceed", "Do you want to proceed")
-        self.shop.press("Escape")
+        self.shop.answer("Do you want to proceed", "Escape")
         self._run("on dangerous shop for=5m")
         self._type("shop", self.shop, "stamp the release")
         self.stage.turn(self.shop, "stamp the release")

@@ -66,6 +66,17 @@ class Terminal:
         time.sleep(0.15)  # CLIs take an Enter that comes faster than a person's for part of a paste
         self.press("Enter")
 
+    def answer(self, dialog: str, key: str) -> None:
+        """Press a key until the dialog with this text closes. In its first moments, and with no sign, it takes none."""
+
+        def closes() -> bool:
+            self.press(key)
+            with suppress(TimeoutError):
+                self.wait_gone(dialog, timeout=5)
+            return dialog not in self.screen()
+
+        until(closes, explain=self.screen)
+
     def resize(self, columns: int, rows: int) -> None:
         self._tmux("resize-window", "-x", columns, "-y", rows)
 
