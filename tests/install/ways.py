@@ -4,6 +4,8 @@ import os
 import shutil
 import sysconfig
 
+import pytest
+
 from tests.rig import ROOT, TOOLS
 
 GIT_NEEDS = ("git", "basename", "sed", "uname")
@@ -35,6 +37,8 @@ def install(sandbox, installer, source, python):
     if installer == "uv":
         command = ["uv", "tool", "install", "--python", python]
     elif installer == "pipx":
+        if os.stat("/").st_uid not in (0, os.getuid()):
+            pytest.skip("pipx trusts no folder in a user namespace, where / is nobody's. Run this one as root.")
         command = ["pipx", "install", "--python", python]
     else:
         sandbox.run([python, "-m", "venv", sandbox.home / "venv"], env=env, check=True)
