@@ -4,12 +4,15 @@ from functools import partial
 
 from .calls import EVERY_CARD, Setup, compare
 
+AS_IT_COMES = {"qwen": {"tools": {"shell": {"enableInteractiveShell": False}}}}
+
 
 def setups(cli, stack):
+    setup = partial(Setup, stack, cli, settings=AS_IT_COMES.get(cli))
     return {
-        f"{cli}, no hooks": Setup(stack, cli),
-        f"{cli}, plugloom, no arrows": Setup(stack, cli, cards=()),
-        f"{cli}, plugloom, all six cards": Setup(stack, cli, cards=EVERY_CARD),
+        f"{cli}, no hooks": setup(),
+        f"{cli}, plugloom, no arrows": setup(cards=()),
+        f"{cli}, plugloom, all six cards": setup(cards=EVERY_CARD),
     }
 
 

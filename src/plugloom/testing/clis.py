@@ -74,7 +74,10 @@ def qwen(box: "Sandbox") -> Json:
         "model": {"name": _model(box)},
         "general": {"enableAutoUpdate": False},
         "privacy": {"usageStatisticsEnabled": False},
-        "tools": {"approvalMode": "default"},  # auto mode asks the model about each call
+        "tools": {
+            "approvalMode": "default",  # auto mode asks the model about each call
+            "shell": {"enableInteractiveShell": True},  # without it, a headless run can lose a quick command's output
+        },
         "memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False},  # these run unscripted agents
     }
 
