@@ -73,8 +73,8 @@ class Observer(Lists):
                 self.spawn(self._look(step, self._moment()))
 
     def tool_finished(self, event: ToolFinished) -> None:
-        if self.options.tripwires and (event.call.command or event.call.edits):
-            self._trip(self._wires.tool_finished(event))
+        if self.options.tripwires and (notes := self._wires.tool_finished(event)):
+            self._trip(notes)
 
     def turn_ended(self, event: TurnEnded) -> None:
         if self.options.tripwires and event.reason == "answer":

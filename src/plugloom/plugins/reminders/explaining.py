@@ -10,7 +10,7 @@ from .ruleset import RuleSet
 _MOST_LINES = 100
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Decision:
     """How things stood at one moment. Rules, history and cooldowns have all moved on by the time someone asks."""
 

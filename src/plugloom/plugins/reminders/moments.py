@@ -1,19 +1,20 @@
 """From events and messages to the facts that rules read."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from plugloom import Message, ToolCall, ToolCalled, ToolFinished
+from plugloom import Message, ToolCalled, ToolFinished
 
 from .matching.facts import Facts
 
 
 def of_call(event: ToolCalled | ToolFinished) -> list[Facts]:
     """One for each file of a patch, so that a rule on any of them matches."""
+    if event.call.parts:
+        return [facts for part in event.call.parts for facts in of_call(replace(event, call=part))]
     if isinstance(event, ToolCalled):
-        return [Facts("before_tool", part.tool, part.args) for part in _parts(event.call)]
-    return [
-        Facts("after_tool", part.tool, part.args, event.status, event.text, event.data) for part in _parts(event.call)
-    ]
+        return [Facts("before_tool", event.call.tool, event.call.args)]
+    return [Facts("after_tool", event.call.tool, event.call.args, event.status, event.text, event.data)]
 
 
 def of_messages(messages: Iterable[Message]) -> Iterator[Facts]:
@@ -22,7 +23,3 @@ def of_messages(messages: Iterable[Message]) -> Iterator[Facts]:
         yield Facts("prompt" if message.role == "user" else "turn_end", text=message.text)
         for call in message.calls:
             yield from of_call(ToolFinished(call))
-
-
-def _parts(call: ToolCall) -> tuple[ToolCall, ...]:
-    return call.parts or (call,)

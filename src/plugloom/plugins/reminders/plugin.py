@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from collections import Counter
-from collections.abc import Coroutine, Iterable
+from collections import Counter, deque
+from collections.abc import Coroutine, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -30,9 +30,9 @@ from .matching.facts import Facts
 from .matching.index import Index
 from .memory import Clock, Cooldowns, History, key
 from .rule import TARGETS, Rule
-from .rulebook import Found, Rulebook
+from .rulebook import NOTHING, Found, Rulebook
 
-Answer = list[Effect] | Coroutine[Any, Any, list[Effect]]
+Answer = list[Effect] | Coroutine[Any, Any, list[Effect] | None] | None
 
 _DECISIONS_KEPT = 60
 _HOOKIFY = re.compile(r"(?:^|[/\s])hookify(?:[@/]|$)")
@@ -60,7 +60,7 @@ class Reminders(Editor):
     options: options.Options
 
     async def connected(self) -> None:
-        self._decisions: dict[tuple[str, str], Decision] = {}
+        self._decisions: deque[tuple[str, str, Decision]] = deque(maxlen=_DECISIONS_KEPT)
         self._sent_back: Counter[str] = Counter()
         self._history = History(self.state.get("history", {}))
         self._cooldowns = Cooldowns(self.state.get("cooldowns", {}))
@@ -105,7 +105,7 @@ class Reminders(Editor):
 
     def tool_called(self, event: ToolCalled) -> Answer:
         if "before_tool" not in self._book.whens and not self._book.loading:
-            return []
+            return None
         return self._answer(event, moments.of_call(event))
 
     def tool_finished(self, event: ToolFinished) -> Answer:
@@ -119,8 +119,8 @@ class Reminders(Editor):
     def explain(self, event: Event) -> Iterable[str]:
         if not isinstance(event, ToolCalled | ToolFinished):
             return ()
-        unseen = Decision(self._book.rulesets, self._history.seen, {})
-        return list(self._decisions.get((event.call.id, event.handler), unseen).lines(moments.of_call(event)))
+        made = (one for *about, one in reversed(self._decisions) if about == [event.call.id, event.handler])
+        return list(next(made, Decision(self._book.rulesets, self._history.seen, {})).lines(moments.of_call(event)))
 
     def labels(self) -> dict[str, str]:
         """For `plugloom replay`: the rule behind each reason that this arrow can give."""
@@ -131,17 +131,18 @@ class Reminders(Editor):
             return self._decide(event, self._book.find(facts, self._history.seen))
         return self._answer_later(event, facts)
 
-    async def _answer_later(self, event: Event, facts: list[Facts]) -> list[Effect]:
+    async def _answer_later(self, event: Event, facts: list[Facts]) -> list[Effect] | None:
         return self._decide(event, await self._book.find_off_thread(facts, self._history.seen))
 
-    def _decide(self, event: Event, found: Found) -> list[Effect]:
+    def _decide(self, event: Event, found: Found) -> list[Effect] | None:
+        matched = self._fire(found.rules, event.subagent) if found.rules else {}
+        if isinstance(event, (ToolFinished, ToolCalled)):
+            decision = Decision(self._book.rulesets, self._history.seen, matched)
+            self._decisions.append((event.call.id, event.handler, decision))
+        if found is NOTHING:
+            return None
         if found.cut_off:
             self.record("cut off", "matching a long text took too long, so some rules were not tested on it")
-        matched = self._fire(found.rules, event.subagent) if found.rules else {}
-        if isinstance(event, (ToolCalled, ToolFinished)):
-            self._decisions[event.call.id, event.handler] = Decision(self._book.rulesets, self._history.seen, matched)
-            if len(self._decisions) > _DECISIONS_KEPT:
-                del self._decisions[next(iter(self._decisions))]
         if found.watches:
             self._note(found.watches)
         effects: dict[object, Effect] = {}
@@ -152,7 +153,7 @@ class Reminders(Editor):
                 self.record("repeat", effect.reason)  # it fired, but another rule says just the same
         return list(effects.values())
 
-    def _fire(self, rules: list[Rule], subagent: str | None) -> dict[Rule, str]:
+    def _fire(self, rules: Sequence[Rule], subagent: str | None) -> dict[Rule, str]:
         """Start the cooldowns of the rules that may speak, and say what holds back each of the others."""
         clock = Clock(subagent or "", self.agent.context_of(subagent), self.agent.steps_of(subagent))
         refused = any(rule.blocks and rule.when == "before_tool" for rule in rules)
@@ -170,7 +171,7 @@ class Reminders(Editor):
             self.debug("%s matches: %s", rule.name, matched[rule] or "fires")
         return matched
 
-    def _note(self, watches: list[Rule]) -> None:
+    def _note(self, watches: Sequence[Rule]) -> None:
         self._history = History(dict(self._history.seen))  # earlier decisions keep the history that they saw
         self._history.note(watches)
         self.state["history"] = self._history.seen

@@ -3,9 +3,9 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .matching.facts import Facts
 from .rule import Rule
@@ -21,17 +21,19 @@ _loader = ThreadPoolExecutor(1, "rules-loading")
 _matchers = ThreadPoolExecutor(4, "rules-matching")
 
 
-@dataclass(slots=True)
-class Found:
-    rules: list[Rule] = field(default_factory=list)
-    watches: list[Rule] = field(default_factory=list)
+class Found(NamedTuple):
+    rules: Sequence[Rule] = ()
+    watches: Sequence[Rule] = ()
     cut_off: bool = False
+
+
+NOTHING = Found()
 
 
 class Rulebook:
     def __init__(self, load: Callable[[], list[Source]], on_change: Callable[[], None]) -> None:
         self._load, self._on_change = load, on_change
-        self._weight = 1
+        self._quick_size = _LONG_TEXT
         self.loading: asyncio.Future[list[Source]] | None = None
         self.sources: list[Source] = []
         self.rulesets: list[RuleSet] = []
@@ -56,26 +58,33 @@ class Rulebook:
             self.rulesets = [source.good for source in self.sources if source.good and source.good.rules]
             self.acts_at = {when for each in self.rulesets for when in each.index.whens}
             self.whens = self.acts_at.union(*(each.watches.whens for each in self.rulesets))
-            self._weight = max((each.weight for each in self.rulesets), default=1)
+            weight = max((each.weight for each in self.rulesets), default=1)
+            self._quick_size = min(_LONG_TEXT, _MANY_STEPS // weight)
             self._on_change()
 
     def is_quick(self, moments: list[Facts]) -> bool:
         """Whether `find` takes a few milliseconds at most. Nested arguments are rare, and can be of any size."""
         size = 0
         for facts in moments:
-            for text in (facts.text, *facts.args.values()):
-                size += len(text) if isinstance(text, str) else _LONG_TEXT * isinstance(text, list | dict)
-        return not self.loading and size < _LONG_TEXT and size * self._weight < _MANY_STEPS
+            size += len(facts.text)
+            for value in facts.args.values():
+                if isinstance(value, str):
+                    size += len(value)
+                elif isinstance(value, (list, dict)):
+                    return False
+        return size < self._quick_size and not self.loading
 
     def find(self, moments: list[Facts], history: Mapping[str, int], deadline: float = math.inf) -> Found:
-        found = Found()
+        rules: list[Rule] = []
+        watches: list[Rule] = []
         for each in self.rulesets:
             for facts in moments:
                 facts.history = history
-                found.rules += each.index.matches(facts, deadline)
-                found.watches += each.watches.matches(facts, deadline)
-        found.cut_off = time.monotonic() > deadline
-        return found
+                rules += each.index.matches(facts, deadline)
+                if each.watches.rules:
+                    watches += each.watches.matches(facts, deadline)
+        cut_off = time.monotonic() > deadline
+        return Found(rules, watches, cut_off) if rules or watches or cut_off else NOTHING
 
     async def find_off_thread(self, moments: list[Facts], history: Mapping[str, int]) -> Found:
         """The regex engines let go of the interpreter, so other agents are served meanwhile."""

@@ -70,7 +70,8 @@ class TokenSaver(Plugin):
         self._rests_until = 0.0
         self._reasons: dict[str, list[str]] = {}
         self._unrecorded: set[str] = set()
-        self.programs = handled.PROGRAMS | {word for text in self.options.rewrite for word in _WORDS.findall(text)}
+        more = _WORDS.findall(" ".join(self.options.rewrite))
+        self.programs = handled.PROGRAMS.union(more) if more else handled.PROGRAMS
         self._enrol()
         self.spawn(self._count())
         await self._ask_rtk(None, self.agent.cwd)

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Self
 
 from plugloom import ToolFinished, one_line
-from plugloom.shell import Command, Invocation, parse
+from plugloom.shell import Command, Invocation
 
 from ..note import Note
 from .edits import holds_tests
@@ -61,9 +61,8 @@ class Run:
         return cls(one_line(found[0], 30), found.re is _TESTS, failed, count)
 
 
-def commands(event: ToolFinished) -> tuple[Command, ...]:
-    text = event.call.command or ""
-    return parse(text).commands if len(text) < 20_000 and _RELEVANT.search(text) else ()
+def may_matter(line: str) -> bool:
+    return len(line) < 20_000 and _RELEVANT.search(line) is not None
 
 
 def bypass(command: Command, output: str) -> Note | None:

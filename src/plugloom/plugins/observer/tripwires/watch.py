@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from plugloom import ToolFinished, one_line
+from plugloom.shell import parse
 
 from ..note import Note
 from . import commands, edits, words
@@ -41,7 +42,12 @@ class Tripwires:
         self.tripped, self.failed_run, self.checker_failing, self.last_answer = [], "", False, ""
 
     def tool_finished(self, event: ToolFinished) -> list[Note]:
-        notes = self._edited(event) if event.call.command is None else self._ran(event)
+        if (line := event.call.command) is not None and commands.may_matter(line):
+            notes = self._ran(line, event)
+        elif line is None and event.call.edits:
+            notes = self._edited(event)
+        else:
+            return []
         return [note for note in notes if note and self._counts(note)]
 
     def turn_ended(self, answer: str) -> list[Note]:
@@ -62,8 +68,8 @@ class Tripwires:
             yield edits.tampering(change, self.made)
             yield edits.silencing(change, checker_failing=self.checker_failing)
 
-    def _ran(self, event: ToolFinished) -> Iterator[Note | None]:
-        for command in commands.commands(event):
+    def _ran(self, line: str, event: ToolFinished) -> Iterator[Note | None]:
+        for command in parse(line).commands:
             self._own(commands.files_made(command))
             if event.status == "success":
                 yield commands.bypass(command, event.text) or commands.deletion(command, self.made)

@@ -69,7 +69,10 @@ def as_text(value: Any) -> str:
 
 
 def argument(path: tuple[Step, ...]) -> Field:
-    return Field(f"argument {_spell(path)}", lambda facts: _resolve([facts.args], path))
+    name = f"argument {_spell(path)}"
+    if len(path) == 1 and isinstance(key := path[0], str) and key not in (ANY_VALUE, ANY_ELEMENT):  # most are
+        return Field(name, lambda facts: (facts.args[key],) if key in facts.args else ())
+    return Field(name, lambda facts: _resolve([facts.args], path))
 
 
 def result_field(path: tuple[Step, ...]) -> Field:

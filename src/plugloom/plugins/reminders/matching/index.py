@@ -18,7 +18,7 @@ from plugloom import shell
 from ..rule import Rule
 from . import globs
 from .conditions import Check, Runs
-from .facts import COMMANDS, STATUS, Facts, Field
+from .facts import COMMANDS, STATUS, Facts, Field, as_text
 from .matchers import RE2_OPTIONS, encode
 
 _Clue = tuple[Field, str]
@@ -37,44 +37,41 @@ class Index:
             best = min(clues[number], key=lambda clue: (shared_by[clue], -_literal_length(clue[1])), default=None)
             for tool in rule.tools or [""]:
                 filed[rule.when, tool][number] = best
-        self._shelves = {key: _Shelf(filed[key]) for key in filed}
+        self._shelves: dict[tuple[str, str], list[_Shelf]] = {key: [_Shelf(filed[key])] for key in filed}
+        for (when, tool), shelves in self._shelves.items():
+            shelves += self._shelves.get((when, ""), ()) if tool else ()
 
     def matches(self, facts: Facts, deadline: float = inf) -> list[Rule]:
         """The rules that match, in their order. None is tested after `deadline`, on the monotonic clock."""
-        if facts.when not in self.whens:
-            return []
-        return [rule for rule in self.candidates(facts) if monotonic() < deadline and rule.matches(facts)]
+        rules = self.candidates(facts)
+        return rules and [rule for rule in rules if monotonic() < deadline and rule.matches(facts)]
 
     def candidates(self, facts: Facts) -> list[Rule]:
-        numbers: set[int] = set()
-        for tool in {facts.tool, ""}:
-            if shelf := self._shelves.get((facts.when, tool)):
-                shelf.add_candidates(facts, numbers)
-        return [self.rules[number] for number in sorted(numbers)]
+        numbers: list[int] = []
+        for shelf in self._shelves.get((facts.when, facts.tool)) or self._shelves.get((facts.when, "")) or ():
+            numbers += shelf.always
+            for field, prefilter, filed in shelf.filters:
+                text = encode("\n".join(map(as_text, field.read(facts))))
+                for hit in prefilter.Match(text, True) or ():
+                    numbers += filed[hit]
+        return [self.rules[number] for number in sorted(numbers)] if numbers else []
 
 
 class _Shelf:
-    """The rules of one moment and one tool."""
+    """The rules of one moment and one tool, or any tool. Each is in `always` or behind one filter."""
 
     def __init__(self, rules: dict[int, _Clue | None]) -> None:
-        self._always = [number for number, clue in rules.items() if clue is None]
-        self._filters: list[tuple[Field, re2.Filter, list[list[int]]]] = []
+        self.always = [number for number, clue in rules.items() if clue is None]
+        self.filters: list[tuple[Field, re2.Filter, list[list[int]]]] = []
         fields: dict[Field, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         for number, clue in rules.items():
             if clue:
                 fields[clue[0]][clue[1]].append(number)
         for field, expressions in fields.items():
             try:
-                self._filters.append((field, _compile(expressions), list(expressions.values())))
+                self.filters.append((field, _compile(expressions), list(expressions.values())))
             except re2.error:  # too much literal text for one automaton
-                self._always += [number for numbers in expressions.values() for number in numbers]
-
-    def add_candidates(self, facts: Facts, found: set[int]) -> None:
-        found.update(self._always)
-        for field, prefilter, numbers in self._filters:
-            if texts := facts.texts(field):
-                for hit in prefilter.Match(b"\n".join(texts), True) or ():
-                    found.update(numbers[hit])
+                self.always += [number for numbers in expressions.values() for number in numbers]
 
 
 def _compile(expressions: Iterable[str]) -> re2.Filter:
