@@ -13,10 +13,10 @@ from plugloom.core.capabilities import Capability, Support
 from plugloom.core.dispatch import dispatch
 from plugloom.core.effects import Outcome
 from plugloom.core.errors import NotFound, Refused
-from plugloom.core.events import Event
+from plugloom.core.events import Event, ToolCall
 from plugloom.core.link import Link
 
-from .common.gateway import as_called, plain_call
+from .common.gateway import SERVER, as_called, plain_call
 
 Api = Literal["chat", "responses", "messages"]
 Json = dict[str, Any]
@@ -150,15 +150,20 @@ class AgentLink(Link):
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
         self.adapter, self.board, self.agent, self.launch = adapter, board, agent, launch
 
-    async def receive(self, route: str, body: Any) -> Any:
+    def receive(self, route: str, body: Any) -> Awaitable[Any]:
         """Answer `POST /agent/<route>`. None gives an empty 200, bytes go as they are, and all else goes as JSON."""
         raise NotFound(f"There is no route {route!r} for {self.adapter.title}.")
 
-    async def dispatch(self, event: Event, *, waiting: bool = True) -> Outcome:
+    def dispatch(self, event: Event, *, waiting: bool = True) -> Awaitable[Outcome]:
         call = getattr(event, "call", None)
-        if call is None or (plain := plain_call(call)) is call:
-            return await dispatch(self.board, self.agent, event, waiting=waiting)
-        outcome = await dispatch(self.board, self.agent, replace(event, call=plain), waiting=waiting)  # type: ignore[call-arg]
+        if call is None or SERVER not in call.tool:
+            return dispatch(self.board, self.agent, event, waiting=waiting)
+        return self._dispatch_plainly(event, call, waiting)
+
+    async def _dispatch_plainly(self, event: Event, call: ToolCall, waiting: bool) -> Outcome:
+        """Plugins see a call to the gateway under one name, whatever the CLI's spelling."""
+        plain = replace(event, call=plain_call(call))  # type: ignore[call-arg]
+        outcome = await dispatch(self.board, self.agent, plain, waiting=waiting)
         outcome.rewrite = outcome.rewrite and as_called(call, outcome.rewrite)
         return outcome
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from .capabilities import Capability
-from .events import Ending, ToolCall, ToolCalled, ToolFinished
+from .events import Ending, Event, ToolCall, ToolCalled, ToolFinished
 from .link import Answer, Link, Message, OwnHook
 from .text import one_line
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Status = Literal["working", "waiting", "idle", "ended"]
 
-_FLEETING = ("env", "typing", "recent", "arrows", "link")
+_FLEETING = ("env", "typing", "recent", "arrows", "audiences", "link")
 
 acting: ContextVar["Arrow"] = ContextVar("acting")
 """The arrow whose plugin is running, so that what it does to the agent goes on its record."""
@@ -142,6 +142,8 @@ class Agent:
     """Internal: for `plugloom why`."""
     arrows: dict[str, "Arrow"] = field(default_factory=dict, repr=False)
     """Internal: by card."""
+    audiences: dict[type[Event], list["Arrow"]] = field(default_factory=dict, repr=False)
+    """Internal: for each kind of event, the arrows that get it, in turn."""
     link: Link = field(default_factory=Link, repr=False)
     """Internal: the way to its CLI."""
 
@@ -216,4 +218,7 @@ class Agent:
 
     def facts(self) -> dict[str, Any]:
         """Internal: what outlives the host."""
-        return {name: value for name, value in vars(self).items() if name not in _FLEETING}
+        facts = vars(self).copy()
+        for name in _FLEETING:
+            del facts[name]
+        return facts

@@ -12,7 +12,7 @@ from .agent import Agent, acting
 from .capabilities import Capability
 from .card import Card, can_answer
 from .drawing import Drawing, draw, safe_keys
-from .effects import Tell
+from .effects import Effect, Tell, effects_of
 from .errors import Refused
 from .events import EVENTS, Event
 from .memory import Memory
@@ -80,7 +80,7 @@ class Arrow:
         """Run plugin code. A fault goes on record, and gives None."""
         token = acting.set(self)
         try:
-            result = guard.call(function, *args, seconds=seconds)
+            result = guard.run(function, *args, seconds=seconds)
         except BaseException as error:
             return self.fail(name, error)
         finally:
@@ -88,6 +88,26 @@ class Arrow:
         if self.failures and not inspect.iscoroutine(result):
             self._recover(name)
         return result
+
+    def hear(self, event: Event) -> Any:
+        """As `call`, for the event's handler. It gives a list of effects or None, or a coroutine that does."""
+        handler = self.handlers.get(type(event))
+        if handler is None or ((self.resting_until or self.card.resting_until) and self.resting):
+            return None
+        token = acting.set(self)
+        try:
+            answer = guard.call(handler, event)
+            if answer is not None:
+                if inspect.iscoroutine(answer):
+                    return self.finish(event.handler, _awaited_effects(answer, event), guard.AWAIT_DEADLINE)
+                answer = guard.run(effects_of, answer, event)  # a generator does its work only here
+        except BaseException as error:
+            return self.fail(event.handler, error)
+        finally:
+            acting.reset(token)
+        if self.failures:
+            self._recover(event.handler)
+        return answer
 
     async def run(self, name: str, function: Callable[..., Any], *args: Any, seconds: float = guard.DEADLINE) -> Any:
         """As `call`, for a `def` or an `async def` that may change what the plugin shows and remembers."""
@@ -158,21 +178,16 @@ class Arrow:
         """As `stale`, for a caller that tells the board itself."""
         self._drawings.clear()
         state, shared = self.state, self.card.shared
-        if (state.touched and not state.is_as_saved()) or (shared.touched and not shared.is_as_saved()):
-            self.save(touched_only=True)
+        if state.lent and state.may_have_changed():
+            self._save(state)
+        if shared.lent and shared.may_have_changed():
+            self._save(shared)
 
-    def save(self, *, touched_only: bool = False) -> None:
-        services, shared = self.board.services, self.card.shared
-        try:
-            if self.state.touched >= touched_only and self.state.commit() and self.board.holds(self):
-                services.save_arrow(self)
-            if shared.touched >= touched_only and shared.commit():
-                services.save_shared(self.card.name, shared.saved)
-        except TypeError as error:
-            self.fail("saving", error)
-        except Refused as error:
-            self.state.unsaved = shared.unsaved = True
-            self.board.warn(self.agent, f"Plugins run on, but their state is not being saved. {error}")
+    def save(self) -> None:
+        """Store every change, even one that `take_stock` misses."""
+        for memory in (self.state, self.card.shared):
+            if memory.lent:
+                self._save(memory)
 
     def record(
         self, kind: str, reason: str = "", ms: float | None = None, tokens: int | None = None, data: Any = None
@@ -202,6 +217,20 @@ class Arrow:
     def watch(self, path: Path, callback: Callable[[], object]) -> Cancellable:
         self.watches.append(watch := self.board.services.watch(path, lambda: self._callback(callback)))
         return watch
+
+    def _save(self, memory: Memory) -> None:
+        try:
+            if not memory.commit():
+                return
+            if memory is not self.state:
+                self.board.services.save_shared(self.card.name, memory.saved)
+            elif self.board.holds(self):
+                self.board.services.save_arrow(self)
+        except TypeError as error:
+            self.fail("saving", error)
+        except Refused as error:
+            memory.not_stored()
+            self.board.warn(self.agent, f"Plugins run on, but their state is not being saved. {error}")
 
     def _callback(self, callback: Callable[[], object]) -> None:
         name = getattr(callback, "__name__", "callback")
@@ -257,6 +286,10 @@ class Arrow:
         self.plugin, self.handlers, self.watches, self.active = None, {}, [], False
         self.system.clear()
         self._drawings.clear()
+
+
+async def _awaited_effects(answer: Coroutine[Any, Any, object], event: Event) -> list[Effect]:
+    return effects_of(await answer, event)
 
 
 class _Timer:

@@ -2,16 +2,16 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Mapping
-from functools import lru_cache, partial
 from typing import Any
 
-from . import options
+from . import awaiting, options
 from .agent import Agent
 from .arrow import Arrow
 from .card import Card
-from .dispatch import dispatch
+from .chore import Chore
+from .dispatch import audiences, dispatch
 from .errors import NotFound, Refused
-from .events import Ended, Event, PermissionAsked, SubagentEnded, ToolCalled
+from .events import Ended, Event, SubagentEnded
 from .health import held_by_flag, obstacle
 from .memory import Memory
 from .plugin import Why
@@ -35,8 +35,8 @@ class Board:
         self.policy = Policy()
         self.listeners: set[Callable[[Agent | None], None]] = set()
         """Called with each agent that has changed, or with None after any other change. They must be quick."""
-        self._changed: set[Agent] = set()
-        self._unsaved: set[Agent] = set()
+        self._refreshes = Chore(services, REFRESH, self._refresh)
+        self._saves = Chore(services, SAVE_FACTS, self.save)
         self._toasts: dict[Agent, list[str]] = {}
         self._warned: set[tuple[str, str]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -66,19 +66,7 @@ class Board:
         return arrow.agent.arrows.get(arrow.card.name) is arrow
 
     def awaited(self, agent: Agent) -> set[type[Event]]:
-        """The events that the CLI has to wait on, because some arrow can answer them or text is waiting."""
-        events = {event for arrow in agent.arrows.values() for event in arrow.awaited()}
-        # An answer to one of the others would be text that waits for a carrier, which may be the very next event.
-        direct = {*agent.link.carriers, ToolCalled, PermissionAsked}
-        return events | set(agent.link.carriers) if agent.pending or not events <= direct else events
-
-    def awaited_programs(self, agent: Agent, *, to_rewrite: bool = False) -> list[str] | None:
-        """The words of which a shell command must hold one for `ToolCalled` to get an answer. None is any call."""
-        arrows = [
-            arrow for arrow in agent.arrows.values() if arrow.rewrites >= to_rewrite and ToolCalled in arrow.awaited()
-        ]
-        named = [arrow.plugin.programs for arrow in arrows if arrow.plugin]
-        return None if None in named else _sorted(frozenset().union(*filter(None, named)))
+        return awaiting.of(agent).events
 
     async def put_card(self, card: Card) -> None:
         """Add a card, or reload the one of that name. A version that did not load leaves the last good one running."""
@@ -122,6 +110,7 @@ class Board:
             arrow.state = earlier.state
         card.timeouts, card.resting_until = 0, 0
         agent.arrows[name] = arrow
+        agent.audiences = audiences(agent)
         agent.pending[:] = [pending for pending in agent.pending if not (pending.card == name and pending.lasting)]
         arrow.record("on", " ".join(f"{key}={str(value)[:80]}" for key, value in settled.items()))
         if earlier:
@@ -189,6 +178,7 @@ class Board:
         """Work out again which arrows get events. Call it when what the CLI can do, or the policy, has changed."""
         for arrow in agent.arrows.values():
             arrow.active = obstacle(arrow) is None
+        agent.audiences = audiences(agent)
         self.changed(agent, redraw=True)
 
     def set_policy(self, policy: Policy) -> None:
@@ -206,12 +196,8 @@ class Board:
         if redraw:
             for arrow in agent.arrows.values():
                 arrow.stale()
-        if agent not in self._changed:  # a timer for each agent: one for all would stall every agent when it fires
-            self._changed.add(agent)
-            self.services.call_later(REFRESH, partial(self._refresh, agent))
-        if agent not in self._unsaved:
-            self._unsaved.add(agent)
-            self.services.call_later(SAVE_FACTS, partial(self.save, agent))
+        self._refreshes.add(agent)
+        self._saves.add(agent)
         if save and agent.id in self.agents:
             self.services.save_agent(agent)
 
@@ -246,7 +232,6 @@ class Board:
 
     def save(self, agent: Agent) -> None:
         """Store its facts, and large state that a plugin has changed through a reference that it kept."""
-        self._unsaved.discard(agent)
         if agent.id in self.agents:
             self.services.save_agent(agent)
             for arrow in agent.arrows.values():
@@ -259,12 +244,6 @@ class Board:
         self.rewire(arrow.agent)
 
     def _refresh(self, agent: Agent) -> None:
-        self._changed.discard(agent)
         agent.link.refresh()
         for listener in list(self.listeners):
             listener(agent)
-
-
-@lru_cache(maxsize=32)
-def _sorted(words: frozenset[str]) -> list[str]:
-    return sorted(map(str, words))

@@ -1,20 +1,22 @@
 """The way of an event: agent facts, then each plugin with an arrow, then the merge and the gate."""
 
 import logging
+import math
 import time
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from inspect import iscoroutine
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import gate, guard, tells
+from . import gate, tells
 from .agent import Agent, Pending
 from .arrow import Arrow
 from .capabilities import Capability
-from .effects import Approve, Block, Effect, Outcome, Rewrite, Tell, effects_of
+from .effects import Approve, Block, Effect, Outcome, Rewrite, Tell
 from .events import (
+    EVENTS,
     Compacted,
+    Ended,
     Event,
     PermissionAsked,
     Prompted,
@@ -27,14 +29,30 @@ from .events import (
     TurnEnded,
 )
 from .services import Entry
-from .tracking import await_person, track
+from .tracking import await_person, keep_result, track, track_block
 
 if TYPE_CHECKING:
     from .board import Board
 
 MAX_SENT_BACK = 5
 
-_REWRITES = attrgetter("rewrites")
+_OF_EARLIER_CALL = (ToolFinished, PermissionAsked)
+_NEW_CONTEXT = (Started, Compacted)
+_JOURNAL_LINES: dict[type[Event], Callable[[Any], str]] = {
+    Started: lambda event: event.source,
+    Prompted: lambda event: f"{len(event.text)} characters{'' if event.by_person else ', not by the person'}",
+    Stepped: lambda event: "",
+    ToolCalled: lambda event: "",
+    PermissionAsked: lambda event: event.call.summary,
+    ToolFinished: lambda event: f"{event.status}: {event.call.summary}",
+    SubagentStarted: lambda event: event.description or event.kind or "subagent",
+    SubagentEnded: lambda event: event.outcome,
+    Compacted: lambda event: event.handler,
+    TurnEnded: lambda event: event.reason,
+    Ended: lambda event: "the CLI exited",
+}
+"""What the journal keeps of an event, if anything: never a prompt, an answer or a tool's output."""
+
 _log = logging.getLogger("plugloom")
 
 
@@ -44,53 +62,55 @@ class _Said(NamedTuple):
     ms: float
 
 
+def audiences(agent: Agent) -> dict[type[Event], list[Arrow]]:
+    active = [arrow for arrow in agent.arrows.values() if arrow.active]
+    found = {kind: [arrow for arrow in active if kind in arrow.handlers] for kind in EVENTS}
+    found[ToolCalled].sort(key=lambda arrow: arrow.rewrites)  # so that the others judge the call as the model wrote it
+    return found
+
+
 async def dispatch(board: "Board", agent: Agent, event: Event, *, waiting: bool = True) -> Outcome:
     """`waiting` is false if the CLI has gone on without an answer. Text is then kept for later; the rest is void."""
-    now, status = board.services.now(), agent.status
-    if isinstance(event, (ToolFinished, PermissionAsked)) and (past := agent.past(event.call)):
-        still_clear = past.cleared and (past.called.verdict == "allow" or not agent.planning)
-        if still_clear and isinstance(event, PermissionAsked) and not event.ruled:
-            return Outcome(approve=True)
+    now, status, kind = board.services.now(), agent.status, type(event)
+    if isinstance(event, _OF_EARLIER_CALL) and (past := agent.past(event.call)):
         if past.cleared:
+            still_clear = past.called.verdict == "allow" or not agent.planning
+            if still_clear and isinstance(event, PermissionAsked) and not event.ruled:
+                return Outcome(approve=True)
             event = replace(event, call=past.called.call)
+        if isinstance(event, ToolFinished):
+            keep_result(past, event)
     track(agent, event, now)
-    if reason := _journal_line(event):
+    if reason := _JOURNAL_LINES[kind](event):
         board.services.record(Entry(now, agent.id, agent.name, "", event.handler, reason))
     if _log.isEnabledFor(logging.DEBUG):
         called = f"{event.verdict}: {event.call.summary}" if isinstance(event, ToolCalled) else ""
         _log.debug("%s %s %s", agent.name, event.handler, reason or called)
 
     outcome = Outcome()
-    if said := await _ask(agent.arrows.values(), event):
+    if (arrows := agent.audiences.get(kind)) and (said := await _ask(arrows, event)):
         await _merge(agent, event, said, outcome, waiting)
-    if agent.pending and waiting and type(event) in agent.link.carriers and _reaches_model(event, outcome):
+    if agent.pending and waiting and kind in agent.link.carriers and _reaches_model(event, outcome):
         outcome.tells = tells.deliver(board, agent, event)
-    if isinstance(event, PermissionAsked) and not outcome.approve and outcome.block is None:
+    if outcome.block is not None:
+        track_block(agent, event, status)
+    elif isinstance(event, PermissionAsked) and not outcome.approve:
         await_person(agent, event)
-    if outcome.block is not None and isinstance(event, TurnEnded):
-        agent.in_turn, agent.status, agent.sent_back = True, "working", agent.sent_back + 1
-    if outcome.block is not None and isinstance(event, Prompted) and status == "idle":
-        agent.in_turn, agent.status = False, "idle"
-    board.changed(agent, save=isinstance(event, (Started, Compacted)), redraw=agent.status != status)
+    board.changed(agent, save=kind in _NEW_CONTEXT, redraw=agent.status != status)
     return outcome
 
 
-async def _ask(among: Iterable[Arrow], event: Event) -> list[_Said]:
-    kind, name = type(event), event.handler
-    arrows = [arrow for arrow in among if kind in arrow.handlers and arrow.active]
-    # Rewriters go last, so that the others judge the call as the model wrote it.
-    in_turn = sorted(arrows, key=_REWRITES) if kind is ToolCalled else arrows
+async def _ask(arrows: list[Arrow], event: Event) -> list[_Said]:
     said: list[_Said] = []
-    for arrow in in_turn:
-        for watch in arrow.watches:
-            watch.look()
-        handler = arrow.handlers.get(kind)
-        if handler is None or arrow.resting:
+    for arrow in arrows:
+        if not arrow.active:  # it went while an earlier one was awaited
             continue
         began = time.perf_counter()
-        answer = arrow.call(name, _answer, handler, event)
+        for watch in arrow.watches:
+            watch.look(began)
+        answer = arrow.hear(event)
         if answer and iscoroutine(answer):
-            answer = await arrow.finish(name, _awaited(answer, event), guard.AWAIT_DEADLINE)
+            answer = await answer
         arrow.take_stock()
         if answer and arrow.active:
             ms = round((time.perf_counter() - began) * 1000 / len(answer), 3)  # so that the shares add up
@@ -98,18 +118,15 @@ async def _ask(among: Iterable[Arrow], event: Event) -> list[_Said]:
                 said.append(_Said(arrow, effect, ms))
                 if isinstance(effect, Rewrite) and isinstance(event, ToolCalled):
                     event = replace(event, call=replace(event.call, args={**event.call.args, **effect.changes}))
-    if len(said) > 1:  # rewrites stay in the order in which they chained; all else goes by arrow order
-        said.sort(key=lambda one: len(arrows) if isinstance(one.effect, Rewrite) else arrows.index(one.arrow))
+    if len(said) > 1:
+        said.sort(key=_place)
     return said
 
 
-def _answer(handler: Any, event: Event) -> Any:
-    answer = handler(event)
-    return answer if answer is None or answer == [] or iscoroutine(answer) else effects_of(answer, event)
-
-
-async def _awaited(answer: Any, event: Event) -> list[Effect]:
-    return effects_of(await answer, event)
+def _place(said: _Said) -> float:
+    """Rewrites stay in the order in which they chained; all else goes by arrow order."""
+    order = list(said.arrow.agent.arrows.values())
+    return math.inf if isinstance(said.effect, Rewrite) or said.arrow not in order else order.index(said.arrow)
 
 
 async def _merge(agent: Agent, event: Event, said: list[_Said], outcome: Outcome, waiting: bool) -> None:
@@ -138,7 +155,7 @@ async def _rewrite(agent: Agent, event: ToolCalled, rewrites: list[_Said], outco
     refusal = refusal or agent.link.objection(event, replace(event.call, args=args))
     if not refusal and gate.refuse_rewrite(event, approved=False) and not gate.refuse_rewrite(event, approved=True):
         asked = PermissionAsked(event.call, subagent=event.subagent)
-        answers = await _ask([arrow for arrow in agent.arrows.values() if arrow.granted], asked)
+        answers = await _ask([arrow for arrow in agent.audiences[PermissionAsked] if arrow.granted], asked)
         clear = not any(isinstance(one.effect, Block) for one in answers)
         approved = clear and any(_passes(one, asked, None) for one in answers if isinstance(one.effect, Approve))
     else:
@@ -198,25 +215,3 @@ def _keep(agent: Agent, event: Event, said: _Said, tell: Tell) -> None:
 
 def _reaches_model(event: Event, outcome: Outcome) -> bool:
     return not (isinstance(event, Prompted) and outcome.block is not None)
-
-
-def _journal_line(event: Event) -> str:
-    """What the journal keeps of an event: never a prompt, an answer or a tool's output."""
-    match event:
-        case ToolCalled() | Stepped():
-            return ""
-        case ToolFinished():
-            return f"{event.status}: {event.call.summary}"
-        case PermissionAsked():
-            return event.call.summary
-        case Prompted():
-            return f"{len(event.text)} characters{'' if event.by_person else ', not by the person'}"
-        case Started():
-            return event.source
-        case SubagentStarted():
-            return event.description or event.kind or "subagent"
-        case SubagentEnded():
-            return event.outcome
-        case TurnEnded():
-            return event.reason
-    return "the CLI exited" if event.handler == "ended" else event.handler

@@ -43,17 +43,22 @@ def inside() -> bool:
     return _entered is not None
 
 
-def call(function: Callable[..., T], *args: Any, seconds: float = DEADLINE) -> T:
+def call(function: Callable[[Any], T], argument: Any, seconds: float = DEADLINE) -> T:
     global _entered
     if _entered is not None:
-        return function(*args)
+        return function(argument)
     if wake:
         wake()
     try:
         _entered = (time.monotonic(), seconds)
-        return function(*args)
+        return function(argument)
     finally:
         _entered = None
+
+
+def run(function: Callable[..., T], *args: Any, seconds: float = DEADLINE) -> T:
+    """As `call`, for any number of arguments, which is slower."""
+    return call(lambda given: function(*given), args, seconds)
 
 
 @types.coroutine

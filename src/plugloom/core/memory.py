@@ -12,26 +12,27 @@ class Memory:
     """A dict that a plugin changes in place. Comparing its JSON finds changes at any depth."""
 
     def __init__(self, saved: bytes = b"{}") -> None:
-        self.saved = saved
-        self.touched = False
-        self.unsaved = False
-        """The store did not take `saved`."""
+        self.saved = self._stored = saved
+        self.lent = False
+        """The plugin has had the dict, and may have kept a reference to it."""
+        self._touched = False
         self._data: dict[str, Any] = orjson.loads(saved)
+        self._copy: dict[str, Any] | None = None
+        """Of small data, as saved. Against it, a change through a kept reference is quick to find."""
 
     def touch(self) -> dict[str, Any]:
-        self.touched = True
+        self._touched = self.lent = True
         return self._data
 
-    def is_as_saved(self) -> bool:
-        """A quick look, for after each handler. Where in doubt it says no, and `commit` decides."""
+    def may_have_changed(self) -> bool:
+        """A quick look, for after each handler. It misses large data that was changed through a kept reference."""
         try:
-            return len(self.saved) < SMALL and orjson.dumps(self._data) == self.saved and not self.unsaved
-        except TypeError:
-            return False
+            return self._touched or (self._data != self._copy and self._copy is not None)
+        except Exception:  # a value that is no JSON, and cannot even be compared
+            return True
 
     def commit(self) -> bool:
-        """Whether `saved` has changed. Raises TypeError, and goes back to `saved`, if the data cannot be kept."""
-        self.touched &= len(self.saved) < SMALL  # the plugin may have kept a reference; looking costs a microsecond
+        """Whether `saved` is to be stored. Raises TypeError, and goes back to `saved`, if the data cannot be kept."""
         try:
             encoded = orjson.dumps(self._data)
             if len(encoded) > MAX_BYTES:
@@ -40,5 +41,12 @@ class Memory:
             self._data.clear()
             self._data.update(orjson.loads(self.saved))
             raise TypeError(f"state and shared take JSON data only: {error}") from None
-        changed, self.saved, self.unsaved = self.unsaved or encoded != self.saved, encoded, False
+        changed, self._touched = encoded != self._stored, False
+        if changed or self._copy is None:
+            self._copy = orjson.loads(encoded) if len(encoded) < SMALL else None
+        self.saved = self._stored = encoded
         return changed
+
+    def not_stored(self) -> None:
+        """The store did not take `saved`, so the next `commit` offers it again."""
+        self._stored = b""

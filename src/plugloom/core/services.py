@@ -34,8 +34,8 @@ class Cancellable(Protocol):
 
 
 class Watch(Cancellable, Protocol):
-    def look(self) -> None:
-        """Call back now if the file has changed, so that a save just before an event counts for it."""
+    def look(self, now: float) -> None:
+        """Call back if the file has changed, so that a save just before an event counts. `now` is `perf_counter()`."""
 
 
 class Services(Protocol):

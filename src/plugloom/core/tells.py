@@ -69,6 +69,8 @@ def put_in_system_prompt(arrow: Arrow, tell: Tell, ms: float) -> None:
 
 def system_prompt(agent: Agent) -> tuple[str, str]:
     """What goes before and after the CLI's own system prompt."""
-    kept = [tell for arrow in agent.arrows.values() if arrow.active for tell in arrow.system]
+    kept = [tell for arrow in agent.arrows.values() if arrow.system and arrow.active for tell in arrow.system]
+    if not kept:
+        return "", ""
     start, end = ("\n\n".join(t.text for t in kept if t.where == where) for where in ("system_start", "system_end"))
     return start, end

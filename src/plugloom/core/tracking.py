@@ -3,7 +3,7 @@
 import secrets
 from dataclasses import replace
 
-from .agent import Agent, PastCall, Subagent
+from .agent import Agent, PastCall, Status, Subagent
 from .events import (
     Compacted,
     Ended,
@@ -21,20 +21,35 @@ from .events import (
 
 KEPT_SUBAGENTS = 200
 KEPT_RESULT = 20_000
+_OF_A_TOOL = (ToolCalled, ToolFinished)
 
 
 def track(agent: Agent, event: Event, now: float) -> None:
     if isinstance(event, ToolCalled):
         agent.recent.append(PastCall(now, event))
-    elif isinstance(event, ToolFinished) and (past := agent.past(event.call)):
-        small = len(event.text) <= KEPT_RESULT and event.call.tool == "Bash"
-        past.finished = event if small else replace(event, text=event.text[:KEPT_RESULT], data=_small(event))
-    elif isinstance(event, Ended):
-        agent.ended = now
-    if event.subagent is None:
-        _track_main(agent, event)
-    else:
+    if event.subagent is not None:
         _track_subagent(agent, event.subagent, event, now)
+    elif isinstance(event, _OF_A_TOOL):
+        _resume(agent)
+    else:
+        _track_main(agent, event, now)
+
+
+def keep_result(past: PastCall, event: ToolFinished) -> None:
+    """Without what may hold a whole file."""
+    if len(event.text) > KEPT_RESULT:
+        event = replace(event, text=event.text[:KEPT_RESULT], data=None)
+    elif event.data is not None and event.call.tool != "Bash" and event.call.path:
+        event = replace(event, data=None)
+    past.finished = event
+
+
+def track_block(agent: Agent, event: Event, before: Status) -> None:
+    """A `Block` undoes the end of a turn, or the start of one."""
+    if isinstance(event, TurnEnded):
+        agent.in_turn, agent.status, agent.sent_back = True, "working", agent.sent_back + 1
+    elif isinstance(event, Prompted) and before == "idle":
+        agent.in_turn, agent.status = False, "idle"
 
 
 def await_person(agent: Agent, event: PermissionAsked) -> None:
@@ -44,15 +59,8 @@ def await_person(agent: Agent, event: PermissionAsked) -> None:
         agent.subagents[event.subagent].status = "waiting"
 
 
-def _small(event: ToolFinished) -> object:
-    """The data, unless it may hold a whole file."""
-    return None if len(event.text) > KEPT_RESULT or event.call.path else event.data
-
-
-def _track_main(agent: Agent, event: Event) -> None:
+def _track_main(agent: Agent, event: Event, now: float) -> None:
     match event:
-        case ToolCalled() | ToolFinished():
-            _resume(agent)
         case Stepped():
             _begin_turn(agent)
             agent.step += 1
@@ -72,7 +80,7 @@ def _track_main(agent: Agent, event: Event) -> None:
         case Compacted():
             _forget(agent)
         case Ended():
-            agent.status, agent.in_turn = "ended", False
+            agent.status, agent.in_turn, agent.ended = "ended", False, now
 
 
 def _track_subagent(agent: Agent, name: str, event: Event, now: float) -> None:
@@ -112,8 +120,8 @@ def _begin_turn(agent: Agent) -> None:
 
 def _resume(agent: Agent) -> None:
     """Something moved, so work the status out afresh. A link that knows better sets it after this."""
-    running = [sub.status for sub in agent.subagents.values() if sub.ended is None] if agent.subagents else []
     if agent.status != "ended":
+        running = [sub.status for sub in agent.subagents.values() if sub.ended is None] if agent.subagents else ()
         agent.status = "waiting" if "waiting" in running else "working" if agent.in_turn or running else "idle"
 
 

@@ -60,7 +60,7 @@ class Source:
     def load(self) -> Card:
         card = Card(self.name, source=str(self.file) if self.entry is None else self.entry.value)
         try:
-            card.plugin = check(guard.call(self._find_class, seconds=guard.LOAD_DEADLINE))
+            card.plugin = check(guard.run(self._find_class, seconds=guard.LOAD_DEADLINE))
         except Refused as refusal:
             card.error = f"{self.file.name if self.file else card.source}: {refusal}"
         except BaseException as error:

@@ -42,14 +42,16 @@ class Allowance:
     """`RATE` requests a second, and five seconds' worth at once."""
 
     def __init__(self) -> None:
-        self._left, self._counted = 5.0 * RATE, time.monotonic()
+        self._spent = 0.0
 
     def take(self) -> bool:
-        now = time.monotonic()
-        self._left, self._counted = min(self._left + (now - self._counted) * RATE, 5.0 * RATE), now
-        allowed = self._left >= 1
-        self._left -= allowed
-        return allowed
+        earned = time.monotonic() * RATE
+        if self._spent < earned:
+            self._spent = earned
+        elif self._spent >= earned + 5 * RATE:
+            return False
+        self._spent += 1
+        return True
 
 
 @dataclass(eq=False)

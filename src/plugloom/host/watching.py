@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from . import notices
 
@@ -15,8 +16,16 @@ LOOK_EVERY = 0.02
 FALLBACK_POLL = 2.0
 
 _log = logging.getLogger("plugloom")
-_latest: dict[str, tuple[float, object]] = {}
-"""The last look at each path, so that the agents which watch one file share the cost."""
+
+
+class _Sighting:
+    """The last look at a path, so that the agents which watch one file share the cost."""
+
+    seen: object = None
+    time = -math.inf
+
+
+_sightings: WeakValueDictionary[str, _Sighting] = WeakValueDictionary()
 
 
 class FileWatch:
@@ -25,26 +34,25 @@ class FileWatch:
     def __init__(self, path: Path, callback: Callable[[], object], among: set["FileWatch"], every: float = 0) -> None:
         self.path, self._callback, self._among, self._every = path, callback, among, every
         self._name, self._folder, self._pattern = str(path), str(path.parent), path.name * ("*" in path.name)
-        self._seen = self._fingerprint()
+        self._seen, self._latest = self._fingerprint(), _sightings.setdefault(self._name, _Sighting())
         among.add(self)
 
-    def look(self) -> None:
-        when, seen = _latest.get(self._name, (-math.inf, None))
-        if seen != self._seen or time.monotonic() - when >= self._every:
+    def look(self, now: float) -> None:
+        if self._latest.seen is not self._seen or now - self._latest.time >= self._every:
             self.check()
 
     def check(self) -> None:
         if self not in self._among:
             return
-        seen = self._fingerprint()
-        _latest[self._name] = (time.monotonic(), seen)
-        if seen != self._seen:
-            self._seen = seen
+        latest, seen = self._latest, self._fingerprint()
+        if seen != latest.seen:
+            latest.seen = seen
+        latest.time, before, self._seen = time.perf_counter(), self._seen, latest.seen
+        if seen != before:
             self._callback()
 
     def cancel(self) -> None:
         self._among.discard(self)
-        _latest.pop(self._name, None)
 
     def folders(self) -> set[Path]:
         """Where a change would show: the nearest folders that exist, on both ends of a link."""

@@ -50,7 +50,7 @@ async def act(host: HostDep, card: str, name: str, arguments: dict[str, Any] | N
             async with asyncio.timeout(guard.AWAIT_DEADLINE if injected else None):
                 return await guard.stepwise(method(**given), guard.call)
         if injected:
-            return guard.call(lambda: method(**given))
+            return guard.run(lambda: method(**given))
         return await asyncio.to_thread(method, **given)
     except (Refused, asyncio.CancelledError):
         raise

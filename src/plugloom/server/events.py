@@ -7,7 +7,7 @@ from collections.abc import Awaitable
 from typing import Any, TypeVar
 
 import orjson
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from plugloom.core.errors import NotFound, Refused
 from plugloom.host.host import Host
@@ -35,11 +35,13 @@ async def agent_route(host: Host, scope: Scope, headers: Headers, receive: Recei
         return await reply(scope, send, 401, "No running agent has this token.")
     if scope.get("method") != "POST":
         return await reply(scope, send, 405, "Agent routes take POST.")
-    route = scope["path"][len("/agent/") :]
+    route = scope["path"].removeprefix("/agent/")
     try:
         if not seat.allowance.take():
             raise _OverLimit(429, f"The agent is over the limit of {RATE:,} requests a second.")
-        payload = _parsed(body := await _body(headers, receive))
+        first = await receive()
+        body = await _whole(first, headers, receive) if first.get("more_body") else first.get("body", b"")
+        payload = _parsed(body)
         if len(body) > LARGE:
             await asyncio.sleep(0.001)  # for the agents that the parse has held up
         work = seat.link.receive(route, payload)
@@ -80,17 +82,18 @@ async def _send(send: Send, status: int, content: bytes) -> None:
     await send({"type": "http.response.body", "body": content})
 
 
-async def _body(headers: Headers, receive: Receive) -> bytearray:
-    body, announced = bytearray(), int(headers.get(b"content-length", 0))
+async def _whole(message: Message, headers: Headers, receive: Receive) -> bytearray:
+    """A body that comes in several messages, from its first."""
+    body, announced = bytearray(message["body"]), int(headers.get(b"content-length", 0))
     while max(announced, len(body)) <= MAX_BYTES:
-        message = await receive()
-        body += message.get("body", b"")
         if not message.get("more_body"):
             return body
+        message = await receive()
+        body += message.get("body", b"")
     raise _OverLimit(413, f"It is over the limit of {MAX_BYTES >> 20} MB.")
 
 
-def _parsed(body: bytearray) -> Any:
+def _parsed(body: bytes | bytearray) -> Any:
     try:
         return orjson.loads(body or b"{}")
     except orjson.JSONDecodeError:

@@ -152,6 +152,9 @@ class Journal:
 
 
 def _masked(entry: Entry) -> Entry:
+    if not entry.card and entry.data is None:  # an event, whose kind is ours
+        reason = _safe(str(entry.reason))
+        return entry if reason == entry.reason else entry._replace(reason=reason)
     kind = clean(str(entry.kind))[:100]
     return Entry(*entry[:4], kind, _safe(str(entry.reason)), *entry[6:8], _safe(entry.data))
 

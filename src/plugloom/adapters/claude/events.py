@@ -20,6 +20,7 @@ from plugloom.core.events import (
     ToolStatus,
     TurnEnded,
     Usage,
+    Verdict,
 )
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class Decoder:
         self._failures: dict[str | None, str] = {}
         self._unended: int | None = None
         """A turn after which Claude has said that it is idle, which it may do before it says how the turn ended."""
+        self.handlers = {name.replace("_", "."): getattr(self, name) for name in vars(Decoder) if name[0] != "_"}
 
     async def hello(self, e: Json, waiting: bool) -> None:
         info = e["info"]
@@ -69,7 +71,7 @@ class Decoder:
                 sub.status = "running" if sub.status == "waiting" else sub.status
 
     async def compact(self, e: Json, waiting: bool) -> None:
-        if self._is_ours(e):
+        if self._is_ours(e.get("agentId")):
             await self._link.dispatch(Compacted(subagent=e.get("agentId")), waiting=False)
 
     async def prompt_submit(self, e: Json, waiting: bool) -> Json:
@@ -98,7 +100,7 @@ class Decoder:
         return {"block": (await self._link.dispatch(TurnEnded("answer", e.get("answer") or ""), waiting=waiting)).block}
 
     async def failure(self, e: Json, waiting: bool) -> None:
-        if self._is_ours(e):
+        if self._is_ours(e.get("agentId")):
             self._failures[e.get("agentId")] = e.get("text") or ""
 
     async def turn_complete(self, e: Json, waiting: bool) -> None:
@@ -133,55 +135,45 @@ class Decoder:
         subagent = e.get("agentId")
         if subagent in self._steps:  # tools start while the answer still streams
             await self._count_step(subagent, None)
-        if not self._is_ours(e):
+        if not self._is_ours(subagent):
             return None
-        call, verdict = self._call(e), e.get("verdict") or {}
-        self._agent.planning = e.get("mode") == "plan"
-        if verdict.get("decision") == "ask" and e.get("mode") in ("auto", "dontAsk"):
-            verdict = {}  # the mode decides in the person's place, and may refuse
-        event = ToolCalled(
-            call,
-            verdict.get("decision", "unknown"),
-            not verdict or (verdict["decision"] == "ask" and any(map(verdict.get, _EXPLICIT))),
-            Path(e["cwd"]) if e.get("cwd") else None,
-            subagent=subagent,
-        )
+        call, verdict, mode = ToolCall(e["tool"], e["input"], e["id"]), e.get("verdict"), e.get("mode")
+        self._agent.planning = mode == "plan"
+        decision: Verdict = verdict["decision"] if verdict else "unknown"
+        if decision == "ask" and mode in ("auto", "dontAsk"):
+            decision = "unknown"  # the mode decides in the person's place, and may refuse
+        ruled = any(map(e["verdict"].get, _EXPLICIT)) if decision == "ask" else decision == "unknown"
+        event = ToolCalled(call, decision, ruled, Path(e["cwd"]) if e.get("cwd") else None, subagent=subagent)
         outcome = await self._link.dispatch(event, waiting=waiting)
-        changes = {name: value for name, value in (outcome.rewrite or {}).items() if call.args.get(name) != value}
-        return {"deny": outcome.block, "changes": changes or None}
+        if outcome.rewrite is None:
+            return {"deny": outcome.block}
+        return {"changes": {name: value for name, value in outcome.rewrite.items() if call.args.get(name) != value}}
 
     async def tool_result(self, e: Json, waiting: bool) -> Json | None:
-        if not self._is_ours(e):
+        subagent, result, denial = e.get("agentId"), e.get("result"), e.get("deny")
+        if not self._is_ours(subagent):
             return None
-        text = e.get("text") or e.get("deny") or ""
-        event = ToolFinished(self._call(e), _status(e), text, e.get("result"), subagent=e.get("agentId"))
-        return {"context": (await self._link.dispatch(event, waiting=waiting and not e.get("deny"))).text}
+        status: ToolStatus = "error" if denial or e.get("isError") else "pending" if _goes_on(result) else "success"
+        call = ToolCall(e["tool"], e["input"], e["id"])
+        event = ToolFinished(call, status, e.get("text") or denial or "", result, subagent=subagent)
+        return {"context": (await self._link.dispatch(event, waiting=waiting and not denial)).text}
 
     async def permission(self, e: Json, waiting: bool) -> Json | None:
-        if not self._is_ours({"agentId": e.get("agent_id")}):
+        if not self._is_ours(e.get("agent_id")):
             return None
         checks = e["checks"]
         ruled = not checks or any(not one["checked"] or any(map(one["checked"].get, _EXPLICIT)) for one in checks)
         self._agent.planning = e.get("permission_mode") == "plan"
-        call = self._call(
-            {
-                "tool": e["tool_name"],
-                "input": e["tool_input"],
-                "id": checks[0]["id"] * (len(checks) == 1) if checks else "",
-            }
-        )
+        call = ToolCall(e["tool_name"], e["tool_input"], checks[0]["id"] if len(checks) == 1 else "")
         outcome = await self._link.dispatch(PermissionAsked(call, ruled, subagent=e.get("agent_id")), waiting=waiting)
         self._agent.planning = False  # the mode is told with this event only, and may change at any time
         if outcome.block is not None:
             return {"decision": {"behavior": "deny", "message": outcome.block}}
         return {"decision": {"behavior": "allow"}} if outcome.approve else None
 
-    def _call(self, e: Json) -> ToolCall:
-        return ToolCall(e["tool"], e["input"], e["id"])
-
-    def _is_ours(self, e: Json) -> bool:
+    def _is_ours(self, subagent: str | None) -> bool:
         """A fork's attempts at tools, and compaction, come with ids of their own, and never make a step."""
-        return e.get("agentId") is None or e["agentId"] in self._agent.subagents
+        return subagent is None or subagent in self._agent.subagents
 
     async def _count_step(self, subagent: str | None, usage: Usage | None) -> None:
         await self._link.dispatch(Stepped(usage, self._steps.pop(subagent), subagent=subagent), waiting=False)
@@ -192,9 +184,5 @@ def usage_of(usage: Json | None) -> Usage | None:
     return Usage(*(usage.get(name) or 0 for name in names)) if usage else None
 
 
-def _status(e: Json) -> ToolStatus:
-    result = e.get("result")
-    if e.get("isError") or e.get("deny"):
-        return "error"
-    later = isinstance(result, dict) and (result.get("backgroundTaskId") or result.get("status") == "async_launched")
-    return "pending" if later else "success"
+def _goes_on(result: object) -> bool:
+    return isinstance(result, dict) and bool(result.get("backgroundTaskId") or result.get("status") == "async_launched")

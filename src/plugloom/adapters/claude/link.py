@@ -2,13 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from typing import Any
 
 from plugloom.adapters.base import Adapter, Json, Launch
 from plugloom.adapters.common.bridge import BridgeLink
-from plugloom.core import surface, tells
+from plugloom.core import awaiting, surface, tells
 from plugloom.core.agent import Agent
 from plugloom.core.board import Board
 from plugloom.core.capabilities import Capability, Support
@@ -32,6 +32,7 @@ _NAMES = {
     ToolFinished: "tool.result",
     TurnEnded: "stop",
 }
+_FREQUENT = {"tool.call", "tool.result", "step.start", "step.end"}
 _ON_SCREEN = (Capability.DRAW, Capability.TOAST, Capability.FILL)
 
 
@@ -50,27 +51,20 @@ class ModLink(BridgeLink):
         self._made = time.monotonic()
         self.output_limit = self._settings.current().output_limit
 
-    async def receive(self, route: str, body: Any) -> Any:
+    def receive(self, route: str, body: Any) -> Coroutine[Any, Any, Any]:
         if route not in ("events", "poll") or body["from"] == self._processes.current:
-            return await super().receive(route, body)
-        if not self._processes.admit(body):
-            return await self._processes.stand_by(route, body)
-        self._last_number, self._interactive = 0, body["interactive"]
-        self.board.rewire(self.agent)
-        self.refresh()
-        self._news.set()  # ends the poll of the process before it
-        greeted = any(event["name"] == "hello" for event in body["events"])
-        return await super().receive(route, body | {"hold": 0}) | {"greet": not greeted}
+            return super().receive(route, body)
+        return self._from_another_process(route, body)
 
     async def decode(self, event: Json, waiting: bool) -> Any:
         if event["number"] <= self._last_number:  # it was sent again, after the mod gave up waiting
             return None
         self._last_number, name = event["number"], event["name"]
-        if handler := getattr(self._decoder, name.replace(".", "_"), None):
+        if handler := self._decoder.handlers.get(name):
             answer = await handler(event, waiting)
-            if self._decoder.status and name != "permission":
-                self.set_status(self._decoder.status)
-            if not name.startswith(("tool.", "step.")):
+            if (status := self._decoder.status) and status != self.agent.status and name != "permission":
+                self.set_status(status)
+            if name not in _FREQUENT:
                 self.refresh()
             return answer
         answer = await self._from_screen(name, event)
@@ -79,16 +73,16 @@ class ModLink(BridgeLink):
         return answer
 
     def state(self) -> Json:
-        agent = self.agent
+        agent, waits = self.agent, awaiting.of(self.agent)
         start, end = tells.system_prompt(agent)
         self._system_changed |= bool(start or end)
         state: Json = {
             "agent": agent.id,
             "arrows": bool(agent.arrows),
             "busy": agent.status in ("working", "waiting") or agent.in_turn,
-            "waits": sorted(_NAMES[event] for event in self.board.awaited(agent) if event in _NAMES),
-            "programs": self.board.awaited_programs(agent),
-            "judged": self.board.awaited_programs(agent, to_rewrite=True),
+            "waits": [name for event, name in _NAMES.items() if event in waits.events],
+            "programs": waits.programs,
+            "judged": waits.programs_to_rewrite,
             "system": {"start": start, "end": end, "isFresh": self.launch.notes.get("fresh_prompt")}
             if self._system_changed
             else {},
@@ -173,6 +167,16 @@ class ModLink(BridgeLink):
         if private != self.agent.private:
             self.agent.private = private
             self.board.rewire(self.agent)
+
+    async def _from_another_process(self, route: str, body: Json) -> Any:
+        if not self._processes.admit(body):
+            return await self._processes.stand_by(route, body)
+        self._last_number, self._interactive = 0, body["interactive"]
+        self.board.rewire(self.agent)
+        self.refresh()
+        self._news.set()  # ends the poll of the process before it
+        greeted = any(event["name"] == "hello" for event in body["events"])
+        return await super().receive(route, body | {"hold": 0}) | {"greet": not greeted}
 
     async def _from_screen(self, name: str, event: Json) -> Json | None:
         match name:

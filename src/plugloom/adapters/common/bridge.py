@@ -68,10 +68,17 @@ class BridgeLink(AgentLink):
         events, answer = body["events"], None
         waiting = bool(body.get("wait")) and time.time() < body.get("until", math.inf)
         for event in events:
-            answer = await self._take(event, waiting and event is events[-1])
+            name, answer = event.get("name"), None
+            try:
+                if name == "result":
+                    self._take_result(event)
+                else:
+                    answer = await self.decode(event, waiting and event is events[-1])
+            except (LookupError, TypeError, ValueError, AttributeError):  # one odd event must not cost the batch
+                _log.exception("%s: the event %r could not be read", self.agent.name, name)
         if self.agent.pending:  # the bridge must know to wait on whatever can carry it
             self.refresh()
-        return {"answer": answer, **self._update(body.get("seen"))}
+        return self._with_news({"answer": answer}, body.get("seen"))
 
     def refresh(self) -> None:
         state = self.state()
@@ -111,18 +118,12 @@ class BridgeLink(AgentLink):
             if not result.done():
                 result.set_exception(Unavailable(f"{self.adapter.title} has exited."))
 
-    async def _take(self, event: Json, waiting: bool) -> Any:
-        if event.get("name") != "result":
-            try:
-                return await self.decode(event, waiting)
-            except (LookupError, TypeError, ValueError, AttributeError):  # one odd event must not cost the batch
-                _log.exception("%s: the event %r could not be read", self.agent.name, event.get("name"))
-        elif (result := self._results.get(event.get("id", 0))) and not result.done():
+    def _take_result(self, event: Json) -> None:
+        if (result := self._results.get(event.get("id", 0))) and not result.done():
             if "error" in event:
                 result.set_exception(Unavailable(str(event["error"])))
             else:
                 result.set_result(event.get("value"))
-        return None
 
     async def _poll(self, seen: int | None, seconds: float) -> Json:
         self._seen = seen or 0
@@ -137,10 +138,11 @@ class BridgeLink(AgentLink):
                 finally:
                     self.polls -= 1
                     self.heard = time.monotonic()
-        return self._update(seen)
+        return self._with_news({}, seen)
 
-    def _update(self, seen: int | None) -> Json:
-        update: Json = {} if seen == self._version else {"state": self._state, "version": self._version}
+    def _with_news(self, reply: Json, seen: int | None) -> Json:
+        if seen != self._version:
+            reply["state"], reply["version"] = self._state, self._version
         if self._ops:
-            update["ops"], self._ops = self._ops, []
-        return update
+            reply["ops"], self._ops = self._ops, []
+        return reply

@@ -106,7 +106,7 @@ def listed_name(card: str, name: str) -> str:
 
 def plain_call(call: ToolCall) -> ToolCall:
     """A call to the gateway as `mcp__<card>__<tool>`, whatever the CLI's spelling. Any other comes back as it is."""
-    found = _CALLED.fullmatch(call.tool) if SERVER in call.tool else None
+    found = _CALLED.fullmatch(call.tool)
     if found is None:
         return call
     name, args = found["name"], call.args
