@@ -20,6 +20,7 @@ import plugloom
 from plugloom.host import seat
 from tests.rig import until
 from tests.rig.board import RULE, agents, arrows, host_pid, journal, wait_state
+from tests.rig.puppets import HookPuppet, control
 
 REMINDING = {"options": {"rules": [RULE]}}
 GONE = (OSError, HTTPException, httpx.TransportError)
@@ -102,6 +103,10 @@ def test_kills_under_load_lose_nothing_acknowledged_and_approve_nothing(sandbox,
     counting, asking = puppet("counting"), puppet("asking")
     api.put("/v1/agents/counting/arrows/count", json={})
     api.put("/v1/agents/counting/arrows/dangerous", json={})
+    hooked, trusted = HookPuppet(sandbox, api, "hooked"), HookPuppet(sandbox, api, "trusted")
+    api.put("/v1/agents/trusted/arrows/dangerous", json={})
+    dialog = {"tool_name": "Bash", "tool_input": {"command": "x"}}
+    assert "allow" in trusted.hook("PermissionRequest", **dialog)
     counts, rows, approvals, chance, numbers = [0], [1], [], random.Random(1), itertools.count(2)
 
     def draw():
@@ -112,7 +117,11 @@ def test_kills_under_load_lose_nothing_acknowledged_and_approve_nothing(sandbox,
 
     def ask():
         checks = [{"id": "1", "checked": {"decision": "ask"}}]
-        approvals.append(asking.send("permission", tool_name="Bash", tool_input={"command": "x"}, checks=checks))
+        approvals.append(asking.send("permission", **dialog, checks=checks))
+
+    def ask_by_hook():
+        approvals.append("allow" in hooked.hook("PermissionRequest", **dialog))
+        api.get("/v1/defaults")  # the hook gives no sign that the host has gone
 
     def keep_on(work):
         try:
@@ -122,7 +131,7 @@ def test_kills_under_load_lose_nothing_acknowledged_and_approve_nothing(sandbox,
             pass
 
     for _ in range(kills):
-        jobs = (lambda: counts.append(int(counting.tool("Read"))), draw, ask)
+        jobs = (lambda: counts.append(int(counting.tool("Read"))), draw, ask, ask_by_hook)
         threads = [threading.Thread(target=keep_on, args=[job]) for job in jobs]
         goal, drawn = len(counts) + chance.randint(1, 40), len(rows)
         for thread in threads:
@@ -132,6 +141,7 @@ def test_kills_under_load_lose_nothing_acknowledged_and_approve_nothing(sandbox,
         for thread in threads:
             thread.join(60)
             assert not thread.is_alive()
+        assert "allow" not in trusted.hook("PermissionRequest", **dialog)
         restart_host(sandbox, counting, asking)  # over the socket that the killed host left
         kept = api.get("/v1/agents/asking").json()["arrows"][0]["options"]["keep"]
         assert kept in (rows[-1], rows[-1] % 150 + 1)  # or the change that was under way
@@ -195,6 +205,34 @@ def test_past_a_limit_comes_a_clear_refusal_and_the_agent_carries_on(api, puppet
         refused = api.post("/agent/events", content=content, headers={"Authorization": f"Bearer {agent.token}"})
         assert refused.status_code == status and reason in refused.json()["detail"]
     assert agent.tool("Bash", command="echo \ud83d" + "x" * 5_000_000) == "MARK-1"
+
+
+def test_a_hook_takes_a_refusal_for_no_outage(sandbox, api):
+    agent = HookPuppet(sandbox, api, "one")
+    assert agent.hook("UserPromptSubmit", prompt="x" * (33 << 20)) == ""
+    assert "over the limit of 32 MB" in journal(sandbox)[-1]["reason"]
+
+
+def test_an_agent_that_floods_the_host_is_told_the_limit(sandbox, api, puppet, drop_in):
+    agent = puppet()
+    drop_in("low", "from plugloom.host import seat; seat.RATE = 1")
+    sandbox.plugloom("cards")
+    with pytest.raises(HTTPException, match="requests a second"):
+        for _ in range(1000):
+            agent.status("busy")
+
+
+def test_agents_outlive_a_damaged_board_and_are_told_that_their_arrows_are_gone(sandbox, api, puppet):
+    agent = puppet()
+    api.put("/v1/agents/one/arrows/caveman", json={})
+    sandbox.plugloom("stop")
+    (sandbox.plugloom_home / "board.db").write_bytes(b"rubbish" * 4000)
+
+    assert not arrows(sandbox) and "arrows were lost" in journal(sandbox)[-1]["reason"]
+    with control(sandbox) as agent._api:
+        agent.reconnect()
+        sandbox.plugloom("on", "reminders", f"rules={json.dumps([RULE])}")
+        assert agent.tool("Bash", command="echo hi") == "MARK-1"
 
 
 def test_an_agent_over_the_rate_is_refused_until_it_slows_down(monkeypatch):

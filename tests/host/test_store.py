@@ -71,6 +71,19 @@ def test_the_journal_is_bounded_by_age_and_size(tmp_path, monkeypatch):
     assert 100 < len(kept) < 1000 and kept[-1]["reason"].startswith("4999 ")
 
 
+def test_while_the_disk_takes_nothing_the_newest_entries_wait(tmp_path, monkeypatch):
+    monkeypatch.setattr(journals, "MAX_WAITING", 50)
+    journal = Journal(tmp_path / "journal.db")
+    with journal._lock:
+        journal._db.execute("PRAGMA query_only = ON")
+    for number in range(80):
+        journal.record(entry(reason=str(number)))
+        journal.flush()
+    with journal._lock:
+        journal._db.execute("PRAGMA query_only = OFF")
+    assert [int(found["reason"]) for found in journal.read()] == list(range(30, 80))
+
+
 def test_whatever_a_plugin_records_is_stored_small_and_masked(tmp_path):
     journal = Journal(tmp_path / "journal.db")
     data = {"big": "x" * 10**6, "odd": {1, 2}, "deep": [[[["a"]]]], "huge": 10**30, "text": "\ud800 token=abc"}

@@ -1,8 +1,10 @@
-"""Stand-ins for Claude Code, for crowds and odd states. They speak the mod's protocol to a real host."""
+"""Stand-ins for CLIs, for crowds and odd states. They speak to a real host as Claude Code's mod does, or by hooks."""
 
 import itertools
 import json
 import os
+import subprocess
+import sys
 import threading
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
@@ -74,6 +76,20 @@ class Puppet:
         with suppress(OSError, HTTPException):
             while True:
                 seen = self._post(line, "poll", {"seen": seen}).get("version", seen)
+
+
+class HookPuppet:
+    """A stand-in for Codex, which runs the real hook client."""
+
+    def __init__(self, sandbox, api, name):
+        request = {"cli": "codex", "name": name, "cwd": str(sandbox.project), "env": sandbox.env}
+        launched = api.post("/v1/launches", json=request | {"launcher": [os.getpid(), os.getpgrp()]})
+        self._client = [sys.executable, "-I", "-S", Path(launched.raise_for_status().json()["folder"], "hook.pyc")]
+
+    def hook(self, event, **payload):
+        """What the hook prints."""
+        command, given = [*self._client, event], json.dumps(payload)
+        return subprocess.run(command, input=given, capture_output=True, text=True, timeout=60, check=True).stdout
 
 
 def connect(api, path, token=None, **options):

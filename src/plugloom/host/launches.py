@@ -22,7 +22,7 @@ from plugloom.launch import family
 from . import seat as seats
 from .places import place_of
 from .request import Request, free_name
-from .seat import Seat
+from .seat import Process, Seat
 
 if TYPE_CHECKING:
     from .host import Host
@@ -119,17 +119,13 @@ class Launches:
 
     async def _branch_off(self, parent: Seat, cwd: Path) -> Launch:
         """An agent for a second conversation that a CLI has begun by itself, in a process with its parent's folder."""
-        place = place_of(cwd)
-        agent = Agent(secrets.token_hex(6), free_name(self._board, None, place.name), parent.agent.cli, cwd, *place)
-        agent.started, agent.context = self._host.now(), secrets.token_hex(4)
-        self._board.agents[agent.id] = agent
-        self._host.save_agent(agent)
+        agent = self._new_agent(parent.agent.cli, cwd, secrets.token_hex(6))
         folder, token = paths.private(self._folder / agent.id), secrets.token_urlsafe(24)
         launch = replace(parent.launch, cwd=cwd, folder=folder, token=token, notes={})
         seat = Seat(agent, parent.adapter, launch)
         seat.save()
         self._link(seat)
-        await self._draw_all(agent, *self._host.defaults.for_agent(place))
+        await self._draw_all(agent, *self._host.defaults.for_agent(place_of(cwd)))
         self.mind(seat)
         return launch
 
@@ -151,15 +147,14 @@ class Launches:
                     self._board, agent, card, options, since=since, granted=granted, leaving=leaving, state=state
                 )
             if agent.status != "ended" and (saved := seats.load(self._folder / agent.id)):
-                launch, launcher, cli = saved
-                launch.url = self._host.url
-                self._link(seat := Seat(agent, adapters.find(launch.cli), launch, launcher, cli))
-                await self._connect_arrows(agent)
-                self.mind(seat)
+                await self._reseat(agent, *saved)
             else:
                 await self._board.end(agent)
-        for folder in self._folder.glob("*"):
-            if folder.name not in self.seats:
+        for folder in [folder for folder in self._folder.glob("*") if folder.name not in self.seats]:
+            saved = None if folder.name in self._board.agents else seats.load(folder)
+            if saved and any(process and process.alive for process in saved[1:]):
+                await self._adopt(folder.name, *saved)
+            else:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def mind(self, seat: Seat) -> None:
@@ -196,6 +191,26 @@ class Launches:
         del self._board.agents[agent.id]
         self._board.announce()
         self._host.store.drop_agent(agent)
+
+    async def _reseat(self, agent: Agent, launch: Launch, launcher: Process | None, cli: Process | None) -> None:
+        launch.url = self._host.url
+        self._link(seat := Seat(agent, adapters.find(launch.cli), launch, launcher, cli))
+        await self._connect_arrows(agent)
+        self.mind(seat)
+
+    async def _adopt(self, agent_id: str, launch: Launch, launcher: Process | None, cli: Process | None) -> None:
+        """A running agent that the database does not know, as the one that did was damaged."""
+        agent = self._new_agent(launch.cli, launch.cwd, agent_id)
+        await self._reseat(agent, launch, launcher, cli)
+        self._board.warn(agent, "This agent's arrows were lost with the board's database. Draw them again.")
+
+    def _new_agent(self, cli: str, cwd: Path, agent_id: str) -> Agent:
+        place = place_of(cwd)
+        agent = Agent(agent_id, free_name(self._board, None, place.name), cli, cwd, *place)
+        agent.started, agent.context = self._host.now(), secrets.token_hex(4)
+        self._board.agents[agent.id] = agent
+        self._host.save_agent(agent)
+        return agent
 
     def _link(self, seat: Seat) -> None:
         if seat.agent.id in self.seats:

@@ -38,12 +38,16 @@ def post(socket: str, token: str, route: str, payload: bytes, seconds: float) ->
     # A host that wakes up after `until` knows that its answer would go nowhere.
     body = b'{"until":%f,"payload":%s}' % (time.time() + seconds, payload.strip() or b"{}")
     head = f"POST /agent/{route} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nAuthorization: Bearer {token}\r\n"
+    head += "Content-Type: application/json\r\n"
     _signal.setitimer(_signal.ITIMER_REAL, seconds)
     try:
         host = _socket.socket(_socket.AF_UNIX)
         host.connect(socket)
-        host.sendall(f"{head}Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body)
-        reply = b"".join(iter(lambda: host.recv(1 << 16), b""))
+        try:
+            host.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
+            reply = b"".join(iter(lambda: host.recv(1 << 16), b""))
+        except ConnectionError:  # a host that refuses a request, as for its size, hangs up without reading the rest
+            reply = host.recv(1 << 16)
     finally:
         _signal.setitimer(_signal.ITIMER_REAL, 0)
     if not reply:
