@@ -55,6 +55,24 @@ def test_it_approves_nothing_after_a_sleep_that_held_its_timer_back():
     assert not approves(agent)
 
 
+def test_a_clock_that_is_set_back_adds_no_time_even_across_a_restart():
+    agent = Harness(Dangerous)
+    agent.advance(3000)
+    agent.services.now = lambda: agent.services.time - 86400
+    agent.reload()
+    agent.advance(590)
+    assert approves(agent)
+    agent.advance(10)
+    assert not approves(agent)
+
+
+def test_drawing_it_again_gives_the_whole_time_again():
+    agent = Harness(Dangerous, {"for": "90s"})
+    agent.on(Dangerous, {"for": "1h"}).advance(3000)
+    agent.on(Dangerous, {"for": "1h"}).advance(3590)
+    assert approves(agent)
+
+
 def test_always_lasts_until_the_button_is_pressed():
     agent = Harness(Dangerous, {"for": "always"})
     agent.advance(30 * 86400)

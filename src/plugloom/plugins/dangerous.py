@@ -59,7 +59,9 @@ class Dangerous(Plugin):
         span = _seconds(self.options.span)
         self._ends = self.since + span
         if span < math.inf:
-            self._mind_the_time(span)
+            if self.state.get("drawn") != [self.since, span]:
+                self.state.update(drawn=[self.since, span], left=span)
+            self._mind_the_time(self.state["left"])
 
     def permission_asked(self, event: PermissionAsked) -> Approve | None:
         return Approve("dangerous mode") if self.now() < self._ends else None
@@ -97,6 +99,7 @@ class Dangerous(Plugin):
         """`at_most` is what the timers have left, so that a clock that is set back adds nothing."""
         self._ends = min(self._ends, self.now() + at_most)
         if (left := self._ends - self.now()) > 0:
+            self.state["left"] = left  # for the next host
             pause = min(left, _LOOK_AT_CLOCK)
             self.after(pause, lambda: self._mind_the_time(left - pause))
         else:
