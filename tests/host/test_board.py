@@ -143,9 +143,26 @@ def test_the_shell_completes_agents_cards_and_options(sandbox, puppet):
     puppet("shop")
     assert offers("plugloom on cav") == ["caveman"]
     assert offers("plugloom on caveman sh") == offers("plugloom restart s") == ["shop"]
-    assert offers("plugloom on caveman shop lev") == ["level="]
+    assert offers("plugloom on caveman shop lev")[:2] == ["level=lite", "level=full"]
     assert offers("plugloom on caveman level=l") == ["level=lite"]
     assert "claude" in offers("plugloom cl")
+
+
+def test_bash_completes_an_option_and_then_its_value(sandbox, terminal):
+    sandbox.run(["bash", "-c", "plugloom --install-completion && true"], check=True)
+    shell = terminal(["bash", "-i"], size=(120, 20))
+    shell.submit("PS1='ready> '")
+    for typed, line in [
+        ("cav", "caveman"),
+        ("lev", "level="),
+        ("u", "level=ultra"),
+        ("bu", "="),
+        ("t", "builtin=true"),
+    ]:
+        shell.type("plugloom on cav" if typed == "cav" else typed)
+        shell.press("Tab")
+        shell.wait(lambda screen, line=line: screen.rstrip().endswith(line))
+    assert shell.screen().splitlines()[-1].rstrip() == "ready> plugloom on caveman level=ultra builtin=true"
 
 
 def test_options_that_name_something_undefined_break_only_their_card(sandbox, puppet, drop_in):

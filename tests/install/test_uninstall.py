@@ -88,6 +88,21 @@ def test_a_folder_that_is_only_pointed_at_keeps_all_else(sandbox):
     assert not os.path.exists(os.path.dirname(socket))
 
 
+def test_a_second_home_leaves_what_the_usual_one_needs(sandbox, vault):
+    second = sandbox.env.pop("PLUGLOOM_HOME")
+    sandbox.plugloom("mcp", "add", "docs", "--env", "DOCS_TOKEN=dummy", "--", "true")
+    sandbox.plugloom("ls")
+    sandbox.run(["bash", "-c", "plugloom --install-completion && true"], check=True)
+    usual = contents(vault)
+    sandbox.env["PLUGLOOM_HOME"] = second
+    for name in ("docs", "wiki"):
+        sandbox.plugloom("mcp", "add", name, "--env", "DOCS_TOKEN=dummy", "--", "true")
+
+    assert "“mcp/docs” (in use without PLUGLOOM_HOME too)" in sandbox.plugloom("uninstall", "--yes")
+    assert contents(vault) == usual and not contents(sandbox.plugloom_home)
+    assert (sandbox.home / ".bash_completions/plugloom.sh").exists()
+
+
 def test_it_waits_for_running_agents_and_names_a_key_that_it_cannot_reach(sandbox, vault):
     sandbox.plugloom("mcp", "add", "docs", "--env", "DOCS_TOKEN=dummy", "--", "true")
     agent = sandbox.start(["plugloom", "run", "sh", "-c", "echo up; cat"], stdin=PIPE)

@@ -3,7 +3,6 @@
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, Any
 
 import typer
@@ -35,8 +34,6 @@ class _Lazy(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name in _PLACES:
             heading, name = _PLACES[cmd_name]
-            if not find_spec(f"{__package__}.{name}"):
-                return None
             module = import_module(f"{__package__}.{name}")
             return _as_command(getattr(module, "app", None) or getattr(module, cmd_name), cmd_name, heading)
         return _of_plugin(cmd_name)

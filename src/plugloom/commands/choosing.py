@@ -55,14 +55,23 @@ def agents_and_options(ctx: typer.Context, incomplete: str) -> list[str]:
     fields: Json = next(
         (card["schema"]["properties"] for card in _cards() if card["name"] == ctx.params.get("card")), {}
     )
+    words = list(ctx.params.get("words") or ())
+    if incomplete == "=" and words:  # bash ends a word at "=", and replaces only what follows it
+        return _values(fields.get(words[-1], {}))
+    if words[-1:] == ["="] and len(words) > 1:
+        return [value for value in _values(fields.get(words[-2], {})) if value.startswith(incomplete)]
     name, equals, _ = incomplete.partition("=")
-    if equals:
-        field = fields.get(name, {})
-        values = ["true", "false"] if field.get("type") == "boolean" else field.get("items", field).get("enum", [])
-        offers = [f"{name}={value}" for value in values]
-    else:
-        offers = [*([] if ctx.params.get("words") else agent_names("")), *(f"{option}=" for option in fields)]
+    offers = [f"{name}="] if equals else [*([] if words else agent_names("")), *(f"{option}=" for option in fields)]
+    offers = [offer for offer in offers if offer.startswith(name)]
+    if len(offers) == 1 and offers[0].endswith("="):  # after a sole offer, a shell would put a space
+        offers = [offers[0] + value for value in _values(fields.get(offers[0][:-1], {})) or ("", "…")]
     return [offer for offer in offers if offer.startswith(incomplete)]
+
+
+def _values(field: Json) -> list[str]:
+    return (
+        ["true", "false"] if field.get("type") == "boolean" else [*map(str, field.get("items", field).get("enum", []))]
+    )
 
 
 def _cards() -> list[Json]:

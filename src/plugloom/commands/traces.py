@@ -44,15 +44,22 @@ class Traces:
     """In the keyring."""
     lines: dict[Path, bytes]
     """What `--install-completion` added to a shell's start-up file."""
-    kept: dict[Path, str]
-    """With the reason."""
+    kept: dict[Path | str, str]
+    """Files and keyring entries, with the reason."""
 
 
 def find(*, everything: bool) -> Traces:
-    found = Traces([], [], dict(_completion_line()), {})
+    found = Traces([], [], {}, {})
     _add_saved(found)
     found.files += _state()
-    found.files += [file for name in _COMPLETIONS if (file := Path.home() / name).exists()]
+    completions = [file for name in _COMPLETIONS if (file := Path.home() / name).exists()]
+    if usual := _of_usual_home():
+        shared = [account for account in found.accounts if account in usual.accounts]
+        found.accounts = [account for account in found.accounts if account not in shared]
+        found.kept |= dict.fromkeys([*completions, *shared], "in use without PLUGLOOM_HOME too")
+    else:
+        found.files += completions
+        found.lines |= dict(_completion_line())
     for file in _matching(paths.config_dir(), *_WRITTEN):
         if everything:
             found.files.append(file)
@@ -71,6 +78,20 @@ def folders() -> list[Path]:
     ours = [paths.socket_file().parent, *(paths.state_dir() / name for name in inner)]
     ours += [paths.plugins_dir() / "tests", paths.plugins_dir()]
     return ours if _moved() else [*ours, paths.state_dir(), paths.config_dir()]
+
+
+def _of_usual_home() -> Traces | None:
+    """What is saved without `PLUGLOOM_HOME`, if that is set and both are in use. They share a keyring and a shell."""
+    if not _moved():
+        return None
+    here, moved = paths.state_dir(), os.environ.pop("PLUGLOOM_HOME")
+    try:
+        if paths.state_dir() == here or not (paths.run_dir() / "host.pid").exists():
+            return None
+        _add_saved(usual := Traces([], [], {}, {}))
+        return usual
+    finally:
+        os.environ["PLUGLOOM_HOME"] = moved
 
 
 def _state() -> list[Path]:

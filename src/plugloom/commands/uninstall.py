@@ -61,7 +61,7 @@ def _list(found: "Traces") -> bool:
     going = [
         *([f"the host, process {pid}"] if (pid := host_pid()) else []),
         *map(_shown, found.files),
-        *(f"the keyring entry “{account}”" for account in found.accounts),
+        *map(_shown, found.accounts),
         *(f"the line for completion in {_shown(file)}" for file in found.lines),
     ]
     _section("To remove:", going)
@@ -128,5 +128,7 @@ def _section(heading: str, lines: list[str]) -> None:
         say(styled(heading, "bold"), *(f"\n  {line}" for line in lines))
 
 
-def _shown(path: Path) -> str:
-    return f"~/{path.relative_to(Path.home())}" if Path.home() in path.parents else str(path)
+def _shown(trace: Path | str) -> str:
+    if isinstance(trace, str):
+        return f"the keyring entry “{trace}”"
+    return f"~/{trace.relative_to(Path.home())}" if Path.home() in trace.parents else str(trace)
