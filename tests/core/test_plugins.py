@@ -18,6 +18,7 @@ from plugloom import (
     Policy,
     Refused,
     Started,
+    Stepped,
     SubagentEnded,
     SubagentStarted,
     Tell,
@@ -121,6 +122,38 @@ def test_a_wrong_option_is_named_and_changes_nothing(options, error):
 def test_events_limits_what_reaches_the_plugin(events):
     agent = Harness(Settings, {"events": events})
     assert (agent.prompt().tells, agent.tool("Read").tells) == (["prompted"], [])
+
+
+class Keeping(Plugin):
+    def connected(self):
+        self.words = self.shared.setdefault("words", [])
+
+    def prompted(self, event):
+        self.words.append(event.text)
+
+
+def test_a_change_through_a_kept_reference_is_saved_at_once_if_small_and_soon_if_large():
+    agent = Harness(Keeping)
+    agent.prompt("small")
+    assert b"small" in agent.services.load_shared("keeping")
+    for word, then in [("soon", lambda: agent.advance(2)), ("last", agent.off)]:
+        agent.prompt("x" * 5000)
+        agent.prompt(word)
+        then()
+        assert word.encode() in agent.services.load_shared("keeping")
+
+
+def test_what_the_store_refused_is_offered_again_after_the_next_handler(monkeypatch):
+    def refuse(*_):
+        raise Refused("The disk is full.")
+
+    agent = Harness(type("Keeping", (Keeping,), {"stepped": lambda self, event: None}))
+    with monkeypatch.context() as full:
+        full.setattr(agent.services, "save_shared", refuse)
+        agent.prompt("tea")
+    assert b"tea" not in agent.services.load_shared("keeping")
+    agent.send(Stepped())
+    assert b"tea" in agent.services.load_shared("keeping")
 
 
 def test_state_outlives_a_reload_and_shared_is_one_for_all_arrows():

@@ -150,7 +150,7 @@ class AgentLink(Link):
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
         self.adapter, self.board, self.agent, self.launch = adapter, board, agent, launch
 
-    def receive(self, route: str, body: Any) -> Awaitable[Any]:
+    async def receive(self, route: str, body: Any) -> Any:
         """Answer `POST /agent/<route>`. None gives an empty 200, bytes go as they are, and all else goes as JSON."""
         raise NotFound(f"There is no route {route!r} for {self.adapter.title}.")
 

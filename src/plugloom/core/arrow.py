@@ -74,6 +74,7 @@ class Arrow:
     async def disconnect(self, why: Why) -> None:
         if self.plugin is not None:
             await self.run("disconnected", self.plugin.disconnected, why)
+            self.save()
         self._drop()
 
     def call(self, name: str, function: Callable[..., Any], *args: Any, seconds: float = guard.DEADLINE) -> Any:

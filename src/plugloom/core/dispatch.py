@@ -38,18 +38,18 @@ MAX_SENT_BACK = 5
 
 _OF_EARLIER_CALL = (ToolFinished, PermissionAsked)
 _NEW_CONTEXT = (Started, Compacted)
-_JOURNAL_LINES: dict[type[Event], Callable[[Any], str]] = {
-    Started: lambda event: event.source,
-    Prompted: lambda event: f"{len(event.text)} characters{'' if event.by_person else ', not by the person'}",
-    Stepped: lambda event: "",
-    ToolCalled: lambda event: "",
-    PermissionAsked: lambda event: event.call.summary,
-    ToolFinished: lambda event: f"{event.status}: {event.call.summary}",
-    SubagentStarted: lambda event: event.description or event.kind or "subagent",
-    SubagentEnded: lambda event: event.outcome,
-    Compacted: lambda event: event.handler,
-    TurnEnded: lambda event: event.reason,
-    Ended: lambda event: "the CLI exited",
+_JOURNAL_LINES: dict[str, Callable[[Any], str]] = {
+    Started.handler: lambda event: event.source,
+    Prompted.handler: lambda event: f"{len(event.text)} characters{'' if event.by_person else ', not by the person'}",
+    Stepped.handler: lambda event: "",
+    ToolCalled.handler: lambda event: "",
+    PermissionAsked.handler: lambda event: event.call.summary,
+    ToolFinished.handler: lambda event: f"{event.status}: {event.call.summary}",
+    SubagentStarted.handler: lambda event: event.description or event.kind or "subagent",
+    SubagentEnded.handler: lambda event: event.outcome,
+    Compacted.handler: lambda event: event.handler,
+    TurnEnded.handler: lambda event: event.reason,
+    Ended.handler: lambda event: "the CLI exited",
 }
 """What the journal keeps of an event, if anything: never a prompt, an answer or a tool's output."""
 
@@ -81,7 +81,7 @@ async def dispatch(board: "Board", agent: Agent, event: Event, *, waiting: bool 
         if isinstance(event, ToolFinished):
             keep_result(past, event)
     track(agent, event, now)
-    if reason := _JOURNAL_LINES[kind](event):
+    if reason := _JOURNAL_LINES[event.handler](event):
         board.services.record(Entry(now, agent.id, agent.name, "", event.handler, reason))
     if _log.isEnabledFor(logging.DEBUG):
         called = f"{event.verdict}: {event.call.summary}" if isinstance(event, ToolCalled) else ""
@@ -107,7 +107,8 @@ async def _ask(arrows: list[Arrow], event: Event) -> list[_Said]:
             continue
         began = time.perf_counter()
         for watch in arrow.watches:
-            watch.look(began)
+            if watch.look(began):
+                began = time.perf_counter()  # the look is no cost of this event's effects
         answer = arrow.hear(event)
         if answer and iscoroutine(answer):
             answer = await answer

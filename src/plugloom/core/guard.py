@@ -1,6 +1,6 @@
 """Run plugin code on the host's own thread, under a deadline.
 
-A thread or a process for each plugin costs two thirds of the host's throughput. An alarm that ticks while plugins
+A thread or a process for each plugin would cost most of the host's throughput. An alarm that ticks while plugins
 are at work costs nothing for each call, and interrupts all that Python can. For the rest there is the host's watchdog.
 """
 

@@ -25,7 +25,7 @@ class Memory:
         return self._data
 
     def may_have_changed(self) -> bool:
-        """A quick look, for after each handler. It misses large data that was changed through a kept reference."""
+        """A quick look, for after each handler. Through a kept reference it sees only small data, and only by `==`."""
         try:
             return self._touched or (self._data != self._copy and self._copy is not None)
         except Exception:  # a value that is no JSON, and cannot even be compared
@@ -49,4 +49,4 @@ class Memory:
 
     def not_stored(self) -> None:
         """The store did not take `saved`, so the next `commit` offers it again."""
-        self._stored = b""
+        self._stored, self._touched = b"", True

@@ -34,8 +34,11 @@ class Cancellable(Protocol):
 
 
 class Watch(Cancellable, Protocol):
-    def look(self, now: float) -> None:
-        """Call back if the file has changed, so that a save just before an event counts. `now` is `perf_counter()`."""
+    def look(self, now: float) -> bool:
+        """Call back if the file has changed, so that a save just before an event counts for it.
+
+        False if the last look was so shortly before `now`, by `perf_counter`, that none was taken.
+        """
 
 
 class Services(Protocol):

@@ -37,9 +37,11 @@ class FileWatch:
         self._seen, self._latest = self._fingerprint(), _sightings.setdefault(self._name, _Sighting())
         among.add(self)
 
-    def look(self, now: float) -> None:
-        if self._latest.seen is not self._seen or now - self._latest.time >= self._every:
-            self.check()
+    def look(self, now: float) -> bool:
+        if self._latest.seen is self._seen and now - self._latest.time < self._every:
+            return False
+        self.check()
+        return True
 
     def check(self) -> None:
         if self not in self._among:

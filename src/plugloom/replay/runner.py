@@ -131,7 +131,9 @@ class _Never:
     """A timer or a watch that never fires."""
 
     def cancel(self) -> None: ...
-    def look(self, now: float) -> None: ...
+
+    def look(self, now: float) -> bool:
+        return False
 
 
 class _Past:

@@ -147,7 +147,8 @@ class Decoder:
         outcome = await self._link.dispatch(event, waiting=waiting)
         if outcome.rewrite is None:
             return {"deny": outcome.block}
-        return {"changes": {name: value for name, value in outcome.rewrite.items() if call.args.get(name) != value}}
+        changes = {name: value for name, value in outcome.rewrite.items() if call.args.get(name) != value}
+        return {"changes": changes or None}
 
     async def tool_result(self, e: Json, waiting: bool) -> Json | None:
         subagent, result, denial = e.get("agentId"), e.get("result"), e.get("deny")

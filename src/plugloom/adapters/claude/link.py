@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Coroutine, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -51,10 +51,17 @@ class ModLink(BridgeLink):
         self._made = time.monotonic()
         self.output_limit = self._settings.current().output_limit
 
-    def receive(self, route: str, body: Any) -> Coroutine[Any, Any, Any]:
+    async def receive(self, route: str, body: Any) -> Any:
         if route not in ("events", "poll") or body["from"] == self._processes.current:
-            return super().receive(route, body)
-        return self._from_another_process(route, body)
+            return await super().receive(route, body)
+        if not self._processes.admit(body):
+            return await self._processes.stand_by(route, body)
+        self._last_number, self._interactive = 0, body["interactive"]
+        self.board.rewire(self.agent)
+        self.refresh()
+        self._news.set()  # ends the poll of the process before it
+        greeted = any(event["name"] == "hello" for event in body["events"])
+        return await super().receive(route, body | {"hold": 0}) | {"greet": not greeted}
 
     async def decode(self, event: Json, waiting: bool) -> Any:
         if event["number"] <= self._last_number:  # it was sent again, after the mod gave up waiting
@@ -81,8 +88,8 @@ class ModLink(BridgeLink):
             "arrows": bool(agent.arrows),
             "busy": agent.status in ("working", "waiting") or agent.in_turn,
             "waits": [name for event, name in _NAMES.items() if event in waits.events],
-            "programs": waits.programs,
-            "judged": waits.programs_to_rewrite,
+            "programs": waits.programs(),
+            "judged": waits.programs(to_rewrite=True),
             "system": {"start": start, "end": end, "isFresh": self.launch.notes.get("fresh_prompt")}
             if self._system_changed
             else {},
@@ -167,16 +174,6 @@ class ModLink(BridgeLink):
         if private != self.agent.private:
             self.agent.private = private
             self.board.rewire(self.agent)
-
-    async def _from_another_process(self, route: str, body: Json) -> Any:
-        if not self._processes.admit(body):
-            return await self._processes.stand_by(route, body)
-        self._last_number, self._interactive = 0, body["interactive"]
-        self.board.rewire(self.agent)
-        self.refresh()
-        self._news.set()  # ends the poll of the process before it
-        greeted = any(event["name"] == "hello" for event in body["events"])
-        return await super().receive(route, body | {"hold": 0}) | {"greet": not greeted}
 
     async def _from_screen(self, name: str, event: Json) -> Json | None:
         match name:

@@ -66,7 +66,7 @@ class Rulebook:
         """Whether `find` takes a few milliseconds at most. Nested arguments are rare, and can be of any size."""
         size = 0
         for facts in moments:
-            size += len(facts.text)
+            size += len(facts.text or "")
             for value in facts.args.values():
                 if isinstance(value, str):
                     size += len(value)
