@@ -92,3 +92,21 @@ def test_conversation(driver, sandbox, pytestconfig):
     talk.play(scenes.status_is_true_with_no_arrows, scenes.arrows_switch_on_and_off)
     talk.on("probe")
     talk.play(*with_probe)
+
+
+@pytest.mark.bulk
+@pytest.mark.parametrize("cli", ["claude", "codex"])
+def test_arrows_and_a_change_of_provider_leave_the_persons_settings_alone(cli, sandbox):
+    """field fault: config-clobber"""
+    talk = Conversation(drivers()[cli], sandbox).start()
+    talk.turn()
+    settings = sandbox.home / talk.cli.settings_file
+    before = settings.read_bytes()  # with what the CLI itself writes as it starts
+    for change in ("on", "off"):
+        for card in ("caveman", "tokensaver", "dangerous"):
+            sandbox.plugloom(change, card)
+    with ScriptedModel(models=["second"]) as talk.model:
+        sandbox.plugloom("providers", "add", "lab", talk.model.url)
+        talk.restart("--provider", "lab")
+        talk.play(scenes.own_hook_still_runs, scenes.ends)
+    assert settings.read_bytes() == before

@@ -5,7 +5,7 @@ import sqlite3
 
 from plugloom.host.launches import KEPT_ENDED
 from tests.rig import until
-from tests.rig.board import RULE, agents, arrows, journal
+from tests.rig.board import RULE, agents, arrows, journal, wait_state
 
 COUNTING = """
 def tool_finished(self, event):
@@ -124,6 +124,13 @@ def test_the_journal_keeps_no_prompt_output_or_secret(sandbox, puppet):
     following.stdout.readline()
     agent.tool("Read", file_path="later.txt")
     assert json.loads(following.stdout.readline())["reason"] == "success: Read later.txt"
+
+
+def test_data_rules_that_claude_code_reports_rule_the_observer_out(sandbox, puppet):
+    agent = puppet()
+    sandbox.plugloom("on", "observer")
+    agent.send("hello", info={"dataRules": ["zdr"]}, session=agent.id, turns=0)
+    assert "data rules (zdr)" in wait_state(sandbox, "observer", "unsupported", "one")["reason"]
 
 
 def test_debug_traces_every_event_and_match(sandbox, puppet):
