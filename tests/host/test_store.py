@@ -2,20 +2,50 @@
 
 import sqlite3
 import time
+from pathlib import Path
 
 import pytest
 
 from plugloom.core.services import Entry
+from plugloom.store import board as boards
 from plugloom.store import journal as journals
 from plugloom.store.board import BoardStore
 from plugloom.store.database import StoreError, open_database
 from plugloom.store.journal import Journal
+from tests.rig.board import RULE
 
 FIRST, SECOND = "CREATE TABLE a (x); INSERT INTO a VALUES (1)", "ALTER TABLE a ADD y DEFAULT 2"
 
 
 def entry(moment=None, reason="why"):
     return Entry(moment or time.time(), "id", "name", "card", "tell", reason)
+
+
+def released(folder, name, version):
+    """A database as a release left it."""
+    database = sqlite3.connect(file := folder / f"{name}.db")
+    database.executescript(Path(__file__).with_name("stored").joinpath(f"{name}-{version}.sql").read_text())
+    database.close()
+    return file
+
+
+@pytest.mark.parametrize("version", range(1, len(boards.MIGRATIONS) + 1))
+def test_a_board_of_each_format_opens_whole(tmp_path, version):
+    store = BoardStore(released(tmp_path, "board", version))
+    (agent,) = store.agents()
+    assert (agent.name, agent.steps, agent.subagents["Read the docs"].kind) == ("shop", 2, "Explore")
+    assert [(pending.card, pending.lasting) for pending in agent.pending] == [("caveman", True)]
+    arrows = {arrow.card: arrow for arrow in store.arrows(agent)}
+    assert list(arrows) == ["radar", "reminders", "observer", "dangerous"] and arrows["dangerous"].granted
+    assert arrows["reminders"].options == {"rules": [RULE]} and b"cooldowns" in arrows["reminders"].state
+    assert store.defaults() == [("", "radar", {}), ("", "caveman", {"level": "lite"})]
+
+
+@pytest.mark.parametrize("version", range(1, len(journals.MIGRATIONS) + 1))
+def test_a_journal_of_each_format_opens_whole(tmp_path, version):
+    entries = Journal(released(tmp_path, "journal", version)).read()
+    assert len(entries) == 12
+    assert (entries[10]["card"], entries[10]["tokens"], entries[10]["data"]["text"]) == ("reminders", 2, "MARK-1")
 
 
 def test_migrations_run_once_each_and_a_failed_one_changes_nothing(tmp_path):
