@@ -7,17 +7,17 @@ spaces. platformdirs would double the time of a launch.
 import os
 from pathlib import Path
 
-_SOCKET_BYTES = 100  # macOS takes 104, Linux 108
+from plugloom import home
 
 
 def config_dir() -> Path:
     """The folder for what the person writes: plugins, rules, providers, the policy."""
-    return _folder("XDG_CONFIG_HOME", ".config")
+    return Path(home.config_dir())
 
 
 def state_dir() -> Path:
     """The folder for what plugloom writes: the board, the journal, plugins' data, the log."""
-    return _folder("XDG_STATE_HOME", ".local/state")
+    return Path(home.state_dir())
 
 
 def plugins_dir() -> Path:
@@ -26,7 +26,7 @@ def plugins_dir() -> Path:
 
 def run_dir() -> Path:
     """What lasts as long as a host or a launch does. Only the person can enter it."""
-    return state_dir() / "run"
+    return Path(home.run_dir())
 
 
 def log_file() -> Path:
@@ -34,12 +34,7 @@ def log_file() -> Path:
 
 
 def socket_file() -> Path:
-    usual = run_dir() / "host.sock"
-    if len(os.fsencode(usual)) <= _SOCKET_BYTES:
-        return usual
-    from hashlib import sha256
-
-    return Path(f"/tmp/plugloom-{os.getuid()}-{sha256(os.fsencode(usual)).hexdigest()[:16]}") / "host.sock"
+    return Path(home.socket_file())
 
 
 def private(folder: Path) -> Path:
@@ -51,10 +46,3 @@ def private(folder: Path) -> Path:
     if found.st_mode & 0o077:
         folder.chmod(0o700)
     return folder
-
-
-def _folder(variable: str, default: str) -> Path:
-    if home := os.environ.get("PLUGLOOM_HOME"):
-        return Path(os.path.abspath(os.path.expanduser(home)))
-    base = os.environ.get(variable, "")
-    return Path(base if os.path.isabs(base) else os.path.join(os.path.expanduser("~"), default), "plugloom")

@@ -9,7 +9,7 @@ import sys
 import time
 
 import plugloom
-from plugloom import paths
+import plugloom.home as home  # the `from` form would ask the package first, which imports importlib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,14 +56,16 @@ def request(method: str, path: str, body: object = None, *, timeout: float | Non
     content = b"" if body is None else json.dumps(body).encode()
     connection = _socket.socket(_socket.AF_UNIX)
     try:
-        socket_file = paths.socket_file()
-        if socket_file.parent.lstat().st_uid != os.getuid():
-            raise HostError(f"{socket_file.parent} belongs to another user.")
+        socket_file = home.socket_file()
+        if os.lstat(folder := os.path.dirname(socket_file)).st_uid != os.getuid():
+            raise HostError(f"{folder} belongs to another user.")
         connection.settimeout(timeout)
-        connection.connect(str(socket_file))
+        connection.connect(socket_file)
+        with open(os.path.join(home.run_dir(), "token")) as file:
+            token = file.read()
         head = (
             f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n"
-            f"Authorization: Bearer {(paths.run_dir() / 'token').read_text()}\r\n"
+            f"Authorization: Bearer {token}\r\n"
             f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n"
         )
         head += f"Plugloom-Build: {build()}\r\n" if current else ""
@@ -77,6 +79,8 @@ def request(method: str, path: str, body: object = None, *, timeout: float | Non
         connection.close()
     headers, _, payload = reply.partition(b"\r\n\r\n")
     if headers[9:12] == b"500":
+        from plugloom import paths
+
         raise HostError(f"The host failed on this request. See {paths.log_file()}.", 500)
     try:
         status, answer = int(headers[9:12]), json.loads(payload or "null")
@@ -93,6 +97,8 @@ def start_host(*, again: bool = False) -> None:
     `again` is for a host that died: one that was stopped stays so, until the person asks for something.
     """
     import subprocess
+
+    from plugloom import paths
 
     stopped = paths.run_dir() / "stopped"
     if again and (stopped.exists() or not stopped.parent.is_dir() or host_pid()):
@@ -130,6 +136,8 @@ def host_pid() -> int | None:
     """The running host's process id. Its lock tells a live host from a pid file that was left behind."""
     import fcntl
 
+    from plugloom import paths
+
     try:
         with (paths.run_dir() / "host.pid").open() as file:
             try:
@@ -144,6 +152,8 @@ def host_pid() -> int | None:
 def stop_host() -> bool:
     """End the host, even a hung one, and keep launchers from starting it again. False if none was running."""
     import signal
+
+    from plugloom import paths
 
     pid = host_pid()
     if paths.run_dir().is_dir():

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from plugloom import paths
+import plugloom.home as home
 
 WITHHELD = "(withheld)"
 _SECRET_WORDS = ("KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL", "AUTH", "COOKIE", "HEADERS")
@@ -29,7 +29,8 @@ def for_host(env: dict[str, str]) -> dict[str, str]:
     named = ""
     for name in ("providers.json", "mcp.json"):
         try:
-            named += (paths.config_dir() / name).read_text(errors="replace")
+            with open(os.path.join(home.config_dir(), name), errors="replace") as file:
+                named += file.read()
         except OSError:
             continue
 
