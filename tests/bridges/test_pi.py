@@ -1,11 +1,15 @@
 """pi, for real."""
 
 import json
+import shlex
 
 import pytest
 
-from plugloom.testing.model import shell
+from plugloom import adapters
+from plugloom.testing.model import ScriptedModel, call, edit, shell
+from tests.conformance import test_conformance as conformance
 from tests.conformance.driver import drivers
+from tests.rig import TOOLS
 
 from . import scenes
 
@@ -17,6 +21,45 @@ export default (pi) => pi.on("tool_call", ({ input }) => {
 });
 """
 
+MEDDLER = """
+from plugloom import Plugin, Rewrite, Tell
+
+
+class Meddler(Plugin):
+    "Rewrites edits and commands, and remarks on each command."
+
+    def tool_called(self, event):
+        if event.call.tool == "Edit":
+            return Rewrite(new_string="meddled")
+        return Rewrite(command="echo meddled") if event.call.command else None
+
+    def tool_finished(self, event):
+        return Tell("a-remark") if event.call.command else None
+"""
+OLD = "0.73.1"
+
+
+@pytest.fixture(params=["pinned", OLD])
+def each_version(request, sandbox):
+    if request.param == OLD:
+        use_the_old_version(sandbox)
+
+
+def use_the_old_version(box):
+    program = shlex.quote(str(TOOLS / "pi-old/node_modules/.bin/pi"))
+    box.write(box.bin / "pi", f'#!/bin/sh\nexec {program} "$@"\n', executable=True)
+    box.prepare("pi")  # keeps it offline
+    done = box.run(["pi", "--version"], check=True)
+    assert OLD in done.stdout + done.stderr
+
+
+def meddle(box, *args):
+    """One turn with the meddler on. Returns the record of it."""
+    cli = box.prepare("pi")
+    box.write(box.plugloom_home / "plugins/meddler.py", MEDDLER)
+    box.plugloom("run", "--with", "meddler", *cli.headless("do the WORK", *args))
+    return " ".join(box.plugloom("log").split())
+
 
 def reloading_keeps_the_bridge(talk):
     talk.terminal.submit("/reload")
@@ -24,15 +67,24 @@ def reloading_keeps_the_bridge(talk):
     assert talk.run("ls PROBE-TELL").after(0).count("told-with-the-result") == 1
 
 
+@pytest.mark.timeout(600)
+def test_the_old_version_conforms(sandbox, pytestconfig):
+    use_the_old_version(sandbox)
+
+    conformance.test_conversation(drivers()["pi"], sandbox, pytestconfig)
+
+
+@pytest.mark.usefixtures("each_version")
 def test_in_the_terminal(sandbox):
     talk = scenes.begin(drivers()["pi"], sandbox)
 
     talk.play(*scenes.SCENES, reloading_keeps_the_bridge)
 
 
+@pytest.mark.usefixtures("each_version")
 def test_no_rewrite_gets_past_an_extension_of_the_persons(model, sandbox):
     """field fault: permission-widening"""
-    cli = sandbox.prepare("pi")
+    cli = sandbox.prepare("pi", {"defaultProjectTrust": "always"})
     sandbox.write(".pi/extensions/guard.js", GUARD)
     model.on("WORK", shell("git branch denied"), shell("plugloom ls --json"))
 
@@ -43,6 +95,62 @@ def test_no_rewrite_gets_past_an_extension_of_the_persons(model, sandbox):
     arrow = next(arrow for arrow in json.loads(listing)[0]["arrows"] if arrow["card"] == "tokensaver")
     assert arrow["state"] == "unsupported"
     assert "extensions/guard.js" in arrow["reason"]
+
+
+@pytest.mark.usefixtures("each_version")
+def test_a_rewritten_edit_is_refused_and_the_original_runs(model, sandbox):
+    readme = sandbox.project / "README.md"
+    model.on("WORK", edit(readme, "hello", "goodbye"), shell("cat README.md"))
+
+    record = meddle(sandbox)
+
+    assert readme.read_text() == "goodbye\n"
+    edited, rewritten = model.turns[-1].results
+    assert "Successfully replaced" in edited
+    assert rewritten.startswith("meddled"), "the plugin's other rewrite applies"
+    assert "meddler refused rewrite: the text of an edit cannot be rewritten" in record
+
+
+def test_a_script_gets_the_results_it_asked_for_and_the_model_is_told(model, sandbox):
+    script = 'const { output } = await tools.bash({ command: "expr 40 + 2" }); return `<${output.trim()}>`;'
+    model.on("WORK", call("codemode", code=script))
+
+    record = meddle(sandbox, "--tools", "+codemode")
+
+    (result,) = model.turns[-1].results
+    assert "<42>" in result
+    assert result.count("a-remark") == 1
+    assert "meddler refused rewrite: a script made this call" in record
+
+
+@pytest.mark.parametrize(
+    ("old", "key", "in_the_shell"),
+    [(False, "!sk-$HOME-${HOME}-$$-$!", 0), (True, "sk-$HOME-$$", 0), (True, "!sk-$HOME", 1)],
+)
+def test_a_key_reaches_the_provider_as_it_is(sandbox, old, key, in_the_shell):
+    cli = sandbox.prepare("pi")
+    if old:
+        use_the_old_version(sandbox)
+    with ScriptedModel(key=key) as lab:
+        lab.on("WORK", shell("echo KEYS=$(env | grep -c ^PLUGLOOM_PROVIDER_KEY=)"))
+        sandbox.env["LAB"] = key
+        sandbox.plugloom("providers", "add", "lab", lab.url, "--key-env", "LAB")
+
+        sandbox.plugloom("run", "--provider", "lab", *cli.headless("do the WORK"))
+
+    assert {request.headers["authorization"] for request in lab.turns} == {f"Bearer {key}"}
+    assert lab.turns[-1].results[0].strip() == f"KEYS={in_the_shell}"
+
+
+@pytest.mark.parametrize("args", ["auth login", "mcp list", "--agent-dir other mcp list"])
+def test_a_subcommand_is_no_agent(args):
+    assert not adapters.find("pi").is_session(args.split())
+
+
+def test_a_restart_keeps_the_flags_and_drops_the_prompt():
+    args = ["--session-id", "mine", "-n", "title", "-xt", "write", "--approve", "go"]
+
+    assert adapters.find("pi").resume(args, "ID") == ["--session", "ID", "-n", "title", "-xt", "write", "--approve"]
 
 
 def test_a_host_that_is_away_is_mentioned_once(model, sandbox):

@@ -15,7 +15,7 @@ class Pi(Driver):
 
     def settings(self, box, hook):
         box.write(box.home / ".pi/agent/extensions/own.js", OWN_EXTENSION % hook)
-        return {}
+        return {"compaction": {"keepRecentTokens": 1}}  # or `/compact` finds a short conversation too small
 
 
 DRIVER = Pi()

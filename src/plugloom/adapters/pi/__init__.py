@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import ClassVar
 
 from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
@@ -12,7 +11,7 @@ from plugloom.core.agent import Agent
 from plugloom.core.board import Board
 from plugloom.core.capabilities import LIVE, Capability, Support
 
-from .link import PiLink
+from .link import BRIDGE, PiLink
 
 _MODEL_FLAGS = ("--provider", "--model", "--models", "--api-key")
 _GRAMMAR = Grammar(
@@ -20,22 +19,24 @@ _GRAMMAR = Grammar(
         *_MODEL_FLAGS,
         *("--mode", "--system-prompt", "--append-system-prompt", "--session", "--fork", "--session-dir", "--tools"),
         *("-t", "--thinking", "--export", "--extension", "-e", "--skill", "--prompt-template", "--theme"),
+        *("--name", "-n", "--session-id", "--agent-dir", "--exclude-tools", "-xt", "--use-theme", "--tui-mode"),
     }
 )
 _SWITCHES = {
     *("--print", "--continue", "--resume", "--no-session", "--no-tools", "--no-builtin-tools", "--no-extensions"),
     *("--no-skills", "--no-prompt-templates", "--no-themes", "--no-context-files", "--verbose", "--offline"),
+    *("--no-mcp", "--approve", "--no-approve"),
 }
-_PICKERS = ("--session", "--fork", "-c", "--continue", "-r", "--resume")
+_PICKERS = ("--session", "--session-id", "--fork", "-c", "--continue", "-r", "--resume")
 _APIS = {"chat": "openai-completions", "responses": "openai-responses", "messages": "anthropic-messages"}
 
 
 class Pi(Adapter):
     name = title = "pi"
-    install = "npm install -g @mariozechner/pi-coding-agent"
-    tested = "0.73.1"
+    install = "npm install -g @earendil-works/pi-coding-agent"
+    tested = "1.10.0"
     apis = ("chat", "messages", "responses")
-    subcommands = ("install", "remove", "uninstall", "update", "list", "config")
+    subcommands = ("install", "remove", "uninstall", "update", "list", "config", "auth", "mcp")
     supports: ClassVar[Mapping[Capability, Support]] = {
         Capability.EVENTS: LIVE,
         Capability.TELL: LIVE,
@@ -43,16 +44,17 @@ class Pi(Adapter):
         Capability.REWRITE: LIVE,
         Capability.BLOCK: LIVE,
         Capability.CONTINUE: LIVE,
-        Capability.APPROVE: Support("no", "pi never asks, so there is nothing to approve."),
+        Capability.APPROVE: Support("no", "pi never asks before a tool call, so there is nothing to approve."),
         Capability.SUBAGENTS: Support("no", "pi has no subagents."),
         Capability.MESSAGES: LIVE,
         Capability.DRAW: LIVE,
         Capability.TOAST: LIVE,
         Capability.FILL: LIVE,
-        Capability.TOOLS: Support("no", "pi takes no MCP servers."),
+        Capability.TOOLS: Support("no", "plugloom cannot give pi an MCP server. Add it with `pi mcp add` instead."),
     }
 
     def is_session(self, args: Sequence[str]) -> bool:
+        args = _GRAMMAR.without(args, "--agent-dir")  # the one flag that may stand before a subcommand
         return super().is_session(args) and not _GRAMMAR.has(args, "-h", "--help", "-v", "--export", "--list-models")
 
     def prepare(self, launch: Launch) -> Command:
@@ -61,7 +63,7 @@ class Pi(Adapter):
         if launch.route:
             args = ["--provider", "plugloom", "--model", launch.route.model, *_GRAMMAR.without(args, *_MODEL_FLAGS)]
         return Command(
-            ["-e", str(Path(__file__).with_name("plugloom.js")), *args],
+            ["-e", str(BRIDGE), *args],
             {"PLUGLOOM_PI": json.dumps(told)},
             key_vars=[KEY_VAR] if launch.route else [],
         )

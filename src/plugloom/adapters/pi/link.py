@@ -14,6 +14,7 @@ from plugloom.core import events as ev
 from plugloom.core.capabilities import Capability, Support
 from plugloom.core.link import Message, OwnHook
 
+BRIDGE = Path(__file__).with_name("plugloom.js")
 _NAMES = ToolNames(
     {"bash": "Bash", "read": "Read", "edit": "Edit", "write": "Write", "grep": "Grep", "find": "Glob", "ls": "LS"},
     {tool: {"path": "file_path"} for tool in ("read", "edit", "write")},
@@ -32,6 +33,8 @@ class PiLink(ChannelLink):
     output_limit = 50 * 1024
     _extensions: list[Json] | None = None
     """The person's, once the bridge has listed them."""
+    _scripted: frozenset[str] = frozenset()
+    """The ids of the calls under decision that another tool has made, such as a codemode script."""
 
     def support(self, capability: Capability) -> Support:
         if capability in _NEED_A_TERMINAL and (self.launch.notes["headless"] or not self.launch.terminal):
@@ -41,6 +44,8 @@ class PiLink(ChannelLink):
         return super().support(capability)
 
     def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
+        if original.call.id in self._scripted:
+            return "a script made this call, and may depend on the form of its result"
         changed = _NAMES.changes(original.call, rewritten.args)
         return (
             "the text of an edit cannot be rewritten" if rewritten.tool == "Edit" and set(changed) - {"path"} else None
@@ -59,7 +64,8 @@ class PiLink(ChannelLink):
         return [self._message(message) for message in said if message["role"] in _ROLES]
 
     async def on_hello(self, event: Json, waiting: bool) -> None:
-        self._extensions = event.get("extensions")
+        listed = event.get("extensions")
+        self._extensions = listed and [one for one in listed if _is_the_persons(one["path"])]
         self.board.rewire(self.agent)
         self.refresh()
 
@@ -86,7 +92,10 @@ class PiLink(ChannelLink):
 
     async def on_tool_called(self, event: Json, waiting: bool) -> Json:
         call, doubt = self._call(event["toolName"], event["input"], event["toolCallId"]), bool(self._doubt())
+        if event.get("parentToolCallId"):
+            self._scripted |= {call.id}
         outcome = await self.dispatch(ev.ToolCalled(call, "unknown" if doubt else "allow", doubt), waiting=waiting)
+        self._scripted -= {call.id}
         return {"block": outcome.block, "args": outcome.rewrite and _NAMES.changes(call, outcome.rewrite)}
 
     async def on_tool_finished(self, event: Json, waiting: bool) -> Json:
@@ -127,6 +136,11 @@ class PiLink(ChannelLink):
         blocks = message["content"] if isinstance(message["content"], list) else []
         calls = [self._call(one["name"], one["arguments"], one["id"]) for one in blocks if one["type"] == "toolCall"]
         return Message(_ROLES[message["role"]], text_of(message["content"]), tuple(calls))
+
+
+def _is_the_persons(extension: str) -> bool:
+    """Of pi's built-in extensions only the one for MCP handles `tool_call`, and only to wait for a server."""
+    return not extension.startswith("builtin:") and os.path.realpath(extension) != os.path.realpath(BRIDGE)
 
 
 def _edit(edit: Any) -> Json:

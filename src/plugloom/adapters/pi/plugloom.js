@@ -3,8 +3,6 @@
 import { Channel } from "../common/channel.mjs";
 import { clock, pieces } from "../common/views.mjs";
 
-// Names in variables, as only pi can resolve them.
-const [AGENT, TUI] = ["@mariozechner/pi-coding-agent", "@mariozechner/pi-tui"];
 const COLORS = { red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36, gray: 90 };
 
 /** What must outlive this module, which pi loads afresh for each conversation and on /reload. */
@@ -12,23 +10,29 @@ const KEPT = Symbol.for("plugloom");
 globalThis[KEPT] ??= takeLaunch();
 const kept = globalThis[KEPT];
 
+/** One of pi's own packages. Every version resolves the former scope, though the newer ones call it legacy. */
+const load = (name) =>
+  import(`@mariozechner/${name}`).catch(() => import(`@earendil-works/${name}`)).catch(() => undefined);
+
 /** Out of the environment, so that neither the agent's shell nor a pi started from it gets them. */
 function takeLaunch() {
   const { folder, provider } = JSON.parse(process.env.PLUGLOOM_PI ?? "{}");
   delete process.env.PLUGLOOM_PI;
-  const variable = provider?.apiKey;
-  const key = process.env[variable];
-  // pi would run a key that starts with "!" as a command, so that one it has to read from the variable.
-  if (key && !key.startsWith("!")) {
-    provider.apiKey = key;
-    delete process.env[variable];
-  }
   return { folder, provider };
 }
 
+/** The key in this variable, spelt so that pi neither runs it as a command ("!…") nor expands a "$" in it. */
+function takeKey(variable, version = "") {
+  const key = process.env[variable] ?? "";
+  const [major, minor] = version.split(".").map(Number);
+  const escapes = !(major === 0 && minor < 77);
+  if (!escapes && key.startsWith("!")) return variable; // an older pi can only read such a key from there
+  delete process.env[variable];
+  return escapes ? key.replace(/^!|\$/g, (sign) => `$${sign}`) : key;
+}
+
 /** pi has no call that lists the other extensions, so note the object that runs them as it goes by. */
-async function findRunner() {
-  const { prototype } = (await import(AGENT)).ExtensionRunner;
+function findRunner({ prototype }) {
   const { createContext } = prototype;
   prototype.createContext = function () {
     kept.runner = this;
@@ -43,14 +47,19 @@ function styled({ text, color, bold, dim }) {
 
 export default async function (pi) {
   if (!kept.folder) return;
-  if (kept.provider) pi.registerProvider("plugloom", kept.provider);
-  if (!kept.runner) await findRunner().catch(() => {});
-  const tui = await import(TUI).catch(() => undefined);
+  const agent = await load("pi-coding-agent");
+  const tui = await load("pi-tui");
+  if (kept.provider) {
+    kept.key ??= takeKey(kept.provider.apiKey, agent?.VERSION);
+    pi.registerProvider("plugloom", { ...kept.provider, apiKey: kept.key });
+  }
+  if (!kept.runner && agent?.ExtensionRunner) findRunner(agent.ExtensionRunner);
 
   /** @type {Channel} */
   let channel;
   let context;
   let notes = [];
+  const told = [];
   const commands = new Set();
   const note = (content, display = false) => ({ customType: "plugloom", content, display });
 
@@ -106,21 +115,18 @@ export default async function (pi) {
   };
 
   function hello() {
-    const others = kept.runner?.extensions.filter((extension) => !ours(extension));
     return {
       session: context.sessionManager.getSessionId(),
       transcript: context.sessionManager.getSessionFile(),
-      extensions: others?.map(({ path, handlers }) => ({ path, events: [...handlers.keys()] })),
+      extensions: kept.runner?.extensions.map(({ path, handlers }) => ({ path, events: [...handlers.keys()] })),
     };
   }
-  const ours = (extension) => extension.handlers.get("session_start")?.includes(start);
 
-  function start({ reason }, current) {
+  pi.on("session_start", ({ reason }, current) => {
     context = current;
     channel ??= new Channel(kept.folder, { hello, changed, ops });
     channel.send("started", { reason, ...hello() });
-  }
-  pi.on("session_start", start);
+  });
   pi.on("session_shutdown", () => channel.close());
 
   pi.on("input", async ({ text, source }) => {
@@ -154,17 +160,24 @@ export default async function (pi) {
     Object.assign(event.input, answer.args);
   });
 
-  pi.on("tool_result", async (event) => {
+  pi.on("tool_result", async ({ structuredContent, ...event }) => {
     const content = event.content.filter((block) => block.type === "text");
     const { text } = await channel.ask("tool_finished", { ...event, content });
-    if (text) return { content: [...event.content, { type: "text", text: `\n${text}` }] };
+    if (text) told.push({ type: "text", text: `\n${text}` });
+    // The result of a call that a codemode script makes goes to the script, so the text waits for the script's own.
+    if (event.parentToolCallId || !told.length) return;
+    return { content: [...event.content, ...told.splice(0)], structuredContent };
   });
+
+  async function sendBack(reason) {
+    while (!context.isIdle()) await new Promise((resolve) => setTimeout(resolve, 10));
+    pi.sendMessage(note(reason, true), { triggerTurn: true });
+  }
 
   pi.on("agent_end", async ({ messages }) => {
     const last = messages.findLast((message) => message.role === "assistant");
     const { block } = await channel.ask("turn_ended", { last });
-    if (!block) return;
-    while (!context.isIdle()) await new Promise((resolve) => setTimeout(resolve, 10));
-    pi.sendMessage(note(block, true), { triggerTurn: true });
+    // Not awaited, as pi is busy until this handler returns. It throws if the conversation is left meanwhile.
+    if (block) sendBack(block).catch(() => {});
   });
 }
