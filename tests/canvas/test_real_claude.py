@@ -16,7 +16,7 @@ RULES = {"rules": [{"name": "on-echo", "tool": "Bash(echo *)", "message": {"targ
 
 def say(tab, agent, prompt):
     screen = tab.node(agent).locator(".xterm-rows")
-    expect(screen).to_contain_text("❯")  # keys go nowhere until the terminal has connected
+    expect(screen).to_contain_text("❯")  # Claude Code takes no keys before this
     tab.node(agent).locator(".screen").click()
     tab.page.keyboard.type(prompt)
     expect(screen).to_contain_text(prompt)

@@ -8,6 +8,9 @@ import { attempt, useUi } from "../ui/state";
 
 const FONT = '"JetBrains Mono", ui-monospace, Menlo, "DejaVu Sans Mono", monospace';
 const FINISHED = 4000;
+/** Keys wait for the first connection only this long: later, the CLI may be showing a permission dialog. */
+const HOLD_MS = 5000;
+const HOLD_BYTES = 1 << 16;
 /** CLIs take it for a new line, while xterm.js would send Shift+Enter as Enter. */
 const ALT_ENTER = "\x1b\r";
 /** xterm.js measures the font once. */
@@ -83,12 +86,27 @@ function copySelection(data: string) {
   return true;
 }
 
+type Keys = Uint8Array<ArrayBuffer>;
+
 /** Keys go out as bytes. The host sends more output only once the last has been drawn. */
 function connect(terminal: Terminal, agent: string) {
   let line: WebSocket;
   let retry: number | undefined;
-  const send = (data: string | Uint8Array<ArrayBuffer>) => line.readyState === WebSocket.OPEN && line.send(data);
+  /** Null once the first attempt has ended either way, so that no key from an outage is replayed. */
+  let held: { keys: Keys[]; bytes: number; since?: number } | null = { keys: [], bytes: 0 };
+  const send = (data: string | Keys) => line.readyState === WebSocket.OPEN && line.send(data);
   const resize = () => send(JSON.stringify([terminal.cols, terminal.rows]));
+  function type(keys: Keys) {
+    if (!held) return send(keys);
+    held.since ??= Date.now();
+    held.bytes += keys.length;
+    if (held.bytes <= HOLD_BYTES) held.keys.push(keys);
+  }
+  /** All or none, as a part of a command is another command. */
+  function release() {
+    if (held?.since && Date.now() - held.since <= HOLD_MS && held.bytes <= HOLD_BYTES) held.keys.forEach(send);
+    held = null;
+  }
   function open() {
     line = socket(route`/v1/canvas/agents/${agent}/terminal?columns=${terminal.cols}&rows=${terminal.rows}`);
     line.binaryType = "arraybuffer";
@@ -96,13 +114,17 @@ function connect(terminal: Terminal, agent: string) {
       terminal.reset();
       resize();
     };
-    line.onmessage = ({ data }) => terminal.write(new Uint8Array(data), () => send("next"));
+    line.onmessage = ({ data }) => {
+      release(); // not on open: until tmux draws, its terminal is not raw, and would turn Enter into Ctrl+J
+      terminal.write(new Uint8Array(data), () => send("next"));
+    };
     line.onclose = ({ code }) => {
+      held = null;
       if (code !== FINISHED) retry = setTimeout(open, 1000);
     };
   }
-  terminal.onData((text) => send(new TextEncoder().encode(text)));
-  terminal.onBinary((text) => send(Uint8Array.from(text, (character) => character.charCodeAt(0))));
+  terminal.onData((text) => type(new TextEncoder().encode(text)));
+  terminal.onBinary((text) => type(Uint8Array.from(text, (character) => character.charCodeAt(0))));
   terminal.onResize(resize);
   open();
   return () => {
