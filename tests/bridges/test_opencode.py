@@ -13,6 +13,16 @@ from . import scenes
 both = pytest.mark.parametrize("name", ["opencode", pytest.param("kilo", marks=pytest.mark.bulk)])
 in_bulk = pytest.mark.parametrize("name", [pytest.param(name, marks=pytest.mark.bulk) for name in ("opencode", "kilo")])
 
+MEDDLER = """
+from plugloom import Plugin, Rewrite
+
+class Meddler(Plugin):
+    def tool_called(self, event):
+        self.record("cwd", str(event.cwd))
+        patch = event.call.raw["args"].get("patchText")
+        return Rewrite({"patchText": patch.replace("original", "rewritten")}) if patch else None
+"""
+
 
 def rewritten(box):
     return [line for line in lines_of(box.root / "rtk.log") if line.startswith(("git", "read"))]
@@ -100,6 +110,36 @@ def test_own_inline_settings_hold_and_the_shell_sees_nothing_of_ours(name, comme
     assert "Caveman" in model.turns[0].new_text
     seen = f"{variable}={own}".split("\n")[0] if name == "opencode" else "(no output)"  # Kilo hides the variable
     assert model.turns[-1].results[0].strip() == seen
+
+
+def meddled_with(box, cli, step):
+    """What is on record after one call. Dangerous mode is on, as no rewrite at all applies without it."""
+    box.write(box.plugloom_home / "plugins/meddler.py", MEDDLER)
+    box.model.on("WORK", step)
+    box.plugloom("run", "--with", "dangerous,meddler", *cli.headless("do the WORK"))
+    return box.plugloom("log")
+
+
+@in_bulk
+def test_a_rewrite_of_a_patch_is_refused_and_the_original_runs(name, sandbox):
+    gpt = {"model": "scripted/gpt-5", "provider": {"scripted": {"models": {"gpt-5": {}}}}}  # only GPT gets the tool
+    patch = "*** Begin Patch\n*** Add File: made.txt\n+original\n*** End Patch"
+
+    log = meddled_with(sandbox, sandbox.prepare(name, gpt), call("apply_patch", patchText=patch))
+
+    assert (sandbox.project / "made.txt").read_text() == "original\n"
+    assert "rewrite: a patch cannot be rewritten" in log
+
+
+@in_bulk
+def test_the_workdir_of_a_command_is_its_cwd(name, model, sandbox):
+    folder = sandbox.write("deep/down/file", "").parent
+    pwd = call("bash", command="pwd", description="Show the folder", workdir="deep/down")
+
+    log = meddled_with(sandbox, sandbox.prepare(name), pwd)
+
+    assert model.turns[-1].results[0].strip() == str(folder)
+    assert str(folder) in log
 
 
 @in_bulk

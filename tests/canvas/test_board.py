@@ -16,6 +16,16 @@ from tests.rig.board import host_pid
 from tests.rig.puppets import arrows_of
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+PARTLY_DANGEROUS = """
+from plugloom import Partly
+from plugloom.plugins import dangerous
+
+class Limited(dangerous.Dangerous):
+    title = "Limited"
+
+    def problem(self):
+        return Partly("It has limits.")
+"""
 OUTSIDE_PLUGIN = f'''
 from enum import Enum
 from pydantic import BaseModel, Field
@@ -113,6 +123,17 @@ def test_the_keyboard_does_it_all(sandbox, api, puppet, open_tab):
     one.end()
     other.press("Clear 1 ended")
     expect(tab.node("one")).to_have_count(0)
+
+
+def test_an_arrow_that_approves_is_red_even_if_only_partly(sandbox, api, puppet, open_tab):
+    sandbox.write(sandbox.plugloom_home / "plugins/limited.py", PARTLY_DANGEROUS)
+    puppet("one")
+    api.put("/v1/agents/one/arrows/limited", json={}).raise_for_status()
+
+    arrow = open_tab().arrow("one", "Limited")
+
+    expect(arrow).to_have_attribute("data-state", "partly")
+    expect(arrow).to_have_css("--state", arrow.evaluate("arrow => getComputedStyle(arrow).getPropertyValue('--red')"))
 
 
 def test_an_outside_plugin_gets_a_form_and_its_text_stays_text(sandbox, api, puppet, open_tab):

@@ -3,6 +3,9 @@
 import os
 import signal
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler
+from socketserver import UnixStreamServer
 
 import pytest
 
@@ -122,6 +125,20 @@ def test_the_cli_runs_where_the_host_cannot(sandbox):
     ran = sandbox.run(["plugloom", "run", "sh", "-c", "echo ran; exit 5"], env={"PLUGLOOM_HOME": f"{blocked}/loom"})
     assert (ran.returncode, ran.stdout) == (5, "ran\n")
     assert ran.stderr.count("\n") == 1 and str(blocked) in ran.stderr and "without plugins" in ran.stderr
+
+
+def test_the_cli_runs_when_the_host_fails_on_its_launch(sandbox):
+    class Failing(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.wfile.write(b"HTTP/1.1 500 Internal Server Error\r\n\r\nInternal Server Error")  # not JSON
+
+    run = sandbox.write(sandbox.plugloom_home / "run/token", "token").parent
+    with UnixStreamServer(str(run / "host.sock"), Failing) as host:
+        threading.Thread(target=host.handle_request, daemon=True).start()
+        ran = sandbox.run(["plugloom", "run", "sh", "-c", "echo ran; exit 5"])
+    assert (ran.returncode, ran.stdout, ran.stderr.count("\n")) == (5, "ran\n", 1)
+    assert f"failed on this request. See {sandbox.plugloom_home}/host.log. sh runs without plugins." in ran.stderr
 
 
 def test_the_cli_runs_while_the_host_is_frozen_and_stop_ends_such_a_host(sandbox):
