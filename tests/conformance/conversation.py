@@ -68,12 +68,8 @@ class Conversation:
         command = ["plugloom", "run", "--name", NAME, *options, self.driver.cli, *self.driver.args, *args]
         self.terminal = self.box.terminal(command, size=size)
         self.terminal.wait(self.driver.ready or self.cli.ready, START_SECONDS)
-        self._wait_keys()
+        self.cli.wait_keys(self.terminal)
         return self
-
-    def _wait_keys(self):
-        if self.cli.name == "qwen":
-            self.terminal.wait_keys(self.cli.ready)
 
     def play(self, *scenes):
         """SCENES=name,… in the environment plays only some, for work on an adapter."""
@@ -187,4 +183,4 @@ class Conversation:
         self.terminal._tmux("send-keys", "-R", ";", "clear-history")  # wipe what the old process left
         self.wait(lambda screen: answer in screen, START_SECONDS)
         self.wait(lambda screen: self.driver.resumed in screen)
-        self._wait_keys()
+        self.cli.wait_keys(self.terminal)

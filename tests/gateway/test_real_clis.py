@@ -52,7 +52,8 @@ class Conversation:
     def __init__(self, box, cli, *options):
         self.model, self.turns = box.model, 0
         self.screen = box.terminal(["plugloom", "run", "--name", "one", *options, cli.name], size=(110, 50))
-        (self.screen.wait_keys if cli.name == "qwen" else self.screen.wait)(cli.ready)
+        self.screen.wait(cli.ready)
+        cli.wait_keys(self.screen)
 
     def begin(self, *steps):
         self.turns += 1

@@ -3,10 +3,10 @@
 import json
 import re
 import subprocess
-from contextlib import suppress
 
 import pytest
 
+from plugloom.testing.clis import CLIS
 from plugloom.testing.model import ScriptedModel
 from tests.providers.people import MODEL, PEOPLE, PRIVATE, SUBAGENTS, move_in
 
@@ -75,16 +75,6 @@ def test_a_turn_goes_to_the_provider_with_its_key_and_no_other(sandbox, model, c
         assert lab.turns[0].body["max_tokens"] == CONTEXT // 4
 
 
-def submit_once_heard(screen, text):
-    """Qwen draws its input box before it takes keys, and drops those that come early."""
-    for _ in range(20):
-        screen.type(f"{text.lower()} ")
-        with suppress(TimeoutError):
-            screen.wait(text.lower(), timeout=3)
-            break
-    screen.submit(text)
-
-
 @pytest.mark.bulk
 @pytest.mark.parametrize("cli", ["codex", "qwen", "opencode", "kilo", "copilot", "pi"])
 def test_a_restart_takes_the_conversation_to_another_provider(sandbox, terminal, model, cli):
@@ -99,11 +89,13 @@ def test_a_restart_takes_the_conversation_to_another_provider(sandbox, terminal,
 
         screen = terminal(["plugloom", "run", "--name", "a", "--provider", "first", cli])
         screen.wait("first-model", timeout=120)
-        submit_once_heard(screen, "FIRST-TURN")
+        CLIS[cli].wait_keys(screen)
+        screen.submit("FIRST-TURN")
         screen.wait("FIRST-ANSWER")
         sandbox.plugloom("restart", "a", "--provider", "second")
         screen.wait(lambda shown: "next-model" in shown and "FIRST-ANSWER" in shown, timeout=120)
-        submit_once_heard(screen, "SECOND-TURN")
+        CLIS[cli].wait_keys(screen)
+        screen.submit("SECOND-TURN")
         screen.wait("SECOND-ANSWER")
 
     assert "FIRST-ANSWER" in second.turns[-1].text

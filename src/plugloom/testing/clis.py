@@ -9,6 +9,7 @@ from .model.request import Json
 
 if TYPE_CHECKING:
     from .sandbox import Sandbox
+    from .terminal import Terminal
 
 DUMMY_KEY = "dummy-key-for-the-scripted-model"
 
@@ -21,10 +22,16 @@ class Cli:
     ready: str  # on the screen once the CLI takes a prompt
     one_turn: Sequence[str]  # the arguments that go before a headless prompt
     unasked: Sequence[str]  # the arguments that let it run commands and change files without asking
+    drops_early_keys: bool = False  # it draws `ready` before it takes keys
 
     def headless(self, prompt: str, *args: str) -> list[str]:
         """The command line for one turn without a terminal. With "plugloom" in front, it runs as an agent."""
         return [self.name, *self.one_turn, prompt, *args]
+
+    def wait_keys(self, terminal: "Terminal") -> None:
+        """Once the CLI has drawn its input box, wait until it also takes keys."""
+        if self.drops_early_keys:
+            terminal.wait_keys(self.ready)
 
     def dump(self, settings: Json) -> str:
         if self.settings_file.endswith(".toml"):
@@ -136,7 +143,7 @@ CLIS = {
     for cli in [
         Cli("claude", claude, ".claude/settings.json", "? for shortcuts", ["-p"], ["--allowedTools=Bash,Edit,Write"]),
         Cli("codex", codex, ".codex/config.toml", "scripted", ["exec"], ["--dangerously-bypass-approvals-and-sandbox"]),
-        Cli("qwen", qwen, ".qwen/settings.json", "Type your message", ["-p"], ["--yolo"]),
+        Cli("qwen", qwen, ".qwen/settings.json", "Type your message", ["-p"], ["--yolo"], drops_early_keys=True),
         Cli("opencode", opencode, ".config/opencode/opencode.json", "Ask anything", ["run"], []),
         Cli("kilo", kilo, ".config/kilo/kilo.json", "Ask anything", ["run"], []),
         Cli("gemini", gemini, ".gemini/settings.json", "Type your message", ["-p"], ["--yolo"]),
