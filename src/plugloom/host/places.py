@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from plugloom.adapters.common.files import git_roots
+
 
 class Place(NamedTuple):
     root: Path
@@ -18,7 +20,7 @@ class Place(NamedTuple):
 
 
 def place_of(cwd: Path) -> Place:
-    for root in (cwd, *cwd.parents):
+    for root in git_roots(cwd):
         with suppress(OSError):
             git = root / ".git"
             if git.is_file():  # a worktree or a submodule

@@ -2,15 +2,14 @@
 
 import json
 import os
-import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-T = TypeVar("T")
+from plugloom.core.jsonc import without_comments
 
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+T = TypeVar("T")
 
 
 class Files:
@@ -32,9 +31,7 @@ class Files:
     def json(self, path: Path, *, comments: bool = False) -> Mapping[str, Any]:
         try:
             content = self.read(path)
-            return section(
-                json.loads(_STRING_OR_COMMENT.sub(r"\1", content.decode("utf-8-sig")) if comments else content)
-            )
+            return section(json.loads(without_comments(content.decode("utf-8-sig")) if comments else content))
         except (ValueError, RecursionError):
             return {}
 
@@ -60,6 +57,11 @@ class Fresh(Generic[T]):
         if self._made is None or self._made[0].changed():
             self._made = (files := Files(), self._read(files))
         return self._made[1]
+
+
+def git_roots(cwd: Path) -> Iterator[Path]:
+    """The top of each repository or worktree that a folder is in, the nearest first."""
+    return (folder for folder in (cwd, *cwd.parents) if os.path.exists(folder / ".git"))
 
 
 def section(data: object, *keys: str) -> Mapping[str, Any]:

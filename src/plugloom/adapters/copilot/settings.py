@@ -8,7 +8,7 @@ from typing import Any
 
 from plugloom.adapters.base import Launch
 from plugloom.adapters.common.arguments import Grammar
-from plugloom.adapters.common.files import Files, merged, section, strings
+from plugloom.adapters.common.files import Files, git_roots, merged, section, strings
 from plugloom.adapters.common.hooks.adapter import home_of
 from plugloom.adapters.common.hooks.theirs import Theirs, could_match, hooks_in
 from plugloom.core.events import ToolCall
@@ -35,7 +35,7 @@ def first_mode(launch: Launch) -> str:
 
 
 def hooks_off(launch: Launch, files: Files) -> str | None:
-    root = next((at for at in (launch.cwd, *launch.cwd.parents) if (at / ".git").exists()), launch.cwd)
+    root = next(git_roots(launch.cwd), launch.cwd)
     off = merged(*_layers(launch, root, files).values()).get("disableAllHooks")
     return "Copilot CLI's settings have disableAllHooks on." if off else None
 
