@@ -44,7 +44,7 @@ def ask_through_pi(sandbox):
 
 async def test_llama_cpp(sandbox, unused_port, secrets):
     url = f"http://127.0.0.1:{unused_port}"
-    options = f"--port {unused_port} --alias smol --ctx-size 4096 --threads 1 --predict 16 --temp 0"
+    options = f"--port {unused_port} --alias smol --ctx-size 8192 --threads 1 --predict 16 --temp 0"
     sandbox.start(["llama-server", "--model", GGUF, *options.split()], env={"LLAMA_API_KEY": KEY}, **QUIET)
     wait_until_up(f"{url}/health")
 
@@ -52,7 +52,7 @@ async def test_llama_cpp(sandbox, unused_port, secrets):
     assert "key is wrong" in refusal(sandbox, "real", url, "--key-env", "LAB", env={"LAB": "sk-wrong"})
     sandbox.env["LAB"] = KEY
     added = json.loads(sandbox.plugloom("providers", "add", "real", url, "--key-env", "LAB", "--json"))
-    assert (added["apis"], added["context"]) == (ALL, {"smol": 4096})
+    assert (added["apis"], added["context"]) == (ALL, {"smol": 8192})
     assert "Paris" in ask_through_pi(sandbox)
 
     provider = await manage.add("real", url, key=KEY)
