@@ -167,6 +167,13 @@ def test_the_move_to_the_background_keeps_the_agent_and_a_new_conversation_gets_
     screen.submit("OTHER")
     assert "MARK-1" not in model.wait_for(lambda request: request.results == ["other"]).text
     assert list(arrows(sandbox, "project-main-2")) == ["radar"]
+    wait_status(sandbox, "idle", "project-main-2")
+    assert "tool_finished" in [entry["kind"] for entry in journal(sandbox, "project-main-2")]
+
+    os.kill(killed := host_pid(sandbox), signal.SIGKILL)
+    until(lambda: host_pid(sandbox) not in (killed, 0))
+    wait_state(sandbox, "radar", "live", "project-main-2")
+    wait_state(sandbox, "reminders", "live")
 
     screen.press("Escape")
     screen.wait_gone("Your session moved")

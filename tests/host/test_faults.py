@@ -235,6 +235,14 @@ def test_agents_outlive_a_damaged_board_and_are_told_that_their_arrows_are_gone(
         assert agent.tool("Bash", command="echo hi") == "MARK-1"
 
 
+def test_a_flag_that_approves_everything_still_shows_after_a_damaged_board(sandbox):
+    sandbox.write(sandbox.bin / "aider", "#!/bin/sh\necho up; cat\n", executable=True)
+    sandbox.start(["plugloom", "run", "--with", "dangerous", "aider"], stdin=-1).stdout.readline()
+    sandbox.plugloom("stop")
+    (sandbox.plugloom_home / "board.db").write_bytes(b"rubbish" * 4000)
+    assert "launch flag keeps it" in wait_state(sandbox, "dangerous", "needs restart")["reason"]
+
+
 def test_an_agent_over_the_rate_is_refused_until_it_slows_down(monkeypatch):
     clock = [0.0]
     monkeypatch.setattr(seat.time, "monotonic", lambda: clock[0])

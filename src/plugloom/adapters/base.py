@@ -144,8 +144,8 @@ class AgentLink(Link):
 
     held_routes: Collection[str] = ()
     """Routes that keep a request open. They are cancelled when the CLI hangs up."""
-    branch_off: Callable[[Path], Awaitable[Launch]]
-    """Set by the host. It makes a new agent in a folder, for a second conversation that the CLI has begun itself."""
+    branch_off: Callable[[Path, Json], Awaitable[Launch]]
+    """Set by the host. It makes an agent, given its folder and `notes`, for a conversation that the CLI has begun."""
 
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
         self.adapter, self.board, self.agent, self.launch = adapter, board, agent, launch

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from plugloom.core.arrow import Arrow
 from plugloom.core.capabilities import Capability
 from plugloom.core.card import Card
 from plugloom.core.errors import NotFound, Refused
+from plugloom.core.health import held_by_flag
 from plugloom.launch import family
 
 from . import seat as seats
@@ -117,11 +119,11 @@ class Launches:
             "notices": command.notices,
         }
 
-    async def _branch_off(self, parent: Seat, cwd: Path) -> Launch:
+    async def _branch_off(self, parent: Seat, cwd: Path, notes: Json) -> Launch:
         """An agent for a second conversation that a CLI has begun by itself, in a process with its parent's folder."""
         agent = self._new_agent(parent.agent.cli, cwd, secrets.token_hex(6))
         folder, token = paths.private(self._folder / agent.id), secrets.token_urlsafe(24)
-        launch = replace(parent.launch, cwd=cwd, folder=folder, token=token, notes={})
+        launch = replace(parent.launch, cwd=cwd, folder=folder, token=token, notes=notes)
         seat = Seat(agent, parent.adapter, launch)
         seat.save()
         self._link(seat)
@@ -152,7 +154,7 @@ class Launches:
                 await self._board.end(agent)
         for folder in [folder for folder in self._folder.glob("*") if folder.name not in self.seats]:
             saved = None if folder.name in self._board.agents else seats.load(folder)
-            if saved and any(process and process.alive for process in saved[1:]):
+            if saved and (not any(saved[1:]) or any(process and process.alive for process in saved[1:])):
                 await self._adopt(folder.name, *saved)
             else:
                 shutil.rmtree(folder, ignore_errors=True)
@@ -201,7 +203,13 @@ class Launches:
     async def _adopt(self, agent_id: str, launch: Launch, launcher: Process | None, cli: Process | None) -> None:
         """A running agent that the database does not know, as the one that did was damaged."""
         agent = self._new_agent(launch.cli, launch.cwd, agent_id)
+        launch.notes["adopted"] = True
         await self._reseat(agent, launch, launcher, cli)
+        for card in [card for card in self._board.cards.values() if card.plugin and card.plugin.approves_all]:
+            if held_by_flag(arrow := Arrow(self._board, agent, card, {}, since=agent.started, leaving=True)):
+                agent.arrows[card.name] = arrow  # a flag that approves everything must not go unseen
+                with suppress(Refused):
+                    self._host.save_arrow(arrow)
         self._board.warn(agent, "This agent's arrows were lost with the board's database. Draw them again.")
 
     def _new_agent(self, cli: str, cwd: Path, agent_id: str) -> Agent:

@@ -11,6 +11,7 @@ from typing import Any
 
 from plugloom.adapters.base import ModelRoute
 from plugloom.core.board import Board
+from plugloom.core.capabilities import Capability
 from plugloom.core.errors import Refused
 
 from .launches import Launches
@@ -24,6 +25,8 @@ async def restart(seat: Seat, *, now: bool, provider: str | None, model: str | N
     agent = seat.agent
     if _resume_args(seat) is None:
         raise Refused(f"{seat.adapter.title} cannot resume a conversation, so a restart would lose it.")
+    if seat.launch.notes.get("adopted") and agent.can(Capability.EVENTS) and not agent.session:
+        raise Refused(f"Which conversation {agent.name} has was lost with the board. Restart it by hand.")
     if seat.launcher is None:
         raise Refused(f"{agent.name} has left its launcher, and runs in {seat.adapter.title}'s background.")
     if not seat.launch.terminal:

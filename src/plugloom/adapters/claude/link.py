@@ -58,6 +58,7 @@ class ModLink(BridgeLink):
             return await self._processes.stand_by(route, body)
         self._last_number, self._interactive = 0, body["interactive"]
         self.board.rewire(self.agent)
+        self.board.changed(self.agent, save=True)  # a later host knows the process by its session
         self.refresh()
         self._news.set()  # ends the poll of the process before it
         greeted = any(event["name"] == "hello" for event in body["events"])
@@ -114,7 +115,8 @@ class ModLink(BridgeLink):
         return None
 
     def outlives_launcher(self) -> bool:
-        return self._processes.in_background and (self.polls > 0 or time.monotonic() - self.heard < SILENCE)
+        quiet_for = time.monotonic() - (self.heard or self._made)  # a new link must give the mod time to call
+        return self._processes.in_background and (self.polls > 0 or quiet_for < SILENCE)
 
     def support(self, capability: Capability) -> Support:
         if capability in _ON_SCREEN and not self._interactive:
