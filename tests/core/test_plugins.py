@@ -143,6 +143,17 @@ def test_a_change_through_a_kept_reference_is_saved_at_once_if_small_and_soon_if
         assert word.encode() in agent.services.load_shared("keeping")
 
 
+def test_new_options_store_the_large_state_that_they_take_over(monkeypatch):
+    plugin = type("Keeping", (Keeping,), {"connected": lambda self: setattr(self, "words", self.state.get("words"))})
+    agent, stored = Harness(plugin), []
+    agent.plugin.words = agent.plugin.state["words"] = ["x" * 5000]
+    agent.prompt("seen")
+    agent.prompt("unseen")
+    monkeypatch.setattr(agent.services, "save_arrow", lambda arrow: stored.append(arrow.state.saved))
+    agent.on(plugin)
+    assert b"unseen" in stored[-1]
+
+
 def test_what_the_store_refused_is_offered_again_after_the_next_handler(monkeypatch):
     def refuse(*_):
         raise Refused("The disk is full.")

@@ -152,6 +152,7 @@ def test_the_shell_completes_agents_cards_and_options(sandbox, puppet):
     assert offers("plugloom on caveman sh") == offers("plugloom restart s") == ["shop"]
     assert offers("plugloom on caveman shop lev")[:2] == ["level=lite", "level=full"]
     assert offers("plugloom on caveman level=l") == ["level=lite"]
+    assert offers("plugloom on caveman builtin =") == ["true", "false"]  # as bash splits it
     assert "claude" in offers("plugloom cl")
 
 

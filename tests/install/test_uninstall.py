@@ -91,7 +91,6 @@ def test_a_folder_that_is_only_pointed_at_keeps_all_else(sandbox):
 def test_a_second_home_leaves_what_the_usual_one_needs(sandbox, vault):
     second = sandbox.env.pop("PLUGLOOM_HOME")
     sandbox.plugloom("mcp", "add", "docs", "--env", "DOCS_TOKEN=dummy", "--", "true")
-    sandbox.plugloom("ls")
     sandbox.run(["bash", "-c", "plugloom --install-completion && true"], check=True)
     usual = contents(vault)
     sandbox.env["PLUGLOOM_HOME"] = second

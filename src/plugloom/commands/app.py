@@ -85,6 +85,7 @@ def _root(
 def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    _complete_after_equals()
     try:
         app(prog_name="plugloom")
     except (Refused, HostError) as error:
@@ -93,6 +94,13 @@ def main() -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
+
+
+def _complete_after_equals() -> None:
+    """Right after `option=`, bash names the "=" as the word to complete, yet it inserts what it is offered after it."""
+    words, place = os.environ.get("COMP_WORDS", "").split(), os.environ.get("COMP_CWORD")
+    if words[-1:] == ["="] and place == str(len(words) - 1):
+        os.environ["COMP_CWORD"] = str(len(words))
 
 
 def _of_plugin(name: str, *, explain: bool = False) -> Any:

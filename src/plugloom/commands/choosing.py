@@ -56,9 +56,7 @@ def agents_and_options(ctx: typer.Context, incomplete: str) -> list[str]:
         (card["schema"]["properties"] for card in _cards() if card["name"] == ctx.params.get("card")), {}
     )
     words = list(ctx.params.get("words") or ())
-    if incomplete == "=" and words:  # bash ends a word at "=", and replaces only what follows it
-        return _values(fields.get(words[-1], {}))
-    if words[-1:] == ["="] and len(words) > 1:
+    if words[-1:] == ["="] and len(words) > 1:  # bash ends a word at "=", and replaces only what follows it
         return [value for value in _values(fields.get(words[-2], {})) if value.startswith(incomplete)]
     name, equals, _ = incomplete.partition("=")
     offers = [f"{name}="] if equals else [*([] if words else agent_names("")), *(f"{option}=" for option in fields)]

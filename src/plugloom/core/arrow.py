@@ -225,8 +225,8 @@ class Arrow:
                 return
             if memory is not self.state:
                 self.board.services.save_shared(self.card.name, memory.saved)
-            elif self.board.holds(self):
-                self.board.services.save_arrow(self)
+            elif (held := self.agent.arrows.get(self.card.name)) and held.state is memory:  # or its successor
+                self.board.services.save_arrow(held)
         except TypeError as error:
             self.fail("saving", error)
         except Refused as error:

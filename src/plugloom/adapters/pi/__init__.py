@@ -60,6 +60,7 @@ class Pi(Adapter):
     def prepare(self, launch: Launch) -> Command:
         args, told = launch.args, {"folder": str(launch.folder), "provider": launch.route and _provider(launch.route)}
         launch.notes["headless"] = _GRAMMAR.has(args, "-p", "--print", "--mode")
+        launch.notes["bridge"] = str(BRIDGE)  # a later host may be of another installation
         if launch.route:
             args = ["--provider", "plugloom", "--model", launch.route.model, *_GRAMMAR.without(args, *_MODEL_FLAGS)]
         return Command(

@@ -64,8 +64,8 @@ class PiLink(ChannelLink):
         return [self._message(message) for message in said if message["role"] in _ROLES]
 
     async def on_hello(self, event: Json, waiting: bool) -> None:
-        listed = event.get("extensions")
-        self._extensions = listed and [one for one in listed if _is_the_persons(one["path"])]
+        listed, bridge = event.get("extensions"), self.launch.notes.get("bridge", BRIDGE)
+        self._extensions = listed and [one for one in listed if _is_the_persons(one["path"], bridge)]
         self.board.rewire(self.agent)
         self.refresh()
 
@@ -138,9 +138,9 @@ class PiLink(ChannelLink):
         return Message(_ROLES[message["role"]], text_of(message["content"]), tuple(calls))
 
 
-def _is_the_persons(extension: str) -> bool:
+def _is_the_persons(extension: str, bridge: str | Path) -> bool:
     """Of pi's built-in extensions only the one for MCP handles `tool_call`, and only to wait for a server."""
-    return not extension.startswith("builtin:") and os.path.realpath(extension) != os.path.realpath(BRIDGE)
+    return not extension.startswith("builtin:") and os.path.realpath(extension) != os.path.realpath(bridge)
 
 
 def _edit(edit: Any) -> Json:

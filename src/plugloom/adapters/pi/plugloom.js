@@ -23,7 +23,8 @@ function takeLaunch() {
 
 /** The key in this variable, spelt so that pi neither runs it as a command ("!…") nor expands a "$" in it. */
 function takeKey(variable, version = "") {
-  const key = process.env[variable] ?? "";
+  const key = process.env[variable];
+  if (key === undefined) return variable; // an earlier release of this bridge has put the key in its place
   const [major, minor] = version.split(".").map(Number);
   const escapes = !(major === 0 && minor < 77);
   if (!escapes && key.startsWith("!")) return variable; // an older pi can only read such a key from there

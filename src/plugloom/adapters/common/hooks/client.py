@@ -40,14 +40,16 @@ def post(socket: str, token: str, route: str, payload: bytes, seconds: float) ->
     head = f"POST /agent/{route} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nAuthorization: Bearer {token}\r\n"
     head += "Content-Type: application/json\r\n"
     _signal.setitimer(_signal.ITIMER_REAL, seconds)
+    reply = b""
     try:
         host = _socket.socket(_socket.AF_UNIX)
         host.connect(socket)
         try:
             host.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
-            reply = b"".join(iter(lambda: host.recv(1 << 16), b""))
+            while more := host.recv(1 << 20):
+                reply += more
         except ConnectionError:  # a host that refuses a request, as for its size, hangs up without reading the rest
-            reply = host.recv(1 << 16)
+            reply = reply or host.recv(1 << 16)
     finally:
         _signal.setitimer(_signal.ITIMER_REAL, 0)
     if not reply:
