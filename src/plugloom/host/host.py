@@ -23,6 +23,7 @@ from . import policy
 from .catalogue import Catalogue
 from .defaults import Defaults
 from .launches import Launches
+from .restoring import restore
 from .telemetry import Telemetry
 from .watching import Watcher
 
@@ -53,7 +54,7 @@ class Host:
         self.board.policy = policy.load()
         await self.catalogue.start()
         await self.gateway.start()
-        await self.launches.restore()
+        await restore(self)
         self.board.start(self.watcher.run())
 
     async def catch_up(self) -> None:

@@ -2,9 +2,7 @@
 
 import asyncio
 import secrets
-import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,11 +12,8 @@ from plugloom import adapters, paths
 from plugloom.adapters.base import Command, Launch
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.core.agent import Agent
-from plugloom.core.arrow import Arrow
 from plugloom.core.capabilities import Capability
-from plugloom.core.card import Card
 from plugloom.core.errors import NotFound, Refused
-from plugloom.core.health import held_by_flag
 from plugloom.launch import family
 
 from . import seat as seats
@@ -37,7 +32,7 @@ KEPT_ENDED = 50
 class Launches:
     def __init__(self, host: "Host") -> None:
         self._host, self._board = host, host.board
-        self._folder = paths.run_dir() / "agents"
+        self.folder = paths.run_dir() / "agents"
         self.seats: dict[str, Seat] = {}
         """By agent id."""
         self.by_token: dict[bytes, Seat] = {}
@@ -67,7 +62,7 @@ class Launches:
         for arrow in [arrow for arrow in agent.arrows.values() if arrow.granted or arrow.leaving]:
             self._board.discard(arrow)
         launch = Launch(
-            *(adapter.name, program, request.args, request.cwd, request.env, self._folder / agent.id),
+            *(adapter.name, program, request.args, request.cwd, request.env, self.folder / agent.id),
             *(paths.socket_file(), self._host.url, secrets.token_urlsafe(24), request.terminal),
             wanted=self.wanted([*wished, *agent.arrows]),
             route=request.route,
@@ -121,8 +116,8 @@ class Launches:
 
     async def _branch_off(self, parent: Seat, cwd: Path, notes: Json) -> Launch:
         """An agent for a second conversation that a CLI has begun by itself, in a process with its parent's folder."""
-        agent = self._new_agent(parent.agent.cli, cwd, secrets.token_hex(6))
-        folder, token = paths.private(self._folder / agent.id), secrets.token_urlsafe(24)
+        agent = self.new_agent(parent.agent.cli, cwd, secrets.token_hex(6))
+        folder, token = paths.private(self.folder / agent.id), secrets.token_urlsafe(24)
         launch = replace(parent.launch, cwd=cwd, folder=folder, token=token, notes=notes)
         seat = Seat(agent, parent.adapter, launch)
         seat.save()
@@ -139,25 +134,20 @@ class Launches:
                 wanted |= {need for need in plugin.needs if need != Capability.APPROVE or plugin.approves_all}
         return frozenset(wanted)
 
-    async def restore(self) -> None:
-        """Bring back the agents and arrows of the host before this one."""
-        for agent in self._host.store.agents():
-            self._board.agents[agent.id] = agent
-            for name, options, since, granted, leaving, state in self._host.store.arrows(agent):
-                card = self._board.cards.get(name) or Card(name, error="Its card is gone.")
-                agent.arrows[name] = Arrow(
-                    self._board, agent, card, options, since=since, granted=granted, leaving=leaving, state=state
-                )
-            if agent.status != "ended" and (saved := seats.load(self._folder / agent.id)):
-                await self._reseat(agent, *saved)
-            else:
-                await self._board.end(agent)
-        for folder in [folder for folder in self._folder.glob("*") if folder.name not in self.seats]:
-            saved = None if folder.name in self._board.agents else seats.load(folder)
-            if saved and (not any(saved[1:]) or any(process and process.alive for process in saved[1:])):
-                await self._adopt(folder.name, *saved)
-            else:
-                shutil.rmtree(folder, ignore_errors=True)
+    async def reseat(self, agent: Agent, launch: Launch, launcher: Process | None, cli: Process | None) -> None:
+        """Take on an agent that an earlier host launched."""
+        launch.url = self._host.url
+        self._link(seat := Seat(agent, adapters.find(launch.cli), launch, launcher, cli))
+        await self._connect_arrows(agent)
+        self.mind(seat)
+
+    def new_agent(self, cli: str, cwd: Path, agent_id: str) -> Agent:
+        place = place_of(cwd)
+        agent = Agent(agent_id, free_name(self._board, None, place.name), cli, cwd, *place)
+        agent.started, agent.context = self._host.now(), secrets.token_hex(4)
+        self._board.agents[agent.id] = agent
+        self._host.save_agent(agent)
+        return agent
 
     def mind(self, seat: Seat) -> None:
         """No launcher is on the line, so look at the processes until one is, or until nothing is left of the agent."""
@@ -193,32 +183,6 @@ class Launches:
         del self._board.agents[agent.id]
         self._board.announce()
         self._host.store.drop_agent(agent)
-
-    async def _reseat(self, agent: Agent, launch: Launch, launcher: Process | None, cli: Process | None) -> None:
-        launch.url = self._host.url
-        self._link(seat := Seat(agent, adapters.find(launch.cli), launch, launcher, cli))
-        await self._connect_arrows(agent)
-        self.mind(seat)
-
-    async def _adopt(self, agent_id: str, launch: Launch, launcher: Process | None, cli: Process | None) -> None:
-        """A running agent that the database does not know, as the one that did was damaged."""
-        agent = self._new_agent(launch.cli, launch.cwd, agent_id)
-        launch.notes["adopted"] = True
-        await self._reseat(agent, launch, launcher, cli)
-        for card in [card for card in self._board.cards.values() if card.plugin and card.plugin.approves_all]:
-            if held_by_flag(arrow := Arrow(self._board, agent, card, {}, since=agent.started, leaving=True)):
-                agent.arrows[card.name] = arrow  # a flag that approves everything must not go unseen
-                with suppress(Refused):
-                    self._host.save_arrow(arrow)
-        self._board.warn(agent, "This agent's arrows were lost with the board's database. Draw them again.")
-
-    def _new_agent(self, cli: str, cwd: Path, agent_id: str) -> Agent:
-        place = place_of(cwd)
-        agent = Agent(agent_id, free_name(self._board, None, place.name), cli, cwd, *place)
-        agent.started, agent.context = self._host.now(), secrets.token_hex(4)
-        self._board.agents[agent.id] = agent
-        self._host.save_agent(agent)
-        return agent
 
     def _link(self, seat: Seat) -> None:
         if seat.agent.id in self.seats:
