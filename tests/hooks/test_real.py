@@ -9,8 +9,8 @@ from plugloom.plugins.caveman import texts
 from plugloom.testing.model import ScriptedModel, call, error, shell, subagent, write
 from plugloom.testing.model.replies import Call, Reply, Usage
 from tests.conformance.conversation import Conversation, lines_of, set_up
-from tests.conformance.driver import drivers
-from tests.rig.board import agents, arrows
+from tests.conformance.driver import ASKED, drivers
+from tests.rig.board import agents, arrows, journal
 
 DRIVERS = drivers()
 REWRITER = """
@@ -161,6 +161,15 @@ def test_a_restart_changes_the_provider_and_keeps_the_conversation(cli, sandbox)
             talk.model = server
             (request,) = talk.turn().requests
             assert (request.model, "marzipan" in request.text) == (server.models[0], True)
+
+
+def test_dangerous_mode_leaves_a_dialog_in_codexs_plan_mode(sandbox):
+    talk = Conversation(DRIVERS["codex"], sandbox).start()
+    talk.on("dangerous")
+    assert not talk.run(f"{ASKED} one").dialogs
+    slash(talk, "/plan", lambda screen: "plan mode" in screen.lower() and "/plan" not in screen)
+    assert talk.run(f"{ASKED} two").dialogs
+    assert "plan mode" in [entry for entry in journal(sandbox) if entry["kind"] == "refused"][-1]["reason"]
 
 
 @pytest.mark.bulk

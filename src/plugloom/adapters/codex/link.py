@@ -48,8 +48,7 @@ class CodexLink(HookLink):
 
     def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
         rollout = self._rollout(hook.subagent)
-        if hook.subagent is None:
-            self.agent.planning |= section(rollout.context, "collaboration_mode").get("mode") == "plan"
+        self._note_plan_mode()
         command = call.command or ""
         if self.theirs().judges(command) or could_match(_DISTRUSTED, command):
             return ev.ToolCalled(call, "unknown", ruled=True)
@@ -60,6 +59,7 @@ class CodexLink(HookLink):
         return ev.ToolCalled(call, "allow" if harmless else "unknown", cwd=self.cwd(hook))
 
     def asked(self, call: ev.ToolCall, hook: Hook) -> ev.PermissionAsked:
+        self._note_plan_mode()
         shown = self.call(hook).command
         # Outside dangerous mode a rewrite is never what answers a dialog, even one that was not foreseen.
         unforeseen = shown != call.command and not self.agent.unattended
@@ -115,3 +115,7 @@ class CodexLink(HookLink):
     def _rollout(self, subagent: str | None) -> Rollout:
         found = self.transcripts.get(subagent)
         return found if isinstance(found, Rollout) else Rollout(Path())
+
+    def _note_plan_mode(self) -> None:
+        """Only the rollout tells. Each hook's own `permission_mode` says "default" all the same."""
+        self.agent.planning |= section(self._rollout(None).context, "collaboration_mode").get("mode") == "plan"
