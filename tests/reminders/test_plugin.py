@@ -59,6 +59,17 @@ def test_system_prompt_takes_the_outer_targets():
     assert tells.system_prompt(agent.agent) == ("system", "suffix_system")
 
 
+def test_what_stands_in_the_system_prompt_outlives_a_reload_but_not_the_context():
+    agent = agent_with(rule(content="stays", target="system", cooldown=99), system_prompt=True)
+    agent.tool("Read")
+    agent.reload()
+    assert agent.prompt().tells == [] and tells.system_prompt(agent.agent) == ("stays", "")
+    agent.reload()
+    agent.send(Compacted())
+    agent.prompt()
+    assert tells.system_prompt(agent.agent) == ("", "")
+
+
 def test_cooldown_counts_model_calls_apart_for_each_speaker_and_resets_with_the_context():
     agent = agent_with(rule(cooldown=3))
     assert [bool(agent.tool("Read").tells) for _ in range(5)] == [True, False, False, True, False]

@@ -19,7 +19,7 @@ class Tell:
     """Why, for the journal."""
     where: Literal["next", "system_start", "system_end"] = "next"
     """`next` adds to the next request and leaves the cached prompt alone. The other two change the system prompt
-    until the context or the arrow ends, and fall back to `next` where the CLI does not allow that."""
+    until the context ends or the plugin is disconnected, and fall back to `next` where the CLI cannot."""
 
 
 @dataclass(frozen=True, slots=True, init=False)
