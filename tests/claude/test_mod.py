@@ -182,6 +182,19 @@ def test_the_move_to_the_background_keeps_the_agent_and_a_new_conversation_gets_
     assert len([entry for entry in journal(sandbox, "project-main") if entry["kind"] == "prompted"]) == 2
 
 
+@pytest.mark.bulk
+def test_a_conversation_in_the_background_outlives_its_launcher_and_a_stopped_host(sandbox, start, turn):
+    screen = start()
+    turn(screen)
+    session = agents(sandbox)["project-main"]["session"]
+    until(lambda: screen.press("Left") or "describe a task" in screen.screen() or None, explain=screen.screen)
+    until(lambda: agents(sandbox)["project-main"]["session"] != session)
+
+    sandbox.plugloom("stop")
+    until(lambda: screen.status is not None or screen.press("C-c"), explain=screen.screen)
+    wait_state(sandbox, "radar", "live")
+
+
 def test_the_agent_carries_on_without_the_host_and_plugins_come_back(model, sandbox, start, turn):
     """field fault: daemon-down"""
     screen = start()

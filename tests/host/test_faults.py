@@ -32,6 +32,12 @@ def restart_host(sandbox, *puppets):
         puppet.reconnect()
 
 
+def upgrade(sandbox):
+    newer = shutil.copytree(Path(plugloom.__file__).parent, sandbox.root / "newer/plugloom") / "__init__.py"
+    newer.write_text(newer.read_text().replace(plugloom.__version__, "99.0"))
+    sandbox.env["PYTHONPATH"] = str(sandbox.root / "newer")
+
+
 def test_a_plugin_that_sleeps_loops_exits_or_floods_is_stopped_and_harms_no_other(sandbox, api, puppet, drop_in):
     bad = {
         "sleeps": "def tool_finished(self, e): time.sleep(1000)",
@@ -184,13 +190,24 @@ def test_an_upgrade_replaces_the_host_while_agents_run(sandbox):
     launcher = sandbox.start(["plugloom", "run", "--with", "caveman", "sh", "-c", "echo up; cat"], stdin=-1)
     launcher.stdout.readline()
     old = host_pid(sandbox)
-    newer = shutil.copytree(Path(plugloom.__file__).parent, sandbox.root / "newer/plugloom") / "__init__.py"
-    newer.write_text(newer.read_text().replace(plugloom.__version__, "99.0"))
-    sandbox.env["PYTHONPATH"] = str(sandbox.root / "newer")
+    upgrade(sandbox)
 
     assert list(arrows(sandbox)) == ["radar", "caveman"] and (new := host_pid(sandbox)) != old
     assert launcher.communicate("carried on") == ("carried on", "")
     assert agents(sandbox)["project-main"]["status"] == "ended" and host_pid(sandbox) == new
+
+
+def test_a_launcher_from_before_an_upgrade_restarts_its_cli_once(sandbox, terminal):
+    sandbox.write(sandbox.bin / "aider", "#!/bin/sh\necho started; cat\n", executable=True)
+    screen = terminal(["plugloom", "aider"])
+    screen.wait("started")
+    upgrade(sandbox)
+    sandbox.plugloom("ls")
+    new = host_pid(sandbox)
+
+    sandbox.plugloom("restart", "--now")
+    screen.wait(lambda shown: shown.count("started") == 2)
+    assert host_pid(sandbox) == new
 
 
 def test_past_a_limit_comes_a_clear_refusal_and_the_agent_carries_on(api, puppet):

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 PATIENCE = 8 * float(os.environ.get("PLUGLOOM_DEADLINE") or 0.5) + 4
 RESUME_SECONDS = 15
 """A restarted CLI that fails within this time is taken not to have resumed."""
+OUTLIVES = "outlives-launcher"
+"""A file by which a link marks a launch folder that the conversation needs after the CLI has exited."""
 
 
 class Launcher:
@@ -122,7 +124,7 @@ class Launcher:
                 watcher.join()  # until all of the CLI is gone
                 restore_terminal()
                 try:
-                    orders = client.control("POST", f"{path}/again", self._again)
+                    orders = _of_any_host(f"{path}/again", self._again)
                 except HostError as error:
                     _say(f"The restart failed. {error}\nTo get the conversation back, run\n  {self._way_back}")
                     return 1
@@ -131,9 +133,10 @@ class Launcher:
             try:
                 client.request("POST", f"{path}/exit", timeout=PATIENCE / 4)
             except HostError:
-                import shutil
+                if not os.path.exists(os.path.join(folder, OUTLIVES)):
+                    import shutil
 
-                shutil.rmtree(folder, ignore_errors=True)
+                    shutil.rmtree(folder, ignore_errors=True)
 
     def _watch(self, path: str, children: child.Children, pid: int) -> None:
         """Keep a request open to the host. Its answer is an order to restart; its end means that the host has gone."""
@@ -176,6 +179,15 @@ class Launcher:
 
         self._again = again
         family.end(children.pid, os.getpgrp())
+
+
+def _of_any_host(path: str, body: Json) -> Any:
+    """Not `client.control`, which would replace the host of a newer release than this launcher's."""
+    try:
+        return client.request("POST", path, body)
+    except HostDown:
+        client.start_host()
+        return client.request("POST", path, body)
 
 
 def _terminal_state() -> Callable[[], None]:

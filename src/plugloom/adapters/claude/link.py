@@ -121,6 +121,8 @@ class ModLink(BridgeLink):
     def support(self, capability: Capability) -> Support:
         if capability in _ON_SCREEN and not self._interactive:
             return Support("no", "A headless Claude Code has no screen; views are on the canvas and in `plugloom top`.")
+        if capability == Capability.TOOLS and self.launch.notes.get("branched"):
+            return Support("no", "A conversation begun in Claude Code's background has no MCP connection of its own.")
         return super().support(capability)
 
     def own_hooks(self) -> Sequence[OwnHook]:

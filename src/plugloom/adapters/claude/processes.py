@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from plugloom.adapters.base import AgentLink, Json
+from plugloom.launch.launcher import OUTLIVES
 
 _STANDBY = {
     "version": 1,
@@ -23,6 +24,8 @@ class Processes:
         self._tokens: dict[str, str] = {}
         """Of the agents that have branched off, by session."""
         self._branched = asyncio.Event()
+        if (link.launch.folder / OUTLIVES).exists():
+            link.launch.notes["background"] = True
 
     @property
     def in_background(self) -> bool:
@@ -43,6 +46,9 @@ class Processes:
         if body["background"] or not self._agent.session:
             self._agent.session = body["session"]  # the model forgets nothing in a move
         self.current, self._link.launch.notes["background"] = body["from"], body["background"]
+        with suppress(OSError):
+            mark = self._link.launch.folder / OUTLIVES
+            mark.touch() if body["background"] else mark.unlink()
         return True
 
     async def stand_by(self, route: str, body: Json) -> Json:
@@ -52,7 +58,9 @@ class Processes:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._branched.wait(), body["hold"])
         elif session not in self._tokens and any(e["name"] in ("prompt.submit", "turn.start") for e in body["events"]):
-            self._tokens[session] = (await self._link.branch_off(Path(body["cwd"]), {"background": True})).token
+            self._tokens[session] = (
+                await self._link.branch_off(Path(body["cwd"]), {"background": True, "branched": True})
+            ).token
             self._branched.set()
             self._branched.clear()
         return {"token": self._tokens[session]} if session in self._tokens else _STANDBY

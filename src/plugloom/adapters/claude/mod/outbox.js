@@ -4,7 +4,7 @@ const MAX_STRING = 400_000;
 const MAX_BODY = 1_000_000; // characters: a body takes 4 MiB, and a character up to three bytes
 const MAX_KEPT = 500;
 
-/** @type {{ json: string, keep: boolean, answer?: (answer: any) => void }[]} */
+/** @type {{ json: string, name: string, answer?: (answer: any) => void }[]} */
 let entries = [];
 let count = 0;
 
@@ -13,7 +13,7 @@ export const isEmpty = () => entries.length === 0;
 /** `answer` is called with the host's answer. An event's number lets the host tell one that is sent again. */
 export function add(name, fields, answer) {
   const json = encode({ ...fields, name, number: ++count });
-  entries.push({ json, answer, keep: !answer && !name.startsWith("tool.") });
+  entries.push({ json, answer, name });
 }
 
 export function encode(event) {
@@ -41,7 +41,9 @@ export function putBack(batch) {
 /** The host is away. Let all that waits go on, and keep only what it will need to know the agent's state. */
 export function giveUp() {
   const waiting = entries.filter((entry) => entry.answer);
-  entries = entries.filter((entry) => entry.keep).slice(-MAX_KEPT);
+  const kept = entries.filter((entry) => !entry.answer && !entry.name.startsWith("tool."));
+  // Without a change of session, however long ago, the host would not know this process.
+  entries = kept.filter((entry, index) => index >= kept.length - MAX_KEPT || entry.name === "session.begin");
   for (const entry of waiting) entry.answer?.(null);
   return waiting.length > 0;
 }
