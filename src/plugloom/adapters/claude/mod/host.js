@@ -5,7 +5,6 @@ import * as outbox from "./outbox.js";
 import { perform, show, told } from "./state.js";
 
 const PATIENCE = launch.patience * 1000;
-const BATCH_MS = 150;
 const RETRY_MS = 500;
 const QUIET_RETRIES = 8; // a host that is back within these, with nothing missed, is not worth a word
 
@@ -44,17 +43,11 @@ export async function ask($, name, fields, concernsArrows = true) {
   return {};
 }
 
-/** Report an event and go on. The frequent ones ride along with the next request, or go in a batch. */
+/** Report an event and go on. */
 export function emit($, name, fields) {
   outbox.add(name, fields);
-  if (host === "hung") return void outbox.giveUp();
-  if (!/^(tool|step)\./.test(name)) return void send($);
-  if (busy.batching) return;
-  busy.batching = true;
-  $.clock.after(BATCH_MS, () => {
-    busy.batching = false;
-    void send($);
-  });
+  if (host === "hung") outbox.giveUp();
+  else void send($);
 }
 
 export async function greet($) {
@@ -77,7 +70,7 @@ export async function leave($) {
 async function send($) {
   if (busy.sending) return;
   busy.sending = true;
-  while (!outbox.isEmpty() && (host === "up" || host === "down")) {
+  while (outbox.dueIn() <= 0 && (host === "up" || host === "down")) {
     const batch = outbox.take();
     const { answer } = batch[batch.length - 1];
     const began = Date.now();
@@ -98,6 +91,20 @@ async function send($) {
     }
   }
   busy.sending = false;
+  sendWhenDue($);
+}
+
+/** What a host has just failed to take waits for the next event, or for `seek`. */
+function sendWhenDue($) {
+  const wait = outbox.dueIn();
+  if (busy.batching || wait === Infinity || (wait <= 0 && host !== "up")) return;
+  busy.batching = true;
+  try {
+    $.clock.after(Math.max(wait, 1), () => {
+      busy.batching = false;
+      void send($);
+    });
+  } catch {} // the mod was unloaded
 }
 
 async function post($, route, fields, timeoutMs, batch = []) {

@@ -3,17 +3,24 @@
 const MAX_STRING = 400_000;
 const MAX_BODY = 1_000_000; // characters: a body takes 4 MiB, and a character up to three bytes
 const MAX_KEPT = 500;
+const BATCH_MS = 150;
 
-/** @type {{ json: string, name: string, answer?: (answer: any) => void }[]} */
+/** @type {{ json: string, name: string, made: number, mayWait: number, answer?: (answer: any) => void }[]} */
 let entries = [];
 let count = 0;
 
-export const isEmpty = () => entries.length === 0;
+/**
+ * Milliseconds until something has to go, or Infinity. A request costs Claude a tenth of a tool call, so the frequent
+ * events wait a while to ride along with another.
+ */
+export const dueIn = (now = Date.now()) =>
+  entries.reduce((least, { made, mayWait }) => Math.min(least, mayWait - Math.abs(now - made)), Infinity);
 
 /** `answer` is called with the host's answer. An event's number lets the host tell one that is sent again. */
 export function add(name, fields, answer) {
   const json = encode({ ...fields, name, number: ++count });
-  entries.push({ json, answer, name });
+  const mayWait = !answer && /^(tool|step)\./.test(name) ? BATCH_MS : 0;
+  entries.push({ json, answer, name, made: Date.now(), mayWait });
 }
 
 export function encode(event) {

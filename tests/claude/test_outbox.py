@@ -1,0 +1,35 @@
+"""The mod's outbox by itself, in Node.js, on a clock that stands still."""
+
+import json
+import subprocess
+
+from tests.rig import ROOT
+
+OUTBOX = ROOT / "src/plugloom/adapters/claude/mod/outbox.js"
+
+
+def result_of(script):
+    whole = f"{OUTBOX.read_text()}\nDate.now = () => 1000;\nconsole.log(JSON.stringify((() => {{ {script} }})()));"
+    node = [ROOT / ".tools/bin/node", "--input-type=module"]
+    return json.loads(subprocess.run(node, input=whole, capture_output=True, text=True, check=True).stdout)
+
+
+def test_frequent_events_wait_to_ride_along_with_one_that_is_waited_for():
+    waits, sent = result_of("""
+        add("step.start", {});
+        add("tool.call", {});
+        const waits = [dueIn(1000), dueIn(1100), dueIn(1150)];
+        add("tool.result", {}, () => {});
+        return [[...waits, dueIn(1000)], take().map((entry) => entry.name)];
+    """)
+    assert (waits, sent) == ([150, 50, 0, 0], ["step.start", "tool.call", "tool.result"])
+
+
+def test_a_change_of_session_outlasts_an_outage_of_any_length():
+    kept = result_of("""
+        add("session.begin", {});
+        for (let step = 0; step < 2000; step++) ["step.start", "tool.call"].forEach((name) => add(name, {}));
+        giveUp();
+        return take().map((entry) => entry.name);
+    """)
+    assert kept == ["session.begin"] + ["step.start"] * 500
