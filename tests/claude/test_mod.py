@@ -193,6 +193,7 @@ def test_a_conversation_in_the_background_outlives_its_launcher_and_a_stopped_ho
     sandbox.plugloom("stop")
     until(lambda: screen.status is not None or screen.press("C-c"), explain=screen.screen)
     wait_state(sandbox, "radar", "live")
+    assert "has left its launcher" in sandbox.run(["plugloom", "restart"]).stderr
 
 
 def test_the_agent_carries_on_without_the_host_and_plugins_come_back(model, sandbox, start, turn):

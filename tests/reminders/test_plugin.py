@@ -70,6 +70,14 @@ def test_what_stands_in_the_system_prompt_outlives_a_reload_but_not_the_context(
     assert tells.system_prompt(agent.agent) == ("", "")
 
 
+def test_new_options_take_a_dropped_rules_message_out_of_the_system_prompt():
+    stays, goes = (rule(content=text, target="system", cooldown=99, name=text) for text in ("stays", "goes"))
+    agent = agent_with(stays, goes, system_prompt=True)
+    agent.tool("Read")
+    agent.on(Reminders, {"rules": [stays], "system_prompt": True}).prompt()
+    assert tells.system_prompt(agent.agent) == ("stays", "")
+
+
 def test_cooldown_counts_model_calls_apart_for_each_speaker_and_resets_with_the_context():
     agent = agent_with(rule(cooldown=3))
     assert [bool(agent.tool("Read").tells) for _ in range(5)] == [True, False, False, True, False]

@@ -27,7 +27,7 @@ async def restart(seat: Seat, *, now: bool, provider: str | None, model: str | N
         raise Refused(f"{seat.adapter.title} cannot resume a conversation, so a restart would lose it.")
     if seat.launch.notes.get("adopted") and agent.can(Capability.EVENTS) and not agent.session:
         raise Refused(f"Which conversation {agent.name} has was lost with the board. Restart it by hand.")
-    if seat.launcher is None:
+    if not (seat.launcher and seat.launcher.alive):
         raise Refused(f"{agent.name} has left its launcher, and runs in {seat.adapter.title}'s background.")
     if not seat.launch.terminal:
         raise Refused(f"{agent.name} does not run in a terminal, so there is nothing to restart it in.")

@@ -9,6 +9,7 @@ from plugloom.core.arrow import Arrow
 from plugloom.core.card import Card
 from plugloom.core.errors import Refused
 from plugloom.core.health import held_by_flag
+from plugloom.launch.launcher import OUTLIVES
 
 from . import seat as seats
 from .seat import Process
@@ -32,16 +33,14 @@ async def restore(host: "Host") -> None:
             await board.end(agent)
     for folder in [folder for folder in launches.folder.glob("*") if folder.name not in launches.seats]:
         saved = None if folder.name in board.agents else seats.load(folder)
-        if saved and _may_run(*saved[1:]):
+        if saved and _may_run(*saved):
             await _adopt(host, folder.name, *saved)
         else:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _may_run(launcher: Process | None, cli: Process | None) -> bool:
-    """A conversation in its CLI's background has neither process."""
-    known = [process for process in (launcher, cli) if process]
-    return not known or any(process.alive for process in known)
+def _may_run(launch: Launch, launcher: Process | None, cli: Process | None) -> bool:
+    return (launch.folder / OUTLIVES).exists() or any(process and process.alive for process in (launcher, cli))
 
 
 async def _adopt(host: "Host", agent_id: str, launch: Launch, launcher: Process | None, cli: Process | None) -> None:

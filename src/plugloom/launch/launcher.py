@@ -140,7 +140,8 @@ class Launcher:
 
     def _watch(self, path: str, children: child.Children, pid: int) -> None:
         """Keep a request open to the host. Its answer is an order to restart; its end means that the host has gone."""
-        import plugloom.paths  # noqa: F401 (starting a host needs it, by when an upgrade may have removed the file)
+        for needed_later in ("plugloom.paths", "plugloom.launch.family"):  # an upgrade may remove the files meanwhile
+            __import__(needed_later)
 
         body, pause = {"cli": (pid, os.getpgrp()), "env": self._env_for_host()}, 0.1
         while children.pid == pid:

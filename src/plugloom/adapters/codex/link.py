@@ -35,10 +35,9 @@ class CodexLink(HookLink):
         if hook.subagent and (path := hook.payload.get("agent_transcript_path") or hook.payload.get("transcript_path")):
             self.follow(Path(path), hook.subagent)
         name = hook.payload.get("tool_name", "")  # a built-in tool's namespace is joined to its name
-        return replace(
-            hook,
-            payload=hook.payload | {"tool_name": name.removeprefix("collaboration").removeprefix("multi_agent_v1")},
-        )
+        payload = {key: value for key, value in hook.payload.items() if key != "permission_mode"}  # it never says plan
+        plain = name.removeprefix("collaboration").removeprefix("multi_agent_v1")
+        return replace(hook, payload=payload | {"tool_name": plain})
 
     def call(self, hook: Hook) -> ev.ToolCall:
         call = super().call(hook)
@@ -117,5 +116,4 @@ class CodexLink(HookLink):
         return found if isinstance(found, Rollout) else Rollout(Path())
 
     def _note_plan_mode(self) -> None:
-        """Only the rollout tells. Each hook's own `permission_mode` says "default" all the same."""
-        self.agent.planning |= section(self._rollout(None).context, "collaboration_mode").get("mode") == "plan"
+        self.agent.planning = section(self._rollout(None).context, "collaboration_mode").get("mode") == "plan"

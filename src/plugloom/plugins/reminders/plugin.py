@@ -31,6 +31,7 @@ from .matching.index import Index
 from .memory import Clock, Cooldowns, History, key
 from .rule import TARGETS, Rule
 from .rulebook import NOTHING, Found, Rulebook
+from .standing import Standing
 
 Answer = list[Effect] | Coroutine[Any, Any, list[Effect] | None] | None
 
@@ -64,7 +65,7 @@ class Reminders(Editor):
         self._sent_back: Counter[str] = Counter()
         self._history = History(self.state.get("history", {}))
         self._cooldowns = Cooldowns(self.state.get("cooldowns", {}))
-        self._unsaid = [Tell(*tell) for tell in self._standing()] if self.options.system_prompt else []
+        self._standing = Standing(self)
         hooks = self.agent.own_hooks() if self.options.hookify == "auto" else ()
         self._left_to_hookify = any(_HOOKIFY.search(text) for hook in hooks for text in (hook.source, hook.command))
         hookify = self.options.hookify != "off" and not self._left_to_hookify
@@ -89,7 +90,9 @@ class Reminders(Editor):
         return Partly(f"{left}There are no rules yet: try `plugloom reminders add`, or give file= or packs=.")
 
     def answers(self, event: type[Event]) -> bool:
-        return bool(self._book.loading or self._unsaid) or not self._book.acts_at.isdisjoint(_WHENS.get(event, ()))
+        return bool(self._book.loading or self._standing.missing) or not self._book.acts_at.isdisjoint(
+            _WHENS.get(event, ())
+        )
 
     def started(self, event: Started) -> Answer:
         if event.source == "clear":
@@ -140,7 +143,7 @@ class Reminders(Editor):
         if isinstance(event, (ToolFinished, ToolCalled)):
             decision = Decision(self._book.rulesets, self._history.seen, matched)
             self._decisions.append((event.call.id, event.handler, decision))
-        if found is NOTHING and not self._unsaid:
+        if found is NOTHING and not self._standing.missing:
             return None
         if found.cut_off:
             self.record("cut off", "matching a long text took too long, so some rules were not tested on it")
@@ -152,24 +155,12 @@ class Reminders(Editor):
             said = (effect.text, effect.where) if isinstance(effect, Tell) else effect
             if not matched[rule] and effects.setdefault(said, effect) is not effect:
                 self.record("repeat", effect.reason)  # it fired, but another rule says just the same
-        return [*self._keep_standing(event, effects.values()), *effects.values()]
-
-    def _standing(self) -> list[list[Any]]:
-        """The tells that are in this context's system prompt."""
-        context, tells = self.state.get("standing", ("", []))
-        return list(tells) if context == self.agent.context else []
-
-    def _keep_standing(self, event: Event, effects: Iterable[Effect]) -> list[Tell]:
-        """A reload or a new host empties the system prompt while cooldowns last, so what stood there is said again."""
         if event.subagent is not None or not self.options.system_prompt:
-            return []
-        standing, unsaid, self._unsaid = self._standing(), self._unsaid, []
-        if not self.agent.can(Capability.SYSTEM_PROMPT):
-            return []
-        tells = [[tell.text, tell.reason, tell.where] for tell in effects if isinstance(tell, Tell)]
-        if new := [tell for tell in tells if tell[2] != "next" and tell not in standing]:
-            self.state["standing"] = [self.agent.context, standing + new]
-        return unsaid if standing else []
+            return list(effects.values())
+        current = (_effect(rule, True) for each in self._book.rulesets for rule in each.rules)
+        again = [] if self._book.loading else self._standing.again(current)
+        self._standing.add(effects.values())
+        return [*again, *effects.values()]
 
     def _fire(self, rules: Sequence[Rule], subagent: str | None) -> dict[Rule, str]:
         """Start the cooldowns of the rules that may speak, and say what holds back each of the others."""

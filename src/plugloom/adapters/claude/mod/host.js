@@ -175,7 +175,10 @@ async function seek($) {
       await $.clock.sleep(RETRY_MS);
       await post($, "events", {}, RETRY_MS * 2).catch(() => tries > QUIET_RETRIES && tell($));
     }
-    await send($);
-  } catch {} // the mod was unloaded
-  busy.seeking = false;
+  } catch {
+    return; // the mod was unloaded
+  } finally {
+    busy.seeking = false;
+  }
+  void send($); // only now, as it may lose the host again
 }
