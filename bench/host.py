@@ -36,7 +36,7 @@ def throughput(stack):
             rates[name].append(flat_out(callers, 4000))
     empty, hundred, thousand = rates.values()
     for name, rate in rates.items():
-        print(f"throughput, {name:<24}{median(rate):8.0f} events/s  {median(map(truediv, rate, empty)):.2f}×")
+        print(f"throughput, {name:<24}{median(rate):8.0f} events/s  {median(map(truediv, rate, empty)):.3f}×")
     print(f"1,000 rules against 100: {median(map(truediv, thousand, hundred)):.2f}×")
 
 
