@@ -67,9 +67,9 @@ def agents_and_options(ctx: typer.Context, incomplete: str) -> list[str]:
 
 
 def _values(field: Json) -> list[str]:
-    return (
-        ["true", "false"] if field.get("type") == "boolean" else [*map(str, field.get("items", field).get("enum", []))]
-    )
+    if field.get("type") == "boolean":
+        return ["true", "false"]
+    return [str(value) for value in field.get("items", field).get("enum", [])]
 
 
 def _cards() -> list[Json]:

@@ -84,11 +84,11 @@ def _of_usual_home() -> Traces | None:
     """What is saved without `PLUGLOOM_HOME`, if that is set and both are in use. They share a keyring and a shell."""
     if not _moved():
         return None
-    here, moved = {paths.state_dir()}, os.environ.pop("PLUGLOOM_HOME")
+    here, moved = paths.state_dir(), os.environ.pop("PLUGLOOM_HOME")
     try:
         _add_saved(usual := Traces([], [], {}, {}))
         in_use = usual.files or (paths.run_dir() / "host.pid").exists()
-        return usual if in_use and not here & {paths.state_dir(), paths.config_dir()} else None
+        return usual if in_use and here not in (paths.state_dir(), paths.config_dir()) else None
     finally:
         os.environ["PLUGLOOM_HOME"] = moved
 
