@@ -150,7 +150,8 @@ def test_the_shell_completes_agents_cards_and_options(sandbox, puppet):
     puppet("shop")
     assert offers("plugloom on cav") == ["caveman"]
     assert offers("plugloom on caveman sh") == offers("plugloom restart s") == ["shop"]
-    assert offers("plugloom on caveman shop lev")[:2] == ["level=lite", "level=full"]
+    levels = ("lite", "full", "ultra", "wenyan-lite", "wenyan-full", "wenyan", "wenyan-ultra")
+    assert offers("plugloom on caveman shop lev") == [f"level={level}" for level in levels]
     assert offers("plugloom on caveman level=l") == ["level=lite"]
     assert offers("plugloom on caveman builtin =") == ["true", "false"]  # as bash splits it
     assert "claude" in offers("plugloom cl")
@@ -161,13 +162,13 @@ def test_bash_completes_an_option_and_then_its_value(sandbox, terminal):
     shell = terminal(["bash", "-i"], size=(120, 20))
     shell.submit("PS1='ready> '")
     for typed, line in [
-        ("cav", "caveman"),
+        ("plugloom on cav", "caveman"),
         ("lev", "level="),
         ("u", "level=ultra"),
         ("bu", "="),
         ("t", "builtin=true"),
     ]:
-        shell.type("plugloom on cav" if typed == "cav" else typed)
+        shell.type(typed)
         shell.press("Tab")
         shell.wait(lambda screen, line=line: screen.rstrip().endswith(line))
     assert shell.screen().splitlines()[-1].rstrip() == "ready> plugloom on caveman level=ultra builtin=true"

@@ -17,7 +17,7 @@ from plugloom.core.errors import NotFound, Refused
 from plugloom.launch import family
 
 from . import seat as seats
-from .places import place_of
+from .places import Place, place_of
 from .request import Request, free_name
 from .seat import Process, Seat
 
@@ -122,7 +122,7 @@ class Launches:
         seat = Seat(agent, parent.adapter, launch)
         seat.save()
         self._link(seat)
-        await self._draw_all(agent, *self._host.defaults.for_agent(place_of(cwd)))
+        await self._draw_all(agent, *self._host.defaults.for_agent(Place(agent.root, agent.project, agent.branch)))
         self.mind(seat)
         return launch
 

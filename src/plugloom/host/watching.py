@@ -47,7 +47,7 @@ class FileWatch:
         if self not in self._among:
             return
         latest, seen = self._latest, self._fingerprint()
-        if seen != latest.seen:
+        if seen != latest.seen:  # an equal one keeps its identity, which is all that `look` compares
             latest.seen = seen
         latest.time, before, self._seen = time.perf_counter(), self._seen, latest.seen
         if seen != before:

@@ -152,11 +152,11 @@ class Journal:
 
 
 def _masked(entry: Entry) -> Entry:
+    reason = _safe(str(entry.reason))
     if not entry.card and entry.data is None:  # an event, whose kind is ours
-        reason = _safe(str(entry.reason))
         return entry if reason == entry.reason else entry._replace(reason=reason)
     kind = clean(str(entry.kind))[:100]
-    return Entry(*entry[:4], kind, _safe(str(entry.reason)), *entry[6:8], _safe(entry.data))
+    return Entry(*entry[:4], kind, reason, *entry[6:8], _safe(entry.data))
 
 
 def _safe(value: Any, depth: int = 0) -> Any:

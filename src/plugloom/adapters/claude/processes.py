@@ -58,9 +58,8 @@ class Processes:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._branched.wait(), body["hold"])
         elif session not in self._tokens and any(e["name"] in ("prompt.submit", "turn.start") for e in body["events"]):
-            self._tokens[session] = (
-                await self._link.branch_off(Path(body["cwd"]), {"background": True, "branched": True})
-            ).token
+            launch = await self._link.branch_off(Path(body["cwd"]), {"background": True, "branched": True})
+            self._tokens[session] = launch.token
             self._branched.set()
             self._branched.clear()
         return {"token": self._tokens[session]} if session in self._tokens else _STANDBY

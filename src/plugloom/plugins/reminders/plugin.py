@@ -157,8 +157,8 @@ class Reminders(Editor):
                 self.record("repeat", effect.reason)  # it fired, but another rule says just the same
         if event.subagent is not None or not self.options.system_prompt:
             return list(effects.values())
-        current = (_effect(rule, True) for each in self._book.rulesets for rule in each.rules)
-        again = [] if self._book.loading else self._standing.again(current)
+        due = self._standing.missing and not self._book.loading
+        again = self._standing.again(_effect(rule, True) for rule in self._book.rules) if due else []
         self._standing.add(effects.values())
         return [*again, *effects.values()]
 

@@ -13,9 +13,7 @@ class Standing:
         self.missing = bool(self._tells())
 
     def again(self, current: Iterable[Effect]) -> list[Tell]:
-        """Once after a reload: the tells that stood, and that are still among the rules' `current` effects."""
-        if not self.missing:
-            return []
+        """The `missing` tells that are still among the rules' `current` effects."""
         self.missing, wanted = False, set(current)
         self._save(tells := [tell for tell in self._tells() if tell in wanted])
         return tells
