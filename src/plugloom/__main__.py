@@ -63,8 +63,8 @@ def _route(
     from dataclasses import asdict
 
     from plugloom import adapters
-    from plugloom.core.errors import Refused
     from plugloom.launch.client import HostError
+    from plugloom.model.errors import Refused
     from plugloom.providers import routing
 
     try:

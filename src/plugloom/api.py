@@ -1,10 +1,10 @@
 """What `from plugloom import …` offers."""
 
-from plugloom.core.agent import Agent, Subagent
-from plugloom.core.capabilities import Capability
-from plugloom.core.effects import Approve, Block, Effect, Rewrite, Tell
-from plugloom.core.errors import Refused
-from plugloom.core.events import (
+from plugloom.launch.client import HostError, control
+from plugloom.model.capabilities import Capability
+from plugloom.model.effects import Approve, Block, Effect, Rewrite, Tell
+from plugloom.model.errors import Refused
+from plugloom.model.events import (
     Compacted,
     Ended,
     Event,
@@ -20,15 +20,15 @@ from plugloom.core.events import (
     TurnEnded,
     Usage,
 )
-from plugloom.core.jsonc import strict_json
-from plugloom.core.link import Answer, Message, OwnHook, Unavailable
-from plugloom.core.plugin import Partly, Plugin, Waiting, Why, action, command
-from plugloom.core.policy import Policy
-from plugloom.core.services import Cancellable
-from plugloom.core.text import clean, duration, estimate_tokens, mask_secrets, one_line, suggest
-from plugloom.core.views import Button, Color, Column, Elapsed, Row, Table, Text, View
-from plugloom.launch.client import HostError, control
+from plugloom.model.jsonc import strict_json
+from plugloom.model.policy import Policy
+from plugloom.model.text import clean, duration, estimate_tokens, mask_secrets, one_line, suggest
+from plugloom.model.views import Button, Color, Column, Elapsed, Row, Table, Text, View
 from plugloom.paths import config_dir
+from plugloom.runtime.agent import Agent, Subagent
+from plugloom.runtime.link import Answer, Message, OwnHook, Unavailable
+from plugloom.runtime.plugin import Partly, Plugin, Waiting, Why, action, command
+from plugloom.runtime.services import Cancellable
 
 __all__ = [
     "Agent",

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import plugloom
 from plugloom import adapters, paths
 from plugloom.adapters.common.versions import installed_version
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 
 Kind = Literal["idea", "problem"]
 

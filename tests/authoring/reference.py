@@ -12,10 +12,10 @@ from itertools import pairwise
 from typing import get_args
 
 from plugloom import api
-from plugloom.core.effects import effects_of
-from plugloom.core.events import EVENTS
-from plugloom.core.options import schema
 from plugloom.host.loading import installed
+from plugloom.model.effects import effects_of
+from plugloom.model.events import EVENTS
+from plugloom.runtime.options import schema
 from tests.rig import ROOT
 
 PAGE = ROOT / "docs/reference.md"
@@ -23,12 +23,12 @@ MODULES = {"plugloom.api": "plugloom", "plugloom.shell": "plugloom.shell", "plug
 INTERNAL = "Internal:"
 """A member whose doc starts so is core's own, and is left off the page."""
 SECTIONS = {
-    "Plugins": ("core.plugin", "core.capabilities"),
-    "Events": ("core.events",),
-    "Effects": ("core.effects",),
-    "Views": ("core.views",),
-    "The agent": ("core.agent", "core.link"),
-    "Helpers": ("core.", "launch.", "paths"),
+    "Plugins": ("runtime.plugin", "model.capabilities"),
+    "Events": ("model.events",),
+    "Effects": ("model.effects",),
+    "Views": ("model.views",),
+    "The agent": ("runtime.agent", "runtime.link"),
+    "Helpers": ("model.", "runtime.", "launch.", "paths"),
     "Shell commands": ("shell.",),
     "Testing": ("testing.",),
 }

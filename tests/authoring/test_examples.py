@@ -15,7 +15,7 @@ from plugloom import (
     Usage,
     View,
 )
-from plugloom.core.events import EVENTS
+from plugloom.model.events import EVENTS
 from plugloom.testing import Harness, load
 from tests.rig import ROOT
 

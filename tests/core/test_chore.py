@@ -1,6 +1,6 @@
 import pytest
 
-from plugloom.core.chore import Chore
+from plugloom.runtime.chore import Chore
 from plugloom.testing.fakes import FakeServices
 
 

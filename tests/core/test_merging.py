@@ -19,9 +19,9 @@ from plugloom import (
     ToolFinished,
     TurnEnded,
 )
-from plugloom.core import tells
-from plugloom.core.capabilities import Support
-from plugloom.core.dispatch import dispatch
+from plugloom.model.capabilities import Support
+from plugloom.runtime import tells
+from plugloom.runtime.dispatch import dispatch
 from plugloom.testing import Harness
 from plugloom.testing.fakes import FakeCli
 

@@ -25,9 +25,9 @@ from plugloom import (
     ToolFinished,
     TurnEnded,
 )
-from plugloom.core import arrow as arrows
-from plugloom.core.capabilities import Support
-from plugloom.core.card import check
+from plugloom.model.capabilities import Support
+from plugloom.runtime import arrow as arrows
+from plugloom.runtime.card import check
 from plugloom.testing import Harness
 from plugloom.testing.fakes import FakeCli
 
@@ -344,7 +344,7 @@ def test_a_switch_is_stored_as_one_however_it_was_typed(typed, stored):
 
 
 def test_the_shares_of_a_handlers_time_add_up_to_it(monkeypatch):
-    monkeypatch.setattr("plugloom.core.dispatch.time", SimpleNamespace(perf_counter=iter([0, 0.006]).__next__))
+    monkeypatch.setattr("plugloom.runtime.dispatch.time", SimpleNamespace(perf_counter=iter([0, 0.006]).__next__))
     agent = Harness(type("P", (Plugin,), {"prompted": lambda self, event: [Tell("a"), Tell("b")]}))
     agent.prompt()
     assert [entry.ms for entry in agent.journal if entry.kind == "tell"] == [3, 3]

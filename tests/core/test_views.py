@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from plugloom import Button, Column, Plugin, Row, SubagentStarted, Table, Text, clean, mask_secrets, one_line
-from plugloom.core.drawing import MAX_LINES, Drawing, as_text, draw, share
+from plugloom.model.drawing import MAX_LINES, Drawing, as_text, draw, share
 from plugloom.testing import Harness
 
 

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from plugloom.core.errors import Refused
 from plugloom.gateway.servers import importing, secrets
 from plugloom.gateway.servers.spec import Server
+from plugloom.model.errors import Refused
 from plugloom.providers import keys
 from tests.gateway.scenes import BARE
 from tests.gateway.vault import FolderKeyring

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from plugloom.core.errors import Refused
 from plugloom.gateway.servers import upstream
 from plugloom.gateway.servers.spec import Server
 from plugloom.host.seat import Process
+from plugloom.model.errors import Refused
 from tests.gateway.scenes import BARE
 from tests.gateway.standin import Agent, Loom
 from tests.rig import until

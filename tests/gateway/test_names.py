@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugloom.adapters.common.gateway import as_called, listed_name, plain_call
-from plugloom.core.events import ToolCall
+from plugloom.model.events import ToolCall
 
 cards = st.from_regex(r"[a-z0-9]{1,30}([_-][a-z0-9]{1,15}){0,2}", fullmatch=True)
 tools = st.text(min_size=1) | st.text("ab_.", min_size=1, max_size=80)

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from plugloom.core.errors import Refused
 from plugloom.gateway.skills.skill import Skill
+from plugloom.model.errors import Refused
 from tests.gateway.lab import PNG
 from tests.gateway.scenes import write_skill
 from tests.rig import until

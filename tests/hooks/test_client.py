@@ -14,7 +14,7 @@ import pytest
 
 from plugloom.adapters.base import Launch
 from plugloom.adapters.common.hooks import HOST_AWAY, hook_command, install_client, status_command
-from plugloom.core import guard
+from plugloom.runtime import guard
 
 
 class Host(socketserver.ThreadingUnixStreamServer):

@@ -16,7 +16,7 @@ from plugloom.adapters.copilot import settings as copilot_settings
 from plugloom.adapters.gemini import settings as gemini_settings
 from plugloom.adapters.gemini.overlay import Overlay
 from plugloom.adapters.qwen import settings as qwen_settings
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from plugloom import Stepped, TurnEnded
 from plugloom.adapters.common.transcript import WINDOW, Transcript
-from plugloom.core.link import Message
+from plugloom.runtime.link import Message
 
 
 class Notes(Transcript):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from plugloom.core.errors import Refused
 from plugloom.host import defaults
 from plugloom.host.loading import Source
+from plugloom.model.errors import Refused
 
 ARROWS = '{\n  "arrows": {\n    "caveman": {"level": "a // b, }"}\n  }\n}\n'
 PLUGIN = 'from plugloom import Plugin\n\n\nclass Mine(Plugin):\n    """Café."""\n'

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from plugloom.core.services import Entry
+from plugloom.runtime.services import Entry
 from plugloom.store import board as boards
 from plugloom.store import journal as journals
 from plugloom.store.board import BoardStore

@@ -173,4 +173,4 @@ def test_a_launch_imports_only_the_standard_library(sandbox):
     ran = sandbox.run([sys.executable, "-X", "importtime", "-m", "plugloom", "run", "true"], check=True)
     loaded = [line.rpartition("|")[2].strip() for line in ran.stderr.partition("| site\n")[2].splitlines()]
     assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"plugloom"}
-    assert not {"typing", "subprocess", "plugloom.core"} & set(loaded)
+    assert not {"typing", "subprocess", "plugloom.runtime"} & set(loaded)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from plugloom import Capability, Started, SubagentEnded, SubagentStarted
-from plugloom.core.capabilities import Support
+from plugloom.model.capabilities import Support
 from plugloom.plugins.observer import Observer
 from plugloom.plugins.radar import Radar
 from plugloom.testing import Harness

@@ -4,7 +4,7 @@ import logging
 import pytest
 
 from plugloom import Answer, Capability, Policy, Prompted, Started, Stepped, TurnEnded, Unavailable, Usage
-from plugloom.core.capabilities import Support
+from plugloom.model.capabilities import Support
 from plugloom.plugins.observer import Observer
 from plugloom.plugins.observer.backoff import Backoff
 from plugloom.plugins.observer.options import ObserverOptions

@@ -7,7 +7,7 @@ import pytest
 
 from plugloom import adapters
 from plugloom.adapters.base import Launch, ModelRoute
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 
 ROUTE = ModelRoute("lab", "http://127.0.0.1:1/v1", "chat", "m")
 

@@ -16,8 +16,8 @@ from plugloom import (
     ToolFinished,
     TurnEnded,
 )
-from plugloom.core import options, tells
 from plugloom.plugins.reminders import Reminders, rulebook
+from plugloom.runtime import options, tells
 from plugloom.testing import Harness
 from plugloom.testing.fakes import FakeCli
 from tests.reminders.helpers import hookify, rule, text_of

@@ -7,12 +7,12 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugloom.core.card import Card
 from plugloom.plugins.reminders import Reminders
 from plugloom.replay import records, transcripts
 from plugloom.replay.records import Reading
 from plugloom.replay.report import Report
 from plugloom.replay.runner import Replay
+from plugloom.runtime.card import Card
 from tests.reminders.helpers import rule, text_of
 
 

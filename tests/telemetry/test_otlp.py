@@ -17,8 +17,8 @@ import pytest
 from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as messages
 from opentelemetry.proto.collector.logs.v1 import logs_service_pb2_grpc as service
 
-from plugloom.core.services import Entry
 from plugloom.host import telemetry
+from plugloom.runtime.services import Entry
 from plugloom.store.journal import Journal
 from tests.rig import until
 from tests.rig.board import host_pid

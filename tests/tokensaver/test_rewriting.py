@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugloom import OwnHook, Plugin, Refused, Rewrite, ToolCall, ToolCalled, ToolFinished
-from plugloom.core import guard
 from plugloom.plugins.dangerous import Dangerous
 from plugloom.plugins.tokensaver import TokenSaver, handled
 from plugloom.plugins.tokensaver.line import Line
 from plugloom.plugins.tokensaver.rtk import Rtk
+from plugloom.runtime import guard
 from plugloom.testing import Harness
 from tests.rig import TOOLS
 from tests.tokensaver.project import BUILD

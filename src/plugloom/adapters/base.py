@@ -7,14 +7,14 @@ from typing import Any, ClassVar, Literal
 
 import orjson
 
-from plugloom.core.agent import Agent, Status
-from plugloom.core.board import Board
-from plugloom.core.capabilities import Capability, Support
-from plugloom.core.dispatch import dispatch
-from plugloom.core.effects import Outcome
-from plugloom.core.errors import NotFound, Refused
-from plugloom.core.events import Event, ToolCall
-from plugloom.core.link import Link
+from plugloom.model.capabilities import Capability, Support
+from plugloom.model.effects import Outcome
+from plugloom.model.errors import NotFound, Refused
+from plugloom.model.events import Event, ToolCall
+from plugloom.runtime.agent import Agent, Status
+from plugloom.runtime.board import Board
+from plugloom.runtime.dispatch import dispatch
+from plugloom.runtime.link import Link
 
 from .common.gateway import SERVER, as_called, plain_call
 

@@ -2,7 +2,7 @@
 
 import yaml
 
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 
 from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 
 from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar

@@ -7,12 +7,12 @@ from dataclasses import replace
 from types import MappingProxyType
 from typing import ClassVar
 
-from plugloom.core import events as ev
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.capabilities import Capability, Support
-from plugloom.core.effects import Outcome
-from plugloom.core.text import one_line
+from plugloom.model import events as ev
+from plugloom.model.capabilities import Capability, Support
+from plugloom.model.effects import Outcome
+from plugloom.model.text import one_line
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
 
 from .base import AgentLink, Command, Json, Launch
 from .common.arguments import Grammar

@@ -4,7 +4,7 @@ import json
 import tomllib
 from typing import Any
 
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 
 from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar

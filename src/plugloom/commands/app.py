@@ -9,8 +9,8 @@ import typer
 from typer.core import TyperGroup
 
 import plugloom
-from plugloom.core.errors import Refused
 from plugloom.launch.client import HostError
+from plugloom.model.errors import Refused
 
 from .output import complain
 
@@ -52,7 +52,7 @@ class _Lazy(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] not in _PLACES and not ctx.resilient_parsing and _of_plugin(args[0], explain=True) is None:
             from plugloom.__main__ import cli_names
-            from plugloom.core.text import suggest
+            from plugloom.model.text import suggest
 
             raise Refused(f"There is no command {args[0]!r}. {suggest(args[0], [*_PLACES, *cli_names()])}")
         return super().resolve_command(ctx, args)

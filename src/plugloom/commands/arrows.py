@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 import typer
 
-from plugloom.core.errors import Refused
 from plugloom.launch.client import HostError, control
+from plugloom.model.errors import Refused
 
 from .choosing import AgentName, CardName, Json, agent_here, agent_path, agents_and_options, running, segment
 from .output import STYLES, complain, say, styled

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from plugloom.core.errors import Refused
 from plugloom.launch.client import control
+from plugloom.model.errors import Refused
 
 from .choosing import agent_here, agent_names, segment
 

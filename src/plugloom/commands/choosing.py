@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 import typer
 
-from plugloom.core.errors import Refused
 from plugloom.launch.client import HostError, control, request
+from plugloom.model.errors import Refused
 
 Json = dict[str, Any]
 
@@ -75,8 +75,8 @@ def _values(field: Json) -> list[str]:
 def _cards() -> list[Json]:
     if cards := _if_running("/v1/cards"):
         return cards
-    from plugloom.core.options import schema
     from plugloom.host.loading import sources
+    from plugloom.runtime.options import schema
 
     return [{"name": name, "schema": schema(source.load())} for name, source in sources().items()]
 

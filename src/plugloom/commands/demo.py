@@ -5,7 +5,7 @@ import subprocess
 import sys
 from typing import TYPE_CHECKING
 
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 
 from .desktop import browse
 from .output import say, styled

@@ -11,8 +11,8 @@ import plugloom
 from plugloom import adapters, paths
 from plugloom.adapters.base import Adapter
 from plugloom.adapters.common.versions import installed_version
-from plugloom.core.capabilities import Capability
 from plugloom.launch.client import HostError, control
+from plugloom.model.capabilities import Capability
 from plugloom.providers import keys
 
 from .choosing import Json

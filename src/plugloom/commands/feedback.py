@@ -7,8 +7,8 @@ from urllib.parse import urlencode, urlsplit
 import typer
 
 from plugloom import feedback as reports
-from plugloom.core.text import one_line
 from plugloom.launch.client import HostError, request
+from plugloom.model.text import one_line
 
 from .desktop import browse, copy
 from .output import say

@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from plugloom.core.errors import Refused
-from plugloom.core.text import one_line, suggest
 from plugloom.launch.client import control
+from plugloom.model.errors import Refused
+from plugloom.model.text import one_line, suggest
 
 from .choosing import Json, card_names
 from .output import STYLES, AsJson, print_json, print_table, say, styled

@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 
 import typer
 
-from plugloom.core.text import one_line
 from plugloom.launch.client import HostDown, control, request
+from plugloom.model.text import one_line
 
 from .choosing import AgentName, Json, agent_names, agent_path, card_names
 from .output import AsJson, print_json, say, styled

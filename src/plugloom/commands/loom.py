@@ -3,8 +3,8 @@
 import shlex
 import sys
 
-from plugloom.core.errors import Refused
 from plugloom.launch.client import HostError, control
+from plugloom.model.errors import Refused
 
 from .arrows import off, on
 from .choosing import agent_path

@@ -11,10 +11,10 @@ from urllib.parse import quote
 
 import typer
 
-from plugloom.core.errors import Refused
-from plugloom.core.text import one_line
 from plugloom.launch import environment
 from plugloom.launch.client import HostError, control
+from plugloom.model.errors import Refused
+from plugloom.model.text import one_line
 
 from .desktop import browse
 from .output import AsJson, complain, print_json, print_table, say, styled

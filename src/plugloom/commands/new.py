@@ -13,9 +13,9 @@ import typer
 import plugloom
 from plugloom import paths
 from plugloom.__main__ import cli_names
-from plugloom.core.errors import Refused
-from plugloom.core.plugin import API_VERSION
 from plugloom.launch.client import control
+from plugloom.model.errors import Refused
+from plugloom.runtime.plugin import API_VERSION
 
 from .app import COMMANDS
 from .output import say, styled

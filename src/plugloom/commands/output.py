@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from plugloom.core.text import clean
+from plugloom.model.text import clean
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

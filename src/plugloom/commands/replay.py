@@ -12,15 +12,15 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 from rich.text import Text
 
-from plugloom.core.card import Card
-from plugloom.core.errors import Refused
-from plugloom.core.options import settle
-from plugloom.core.text import one_line, suggest
 from plugloom.host import loading
+from plugloom.model.errors import Refused
+from plugloom.model.text import one_line, suggest
 from plugloom.replay import transcripts
 from plugloom.replay.report import Report
 from plugloom.replay.runner import Replay
 from plugloom.replay.seal import seal
+from plugloom.runtime.card import Card
+from plugloom.runtime.options import settle
 
 from .output import AsJson, print_json
 

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from plugloom.__main__ import cli_names
-from plugloom.core.errors import Refused
 from plugloom.launch.client import control
+from plugloom.model.errors import Refused
 
 from .choosing import AgentName, agent_path, card_names
 from .output import say

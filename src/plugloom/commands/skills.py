@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 import typer
 
-from plugloom.core.text import one_line
 from plugloom.launch.client import control
+from plugloom.model.text import one_line
 
 from .output import AsJson, complain, print_json, print_table, say, styled
 

@@ -4,8 +4,8 @@ import sys
 
 import typer
 
-from plugloom.core.errors import Refused
 from plugloom.launch.client import control
+from plugloom.model.errors import Refused
 
 
 def top() -> None:

@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from plugloom import paths
-from plugloom.core.errors import Refused
 from plugloom.gateway.servers import secrets
 from plugloom.gateway.servers.shelf import SavedServers
 from plugloom.gateway.shelf import Saved
 from plugloom.gateway.skills.shelf import SavedSkills
 from plugloom.gateway.skills.sources import clones_dir
 from plugloom.host.loading import sources
+from plugloom.model.errors import Refused
 from plugloom.providers import registry
 
 S = TypeVar("S", bound=Saved)

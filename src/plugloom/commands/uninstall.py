@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from plugloom import paths
-from plugloom.core.errors import Refused
 from plugloom.launch.client import host_pid, stop_host
+from plugloom.model.errors import Refused
 
 from .output import complain, say, styled
 

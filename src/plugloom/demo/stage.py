@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx
 
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 from plugloom.testing.clis import CLIS
 from plugloom.testing.model import Request, ScriptedModel, read, shell, subagent
 from plugloom.testing.model.replies import Step

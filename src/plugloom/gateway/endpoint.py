@@ -7,9 +7,9 @@ import orjson
 
 from plugloom.adapters.base import AgentLink
 from plugloom.adapters.common.gateway import CALL, LIST, PAIR, PLACEHOLDER
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
 
 from .listing import Listing
 from .offer import Offer

@@ -3,9 +3,9 @@
 import asyncio
 from contextlib import suppress
 
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.capabilities import Capability
+from plugloom.model.capabilities import Capability
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
 
 from .endpoint import Endpoint
 from .servers.shelf import Servers

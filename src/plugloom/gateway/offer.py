@@ -4,10 +4,10 @@ from collections.abc import Collection
 from typing import cast
 
 from plugloom.adapters.base import AgentLink
-from plugloom.core.capabilities import Capability
-from plugloom.core.effects import Tell
-from plugloom.core.events import Event, ToolFinished
-from plugloom.core.plugin import Plugin, Waiting, Why
+from plugloom.model.capabilities import Capability
+from plugloom.model.effects import Tell
+from plugloom.model.events import Event, ToolFinished
+from plugloom.runtime.plugin import Plugin, Waiting, Why
 
 from .protocol import Catalogue, Json, Progress
 

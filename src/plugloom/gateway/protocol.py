@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from plugloom.core.text import estimate_tokens
+from plugloom.model.text import estimate_tokens
 
 Json = dict[str, Any]
 Progress = Callable[[Json], None]

@@ -5,7 +5,7 @@ import json
 import logging
 from collections.abc import Awaitable, Callable
 
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 
 from .protocol import INTERNAL_ERROR, Json, Progress, RpcError, encoded
 

@@ -14,10 +14,10 @@ from pydantic import BaseModel, ValidationError
 
 from plugloom import paths
 from plugloom.adapters.common.gateway import SERVER
-from plugloom.core.board import Board
-from plugloom.core.card import Card
-from plugloom.core.errors import NotFound, Refused
-from plugloom.core.text import suggest
+from plugloom.model.errors import NotFound, Refused
+from plugloom.model.text import suggest
+from plugloom.runtime.board import Board
+from plugloom.runtime.card import Card
 
 VERSION = 1
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from plugloom import paths
-from plugloom.core.card import Card
+from plugloom.runtime.card import Card
 
 from . import loading, watchdog
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from plugloom.core import options
-from plugloom.core.board import Board
-from plugloom.core.errors import NotFound, Refused
-from plugloom.core.jsonc import strict_json
+from plugloom.model.errors import NotFound, Refused
+from plugloom.model.jsonc import strict_json
+from plugloom.runtime import options
+from plugloom.runtime.board import Board
 from plugloom.store.board import BoardStore, Default
 
 from .places import Place, place_of

@@ -10,11 +10,11 @@ from typing import Any
 import orjson
 
 from plugloom import paths
-from plugloom.core.agent import Agent
-from plugloom.core.arrow import Arrow
-from plugloom.core.board import Board
-from plugloom.core.services import Cancellable
 from plugloom.gateway import Gateway
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.arrow import Arrow
+from plugloom.runtime.board import Board
+from plugloom.runtime.services import Cancellable
 from plugloom.store.board import BoardStore
 from plugloom.store.database import StoreError
 from plugloom.store.journal import Journal

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 from plugloom import adapters, paths
 from plugloom.adapters.base import Command, Launch
 from plugloom.adapters.common.arguments import Grammar
-from plugloom.core.agent import Agent
-from plugloom.core.capabilities import Capability
-from plugloom.core.errors import NotFound, Refused
 from plugloom.launch import family
+from plugloom.model.capabilities import Capability
+from plugloom.model.errors import NotFound, Refused
+from plugloom.runtime.agent import Agent
 
 from . import seat as seats
 from .places import Place, place_of

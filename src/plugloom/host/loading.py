@@ -11,10 +11,10 @@ from importlib.util import decode_source
 from pathlib import Path
 
 from plugloom import api, paths
-from plugloom.core import guard
-from plugloom.core.card import Card, check
-from plugloom.core.errors import Refused
-from plugloom.core.plugin import API_VERSION, Plugin
+from plugloom.model.errors import Refused
+from plugloom.runtime import guard
+from plugloom.runtime.card import Card, check
+from plugloom.runtime.plugin import API_VERSION, Plugin
 
 _NAME = re.compile(r"[^\W_][\w-]*")
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
-from plugloom.core.policy import Policy
-from plugloom.core.text import one_line, suggest
+from plugloom.model.policy import Policy
+from plugloom.model.text import one_line, suggest
 from plugloom.paths import config_dir
 
 SYSTEM_FOLDER = Path("/Library/Application Support/plugloom" if sys.platform == "darwin" else "/etc/plugloom")

@@ -10,10 +10,10 @@ from pydantic import BaseModel
 
 from plugloom import adapters
 from plugloom.adapters.base import Adapter, ModelRoute
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.errors import Refused
-from plugloom.core.text import suggest
+from plugloom.model.errors import Refused
+from plugloom.model.text import suggest
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
 
 from .seat import Process
 

@@ -10,9 +10,9 @@ from dataclasses import replace
 from typing import Any
 
 from plugloom.adapters.base import ModelRoute
-from plugloom.core.board import Board
-from plugloom.core.capabilities import Capability
-from plugloom.core.errors import Refused
+from plugloom.model.capabilities import Capability
+from plugloom.model.errors import Refused
+from plugloom.runtime.board import Board
 
 from .launches import Launches
 from .seat import Seat

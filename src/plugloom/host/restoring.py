@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from plugloom.adapters.base import Launch
-from plugloom.core.arrow import Arrow
-from plugloom.core.card import Card
-from plugloom.core.errors import Refused
-from plugloom.core.health import held_by_flag
 from plugloom.launch.launcher import OUTLIVES
+from plugloom.model.errors import Refused
+from plugloom.runtime.arrow import Arrow
+from plugloom.runtime.card import Card
+from plugloom.runtime.health import held_by_flag
 
 from . import seat as seats
 from .seat import Process

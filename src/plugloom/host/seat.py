@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import orjson
 
 from plugloom.adapters.base import Adapter, AgentLink, Launch, ModelRoute
-from plugloom.core import guard
-from plugloom.core.agent import Agent
-from plugloom.core.capabilities import Capability
+from plugloom.model.capabilities import Capability
+from plugloom.runtime import guard
+from plugloom.runtime.agent import Agent
 
 RATE = 1000
 _WORTH_SAVING = re.compile(r"(.*_)?(PATH|HOME|DIR)|LANG|LC_\w+|SHELL|TMPDIR|USER")

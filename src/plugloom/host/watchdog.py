@@ -8,7 +8,7 @@ import signal
 from typing import NoReturn
 
 from plugloom import paths
-from plugloom.core import guard
+from plugloom.runtime import guard
 
 ARMED_FOR = 1.0
 
@@ -23,7 +23,7 @@ def last_words() -> str:
 
 def files_in(dump: str) -> list[str]:
     """The files on the stack of the thread that runs plugins."""
-    threads = [thread for thread in dump.split("\n\n") if "/core/guard.py" in thread]
+    threads = [thread for thread in dump.split("\n\n") if "/runtime/guard.py" in thread]
     escaped = re.findall(r'File "(.*)", line', "".join(threads))
     return [name.encode("ascii", "replace").decode("unicode_escape", "replace") for name in escaped]
 

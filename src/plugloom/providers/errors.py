@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 
 Cause = Literal[
     "bad-input",

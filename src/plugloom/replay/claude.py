@@ -6,7 +6,7 @@ from pathlib import Path
 
 from plugloom.adapters.common.gateway import plain_call
 from plugloom.adapters.common.transcript import text_of
-from plugloom.core.events import (
+from plugloom.model.events import (
     Compacted,
     Event,
     Prompted,

@@ -17,7 +17,7 @@ from typing import Any
 from plugloom.adapters.common.gateway import plain_call
 from plugloom.adapters.common.tools import patching
 from plugloom.adapters.common.transcript import text_of
-from plugloom.core.events import (
+from plugloom.model.events import (
     Compacted,
     Event,
     Prompted,

@@ -1,6 +1,6 @@
 """A forked conversation starts with a copy of its parent's records. What it copied must not count twice."""
 
-from plugloom.core.events import Event
+from plugloom.model.events import Event
 
 _BITS = 26
 

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import orjson
 
-from plugloom.core.events import Event
+from plugloom.model.events import Event
 
 Json = dict[str, Any]
 Timed = tuple[float, Event]

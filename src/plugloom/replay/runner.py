@@ -10,18 +10,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from plugloom.core.agent import Agent
-from plugloom.core.arrow import Arrow
-from plugloom.core.board import Board
-from plugloom.core.capabilities import LIVE, Capability, Support
-from plugloom.core.card import Card
-from plugloom.core.dispatch import dispatch
-from plugloom.core.events import EVENTS, Event, Prompted, Started, ToolCalled, ToolFinished, TurnEnded
-from plugloom.core.health import health
-from plugloom.core.link import Link, Message
-from plugloom.core.services import Entry
-from plugloom.core.text import mask_secrets, one_line
 from plugloom.host.places import place_of
+from plugloom.model.capabilities import LIVE, Capability, Support
+from plugloom.model.events import EVENTS, Event, Prompted, Started, ToolCalled, ToolFinished, TurnEnded
+from plugloom.model.text import mask_secrets, one_line
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.arrow import Arrow
+from plugloom.runtime.board import Board
+from plugloom.runtime.card import Card
+from plugloom.runtime.dispatch import dispatch
+from plugloom.runtime.health import health
+from plugloom.runtime.link import Link, Message
+from plugloom.runtime.services import Entry
 
 from .copies import Copies
 from .records import Reading

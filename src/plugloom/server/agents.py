@@ -3,10 +3,10 @@
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from plugloom.core import surface
-from plugloom.core.errors import NotFound
-from plugloom.core.text import mask_secrets, one_line
 from plugloom.host import restarts
+from plugloom.model.errors import NotFound
+from plugloom.model.text import mask_secrets, one_line
+from plugloom.runtime import surface
 
 from . import shapes
 from .board import Drawn

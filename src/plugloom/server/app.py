@@ -6,10 +6,10 @@ from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 import plugloom
-from plugloom.core.errors import NotFound, Refused
 from plugloom.host.host import Host
 from plugloom.host.request import NotInstalled
 from plugloom.launch.client import NOT_INSTALLED
+from plugloom.model.errors import NotFound, Refused
 
 from . import access, agents, board, canvas, cards, gateway, journal, launches, providers
 from .events import agent_route, reply

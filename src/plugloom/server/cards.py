@@ -7,10 +7,10 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import ConfigDict, ValidationError, create_model
 
-from plugloom.core import guard, surface
-from plugloom.core.agent import acting
-from plugloom.core.errors import NotFound, Refused
-from plugloom.core.text import suggest
+from plugloom.model.errors import NotFound, Refused
+from plugloom.model.text import suggest
+from plugloom.runtime import guard, surface
+from plugloom.runtime.agent import acting
 
 from . import shapes
 from .agents import Press

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import orjson
 from starlette.types import Message, Receive, Scope, Send
 
-from plugloom.core.errors import NotFound, Refused
 from plugloom.host.host import Host
 from plugloom.host.seat import RATE
+from plugloom.model.errors import NotFound, Refused
 
 from .access import Headers, bearer
 

@@ -11,8 +11,6 @@ from pydantic import BaseModel, ValidationError
 from starlette.types import Receive, Scope, Send
 
 from plugloom.adapters.common.relay import Lines
-from plugloom.core.errors import NotFound, Refused
-from plugloom.core.text import suggest
 from plugloom.gateway.offer import totals
 from plugloom.gateway.protocol import tokens_of
 from plugloom.gateway.servers import importing, secrets
@@ -20,6 +18,8 @@ from plugloom.gateway.servers.spec import Server
 from plugloom.gateway.shelf import first_fault
 from plugloom.host.host import Host
 from plugloom.host.places import place_of
+from plugloom.model.errors import NotFound, Refused
+from plugloom.model.text import suggest
 from plugloom.providers import keys
 
 from .access import Headers, bearer

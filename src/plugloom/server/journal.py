@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from plugloom.core.errors import NotFound
+from plugloom.model.errors import NotFound
 
 from .deps import HostDep
 from .shapes import Json

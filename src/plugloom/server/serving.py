@@ -16,10 +16,10 @@ import uvicorn
 import uvloop
 
 from plugloom import paths
-from plugloom.core.errors import Refused
-from plugloom.core.text import clean, mask_secrets
 from plugloom.host import watchdog
 from plugloom.host.host import Host
+from plugloom.model.errors import Refused
+from plugloom.model.text import clean, mask_secrets
 
 from .app import make_app
 

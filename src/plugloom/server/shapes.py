@@ -4,14 +4,14 @@ from typing import Any
 
 from plugloom import adapters
 from plugloom.adapters.base import Adapter
-from plugloom.core import options, surface
-from plugloom.core.agent import Agent
-from plugloom.core.arrow import Arrow
-from plugloom.core.capabilities import Capability
-from plugloom.core.card import Card
-from plugloom.core.drawing import Drawing
-from plugloom.core.health import health
 from plugloom.host.host import Host
+from plugloom.model.capabilities import Capability
+from plugloom.model.drawing import Drawing
+from plugloom.runtime import options, surface
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.arrow import Arrow
+from plugloom.runtime.card import Card
+from plugloom.runtime.health import health
 
 Json = dict[str, Any]
 

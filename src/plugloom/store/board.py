@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from plugloom.core.agent import Agent, Pending, Subagent
-from plugloom.core.arrow import Arrow
+from plugloom.runtime.agent import Agent, Pending, Subagent
+from plugloom.runtime.arrow import Arrow
 
 from .database import StoreError, open_database
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import orjson
 
-from plugloom.core.services import Entry
-from plugloom.core.text import clean, mask_secrets
+from plugloom.model.text import clean, mask_secrets
+from plugloom.runtime.services import Entry
 
 from .database import StoreError, is_damage, open_database, set_aside
 

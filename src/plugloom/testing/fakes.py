@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from plugloom.core.agent import Agent
-from plugloom.core.arrow import Arrow
-from plugloom.core.capabilities import LIVE, Capability, Support
-from plugloom.core.link import Answer, Link, Message, OwnHook
-from plugloom.core.services import Entry
 from plugloom.host.watching import FileWatch
+from plugloom.model.capabilities import LIVE, Capability, Support
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.arrow import Arrow
+from plugloom.runtime.link import Answer, Link, Message, OwnHook
+from plugloom.runtime.services import Entry
 
 
 @dataclass(order=True)

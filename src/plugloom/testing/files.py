@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from plugloom.core.errors import Refused
-from plugloom.core.plugin import Plugin
 from plugloom.host.loading import Source
+from plugloom.model.errors import Refused
+from plugloom.runtime.plugin import Plugin
 
 
 def load(file: Path | str) -> type[Plugin]:

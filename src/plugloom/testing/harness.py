@@ -8,15 +8,9 @@ from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from plugloom.core import surface
-from plugloom.core.agent import Agent
-from plugloom.core.arrow import Arrow
-from plugloom.core.board import TOAST_WINDOW, Board
-from plugloom.core.card import Card, check
-from plugloom.core.dispatch import dispatch
-from plugloom.core.drawing import Drawing, as_text
-from plugloom.core.effects import Outcome
-from plugloom.core.events import (
+from plugloom.model.drawing import Drawing, as_text
+from plugloom.model.effects import Outcome
+from plugloom.model.events import (
     Event,
     PermissionAsked,
     Prompted,
@@ -27,9 +21,15 @@ from plugloom.core.events import (
     ToolStatus,
     Verdict,
 )
-from plugloom.core.health import Health, health
-from plugloom.core.plugin import Plugin
-from plugloom.core.services import Entry
+from plugloom.runtime import surface
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.arrow import Arrow
+from plugloom.runtime.board import TOAST_WINDOW, Board
+from plugloom.runtime.card import Card, check
+from plugloom.runtime.dispatch import dispatch
+from plugloom.runtime.health import Health, health
+from plugloom.runtime.plugin import Plugin
+from plugloom.runtime.services import Entry
 
 from .fakes import FakeCli, FakeServices
 

@@ -13,9 +13,9 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Label, OptionList, Select, Static
 
-from plugloom.core.options import alternatives
-from plugloom.core.text import clean
 from plugloom.launch.client import HostError
+from plugloom.model.text import clean
+from plugloom.runtime.options import alternatives
 
 from .remote import Json
 from .widgets import plain

@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from textual.app import App
 
-from plugloom.core.text import clean
 from plugloom.launch.client import HostError, start_host
+from plugloom.model.text import clean
 
 from .form import Form, as_typed
 from .question import Question

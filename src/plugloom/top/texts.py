@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from plugloom.core.text import one_line
+from plugloom.model.text import one_line
 
 from .form import as_typed
 from .remote import Json, Origin

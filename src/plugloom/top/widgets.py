@@ -16,8 +16,8 @@ from textual.message import Message
 from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
-from plugloom.core.drawing import Drawing, for_terminal
-from plugloom.core.text import clean, duration
+from plugloom.model.drawing import Drawing, for_terminal
+from plugloom.model.text import clean, duration
 
 from .remote import Json
 

@@ -10,10 +10,10 @@ from typing import ClassVar
 from plugloom.adapters.base import Adapter, AgentLink, Command, Launch, ModelRoute
 from plugloom.adapters.common.gateway import SERVER, add_gateway
 from plugloom.adapters.common.versions import installed_version, is_older
-from plugloom.core import guard
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.capabilities import LIVE, Capability, Support
+from plugloom.model.capabilities import LIVE, Capability, Support
+from plugloom.runtime import guard
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
 
 from .arguments import GRAMMAR
 from .link import ModLink

@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from plugloom.adapters.base import Json
-from plugloom.core.agent import Status
-from plugloom.core.events import (
+from plugloom.model.events import (
     Compacted,
     Ending,
     PermissionAsked,
@@ -22,6 +21,7 @@ from plugloom.core.events import (
     Usage,
     Verdict,
 )
+from plugloom.runtime.agent import Status
 
 if TYPE_CHECKING:
     from .link import ModLink

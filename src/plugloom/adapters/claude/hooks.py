@@ -10,11 +10,11 @@ from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.hooks import HOST_AWAY, Hook, HookLink, hook_table, install_client, status_command
 from plugloom.adapters.common.transcript import text_of
 from plugloom.adapters.common.versions import is_older
-from plugloom.core import events as ev
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.capabilities import LIVE, Capability, Support
-from plugloom.core.link import OwnHook
+from plugloom.model import events as ev
+from plugloom.model.capabilities import LIVE, Capability, Support
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
+from plugloom.runtime.link import OwnHook
 
 from .arguments import GRAMMAR
 from .settings import SettingsReader

@@ -8,14 +8,14 @@ from typing import Any
 
 from plugloom.adapters.base import Adapter, Json, Launch
 from plugloom.adapters.common.bridge import BridgeLink
-from plugloom.core import awaiting, surface, tells
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.capabilities import Capability, Support
-from plugloom.core.drawing import for_terminal, share
-from plugloom.core.errors import NotFound
-from plugloom.core.events import PermissionAsked, Prompted, ToolCall, ToolCalled, ToolFinished, TurnEnded
-from plugloom.core.link import Answer, Message, OwnHook, Unavailable
+from plugloom.model.capabilities import Capability, Support
+from plugloom.model.drawing import for_terminal, share
+from plugloom.model.errors import NotFound
+from plugloom.model.events import PermissionAsked, Prompted, ToolCall, ToolCalled, ToolFinished, TurnEnded
+from plugloom.runtime import awaiting, surface, tells
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
+from plugloom.runtime.link import Answer, Message, OwnHook, Unavailable
 
 from .events import Decoder, usage_of
 from .processes import Processes

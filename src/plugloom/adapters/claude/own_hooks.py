@@ -7,8 +7,8 @@ from pathlib import Path
 
 from plugloom.adapters.common.files import Files, items, section, strings
 from plugloom.adapters.common.hooks.theirs import hooks_in
-from plugloom.core.events import ToolCalled
-from plugloom.core.link import OwnHook
+from plugloom.model.events import ToolCalled
+from plugloom.runtime.link import OwnHook
 
 
 def hooks_of_plugins(files: Files, config: Path, enabled: Iterable[str], given: Iterable[Path]) -> Iterator[OwnHook]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from plugloom.adapters.base import Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.files import section
 from plugloom.adapters.common.providers import KEY_VAR, PLACEHOLDER_KEY, output_limit, sdk_url
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 
 from .arguments import GRAMMAR
 from .settings import SettingsReader

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-from plugloom.core.events import ToolCall, Verdict
+from plugloom.model.events import ToolCall, Verdict
 from plugloom.shell import Command, parse, read_only
 
 _FAMILIES = {"Read": ("Read", "Grep", "Glob"), "Edit": ("Edit", "MultiEdit", "Write", "NotebookEdit")}

@@ -12,8 +12,8 @@ from typing import Any, Literal, NamedTuple
 
 from plugloom.adapters.common.files import Files, section, strings
 from plugloom.adapters.common.hooks.theirs import hooks_in
-from plugloom.core.events import PermissionAsked
-from plugloom.core.link import OwnHook
+from plugloom.model.events import PermissionAsked
+from plugloom.runtime.link import OwnHook
 
 from .arguments import ALLOWING, DENYING, GRAMMAR
 from .own_hooks import hooks_in_front_matter, hooks_of_plugins

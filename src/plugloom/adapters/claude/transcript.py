@@ -5,8 +5,8 @@ from pathlib import Path
 
 from plugloom.adapters.base import Json
 from plugloom.adapters.common.transcript import Transcript, text_of
-from plugloom.core.events import Event, SubagentEnded, ToolCall, TurnEnded
-from plugloom.core.link import Message
+from plugloom.model.events import Event, SubagentEnded, ToolCall, TurnEnded
+from plugloom.runtime.link import Message
 
 from .events import usage_of
 

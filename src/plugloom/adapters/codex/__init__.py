@@ -12,9 +12,9 @@ from plugloom.adapters.common.gateway import SERVER, THROUGH_PAIR, add_gateway
 from plugloom.adapters.common.hooks import HOST_AWAY, TIMEOUT, hook_command, install_client
 from plugloom.adapters.common.hooks.adapter import LATE_TOASTS, PRINTED_BANDS, HookAdapter
 from plugloom.adapters.common.providers import KEY_VAR
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.capabilities import LIVE, Capability, Support
+from plugloom.model.capabilities import LIVE, Capability, Support
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
 
 from . import config
 from .link import CodexLink

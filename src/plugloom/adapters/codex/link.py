@@ -8,8 +8,8 @@ from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.hooks import Hook, HookLink
 from plugloom.adapters.common.hooks.theirs import Theirs, could_match
 from plugloom.adapters.common.tools import patching
-from plugloom.core import events as ev
-from plugloom.core.text import one_line
+from plugloom.model import events as ev
+from plugloom.model.text import one_line
 from plugloom.shell import read_only
 
 from . import config

@@ -9,8 +9,8 @@ from pathlib import Path
 from plugloom.adapters.base import Json
 from plugloom.adapters.common.tools import ToolNames, patching
 from plugloom.adapters.common.transcript import Transcript, text_of
-from plugloom.core.events import Event, Stepped, SubagentEnded, ToolCall, ToolFinished, ToolStatus, TurnEnded, Usage
-from plugloom.core.link import Message
+from plugloom.model.events import Event, Stepped, SubagentEnded, ToolCall, ToolFinished, ToolStatus, TurnEnded, Usage
+from plugloom.runtime.link import Message
 
 TOOLS = ToolNames(
     {"exec_command": "Bash", "spawn_agent": "Agent", "view_image": "Read", "request_user_input": "AskUserQuestion"},

@@ -20,10 +20,10 @@ from typing import Any
 import orjson
 
 from plugloom.adapters.base import Adapter, AgentLink, Json, Launch
-from plugloom.core import guard
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.link import Unavailable
+from plugloom.runtime import guard
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
+from plugloom.runtime.link import Unavailable
 
 POLL_SECONDS = 240
 MAX_OPS = 50

@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 from plugloom.adapters.base import Json
-from plugloom.core import surface, tells
-from plugloom.core.capabilities import Capability
-from plugloom.core.drawing import Drawing, share
-from plugloom.core.errors import NotFound
-from plugloom.core.events import Prompted
-from plugloom.core.link import Unavailable
+from plugloom.model.capabilities import Capability
+from plugloom.model.drawing import Drawing, share
+from plugloom.model.errors import NotFound
+from plugloom.model.events import Prompted
+from plugloom.runtime import surface, tells
+from plugloom.runtime.link import Unavailable
 
 from .bridge import BridgeLink
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from plugloom.core.jsonc import without_comments
+from plugloom.model.jsonc import without_comments
 
 T = TypeVar("T")
 

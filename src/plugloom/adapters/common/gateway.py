@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import plugloom
-from plugloom.core import guard
-from plugloom.core.capabilities import Capability, Support
-from plugloom.core.events import ToolCall
+from plugloom.model.capabilities import Capability, Support
+from plugloom.model.events import ToolCall
+from plugloom.runtime import guard
 
 if TYPE_CHECKING:
     from plugloom.adapters.base import Launch

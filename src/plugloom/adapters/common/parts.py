@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from plugloom.core.link import Message
+from plugloom.runtime.link import Message
 
 from .files import items, section
 from .transcript import text_of

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.capabilities import Capability, Support
-from plugloom.core.errors import Refused
+from plugloom.model.capabilities import Capability, Support
+from plugloom.model.errors import Refused
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
 
 from .arguments import Grammar
 from .hooks.adapter import home_of

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from plugloom.adapters.base import Json
-from plugloom.core.events import ToolCall
+from plugloom.model.events import ToolCall
 
 _FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: *(.+)$", re.MULTILINE)
 _MOVE = re.compile(r"^\*\*\* Move to: *(.+)$", re.MULTILINE)

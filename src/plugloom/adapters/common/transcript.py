@@ -12,8 +12,8 @@ from pathlib import Path
 import orjson
 
 from plugloom.adapters.base import Json
-from plugloom.core.events import Event, TurnEnded
-from plugloom.core.link import Message
+from plugloom.model.events import Event, TurnEnded
+from plugloom.runtime.link import Message
 
 WINDOW = 2 << 20
 """Bytes read at most at one time. Of a longer stretch, only the end counts."""

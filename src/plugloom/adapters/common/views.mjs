@@ -1,4 +1,4 @@
-// The lines of core/drawing.py, as pieces of styled text.
+// The lines of model/drawing.py, as pieces of styled text.
 
 function duration(seconds) {
   const [s, m, h] = [seconds % 60, (seconds / 60) % 60, seconds / 3600].map(Math.floor);

@@ -13,11 +13,11 @@ from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.hooks import Hook, HookLink
 from plugloom.adapters.common.hooks.calls import OpenCall
 from plugloom.adapters.common.hooks.theirs import Theirs
-from plugloom.core import events as ev
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.effects import Outcome
-from plugloom.core.text import one_line
+from plugloom.model import events as ev
+from plugloom.model.effects import Outcome
+from plugloom.model.text import one_line
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
 
 from . import settings
 from .transcript import TOOLS, Events, tool_call

@@ -11,7 +11,7 @@ from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.files import Files, git_roots, merged, section, strings
 from plugloom.adapters.common.hooks.adapter import home_of
 from plugloom.adapters.common.hooks.theirs import Theirs, could_match, hooks_in
-from plugloom.core.events import ToolCall
+from plugloom.model.events import ToolCall
 
 _MANAGED = Path("/Library/Application Support/GitHubCopilot" if sys.platform == "darwin" else "/etc/github-copilot")
 _ONE = """-i --interactive -p --prompt --model --reasoning-effort --context --auto-tier --agent -n --name -C

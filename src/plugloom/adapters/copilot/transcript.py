@@ -8,8 +8,8 @@ from plugloom.adapters.base import Json
 from plugloom.adapters.common.files import section
 from plugloom.adapters.common.tools import ToolNames, patching
 from plugloom.adapters.common.transcript import Transcript, time_of
-from plugloom.core import events as ev
-from plugloom.core.link import Message
+from plugloom.model import events as ev
+from plugloom.runtime.link import Message
 
 TOOLS = ToolNames(
     {

@@ -9,9 +9,9 @@ from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.gateway import SERVER, add_gateway
 from plugloom.adapters.common.hooks import HOST_AWAY, TIMEOUT, hook_table, install_client
 from plugloom.adapters.common.hooks.adapter import FLAG_APPROVES, LATE_TOASTS, PRINTED_BANDS, HookAdapter
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.capabilities import LIVE, Capability, Support
+from plugloom.model.capabilities import LIVE, Capability, Support
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
 
 from . import settings
 from .link import GeminiLink

@@ -14,10 +14,10 @@ from plugloom.adapters.common.hooks.theirs import Theirs
 from plugloom.adapters.common.parts import results_in
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.adapters.common.transcript import Transcript, text_of
-from plugloom.core import events as ev
-from plugloom.core.effects import Outcome
-from plugloom.core.link import Message
-from plugloom.core.text import one_line
+from plugloom.model import events as ev
+from plugloom.model.effects import Outcome
+from plugloom.model.text import one_line
+from plugloom.runtime.link import Message
 
 from . import settings
 from .overlay import Overlay

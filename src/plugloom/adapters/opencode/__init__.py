@@ -9,10 +9,10 @@ from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, Mo
 from plugloom.adapters.common.arguments import Grammar, with_flags
 from plugloom.adapters.common.gateway import SERVER, add_gateway
 from plugloom.adapters.common.providers import KEY_VAR, output_limit
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.capabilities import LIVE, Capability, Support
-from plugloom.core.errors import Refused
+from plugloom.model.capabilities import LIVE, Capability, Support
+from plugloom.model.errors import Refused
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
 
 from .link import OpenCodeLink
 

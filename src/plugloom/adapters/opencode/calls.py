@@ -7,8 +7,8 @@ from pathlib import Path
 
 from plugloom.adapters.base import Json
 from plugloom.adapters.common.tools import ToolNames, patching
-from plugloom.core.events import ToolCall
-from plugloom.core.link import Message
+from plugloom.model.events import ToolCall
+from plugloom.runtime.link import Message
 
 NAMES = ToolNames(
     {

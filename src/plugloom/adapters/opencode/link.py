@@ -8,11 +8,11 @@ from typing import Literal
 
 from plugloom.adapters.base import Adapter, Json, Launch
 from plugloom.adapters.common.channel import ChannelLink
-from plugloom.core import events as ev
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.capabilities import LIVE, Capability, Support
-from plugloom.core.link import Message, OwnHook, Unavailable
+from plugloom.model import events as ev
+from plugloom.model.capabilities import LIVE, Capability, Support
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
+from plugloom.runtime.link import Message, OwnHook, Unavailable
 
 from .calls import NAMES, Calls
 from .permissions import Rules

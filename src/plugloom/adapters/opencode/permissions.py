@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple, Self
 
 from plugloom.adapters.base import Json
-from plugloom.core.events import ToolCall
+from plugloom.model.events import ToolCall
 from plugloom.shell import parse
 
 OUTSIDE = "external_directory"

@@ -7,9 +7,9 @@ from typing import ClassVar
 from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.providers import ASSUMED_CONTEXT, KEY_VAR, output_limit, sdk_url
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.capabilities import LIVE, Capability, Support
+from plugloom.model.capabilities import LIVE, Capability, Support
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
 
 from .link import BRIDGE, PiLink
 

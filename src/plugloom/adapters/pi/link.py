@@ -10,9 +10,9 @@ from plugloom.adapters.base import Json
 from plugloom.adapters.common.channel import ChannelLink
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.adapters.common.transcript import text_of
-from plugloom.core import events as ev
-from plugloom.core.capabilities import Capability, Support
-from plugloom.core.link import Message, OwnHook
+from plugloom.model import events as ev
+from plugloom.model.capabilities import Capability, Support
+from plugloom.runtime.link import Message, OwnHook
 
 BRIDGE = Path(__file__).with_name("plugloom.js")
 _NAMES = ToolNames(

@@ -10,9 +10,9 @@ from plugloom.adapters.common.gateway import SERVER, THROUGH_PAIR, add_gateway, 
 from plugloom.adapters.common.hooks import HOST_AWAY, hook_table, install_client, status_command
 from plugloom.adapters.common.hooks.adapter import HookAdapter
 from plugloom.adapters.common.providers import output_limit, sdk_url
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.capabilities import LIVE, Capability, Support
+from plugloom.model.capabilities import LIVE, Capability, Support
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
 
 from . import settings
 from .link import QwenLink

@@ -13,12 +13,12 @@ from plugloom.adapters.common.hooks.theirs import Theirs
 from plugloom.adapters.common.parts import results_in
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.adapters.common.transcript import Transcript, text_of
-from plugloom.core import events as ev
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.capabilities import Capability, Support
-from plugloom.core.effects import Outcome
-from plugloom.core.link import Message
+from plugloom.model import events as ev
+from plugloom.model.capabilities import Capability, Support
+from plugloom.model.effects import Outcome
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
+from plugloom.runtime.link import Message
 
 from . import settings
 

@@ -11,8 +11,8 @@ from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.files import Files, section, strings
 from plugloom.adapters.common.hooks.adapter import home_of
 from plugloom.adapters.common.hooks.theirs import Theirs, could_match, hooks_in
-from plugloom.core.errors import Refused
-from plugloom.core.events import ToolCall
+from plugloom.model.errors import Refused
+from plugloom.model.events import ToolCall
 
 SYSTEM_VAR, DEFAULTS_VAR = "QWEN_CODE_SYSTEM_SETTINGS_PATH", "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
 OURS = "plugloom-qwen-settings.json"

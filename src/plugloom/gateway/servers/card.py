@@ -9,10 +9,10 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from plugloom.adapters.common.gateway import CALL, LIST, SERVER, listed_name
-from plugloom.core.errors import Refused
-from plugloom.core.plugin import Partly, Waiting
-from plugloom.core.text import one_line, suggest
-from plugloom.core.views import Column, Table, Text, View
+from plugloom.model.errors import Refused
+from plugloom.model.text import one_line, suggest
+from plugloom.model.views import Column, Table, Text, View
+from plugloom.runtime.plugin import Partly, Waiting
 
 from ..offer import Offer, totals
 from ..protocol import Json, Progress, tokens_of

@@ -15,7 +15,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import TypeAdapter, ValidationError
 
 import plugloom
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 
 from ..protocol import METHOD_NOT_FOUND, Catalogue, Json, Progress, RpcError
 from ..shelf import first_fault

@@ -1,6 +1,6 @@
 """Failed requests after which a server has to be connected again."""
 
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 
 
 class Lost(Refused):

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from plugloom.core.errors import Refused
-from plugloom.core.jsonc import strict_json
+from plugloom.model.errors import Refused
+from plugloom.model.jsonc import strict_json
 
 from ..protocol import Json
 from ..shelf import as_name, first_fault

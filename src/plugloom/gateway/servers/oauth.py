@@ -20,7 +20,7 @@ from mcp.client.oauth import (
 )
 
 from plugloom import paths
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 from plugloom.providers import keys
 from plugloom.providers.errors import ProviderError
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from plugloom.core.agent import Agent
+from plugloom.runtime.agent import Agent
 
 from .spec import Server
 from .upstream import Upstream

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from plugloom.adapters.common.relay import Lines
-from plugloom.core.errors import Refused
 from plugloom.launch.environment import WITHHELD, looks_secret
+from plugloom.model.errors import Refused
 
 from .spec import Server
 

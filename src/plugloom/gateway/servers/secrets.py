@@ -5,9 +5,9 @@ import os
 import re
 from collections.abc import Mapping
 
-from plugloom.core.errors import Refused
-from plugloom.core.text import mask_secrets
 from plugloom.launch.environment import WITHHELD, looks_secret
+from plugloom.model.errors import Refused
+from plugloom.model.text import mask_secrets
 from plugloom.providers import keys
 from plugloom.providers.errors import ProviderError
 

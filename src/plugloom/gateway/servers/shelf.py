@@ -11,9 +11,9 @@ from urllib.parse import parse_qs, urlsplit
 
 from pydantic import Field
 
-from plugloom.core.board import Board
-from plugloom.core.card import Card
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
+from plugloom.runtime.board import Board
+from plugloom.runtime.card import Card
 
 from ..protocol import Catalogue
 from ..shelf import Saved, Shelf

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 
 from ..protocol import INTERNAL_ERROR, Json, Progress, RpcError, encoded
 from .faults import Lost

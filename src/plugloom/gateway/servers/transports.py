@@ -14,7 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp_types import jsonrpc_message_adapter
 
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 
 from . import oauth
 from .process import GRACE_SECONDS, MAX_LINE, Process

@@ -10,8 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from plugloom.core.errors import Refused
-from plugloom.core.text import clean, mask_secrets, one_line
+from plugloom.model.errors import Refused
+from plugloom.model.text import clean, mask_secrets, one_line
 
 from ..protocol import Catalogue, Json, Progress
 from . import secrets

@@ -10,11 +10,11 @@ from itertools import islice
 from typing import Self
 
 from plugloom.adapters.common.gateway import SERVER, listed_name, skills_folder
-from plugloom.core.capabilities import Capability
-from plugloom.core.errors import Refused
-from plugloom.core.plugin import Waiting
-from plugloom.core.text import estimate_tokens
-from plugloom.core.views import Column, Text, View
+from plugloom.model.capabilities import Capability
+from plugloom.model.errors import Refused
+from plugloom.model.text import estimate_tokens
+from plugloom.model.views import Column, Text, View
+from plugloom.runtime.plugin import Waiting
 
 from ..offer import Offer, totals
 from ..protocol import Catalogue, Json, Progress, text_result

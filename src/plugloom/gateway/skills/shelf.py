@@ -7,11 +7,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from plugloom.core.board import Board
-from plugloom.core.card import Card
-from plugloom.core.errors import Refused
-from plugloom.core.services import Watch
-from plugloom.core.text import mask_secrets
+from plugloom.model.errors import Refused
+from plugloom.model.text import mask_secrets
+from plugloom.runtime.board import Board
+from plugloom.runtime.card import Card
+from plugloom.runtime.services import Watch
 
 from ..shelf import Saved, Shelf
 from . import sources

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from plugloom.core.errors import Refused
-from plugloom.core.text import clean
+from plugloom.model.errors import Refused
+from plugloom.model.text import clean
 
 from ..shelf import as_name
 from . import frontmatter

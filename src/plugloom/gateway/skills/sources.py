@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from plugloom import paths
-from plugloom.core.errors import Refused
-from plugloom.core.text import mask_secrets
+from plugloom.model.errors import Refused
+from plugloom.model.text import mask_secrets
 
 from .skill import MAIN, SKIPPED, main_file
 

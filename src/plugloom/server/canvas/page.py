@@ -7,7 +7,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Response
 
-from plugloom.core.errors import NotFound, Refused
+from plugloom.model.errors import NotFound, Refused
 from plugloom.server.deps import HostDep
 
 router = APIRouter()

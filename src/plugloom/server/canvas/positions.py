@@ -6,8 +6,8 @@ from urllib.parse import quote, unquote
 from fastapi import APIRouter
 from pydantic import AfterValidator, BaseModel, Field
 
-from plugloom.core.errors import Refused
 from plugloom.host.host import Host
+from plugloom.model.errors import Refused
 from plugloom.server.deps import HostDep
 
 router = APIRouter()

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Self
 
 from plugloom import paths
-from plugloom.core.agent import Agent
-from plugloom.core.errors import NotFound, Refused
 from plugloom.host.host import Host
+from plugloom.model.errors import NotFound, Refused
+from plugloom.runtime.agent import Agent
 
 NO_TMUX = (
     "Starting an agent from the canvas needs tmux. Install it with `brew install tmux` or `sudo apt install tmux`. "

@@ -12,11 +12,11 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from plugloom import adapters
-from plugloom.core.agent import Agent
-from plugloom.core.errors import Refused
-from plugloom.core.text import clean, suggest
 from plugloom.host.host import Host
 from plugloom.host.places import place_of
+from plugloom.model.errors import Refused
+from plugloom.model.text import clean, suggest
+from plugloom.runtime.agent import Agent
 from plugloom.server import shapes
 from plugloom.server.deps import HostDep
 from plugloom.server.shapes import Json

@@ -9,10 +9,10 @@ from pathlib import Path
 import orjson
 from fastapi import APIRouter, WebSocket
 
-from plugloom.core import surface
-from plugloom.core.agent import Agent
 from plugloom.host.host import Host
 from plugloom.launch.client import build
+from plugloom.runtime import surface
+from plugloom.runtime.agent import Agent
 from plugloom.server import shapes
 from plugloom.server.deps import HostDep
 from plugloom.server.shapes import Json

@@ -16,7 +16,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, WebSocket
 from pydantic import Field, TypeAdapter, ValidationError
 
-from plugloom.core.errors import Refused
+from plugloom.model.errors import Refused
 from plugloom.server.deps import HostDep
 
 from . import sessions

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from plugloom.core.errors import Refused
 from plugloom.host.places import place_of
+from plugloom.model.errors import Refused
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from plugloom.adapters.base import Adapter, Launch
 from plugloom.adapters.common.arguments import Grammar
-from plugloom.core.capabilities import Support
+from plugloom.model.capabilities import Support
 
 PRINTED_BANDS = Support("partly", "Bands are printed when a turn ends, without buttons. The canvas shows them live.")
 LATE_TOASTS = Support("live", "A message is shown with the agent's next event.")

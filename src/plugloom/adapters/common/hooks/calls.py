@@ -4,7 +4,7 @@ import secrets
 from collections import deque
 from dataclasses import dataclass, replace
 
-from plugloom.core.events import ToolCall
+from plugloom.model.events import ToolCall
 
 MAX_OPEN = 200
 

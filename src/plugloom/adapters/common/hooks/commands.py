@@ -10,7 +10,7 @@ from importlib.resources import files
 import orjson
 
 from plugloom.adapters.base import Json, Launch
-from plugloom.core import guard
+from plugloom.runtime import guard
 
 HOST_AWAY = "plugloom: the host is not answering, so plugins are off. They come back by themselves when it does."
 TIMEOUT = math.ceil(guard.CLI_PATIENCE * 2) + 10

@@ -10,12 +10,12 @@ from plugloom.adapters.base import Adapter, Json, Launch
 from plugloom.adapters.common.files import Files, Fresh, section
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.adapters.common.transcript import text_of
-from plugloom.core import events as ev
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.capabilities import Capability, Support
-from plugloom.core.effects import Outcome
-from plugloom.core.link import OwnHook
+from plugloom.model import events as ev
+from plugloom.model.capabilities import Capability, Support
+from plugloom.model.effects import Outcome
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
+from plugloom.runtime.link import OwnHook
 
 from .following import FollowingLink
 from .theirs import Theirs

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from plugloom.adapters.base import Adapter, AgentLink, Launch
 from plugloom.adapters.common.transcript import Transcript
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.effects import Outcome
-from plugloom.core.events import Event, Prompted, Stepped, SubagentEnded, TurnEnded
-from plugloom.core.link import Message, Unavailable
+from plugloom.model.effects import Outcome
+from plugloom.model.events import Event, Prompted, Stepped, SubagentEnded, TurnEnded
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
+from plugloom.runtime.link import Message, Unavailable
 
 LOOK_SECONDS = 0.5
 KEPT_TRANSCRIPTS = 20

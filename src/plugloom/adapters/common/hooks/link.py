@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from plugloom.adapters.base import Adapter, Json, Launch
-from plugloom.core import events as ev
-from plugloom.core.agent import Agent
-from plugloom.core.board import Board
-from plugloom.core.effects import Outcome
+from plugloom.model import events as ev
+from plugloom.model.effects import Outcome
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
 
 from .calls import OpenCall, OpenCalls
 from .dialect import Dialect, Hook

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from plugloom.adapters.common.files import items, section, strings
-from plugloom.core.events import Event, PermissionAsked, Prompted, Started, ToolCalled, ToolFinished, TurnEnded
-from plugloom.core.link import OwnHook
+from plugloom.model.events import Event, PermissionAsked, Prompted, Started, ToolCalled, ToolFinished, TurnEnded
+from plugloom.runtime.link import OwnHook
 
 _EVENTS: dict[type[Event], tuple[str, ...]] = {
     Started: ("sessionstart",),

@@ -3,9 +3,9 @@
 from collections import deque
 
 from plugloom.adapters.base import Json
-from plugloom.core import surface
-from plugloom.core.agent import Agent
-from plugloom.core.drawing import Drawing, as_text, share
+from plugloom.model.drawing import Drawing, as_text, share
+from plugloom.runtime import surface
+from plugloom.runtime.agent import Agent
 
 COLUMNS = 80
 PRINTED_ROWS = 8

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BaseModel
 
+from plugloom.model.capabilities import Capability
+from plugloom.model.drawing import draw, height
+from plugloom.model.events import Event
+from plugloom.model.policy import Policy
+from plugloom.model.views import View
+
 from .agent import Agent
-from .capabilities import Capability
-from .drawing import draw, height
-from .events import Event
-from .policy import Policy
 from .services import Cancellable
-from .views import View
 
 if TYPE_CHECKING:
     from .arrow import Arrow

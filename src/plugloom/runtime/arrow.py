@@ -7,14 +7,15 @@ from collections.abc import Callable, Collection, Coroutine, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from plugloom.model.capabilities import Capability
+from plugloom.model.drawing import Drawing, draw, safe_keys
+from plugloom.model.effects import Effect, Tell, effects_of
+from plugloom.model.errors import Refused
+from plugloom.model.events import EVENTS, Event
+
 from . import guard, options
 from .agent import Agent, acting
-from .capabilities import Capability
 from .card import Card, can_answer
-from .drawing import Drawing, draw, safe_keys
-from .effects import Effect, Tell, effects_of
-from .errors import Refused
-from .events import EVENTS, Event
 from .memory import Memory
 from .plugin import Plugin, Why
 from .services import Cancellable, Entry, Watch

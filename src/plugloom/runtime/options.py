@@ -8,10 +8,11 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from plugloom.model.errors import Refused
+from plugloom.model.events import EVENTS, Event
+from plugloom.model.text import suggest
+
 from .card import Card
-from .errors import Refused
-from .events import EVENTS, Event
-from .text import suggest
 
 Json = dict[str, Any]
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from .capabilities import Capability
-from .events import Ending, Event, ToolCall, ToolCalled, ToolFinished
+from plugloom.model.capabilities import Capability
+from plugloom.model.events import Ending, Event, ToolCall, ToolCalled, ToolFinished
+from plugloom.model.text import one_line
+
 from .link import Answer, Link, Message, OwnHook
-from .text import one_line
 
 if TYPE_CHECKING:
     from .arrow import Arrow

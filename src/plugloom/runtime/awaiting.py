@@ -3,9 +3,10 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from plugloom.model.events import Event, PermissionAsked, ToolCalled
+
 from .agent import Agent
 from .arrow import Arrow
-from .events import Event, PermissionAsked, ToolCalled
 
 
 class Awaited(NamedTuple):

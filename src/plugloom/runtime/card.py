@@ -10,9 +10,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from .capabilities import Capability
-from .errors import Refused
-from .events import EVENTS, Event
+from plugloom.model.capabilities import Capability
+from plugloom.model.errors import Refused
+from plugloom.model.events import EVENTS, Event
+
 from .memory import Memory
 from .plugin import API_VERSION, Plugin
 

@@ -4,20 +4,21 @@ import asyncio
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
+from plugloom.model.errors import NotFound, Refused
+from plugloom.model.events import Ended, Event, SubagentEnded
+from plugloom.model.policy import Policy
+from plugloom.model.text import one_line, suggest
+
 from . import awaiting, options
 from .agent import Agent
 from .arrow import Arrow
 from .card import Card
 from .chore import Chore
 from .dispatch import audiences, dispatch
-from .errors import NotFound, Refused
-from .events import Ended, Event, SubagentEnded
 from .health import held_by_flag, obstacle
 from .memory import Memory
 from .plugin import Why
-from .policy import Policy
 from .services import Entry, Services
-from .text import one_line, suggest
 
 REFRESH = 0.05
 """Seconds over which changes are gathered before links and pages hear of them."""

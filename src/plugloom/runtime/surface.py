@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
+from plugloom.model.drawing import Drawing, draw
+from plugloom.model.errors import NotFound
+from plugloom.model.text import clean, one_line
+
 from . import guard
 from .agent import Agent, PastCall
 from .arrow import Arrow
 from .board import Board
 from .card import Card, signature
-from .drawing import Drawing, draw
-from .errors import NotFound
-from .text import clean, one_line
 
 
 def bands(agent: Agent) -> list[tuple[Arrow, Drawing]]:

@@ -2,10 +2,11 @@
 
 from typing import Literal, NamedTuple
 
+from plugloom.model.capabilities import Capability, Support
+from plugloom.model.text import one_line
+
 from .arrow import STRIKES, Arrow
-from .capabilities import Capability, Support
 from .plugin import Partly, Waiting
-from .text import one_line
 
 State = Literal["live", "partly", "needs restart", "unsupported", "not connected", "failing"]
 

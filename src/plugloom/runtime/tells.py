@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from plugloom.model.effects import Block, Effect, Tell
+from plugloom.model.events import Event
+from plugloom.model.text import estimate_tokens
+
 from .agent import Agent, Pending
 from .arrow import Arrow
-from .effects import Block, Effect, Tell
-from .events import Event
 from .services import Entry
-from .text import estimate_tokens
 
 if TYPE_CHECKING:
     from .board import Board

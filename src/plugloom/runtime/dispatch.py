@@ -8,12 +8,10 @@ from dataclasses import replace
 from inspect import iscoroutine
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import gate, tells
-from .agent import Agent, Pending
-from .arrow import Arrow
-from .capabilities import Capability
-from .effects import Approve, Block, Effect, Outcome, Rewrite, Tell
-from .events import (
+from plugloom.model import gate
+from plugloom.model.capabilities import Capability
+from plugloom.model.effects import Approve, Block, Effect, Outcome, Rewrite, Tell
+from plugloom.model.events import (
     EVENTS,
     Compacted,
     Ended,
@@ -28,6 +26,10 @@ from .events import (
     ToolFinished,
     TurnEnded,
 )
+
+from . import tells
+from .agent import Agent, Pending
+from .arrow import Arrow
 from .services import Entry
 from .tracking import await_person, keep_result, track, track_block
 

@@ -3,8 +3,7 @@
 import secrets
 from dataclasses import replace
 
-from .agent import Agent, PastCall, Status, Subagent
-from .events import (
+from plugloom.model.events import (
     Compacted,
     Ended,
     Event,
@@ -18,6 +17,8 @@ from .events import (
     ToolFinished,
     TurnEnded,
 )
+
+from .agent import Agent, PastCall, Status, Subagent
 
 KEPT_SUBAGENTS = 200
 KEPT_RESULT = 20_000

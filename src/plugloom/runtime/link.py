@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from .capabilities import Capability, Support
-from .events import Event, Prompted, ToolCall, ToolCalled, ToolFinished, Usage
+from plugloom.model.capabilities import Capability, Support
+from plugloom.model.events import Event, Prompted, ToolCall, ToolCalled, ToolFinished, Usage
 
 
 @dataclass(frozen=True, slots=True)

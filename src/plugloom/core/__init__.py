@@ -1,1 +1,0 @@
-"""What happens to an event between a CLI and the plugins. No sockets, files or CLI names."""

@@ -1,0 +1,1 @@
+"""Plain data and pure functions: no asyncio, clock, file or CLI name."""
