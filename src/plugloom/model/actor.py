@@ -1,0 +1,5 @@
+"""Who changes the board. The journal names the actor of every change."""
+
+from typing import Literal
+
+Actor = Literal["command line", "canvas", "top", "default", "project", "expiry", "plugin", "agent"]
