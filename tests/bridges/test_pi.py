@@ -1,15 +1,12 @@
 """pi, for real."""
 
 import json
-import shlex
 
 import pytest
 
 from plugloom import adapters
 from plugloom.testing.model import ScriptedModel, call, edit, shell
-from tests.conformance import test_conformance as conformance
 from tests.conformance.driver import drivers
-from tests.rig import TOOLS
 
 from . import scenes
 
@@ -36,21 +33,6 @@ class Meddler(Plugin):
     def tool_finished(self, event):
         return Tell("a-remark") if event.call.command else None
 """
-OLD = "0.73.1"
-
-
-@pytest.fixture(params=["pinned", OLD])
-def each_version(request, sandbox):
-    if request.param == OLD:
-        use_the_old_version(sandbox)
-
-
-def use_the_old_version(box):
-    program = shlex.quote(str(TOOLS / "pi-old/node_modules/.bin/pi"))
-    box.write(box.bin / "pi", f'#!/bin/sh\nexec {program} "$@"\n', executable=True)
-    box.prepare("pi")  # keeps it offline
-    done = box.run(["pi", "--version"], check=True)
-    assert OLD in done.stdout + done.stderr
 
 
 def meddle(box, *args):
@@ -67,21 +49,12 @@ def reloading_keeps_the_bridge(talk):
     assert talk.run("ls PROBE-TELL").after(0).count("told-with-the-result") == 1
 
 
-@pytest.mark.timeout(600)
-def test_the_old_version_conforms(sandbox, pytestconfig):
-    use_the_old_version(sandbox)
-
-    conformance.test_conversation(drivers()["pi"], sandbox, pytestconfig)
-
-
-@pytest.mark.usefixtures("each_version")
 def test_in_the_terminal(sandbox):
     talk = scenes.begin(drivers()["pi"], sandbox)
 
     talk.play(*scenes.SCENES, reloading_keeps_the_bridge)
 
 
-@pytest.mark.usefixtures("each_version")
 def test_no_rewrite_gets_past_an_extension_of_the_persons(model, sandbox):
     """field fault: permission-widening"""
     cli = sandbox.prepare("pi", {"defaultProjectTrust": "always"})
@@ -97,7 +70,6 @@ def test_no_rewrite_gets_past_an_extension_of_the_persons(model, sandbox):
     assert "extensions/guard.js" in arrow["reason"]
 
 
-@pytest.mark.usefixtures("each_version")
 def test_a_rewritten_edit_is_refused_and_the_original_runs(model, sandbox):
     readme = sandbox.project / "README.md"
     model.on("WORK", edit(readme, "hello", "goodbye"), shell("cat README.md"))
@@ -123,14 +95,8 @@ def test_a_script_gets_the_results_it_asked_for_and_the_model_is_told(model, san
     assert "meddler refused rewrite: a script made this call" in record
 
 
-@pytest.mark.parametrize(
-    ("old", "key", "in_the_shell"),
-    [(False, "!sk-$HOME-${HOME}-$$-$!", 0), (True, "sk-$HOME-$$", 0), (True, "!sk-$HOME", 1)],
-)
-def test_a_key_reaches_the_provider_as_it_is(sandbox, old, key, in_the_shell):
-    cli = sandbox.prepare("pi")
-    if old:
-        use_the_old_version(sandbox)
+def test_a_key_reaches_the_provider_as_it_is(sandbox):
+    cli, key = sandbox.prepare("pi"), "!sk-$HOME-${HOME}-$$-$!"
     with ScriptedModel(key=key) as lab:
         lab.on("WORK", shell("echo KEYS=$(env | grep -c ^PLUGLOOM_PROVIDER_KEY=)"))
         sandbox.env["LAB"] = key
@@ -139,7 +105,7 @@ def test_a_key_reaches_the_provider_as_it_is(sandbox, old, key, in_the_shell):
         sandbox.plugloom("run", "--provider", "lab", *cli.headless("do the WORK"))
 
     assert {request.headers["authorization"] for request in lab.turns} == {f"Bearer {key}"}
-    assert lab.turns[-1].results[0].strip() == f"KEYS={in_the_shell}"
+    assert lab.turns[-1].results[0].strip() == "KEYS=0"
 
 
 @pytest.mark.parametrize("args", ["auth login", "mcp list", "--agent-dir other mcp list"])

@@ -4,10 +4,10 @@ import pytest
 
 from plugloom.plugins.caveman import texts
 from plugloom.testing.model import subagent
-from tests.claude.ways import ON_MOD, ON_OLD_VERSION, READY
+from tests.claude.ways import ON_HOOKS, ON_MOD, READY
 
 
-@pytest.mark.parametrize("way", [ON_MOD, pytest.param(ON_OLD_VERSION, marks=pytest.mark.bulk)], ids=str)
+@pytest.mark.parametrize("way", [ON_MOD, pytest.param(ON_HOOKS, marks=pytest.mark.bulk)], ids=str)
 def test_one_conversation(way, sandbox, model, terminal):
     way.prepare(sandbox)
     claude = terminal(["plugloom", "run", "--name", "cave", "claude"])

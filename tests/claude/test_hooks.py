@@ -2,19 +2,14 @@
 
 import json
 
-import pytest
-
 from plugloom.testing.model import Held, error, shell, subagent
-from tests.claude.ways import ON_HOOKS, ON_OLD_VERSION, READY
+from tests.claude.ways import ON_HOOKS, READY
 from tests.rig import until
 from tests.rig.board import wait_status
 
-WAYS = [ON_HOOKS, pytest.param(ON_OLD_VERSION, marks=pytest.mark.bulk)]
 
-
-@pytest.mark.parametrize("way", WAYS, ids=str)
-def test_one_conversation(way, sandbox, model, terminal):
-    way.prepare(sandbox, {"statusLine": {"type": "command", "command": "echo MY-OWN-LINE", "refreshInterval": 1}})
+def test_one_conversation(sandbox, model, terminal):
+    ON_HOOKS.prepare(sandbox, {"statusLine": {"type": "command", "command": "echo MY-OWN-LINE", "refreshInterval": 1}})
     sandbox.write(".claude/settings.local.json", {"permissions": {"allow": ["Bash(git add:*)"]}})
     claude = terminal(["plugloom", "claude"], size=(80, 40))
     claude.wait(READY)

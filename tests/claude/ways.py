@@ -30,4 +30,3 @@ class Way:
 _PINNED = shlex.quote(str(TOOLS / "bin/claude"))
 ON_MOD = Way("mod")
 ON_HOOKS = Way("hooks", f'[ "$1" = --version ] && exec echo 2.1.300\nexec {_PINNED}')
-ON_OLD_VERSION = Way("2.1.287", f"exec {shlex.quote(str(TOOLS / 'claude-old/node_modules/.bin/claude'))}")

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from plugloom.testing.model import call, shell, subagent, write
-from tests.claude.ways import ON_HOOKS, ON_MOD, ON_OLD_VERSION, READY
+from tests.claude.ways import ON_HOOKS, ON_MOD, READY
 from tests.rig import until
 from tests.rig.board import wait_started
 
@@ -22,7 +22,7 @@ GUARD = """#!/bin/sh
 grep -q guarded || exit 0
 echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}'
 """
-WAYS = [ON_MOD, *(pytest.param(way, marks=pytest.mark.bulk) for way in (ON_HOOKS, ON_OLD_VERSION))]
+WAYS = [ON_MOD, pytest.param(ON_HOOKS, marks=pytest.mark.bulk)]
 
 
 class Conversation:

@@ -56,15 +56,15 @@ def bash(command):
 def test_hooks_that_are_switched_off_are_named(launch, cli, args, files, reason):
     prepared(plain := launch(cli))
     prepared(off := launch(cli, args, files))
-    assert plain.notes["hooks_off"] is None
-    assert reason in off.notes["hooks_off"]
+    assert plain.notes.hooks_off is None
+    assert reason in off.notes.hooks_off
 
 
 def test_copilots_hooks_are_off_in_a_subfolder_of_a_repository_that_says_so(launch):
     files = {"repo/.git/HEAD": "", "repo/.github/copilot/settings.json": {"disableAllHooks": True}}
     at_the_top = launch("copilot", "", files)
     prepared(below := replace(at_the_top, cwd=at_the_top.cwd / "src/deep"))
-    assert "disableAllHooks" in below.notes["hooks_off"]
+    assert "disableAllHooks" in below.notes.hooks_off
 
 
 @pytest.mark.parametrize("content", ["", "[]", "{", "\0", '{"hooks": 7, "permissions": [], "ui": "x", "tools": null}'])

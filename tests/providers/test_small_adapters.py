@@ -29,7 +29,7 @@ def test_the_conversation_is_this_folders_newest_since_the_launch(launch, tmp_pa
 
     def save(name, folder, seconds_in):
         (file := sessions / f"{name}.json").write_text(json.dumps({"workspaceDirectory": str(folder)}))
-        os.utime(file, (when := started.notes["started"] + seconds_in, when))
+        os.utime(file, (when := started.notes.started + seconds_in, when))
 
     save("before-1", started.cwd, -5)
     save("other-2", f"{started.cwd}-too", 9)

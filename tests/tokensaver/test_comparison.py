@@ -6,7 +6,7 @@ import re
 import pytest
 
 from plugloom.testing.model import shell, subagent
-from tests.claude.ways import ON_HOOKS, ON_MOD, ON_OLD_VERSION
+from tests.claude.ways import ON_HOOKS, ON_MOD
 from tests.tokensaver.project import BUILD
 
 SHORT = [
@@ -119,7 +119,7 @@ def test_short_comparison(sandbox, model):
 @pytest.mark.bulk
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("rules", RULES)
-@pytest.mark.parametrize("way", [ON_MOD, ON_OLD_VERSION], ids=str)
+@pytest.mark.parametrize("way", [ON_MOD, ON_HOOKS], ids=str)
 def test_whole_comparison(sandbox, model, way, rules):
     commands = COMMANDS if rules in ("mixed", "broad", "everything") else SHORT
     prepare(sandbox, way, RULES[rules])

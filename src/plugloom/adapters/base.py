@@ -17,6 +17,7 @@ from plugloom.runtime.dispatch import dispatch
 from plugloom.runtime.link import Link
 
 from .common.gateway import SERVER, as_called, plain_call
+from .common.notes import Notes
 
 Api = Literal["chat", "responses", "messages"]
 Json = dict[str, Any]
@@ -61,7 +62,7 @@ class Launch:
     route: ModelRoute | None = None
     model: str | None = None
     """The person's `--model`. Without a `route`, it is one of the CLI's own models."""
-    notes: Json = field(default_factory=dict)
+    notes: Notes = field(default_factory=Notes)
     """For `prepare` to tell the link what it found out or decided."""
 
     def write(self, name: str, content: object) -> Path:
@@ -144,7 +145,7 @@ class AgentLink(Link):
 
     held_routes: Collection[str] = ()
     """Routes that keep a request open. They are cancelled when the CLI hangs up."""
-    branch_off: Callable[[Path, Json], Awaitable[Launch]]
+    branch_off: Callable[[Path, Notes], Awaitable[Launch]]
     """Set by the host. It makes an agent, given its folder and `notes`, for a conversation that the CLI has begun."""
 
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
@@ -174,6 +175,8 @@ class AgentLink(Link):
             self.board.changed(self.agent, redraw=True)
 
     def support(self, capability: Capability) -> Support:
+        if lacking := self.launch.notes.lacks.get(capability):
+            return Support("no", lacking)
         support = self.adapter.support(capability)
         if support.level == "launch" and capability in self.launch.wanted:
             return Support("partly" if support.note else "live", support.note, support.lasting)

@@ -72,7 +72,7 @@ class Endpoint:
 
     def _has(self, feature: str) -> bool:
         link = self._agent.link
-        return isinstance(link, AgentLink) and bool(link.launch.notes.get("gateway", {}).get(feature))
+        return isinstance(link, AgentLink) and bool(link.launch.notes.gateway.get(feature))
 
     def _announce(self, kind: str) -> None:
         if (kind == "tools" and self._has("pair")) or (kind == "resources" and not self._has("resources")):

@@ -23,7 +23,7 @@ class Offer(Plugin):
 
     def __init__(self) -> None:
         self.link = cast(AgentLink, self.agent.link)
-        self.launched_with: Json = self.link.launch.notes.get("gateway", {})
+        self.launched_with: Json = dict(self.link.launch.notes.gateway)
         """What `add_gateway` noted."""
         self.catalogue = Catalogue()
         self.reachable = False

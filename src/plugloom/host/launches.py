@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from plugloom import adapters, paths
 from plugloom.adapters.base import Command, Launch
 from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.common.notes import Notes
 from plugloom.launch import family
 from plugloom.model.capabilities import Capability
 from plugloom.model.errors import NotFound, Refused
@@ -114,7 +115,7 @@ class Launches:
             "notices": command.notices,
         }
 
-    async def _branch_off(self, parent: Seat, cwd: Path, notes: Json) -> Launch:
+    async def _branch_off(self, parent: Seat, cwd: Path, notes: Notes) -> Launch:
         """An agent for a second conversation that a CLI has begun by itself, in a process with its parent's folder."""
         agent = self.new_agent(parent.agent.cli, cwd, secrets.token_hex(6))
         folder, token = paths.private(self.folder / agent.id), secrets.token_urlsafe(24)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from plugloom.adapters.base import ModelRoute
+from plugloom.adapters.common.notes import Notes
 from plugloom.model.capabilities import Capability
 from plugloom.model.errors import Refused
 from plugloom.runtime.board import Board
@@ -25,7 +26,7 @@ async def restart(seat: Seat, *, now: bool, provider: str | None, model: str | N
     agent = seat.agent
     if _resume_args(seat) is None:
         raise Refused(f"{seat.adapter.title} cannot resume a conversation, so a restart would lose it.")
-    if seat.launch.notes.get("adopted") and agent.can(Capability.EVENTS) and not agent.session:
+    if seat.launch.notes.adopted and agent.can(Capability.EVENTS) and not agent.session:
         raise Refused(f"Which conversation {agent.name} has was lost with the board. Restart it by hand.")
     if not (seat.launcher and seat.launcher.alive):
         raise Refused(f"{agent.name} has left its launcher, and runs in {seat.adapter.title}'s background.")
@@ -64,7 +65,7 @@ async def relaunch(
     for arrow in [arrow for arrow in agent.arrows.values() if arrow.leaving]:
         board.discard(arrow)
     wanted = launches.wanted(agent.arrows)
-    launch = replace(seat.launch, args=args, env=env, wanted=wanted, route=route, model=model, notes={})
+    launch = replace(seat.launch, args=args, env=env, wanted=wanted, route=route, model=model, notes=Notes())
     agent.status, agent.in_turn, seat.cli = "idle", False, None
     orders = await launches.prepare(seat, launch)
     if seat.restarted and not seat.restarted.done():

@@ -46,7 +46,7 @@ def _may_run(launch: Launch, launcher: Process | None, cli: Process | None) -> b
 async def _adopt(host: "Host", agent_id: str, launch: Launch, launcher: Process | None, cli: Process | None) -> None:
     """A running agent that the database does not know, as the one that did was damaged."""
     board, agent = host.board, host.launches.new_agent(launch.cli, launch.cwd, agent_id)
-    launch.notes["adopted"] = True
+    launch.notes.adopted = True
     await host.launches.reseat(agent, launch, launcher, cli)
     for card in [card for card in board.cards.values() if card.plugin and card.plugin.approves_all]:
         if held_by_flag(arrow := Arrow(board, agent, card, {}, since=agent.started, leaving=True)):

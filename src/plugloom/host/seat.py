@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from plugloom.adapters.base import Adapter, AgentLink, Launch, ModelRoute
+from plugloom.adapters.common.notes import Notes
 from plugloom.model.capabilities import Capability
 from plugloom.runtime import guard
 from plugloom.runtime.agent import Agent
@@ -73,7 +74,8 @@ class Seat:
         env = {name: value for name, value in launch.env.items() if _WORTH_SAVING.fullmatch(name)}
         saved = asdict(launch) | {"env": env, "wanted": sorted(launch.wanted)}
         processes = {name: list(found) for name in ("launcher", "cli") if (found := getattr(self, name))}
-        draft = launch.write("launch.new", orjson.dumps({"launch": saved, **processes}, default=str).decode())
+        content = orjson.dumps({"launch": saved, **processes}, default=str, option=orjson.OPT_NON_STR_KEYS)
+        draft = launch.write("launch.new", content.decode())
         draft.replace(launch.folder / "launch.json")
 
     def clear(self) -> None:
@@ -94,6 +96,7 @@ def load(folder: Path) -> tuple[Launch, Process | None, Process | None] | None:
         fields |= {name: Path(fields[name]) for name in ("cwd", "folder", "socket")}
         fields["wanted"] = frozenset(map(Capability, fields["wanted"]))
         fields["route"] = fields["route"] and ModelRoute(**fields["route"])
+        fields["notes"] = Notes.load(fields["notes"])
         launcher, cli = (Process(*saved[name]) if name in saved else None for name in ("launcher", "cli"))
         return Launch(**fields), launcher, cli
     except (OSError, ValueError, LookupError, TypeError):

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from plugloom.adapters.base import Adapter, AgentLink, Command, Launch, ModelRoute
 from plugloom.adapters.common.gateway import SERVER, add_gateway
-from plugloom.adapters.common.versions import installed_version, is_older
+from plugloom.adapters.common.versions import installed_version, is_older, upgrade_advice
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.runtime import guard
 from plugloom.runtime.agent import Agent
@@ -20,6 +20,7 @@ from .link import ModLink
 from .provider import on_provider
 from .settings import MANAGED, SettingsReader
 
+OLDEST = "2.1.288"
 FIRST_WITH_MOD = "2.1.358"
 """One unknown event name keeps a mod from loading at all, so older versions get hooks."""
 
@@ -54,14 +55,17 @@ class Claude(Adapter):
 
     def prepare(self, launch: Launch) -> Command:
         settings = SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).current()
-        version = launch.notes["version"] = installed_version(launch.program, launch.env)
-        if not settings.hooks_off and (settings.mods_off or is_older(version, FIRST_WITH_MOD)):
+        version = installed_version(launch.program, launch.env)
+        if advice := upgrade_advice(self, version, OLDEST):
+            launch.notes.lacks = dict.fromkeys({*Capability} - {Capability.TOOLS}, advice)
+            command = Command([*launch.args], notices=[advice])
+        elif not settings.hooks_off and (settings.mods_off or is_older(version, FIRST_WITH_MOD)):
             from . import hooks
 
-            launch.notes["hooks"] = True
+            launch.notes.hooks = True
             command = hooks.prepare(launch)
         else:
-            launch.notes["fresh_prompt"] = GRAMMAR.values(launch.args, "--system-prompt-snapshot")[-1:] == ["off"]
+            launch.notes.fresh_prompt = GRAMMAR.values(launch.args, "--system-prompt-snapshot")[-1:] == ["off"]
             command = Command([f"--plugin-dir={_write_mod(launch)}", *launch.args])
         if not (MANAGED / "managed-mcp.json").exists():  # or it would refuse to start
             command.args.insert(
@@ -70,7 +74,9 @@ class Claude(Adapter):
         return on_provider(launch, command) if launch.route else command
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
-        if launch.notes.get("hooks"):
+        if launch.notes.lacks:
+            return super().link(board, agent, launch)
+        if launch.notes.hooks:
             from .hooks import HooksLink
 
             return HooksLink(self, board, agent, launch)
@@ -82,7 +88,7 @@ class Claude(Adapter):
         return [f"--resume={session}", *GRAMMAR.without(args, "", *_RESUMING)]
 
     def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
-        if old.notes.get("background"):
+        if old.notes.background:
             return "The conversation has moved to Claude Code's background, where plugloom cannot restart it."
         return None
 

@@ -51,8 +51,8 @@ class Decoder:
         self._agent.transcript = Path(info["transcriptPath"]) if info.get("transcriptPath") else None
         self.status = _STATUS.get(info.get("state", {}).get("status", "idle"))
         self._link.note_data_rules(info)
-        if e["session"] != self._agent.session or not self._link.launch.notes.get("greeted"):
-            self._link.launch.notes["greeted"] = True
+        if e["session"] != self._agent.session or not self._link.launch.notes.greeted:
+            self._link.launch.notes.greeted = True
             await self._link.dispatch(Started("resume" if e["turns"] else "startup", e["session"]), waiting=False)
 
     async def session_begin(self, e: Json, waiting: bool) -> None:

@@ -9,7 +9,6 @@ from plugloom.adapters.base import Adapter, Command, Json, Launch
 from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.hooks import HOST_AWAY, Hook, HookLink, hook_table, install_client, status_command
 from plugloom.adapters.common.transcript import text_of
-from plugloom.adapters.common.versions import is_older
 from plugloom.model import events as ev
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.runtime.agent import Agent
@@ -21,9 +20,11 @@ from .settings import SettingsReader
 from .transcript import ClaudeTranscript
 
 _SPEAKING = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
-_EVENTS = (*_SPEAKING, "SessionStart", "PermissionRequest", "PostToolUseFailure", "SubagentStart", "SubagentStop")
-# An event that a version does not know can void all of a plugin's hooks.
-_LATER_EVENTS, _LATER_VERSION = ("StopFailure", "PostToolBatch"), "2.1.287"
+_EVENTS = (
+    *_SPEAKING,
+    *("SessionStart", "PermissionRequest", "PostToolUseFailure", "PostToolBatch"),
+    *("SubagentStart", "SubagentStop", "StopFailure"),
+)
 _NOTIFICATION = re.compile(r"<task-id>(.*?)</task-id>.*?<status>(failed|killed)</status>", re.DOTALL)
 _WORKTREE = re.compile(r".*/\.claude/worktrees/[^/]+")
 
@@ -41,12 +42,11 @@ SUPPORTS = {
 
 def prepare(launch: Launch) -> Command:
     """The hooks come as a plugin, which leaves `--settings` to the person: only the last one given counts."""
-    later = not is_older(launch.notes["version"], _LATER_VERSION)
     install_client(launch, {event: {"systemMessage": HOST_AWAY} for event in _SPEAKING})
     launch.write("hooks/.claude-plugin/plugin.json", {"name": "plugloom"})
-    launch.write("hooks/hooks/hooks.json", {"hooks": hook_table(launch, _EVENTS + _LATER_EVENTS * later)})
+    launch.write("hooks/hooks/hooks.json", {"hooks": hook_table(launch, _EVENTS)})
     status_line = _status_line(launch)
-    launch.notes |= {"batches": later, "status_line": bool(status_line)}
+    launch.notes.status_line = bool(status_line)
     return Command([f"--plugin-dir={launch.folder / 'hooks'}", *status_line, *launch.args])
 
 
@@ -65,13 +65,13 @@ def _status_line(launch: Launch) -> list[str]:
 class HooksLink(HookLink):
     transcript_type = ClaudeTranscript
     speaks_on = _SPEAKING
+    reports_batches = True
 
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
         super().__init__(adapter, board, agent, launch)
         self.settings = SettingsReader(launch.args, launch.cwd, agent.project, launch.env)
         self.output_limit = self.settings.current().output_limit
-        self.reports_batches = bool(launch.notes.get("batches"))
-        self.status_rows = 6 if launch.notes.get("status_line") else 0
+        self.status_rows = 6 if launch.notes.status_line else 0
         self._prompted = 0.0
 
     def support(self, capability: Capability) -> Support:

@@ -91,7 +91,7 @@ class ModLink(BridgeLink):
             "waits": [name for event, name in _NAMES.items() if event in waits.events],
             "programs": waits.programs(),
             "judged": waits.programs(to_rewrite=True),
-            "system": {"start": start, "end": end, "isFresh": self.launch.notes.get("fresh_prompt")}
+            "system": {"start": start, "end": end, "isFresh": self.launch.notes.fresh_prompt}
             if self._system_changed
             else {},
             "band": [],
@@ -121,7 +121,7 @@ class ModLink(BridgeLink):
     def support(self, capability: Capability) -> Support:
         if capability in _ON_SCREEN and not self._interactive:
             return Support("no", "A headless Claude Code has no screen; views are on the canvas and in `plugloom top`.")
-        if capability == Capability.TOOLS and self.launch.notes.get("branched"):
+        if capability == Capability.TOOLS and self.launch.notes.branched:
             return Support("no", "A conversation begun in Claude Code's background has no MCP connection of its own.")
         return super().support(capability)
 

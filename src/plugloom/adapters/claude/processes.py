@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from plugloom.adapters.base import AgentLink, Json
+from plugloom.adapters.common.notes import Notes
 from plugloom.launch.launcher import OUTLIVES
 
 _STANDBY = {
@@ -25,11 +26,11 @@ class Processes:
         """Of the agents that have branched off, by session."""
         self._branched = asyncio.Event()
         if (link.launch.folder / OUTLIVES).exists():
-            link.launch.notes["background"] = True
+            link.launch.notes.background = True
 
     @property
     def in_background(self) -> bool:
-        return bool(self._link.launch.notes.get("background"))
+        return self._link.launch.notes.background
 
     def admit(self, body: Json) -> bool:
         """Whether a process that is not the current one is the agent from now on."""
@@ -45,7 +46,7 @@ class Processes:
             return False
         if body["background"] or not self._agent.session:
             self._agent.session = body["session"]  # the model forgets nothing in a move
-        self.current, self._link.launch.notes["background"] = body["from"], body["background"]
+        self.current, self._link.launch.notes.background = body["from"], body["background"]
         with suppress(OSError):
             mark = self._link.launch.folder / OUTLIVES
             mark.touch() if body["background"] else mark.unlink()
@@ -58,7 +59,7 @@ class Processes:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._branched.wait(), body["hold"])
         elif session not in self._tokens and any(e["name"] in ("prompt.submit", "turn.start") for e in body["events"]):
-            launch = await self._link.branch_off(Path(body["cwd"]), {"background": True, "branched": True})
+            launch = await self._link.branch_off(Path(body["cwd"]), Notes(background=True, branched=True))
             self._tokens[session] = launch.token
             self._branched.set()
             self._branched.clear()

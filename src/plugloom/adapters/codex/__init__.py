@@ -55,7 +55,7 @@ class Codex(HookAdapter):
 
     def prepare(self, launch: Launch) -> Command:
         install_client(launch, {event: {"systemMessage": HOST_AWAY} for event in CodexLink.speaks_on})
-        launch.notes["hooks_off"] = config.hooks_off(launch, Files())
+        launch.notes.hooks_off = config.hooks_off(launch, Files())
         args, settings = _forking(launch), {"hooks": _hooks(launch)}
         if gateway := add_gateway(launch, pair=True):
             limits = {"required": True, "startup_timeout_sec": 30, "tool_timeout_sec": 3600}

@@ -14,6 +14,8 @@ from plugloom.model.capabilities import Capability, Support
 from plugloom.model.events import ToolCall
 from plugloom.runtime import guard
 
+from .notes import GatewayNotes
+
 if TYPE_CHECKING:
     from plugloom.adapters.base import Launch
 
@@ -77,13 +79,13 @@ def add_gateway(launch: "Launch", *, pair: bool = False, placeholder: bool = Fal
     fixed = {"tools": PAIR * pair, "prompts": [PLACEHOLDER] * placeholder}
     settings = (str(launch.socket), launch.token, guard.CLI_PATIENCE, greeting, fixed)
     relay = launch.write("relay.py", f"{files(__package__).joinpath('relay.py').read_text()}\n\nmain{settings!a}\n")
-    launch.notes["gateway"] = {"pair": pair, "placeholder": placeholder, "resources": wanted and not pair}
+    launch.notes.gateway = GatewayNotes(pair=pair, placeholder=placeholder, resources=wanted and not pair)
     return {"command": sys.executable, "args": ["-I", "-S", str(relay)]}
 
 
 def add_skills_folder(launch: "Launch") -> Path:
     """For a CLI that follows a folder of skills while it runs. The skills that have arrows are kept in it."""
-    launch.notes["native_skills"] = True
+    launch.notes.native_skills = True
     skills_folder(launch).mkdir(exist_ok=True)
     return skills_folder(launch)
 

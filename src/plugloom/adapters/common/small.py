@@ -47,7 +47,7 @@ class SmallAdapter(Adapter):
         return [*self.dangerous, *self.grammar.without(args, *self.modes)]
 
     def prepare(self, launch: Launch) -> Command:
-        launch.notes["started"] = time.time()
+        launch.notes.started = time.time()
         command = self.on_provider(launch, launch.route) if launch.route else Command(launch.args)
         if Capability.APPROVE in launch.wanted:
             command.args = self.unasked(command.args)
@@ -83,7 +83,7 @@ class SmallAdapter(Adapter):
         for file in self.folder(launch).glob(self.conversations.format(id="*")):
             with suppress(OSError):
                 changed = file.stat().st_mtime
-                if changed >= launch.notes["started"] and (match := re.search(f"{named}$", str(file))):
+                if changed >= launch.notes.started and (match := re.search(f"{named}$", str(file))):
                     with file.open("rb") as content:
                         if here.search(content.read(_HEAD)):
                             yield changed, match[1]

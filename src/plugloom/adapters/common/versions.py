@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from plugloom import paths
+from plugloom.adapters.base import Adapter
 
 
 def installed_version(program: str, env: Mapping[str, str]) -> str:
@@ -32,6 +33,13 @@ def installed_version(program: str, env: Mapping[str, str]) -> str:
         cache.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         cache.write_text(install + version[0].decode())
     return version[0].decode()
+
+
+def upgrade_advice(adapter: Adapter, version: str, oldest: str) -> str | None:
+    """What to tell the person if their CLI is older than the `oldest` that takes plugins."""
+    if not is_older(version, oldest):
+        return None
+    return f"{adapter.title} {version} is too old for plugins. Upgrade it with `{adapter.install}`."
 
 
 def is_older(version: str, than: str) -> bool:

@@ -46,7 +46,7 @@ class Copilot(HookAdapter):
 
     def prepare(self, launch: Launch) -> Command:
         install_client(launch, {event: progress(HOST_AWAY) for event in CopilotLink.speaks_on})
-        launch.notes["hooks_off"] = settings.hooks_off(launch, Files())
+        launch.notes.hooks_off = settings.hooks_off(launch, Files())
         hooks = {
             event: [{"type": "command", "bash": hook_command(launch, event), "timeoutSec": TIMEOUT}]
             for event in CopilotLink.aliases

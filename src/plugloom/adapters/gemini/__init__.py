@@ -48,7 +48,7 @@ class Gemini(HookAdapter):
 
     def prepare(self, launch: Launch) -> Command:
         install_client(launch, {event: {"systemMessage": HOST_AWAY} for event in GeminiLink.speaks_on})
-        launch.notes["hooks_off"] = settings.hooks_off(launch, Files())
+        launch.notes.hooks_off = settings.hooks_off(launch, Files())
         overlay = Overlay(launch)
         overlay.make()
         hooks = hook_table(launch, _EVENTS, timeout=TIMEOUT * 1000, unless=IN_ITS_SHELL)

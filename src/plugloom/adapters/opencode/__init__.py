@@ -98,8 +98,7 @@ class OpenCode(Adapter):
         env[variable] = json.dumps(settings) if "CONTENT" in variable else str(launch.write("settings.json", settings))
 
         (launch.folder / "pid").unlink(missing_ok=True)
-        launch.notes |= {"headless": headless, "lacks": {str(name): why for name, why in lacks.items()}}
-        launch.notes["bridge"] = bridge
+        launch.notes.headless, launch.notes.lacks, launch.notes.bridge = headless, lacks, bridge
         own = {f"PLUGLOOM_OWN_{name}": launch.env[name] for name in env if name in launch.env}
         return Command(args, {**env, **own}, key_vars=[KEY_VAR] if route else [])
 

@@ -50,9 +50,9 @@ class OpenCodeLink(ChannelLink):
         """The session of each open dialog or question."""
 
     def support(self, capability: Capability) -> Support:
-        if lacking := self.launch.notes["lacks"].get(capability):
-            return Support("no", lacking)
-        if capability is Capability.APPROVE and self.launch.notes["headless"]:
+        if capability in self.launch.notes.lacks:
+            return super().support(capability)
+        if capability is Capability.APPROVE and self.launch.notes.headless:
             note = f"`{self.adapter.name} run` takes this as `--auto`, which cannot expire or spare ask rules."
             return Support("partly" if capability in self.launch.wanted else "launch", note, lasting=True)
         if capability is Capability.REWRITE and self.agent.unattended:
@@ -84,7 +84,7 @@ class OpenCodeLink(ChannelLink):
 
     async def on_hello(self, event: Json, waiting: bool) -> None:
         self._calls.servers = event["servers"]
-        self._plugins = [plugin for plugin in event.get("plugins", ()) if plugin != self.launch.notes["bridge"]]
+        self._plugins = [plugin for plugin in event.get("plugins", ()) if plugin != self.launch.notes.bridge]
 
     async def on_created(self, event: Json, waiting: bool) -> None:
         if not event.get("parent"):
@@ -138,7 +138,7 @@ class OpenCodeLink(ChannelLink):
             self._rules_for.pop(call.id, None)
         if not outcome.rewrite:
             return {"block": outcome.block}
-        return {"args": NAMES.changes(call, outcome.rewrite), "approve": not self.launch.notes["headless"]}
+        return {"args": NAMES.changes(call, outcome.rewrite), "approve": not self.launch.notes.headless}
 
     async def on_tool_finished(self, event: Json, waiting: bool) -> Json:
         call, facts = self._calls.neutral(event["tool"], event["args"], event["callID"]), event.get("metadata", {})
@@ -153,7 +153,7 @@ class OpenCodeLink(ChannelLink):
         named = ev.ToolCall("", id=(event.get("tool") or {}).get("callID", ""))
         past = self.agent.past(named)
         call = past.called.call if past else self._calls.neutral(event["permission"], _marks(event), named.id)
-        waiting = waiting and not self.launch.notes["headless"]  # `run` has answered by itself
+        waiting = waiting and not self.launch.notes.headless  # `run` has answered by itself
         rules = await self._rules(event) if waiting else None
         ruled = rules.stand_against(event["permission"], event["patterns"]) if rules else waiting
         for_person = event["permission"] == "doom_loop" or any(_marks(event).get(mark) for mark in _ONLY_A_PERSON)

@@ -7,12 +7,15 @@ from typing import ClassVar
 from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.providers import ASSUMED_CONTEXT, KEY_VAR, output_limit, sdk_url
+from plugloom.adapters.common.versions import installed_version, upgrade_advice
 from plugloom.model.capabilities import LIVE, Capability, Support
+from plugloom.model.errors import Refused
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
 from .link import BRIDGE, PiLink
 
+OLDEST = "0.77"
 _MODEL_FLAGS = ("--provider", "--model", "--models", "--api-key")
 _GRAMMAR = Grammar(
     one={
@@ -58,9 +61,14 @@ class Pi(Adapter):
         return super().is_session(args) and not _GRAMMAR.has(args, "-h", "--help", "-v", "--export", "--list-models")
 
     def prepare(self, launch: Launch) -> Command:
+        if advice := upgrade_advice(self, installed_version(launch.program, launch.env), OLDEST):
+            if launch.route:  # only the bridge can give it a model server
+                raise Refused(advice)
+            launch.notes.lacks = dict.fromkeys(Capability, advice)
+            return Command(launch.args, notices=[advice])
         args, told = launch.args, {"folder": str(launch.folder), "provider": launch.route and _provider(launch.route)}
-        launch.notes["headless"] = _GRAMMAR.has(args, "-p", "--print", "--mode")
-        launch.notes["bridge"] = str(BRIDGE)  # a later host may be of another installation
+        launch.notes.headless = _GRAMMAR.has(args, "-p", "--print", "--mode")
+        launch.notes.bridge = str(BRIDGE)  # a later host may be of another installation
         if launch.route:
             args = ["--provider", "plugloom", "--model", launch.route.model, *_GRAMMAR.without(args, *_MODEL_FLAGS)]
         return Command(
@@ -70,6 +78,8 @@ class Pi(Adapter):
         )
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
+        if launch.notes.lacks:
+            return super().link(board, agent, launch)
         return PiLink(self, board, agent, launch)
 
     def resume(self, args: Sequence[str], session: str) -> list[str] | None:

@@ -37,7 +37,7 @@ class PiLink(ChannelLink):
     """The ids of the calls under decision that another tool has made, such as a codemode script."""
 
     def support(self, capability: Capability) -> Support:
-        if capability in _NEED_A_TERMINAL and (self.launch.notes["headless"] or not self.launch.terminal):
+        if capability in _NEED_A_TERMINAL and (self.launch.notes.headless or not self.launch.terminal):
             return Support("no", "This needs pi's terminal interface.")
         if capability is Capability.REWRITE and self.heard and (doubt := self._doubt()):
             return Support("no", doubt)
@@ -64,7 +64,7 @@ class PiLink(ChannelLink):
         return [self._message(message) for message in said if message["role"] in _ROLES]
 
     async def on_hello(self, event: Json, waiting: bool) -> None:
-        listed, bridge = event.get("extensions"), self.launch.notes.get("bridge", BRIDGE)
+        listed, bridge = event.get("extensions"), self.launch.notes.bridge
         self._extensions = listed and [one for one in listed if _is_the_persons(one["path"], bridge)]
         self.board.rewire(self.agent)
         self.refresh()
@@ -138,7 +138,7 @@ class PiLink(ChannelLink):
         return Message(_ROLES[message["role"]], text_of(message["content"]), tuple(calls))
 
 
-def _is_the_persons(extension: str, bridge: str | Path) -> bool:
+def _is_the_persons(extension: str, bridge: str) -> bool:
     """Of pi's built-in extensions only the one for MCP handles `tool_call`, and only to wait for a server."""
     return not extension.startswith("builtin:") and os.path.realpath(extension) != os.path.realpath(bridge)
 

@@ -10,9 +10,8 @@ const KEPT = Symbol.for("plugloom");
 globalThis[KEPT] ??= takeLaunch();
 const kept = globalThis[KEPT];
 
-/** One of pi's own packages. Every version resolves the former scope, though the newer ones call it legacy. */
-const load = (name) =>
-  import(`@mariozechner/${name}`).catch(() => import(`@earendil-works/${name}`)).catch(() => undefined);
+/** One of pi's own packages. */
+const load = (name) => import(`@earendil-works/${name}`).catch(() => undefined);
 
 /** Out of the environment, so that neither the agent's shell nor a pi started from it gets them. */
 function takeLaunch() {
@@ -22,14 +21,10 @@ function takeLaunch() {
 }
 
 /** The key in this variable, spelt so that pi neither runs it as a command ("!…") nor expands a "$" in it. */
-function takeKey(variable, version = "") {
-  const key = process.env[variable];
-  if (key === undefined) return variable; // an earlier release of this bridge has put the key in its place
-  const [major, minor] = version.split(".").map(Number);
-  const escapes = !(major === 0 && minor < 77);
-  if (!escapes && key.startsWith("!")) return variable; // an older pi can only read such a key from there
+function takeKey(variable) {
+  const key = process.env[variable] ?? "";
   delete process.env[variable];
-  return escapes ? key.replace(/^!|\$/g, (sign) => `$${sign}`) : key;
+  return key.replace(/^!|\$/g, (sign) => `$${sign}`);
 }
 
 /** pi has no call that lists the other extensions, so note the object that runs them as it goes by. */
@@ -51,7 +46,7 @@ export default async function (pi) {
   const agent = await load("pi-coding-agent");
   const tui = await load("pi-tui");
   if (kept.provider) {
-    kept.key ??= takeKey(kept.provider.apiKey, agent?.VERSION);
+    kept.key ??= takeKey(kept.provider.apiKey);
     pi.registerProvider("plugloom", { ...kept.provider, apiKey: kept.key });
   }
   if (!kept.runner && agent?.ExtensionRunner) findRunner(agent.ExtensionRunner);

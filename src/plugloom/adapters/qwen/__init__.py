@@ -62,8 +62,8 @@ class Qwen(HookAdapter):
         files = Files()
         system, theirs = settings.system(launch, files), merged(*settings.layers(launch, files).values())
         install_client(launch, {"Stop": {"systemMessage": HOST_AWAY}})
-        launch.notes["hooks_off"] = settings.hooks_off(launch, theirs)
-        launch.notes["headless"] = not launch.terminal or (
+        launch.notes.hooks_off = settings.hooks_off(launch, theirs)
+        launch.notes.headless = not launch.terminal or (
             self.grammar.has(launch.args, "", "-p", "--prompt")
             and not self.grammar.has(launch.args, "-i", "--prompt-interactive")
         )
@@ -87,8 +87,8 @@ class Qwen(HookAdapter):
 def _status_line(launch: Launch, theirs: Json) -> Json:
     """Only a command can be chained. A preset, such as the default status line, is left as it is."""
     line = section(theirs, "ui", "statusLine")
-    launch.notes["status_line"] = line.get("type") == "command" and bool(line.get("command"))
-    if not launch.notes["status_line"]:
+    launch.notes.status_line = line.get("type") == "command" and bool(line.get("command"))
+    if not launch.notes.status_line:
         return {}
     chained = status_command(launch, str(line["command"]), unless=IN_ITS_SHELL)
     return {"ui": {"statusLine": {"refreshInterval": 3, **line, "command": chained}}}

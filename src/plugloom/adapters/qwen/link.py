@@ -73,13 +73,13 @@ class QwenLink(HookLink):
 
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
         super().__init__(adapter, board, agent, launch)
-        self.status_rows = 1 if launch.notes.get("status_line") else 0
+        self.status_rows = 1 if launch.notes.status_line else 0
         self._asked_about: set[str] = set()
         """The calls that have met `PermissionRequest` and not yet `PreToolUse`."""
         self._active, self._idle_since = "", 0.0
 
     def support(self, capability: Capability) -> Support:
-        if capability in (Capability.APPROVE, Capability.REWRITE) and self.launch.notes.get("headless"):
+        if capability in (Capability.APPROVE, Capability.REWRITE) and self.launch.notes.headless:
             return Support("no", "Without its terminal interface Qwen Code puts no permission to a hook.")
         return super().support(capability)
 

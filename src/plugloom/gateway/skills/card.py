@@ -34,7 +34,7 @@ class SkillOffer(Offer):
 
     def __init__(self) -> None:
         super().__init__()
-        self._native = bool(self.link.launch.notes.get("native_skills"))
+        self._native = self.link.launch.notes.native_skills
         self._by_tool = not self._native and bool(self.launched_with) and not self.launched_with["pair"]
         self.needs = () if self._native else (Capability.TOOLS if self._by_tool else Capability.TELL,)
         self._copy = skills_folder(self.link.launch) / self.name

@@ -68,7 +68,7 @@ class HookLink(Dialect):
 
     def absence(self) -> str | None:
         silent = f"{self.adapter.title} has run none of plugloom's hooks yet. It may be starting, or showing a dialog."
-        return self.launch.notes.get("hooks_off") or (silent if self.announces and not self._heard else None)
+        return self.launch.notes.hooks_off or (silent if self.announces and not self._heard else None)
 
     def toast(self, text: str) -> None:
         self.views.toasts.append(text)
