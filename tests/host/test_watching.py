@@ -1,20 +1,15 @@
-"""Saved files are noticed with no event to prompt a look, on each system's way of telling."""
+"""Saved files are noticed with no event to prompt a look."""
 
 import asyncio
 import shutil
-import sys
 
 import pytest
 
-from plugloom.host import notices
 from plugloom.host.watching import Watcher
 
-WAYS = [notices.from_watchfiles, *[notices.from_inotify] * (sys.platform == "linux")]
 
-
-@pytest.fixture(params=WAYS)
-async def watcher(request, monkeypatch):
-    monkeypatch.setattr(notices, "changes_in", request.param)
+@pytest.fixture
+async def watcher():
     watcher = Watcher()
     running = asyncio.create_task(watcher.run())
     yield watcher

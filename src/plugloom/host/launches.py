@@ -12,7 +12,6 @@ from plugloom import adapters, paths
 from plugloom.adapters.base import Command, Launch
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.notes import Notes
-from plugloom.launch import family
 from plugloom.model.capabilities import Capability
 from plugloom.model.errors import NotFound, Refused
 from plugloom.runtime.agent import Agent
@@ -158,7 +157,7 @@ class Launches:
             while seat.orders is None and seat.agent.id in self.seats:
                 if not (seat.launcher and seat.launcher.alive):
                     if seat.cli and seat.cli.alive:  # its launcher was killed, as the CLI itself would have been
-                        await asyncio.to_thread(family.end, *seat.cli)
+                        await asyncio.to_thread(seat.cli.end)
                     elif not seat.link.outlives_launcher():
                         await self.end(seat)
                 await asyncio.sleep(pause := min(pause * 2, 5))

@@ -1,11 +1,10 @@
-"""Where an agent works, read from git's own files: running git would take longer than the launch."""
+"""Where an agent works."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from plugloom.adapters.common.files import git_roots
+from plugloom import git
 
 
 class Place(NamedTuple):
@@ -20,19 +19,7 @@ class Place(NamedTuple):
 
 
 def place_of(cwd: Path) -> Place:
-    for root in git_roots(cwd):
-        with suppress(OSError):
-            git = root / ".git"
-            if git.is_file():  # a worktree or a submodule
-                git = root / _read(git).removeprefix("gitdir:").strip()
-            head = _read(git / "HEAD")
-            branch = head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else head[:7]
-            if not (git / "commondir").exists():
-                return Place(root, root, branch)
-            common = (git / _read(git / "commondir")).resolve()
-            return Place(root, common.parent if common.name.startswith(".") else common, branch)
+    """This blocks while git answers."""
+    if checkout := git.checkout_of(cwd):
+        return Place(checkout.root, checkout.main, checkout.branch)
     return Place(cwd, cwd, "")
-
-
-def _read(file: Path) -> str:
-    return file.read_text(encoding="utf-8", errors="replace").strip()

@@ -1,42 +1,24 @@
 """A running agent's launch: its folder, its link, and the processes behind it."""
 
 import asyncio
-import os
 import re
 import shutil
 import time
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
 from plugloom.adapters.base import Adapter, AgentLink, Launch, ModelRoute
 from plugloom.adapters.common.notes import Notes
+from plugloom.launch.processes import Process as Process
 from plugloom.model.capabilities import Capability
 from plugloom.runtime import guard
 from plugloom.runtime.agent import Agent
 
 RATE = 1000
 _WORTH_SAVING = re.compile(r"(.*_)?(PATH|HOME|DIR)|LANG|LC_\w+|SHELL|TMPDIR|USER")
-
-
-class Process(NamedTuple):
-    """The group is there to tell a process from a later one with the same id."""
-
-    pid: int
-    group: int
-
-    @property
-    def alive(self) -> bool:
-        with suppress(OSError):  # Linux only: in a container, nobody may be there to reap an orphan
-            if Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b") ")[2].startswith(b"Z"):
-                return False
-        try:
-            return os.getpgid(self.pid) == self.group
-        except OSError:
-            return False
 
 
 class Allowance:

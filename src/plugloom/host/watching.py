@@ -2,74 +2,53 @@
 
 import asyncio
 import logging
-import math
 import os
-import time
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from pathlib import Path
-from weakref import WeakValueDictionary
 
-from . import notices
+from watchfiles import Change, awatch
 
-LOOK_EVERY = 0.02
-FALLBACK_POLL = 2.0
+SETTLE_MS = 150
+"""How long a save has to finish."""
+RETRY_SECONDS = 2.0
 
 _log = logging.getLogger("plugloom")
-
-
-class _Sighting:
-    """The last look at a path, so that the agents which watch one file share the cost."""
-
-    seen: object = None
-    time = -math.inf
-
-
-_sightings: WeakValueDictionary[str, _Sighting] = WeakValueDictionary()
 
 
 class FileWatch:
     """A file, or with a `*` in its name all that match in one folder."""
 
-    def __init__(self, path: Path, callback: Callable[[], object], among: set["FileWatch"], every: float = 0) -> None:
-        self.path, self._callback, self._among, self._every = path, callback, among, every
-        self._name, self._folder, self._pattern = str(path), str(path.parent), path.name * ("*" in path.name)
-        self._seen, self._latest = self._fingerprint(), _sightings.setdefault(self._name, _Sighting())
+    def __init__(self, path: Path, callback: Callable[[], object], among: set["FileWatch"]) -> None:
+        self.path = path
+        self._callback = callback
+        self._among = among
+        self._seen = self._fingerprint()
         among.add(self)
 
     def look(self, now: float) -> bool:
-        if self._latest.seen is self._seen and now - self._latest.time < self._every:
-            return False
         self.check()
         return True
 
     def check(self) -> None:
+        """Call back if the file has changed since the last check."""
         if self not in self._among:
             return
-        latest, seen = self._latest, self._fingerprint()
-        if seen != latest.seen:  # an equal one keeps its identity, which is all that `look` compares
-            latest.seen = seen
-        latest.time, before, self._seen = time.perf_counter(), self._seen, latest.seen
-        if seen != before:
+        before, self._seen = self._seen, self._fingerprint()
+        if self._seen != before:
             self._callback()
 
     def cancel(self) -> None:
         self._among.discard(self)
 
-    def folders(self) -> set[Path]:
-        """Where a change would show: the nearest folders that exist, on both ends of a link."""
-        return {
-            next(filter(os.path.isdir, path.parents), path) for path in (self.path, Path(os.path.realpath(self.path)))
-        }
-
     def _fingerprint(self) -> object:
-        if not self._pattern:
-            return _stamp(self._name)
+        if "*" not in self.path.name:
+            return _stamp(self.path)
         try:
-            names = [name for name in os.listdir(self._folder) if fnmatchcase(name, self._pattern)]
+            names = [name for name in os.listdir(self.path.parent) if fnmatchcase(name, self.path.name)]
         except OSError:
             return {}
-        return {name: _stamp(os.path.join(self._folder, name)) for name in names}
+        return {name: _stamp(self.path.parent / name) for name in names}
 
 
 class Watcher:
@@ -78,12 +57,13 @@ class Watcher:
     def __init__(self) -> None:
         self.watches: set[FileWatch] = set()
         self._folders: set[Path] = set()
-        self._moved = asyncio.Event()
+        self._outdated = asyncio.Event()
+        """Set when other folders need watching."""
 
     def watch(self, path: Path, callback: Callable[[], object]) -> FileWatch:
-        watch = FileWatch(path.absolute(), callback, self.watches, LOOK_EVERY)
-        if not watch.folders() <= self._folders:
-            self._moved.set()
+        watch = FileWatch(path.absolute(), callback, self.watches)
+        if not _folders_of(watch.path) <= self._folders:
+            self._outdated.set()
         return watch
 
     def check(self) -> None:
@@ -92,25 +72,48 @@ class Watcher:
 
     async def run(self) -> None:
         while True:
-            self._moved.clear()
-            self._folders = self._needed()
             try:
-                async for _ in notices.changes_in(self._folders, self._moved):
-                    self.check()
-                    if self._needed() != self._folders:
-                        self._moved.set()
+                await self._watch_until_outdated()
             except (OSError, RuntimeError) as error:  # a folder went away, or the system is out of watches
                 _log.debug("watching files: %s", error)
-                self.check()
-                await asyncio.sleep(FALLBACK_POLL)
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def _watch_until_outdated(self) -> None:
+        self._outdated.clear()
+        self._folders = self._needed()
+        asyncio.get_running_loop().call_soon(self.check)  # once the watches stand, for what changed before
+        async for changes in awatch(
+            *self._folders,
+            watch_filter=_may_matter,
+            recursive=False,
+            debounce=2 * SETTLE_MS,
+            step=SETTLE_MS,
+            rust_timeout=0,
+            stop_event=self._outdated,
+            ignore_permission_denied=True,
+        ):
+            self.check()
+            replaced = any((Change.deleted, str(folder)) in changes for folder in self._folders)
+            if replaced or self._needed() != self._folders:
+                self._outdated.set()
 
     def _needed(self) -> set[Path]:
-        return {
-            folder for watch in {watch.path: watch for watch in self.watches}.values() for folder in watch.folders()
-        }
+        paths = {watch.path for watch in self.watches}
+        return {folder for path in paths for folder in _folders_of(path)}
 
 
-def _stamp(path: str) -> tuple[int, int, int, int] | None:
+def _folders_of(path: Path) -> set[Path]:
+    """Where a change would show: the nearest folders that exist, on both ends of a link."""
+    ends = (path, Path(os.path.realpath(path)))
+    return {next(filter(os.path.isdir, end.parents), end) for end in ends}
+
+
+def _may_matter(_: Change, name: str) -> bool:
+    """Our own databases change all the time, and may share a folder with what is watched."""
+    return not name.endswith((".db", ".db-wal", ".db-shm", ".log"))
+
+
+def _stamp(path: Path) -> tuple[int, int, int, int] | None:
     try:
         found = os.stat(path)
     except (OSError, ValueError):

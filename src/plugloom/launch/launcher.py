@@ -140,7 +140,10 @@ class Launcher:
 
     def _watch(self, path: str, children: child.Children, pid: int) -> None:
         """Keep a request open to the host. Its answer is an order to restart; its end means that the host has gone."""
-        for needed_later in ("plugloom.paths", "plugloom.launch.family"):  # an upgrade may remove the files meanwhile
+        for needed_later in (
+            "plugloom.paths",
+            "plugloom.launch.processes",
+        ):  # an upgrade may remove the files meanwhile
             __import__(needed_later)
 
         body, pause = {"cli": (pid, os.getpgrp()), "env": self._env_for_host()}, 0.1
@@ -176,10 +179,10 @@ class Launcher:
             self._way_back = client.request("POST", f"{path}/ready", again)
         except HostError:
             return  # the host has told whoever asked
-        from . import family
+        from .processes import Process
 
         self._again = again
-        family.end(children.pid, os.getpgrp())
+        Process(children.pid, os.getpgrp()).end()
 
 
 def _of_any_host(path: str, body: Json) -> Any:

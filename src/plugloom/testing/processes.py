@@ -2,13 +2,12 @@
 
 import os
 import signal
-import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from .waiting import until
+import psutil
 
-PROC = Path("/proc/self/environ").exists()
+from .waiting import until
 
 
 class Descendants:
@@ -18,14 +17,14 @@ class Descendants:
     """
 
     def __init__(self, mark: str, pid_file: Path) -> None:
-        self._mark = os.fsencode(mark)
+        self._mark = mark
         self._pid_file = pid_file
-        self._older = _all_ids()
+        self._older = set(psutil.pids())
 
     def alive(self) -> list[int]:
-        marks = dict.fromkeys(_all_ids() - self._older, self._mark)
+        marks = dict.fromkeys(set(psutil.pids()) - self._older, self._mark)
         with suppress(OSError, ValueError):
-            marks[int(self._pid_file.read_text())] = self._mark.partition(b"=")[2]
+            marks[int(self._pid_file.read_text())] = self._mark.partition("=")[2]
         return sorted(pid for pid, mark in marks.items() if mark in _environment(pid))
 
     def end(self) -> None:
@@ -41,16 +40,8 @@ class Descendants:
         return found
 
 
-def _all_ids() -> set[int]:
-    return {int(name) for name in (os.listdir("/proc") if PROC else _ps("ax", "-o", "pid=").split()) if name.isdigit()}
-
-
-def _environment(pid: int) -> bytes:
+def _environment(pid: int) -> str:
     try:
-        return Path(f"/proc/{pid}/environ").read_bytes() if PROC else _ps("eww", "-o", "command=", "-p", str(pid))
-    except OSError:  # gone, or another user's
-        return b""
-
-
-def _ps(*args: str) -> bytes:
-    return subprocess.run(["ps", *args], capture_output=True).stdout
+        return "\0".join(f"{name}={value}" for name, value in psutil.Process(pid).environ().items())
+    except (OSError, psutil.Error):  # gone, or another user's
+        return ""

@@ -1,0 +1,71 @@
+"""Git is asked where a folder is, and a repository cannot make it run anything."""
+
+import subprocess
+
+import pytest
+
+from plugloom import git
+
+
+def plain(folder, *args):
+    who = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    return subprocess.run(["git", *who, *args], cwd=folder, check=True, capture_output=True, text=True).stdout.strip()
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    root = tmp_path.resolve() / "my repo"
+    (root / "sub").mkdir(parents=True)
+    plain(root, "init", "-b", "trunk")
+    return root
+
+
+def test_the_root_the_main_checkout_and_the_branch(repo, monkeypatch):
+    assert git.checkout_of(repo.parent) is None
+    assert git.checkout_of(repo / "sub")[:3] == (repo, repo, "trunk")  # before the first commit
+    plain(repo, "commit", "--allow-empty", "-m", "first")
+    plain(repo, "tag", "fix/é")
+    plain(repo, "worktree", "add", "-b", "fix/é", "../other")
+    other = repo.with_name("other")
+    assert git.checkout_of(other)[:3] == (other, repo, "fix/é")
+    plain(repo, "checkout", "--detach")
+    commit = plain(repo, "rev-parse", "HEAD")
+    monkeypatch.setenv("GIT_DIR", str(git.checkout_of(other).git_dir))  # as inside a git hook
+    assert git.checkout_of(repo / "sub")[:3] == (repo, repo, commit[:7])
+    assert git.checkout_of(repo / "gone") is None
+
+
+def test_nothing_that_a_repository_names_is_run(repo):
+    ran, program = repo.parent / "ran", repo.parent / "program"
+    program.write_text(f"#!/bin/sh\necho $0 >> {ran}\n")
+    program.chmod(0o755)
+    (repo / "file").write_text("one\n")
+    plain(repo, "add", "file")
+    plain(repo, "commit", "-m", "first")
+    (repo / ".gitattributes").write_text("file filter=a=b diff=own\n")
+    (repo / ".git/hooks/post-index-change").symlink_to(program)
+    for setting in ("filter.a=b.clean", "diff.own.textconv", "diff.external", "core.fsmonitor", "core.pager"):
+        plain(repo, "config", setting, str(program))
+    plain(repo, "config", "filter.a=b.required", "true")
+    (repo / "file").write_text("two\n")
+
+    index = (repo / ".git/index").read_bytes()
+    assert b" M file" in git.run(repo, "status", "--short")
+    assert b"+two" in git.run(repo, "diff")
+    assert (repo / ".git/index").read_bytes() == index
+    git.run(repo, "add", "file")
+    assert git.run(repo, "cat-file", "blob", ":file") == b"two\n"
+    assert not ran.exists()
+    git.run_as_person(repo, "hash-object", "file")
+    assert ran.exists()
+
+
+def test_bytes_pass_whole_and_a_failure_names_its_cause(repo):
+    blob = git.run(repo, "hash-object", "-w", "--stdin", input=b"\xff\r\n\0").decode().strip()
+    assert git.run(repo, "cat-file", "blob", blob) == b"\xff\r\n\0"
+    with pytest.raises(git.GitError, match=r"git cat-file: .*nothing"):
+        git.run(repo, "cat-file", "blob", "nothing")
+    plain(repo, "config", "alias.slow", "!sleep 600")
+    with pytest.raises(git.GitError, match=r"did not finish in 0\.1 s"):
+        git.run(repo, "slow", timeout=0.1)
