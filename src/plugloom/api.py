@@ -22,7 +22,8 @@ from plugloom.model.events import (
 )
 from plugloom.model.jsonc import strict_json
 from plugloom.model.policy import Policy
-from plugloom.model.text import clean, duration, estimate_tokens, mask_secrets, one_line, suggest
+from plugloom.model.secrets import mask_secrets
+from plugloom.model.text import clean, duration, estimate_tokens, one_line, suggest
 from plugloom.model.views import Button, Color, Column, Elapsed, Row, Table, Text, View
 from plugloom.paths import config_dir
 from plugloom.runtime.agent import Agent, Subagent

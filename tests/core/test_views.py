@@ -1,11 +1,10 @@
 """Views and text, as every surface gets them."""
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from plugloom import Button, Column, Plugin, Row, SubagentStarted, Table, Text, clean, mask_secrets, one_line
+from plugloom import Button, Column, Plugin, Row, SubagentStarted, Table, Text, clean, one_line
 from plugloom.model.drawing import MAX_LINES, Drawing, as_text, draw, share
 from plugloom.testing import Harness
 
@@ -49,31 +48,3 @@ def test_no_key_is_offered_that_a_permission_dialog_could_take():
 def test_one_line_fits_its_width(text, width):
     line = one_line(text, width)
     assert cell_len(line) <= width and "\n" not in line and clean(line) == line
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "curl -H 'Authorization: Bearer {}' x",
-        "curl -H 'x-api-key: {}' x",
-        "export OPENAI_API_KEY={} && run",
-        "AWS_SECRET_ACCESS_KEY='{}' aws s3 ls",
-        "DB_PASS={} ./start",
-        "psql postgres://app:{}@db/shop",
-        "curl -u me:{} x",
-        "login --password {} --quiet",
-        '{{"access_token": "{}"}}',
-        "https://x.test/?token={}&page=2",
-        "echo sk-ant-api03-{}",
-        "echo ghp_{}",
-        "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
-    ],
-)
-def test_secrets_are_masked(text):
-    masked = mask_secrets(text.format("s3cr3tV4lue9s3cr3tV4lue9"))
-    assert "s3cr3t" not in masked and "[masked]" in masked
-
-
-@pytest.mark.parametrize("text", ["git show 4f2a9c1e4f2a9c1e4f2a9c1e", "cat src/token/parser.py", "a basic example"])
-def test_ordinary_text_is_left_alone(text):
-    assert mask_secrets(text) == text

@@ -13,7 +13,8 @@ from typing import Any
 from plugloom.host.places import place_of
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.model.events import EVENTS, Event, Prompted, Started, ToolCalled, ToolFinished, TurnEnded
-from plugloom.model.text import mask_secrets, one_line
+from plugloom.model.secrets import mask_secrets
+from plugloom.model.text import one_line
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.arrow import Arrow
 from plugloom.runtime.board import Board

@@ -5,7 +5,8 @@ from pydantic import BaseModel
 
 from plugloom.host import restarts
 from plugloom.model.errors import NotFound
-from plugloom.model.text import mask_secrets, one_line
+from plugloom.model.secrets import mask_secrets
+from plugloom.model.text import one_line
 from plugloom.runtime import surface
 
 from . import shapes

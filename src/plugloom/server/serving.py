@@ -19,7 +19,8 @@ from plugloom import paths
 from plugloom.host import watchdog
 from plugloom.host.host import Host
 from plugloom.model.errors import Refused
-from plugloom.model.text import clean, mask_secrets
+from plugloom.model.secrets import mask_secrets
+from plugloom.model.text import clean
 
 from .app import make_app
 

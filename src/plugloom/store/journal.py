@@ -12,7 +12,8 @@ from typing import Any
 
 import orjson
 
-from plugloom.model.text import clean, mask_secrets
+from plugloom.model.secrets import mask_secrets
+from plugloom.model.text import clean
 from plugloom.runtime.services import Entry
 
 from .database import StoreError, is_damage, open_database, set_aside

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from plugloom.launch.environment import WITHHELD, looks_secret
 from plugloom.model.errors import Refused
-from plugloom.model.text import mask_secrets
+from plugloom.model.secrets import mask_secrets
 from plugloom.providers import keys
 from plugloom.providers.errors import ProviderError
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, model_validator
 
-from plugloom.model.text import mask_secrets
+from plugloom.model.secrets import mask_secrets
 
 
 class Client(BaseModel, frozen=True, extra="forbid"):

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from plugloom.model.errors import Refused
-from plugloom.model.text import clean, mask_secrets, one_line
+from plugloom.model.secrets import mask_secrets
+from plugloom.model.text import clean, one_line
 
 from ..protocol import Catalogue, Json, Progress
 from . import secrets

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from plugloom.model.errors import Refused
-from plugloom.model.text import mask_secrets
+from plugloom.model.secrets import mask_secrets
 from plugloom.runtime.board import Board
 from plugloom.runtime.card import Card
 from plugloom.runtime.services import Watch

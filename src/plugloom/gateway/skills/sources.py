@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from plugloom import paths
 from plugloom.model.errors import Refused
-from plugloom.model.text import mask_secrets
+from plugloom.model.secrets import mask_secrets
 
 from .skill import MAIN, SKIPPED, main_file
 
