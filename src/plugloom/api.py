@@ -20,6 +20,7 @@ from plugloom.model.events import (
     TurnEnded,
     Usage,
 )
+from plugloom.model.frontmatter import BadFrontMatter, FrontMatter
 from plugloom.model.jsonc import strict_json
 from plugloom.model.policy import Policy
 from plugloom.model.secrets import mask_secrets
@@ -30,11 +31,13 @@ from plugloom.runtime.agent import Agent, Subagent
 from plugloom.runtime.link import Answer, Message, OwnHook, Unavailable
 from plugloom.runtime.plugin import Partly, Plugin, Waiting, Why, action, command
 from plugloom.runtime.services import Cancellable
+from plugloom.saving import save_file
 
 __all__ = [
     "Agent",
     "Answer",
     "Approve",
+    "BadFrontMatter",
     "Block",
     "Button",
     "Cancellable",
@@ -46,6 +49,7 @@ __all__ = [
     "Elapsed",
     "Ended",
     "Event",
+    "FrontMatter",
     "HostError",
     "Message",
     "OwnHook",
@@ -83,6 +87,7 @@ __all__ = [
     "estimate_tokens",
     "mask_secrets",
     "one_line",
+    "save_file",
     "strict_json",
     "suggest",
 ]

@@ -28,7 +28,7 @@ SECTIONS = {
     "Effects": ("model.effects",),
     "Views": ("model.views",),
     "The agent": ("runtime.agent", "runtime.link"),
-    "Helpers": ("model.", "runtime.", "launch.", "paths"),
+    "Helpers": ("model.", "runtime.", "launch.", "paths", "saving", "model.frontmatter"),
     "Shell commands": ("shell.",),
     "Testing": ("testing.",),
 }

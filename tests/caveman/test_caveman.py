@@ -104,7 +104,7 @@ def test_installed_rules_are_used_word_for_word(agent, tmp_path, folder):
     assert agent.on(Caveman, {"builtin": True}).prompt().text == texts.rules("full")
 
 
-@pytest.mark.parametrize("saved", [SKILL.replace("\n", "\r\n").encode("utf-8-sig"), SKILL.encode("utf-16")])
+@pytest.mark.parametrize("saved", [SKILL.replace("\n", "\r\n").encode("utf-8-sig"), SKILL.replace("\n", "\r").encode()])
 def test_a_named_file_loads_however_it_was_saved_and_again_on_a_save(agent, tmp_path, saved):
     file = put(tmp_path / "rules.md", saved)
     assert agent.on(Caveman, {"file": str(file)}).prompt().text.endswith(FULL)

@@ -43,9 +43,8 @@ def test_front_matter_as_people_write_it(tmp_path, front, description):
     assert (skill.name, skill.description, skill.body) == ("PDF-Tools", description, "Body\n---\nMore")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_from_windows_with_no_name(tmp_path, encoding):
-    skill = skill_of(tmp_path, "\r\n--- \r\n  description: Fine\r\n---".encode(encoding))
+def test_a_file_from_windows_with_no_name(tmp_path):
+    skill = skill_of(tmp_path, "\r\n--- \r\n  description: Fine\r\n---".encode("utf-8-sig"))
     assert (skill.name, skill.description) == ("folder-name", "Fine")
 
 
@@ -62,6 +61,7 @@ def test_a_file_from_windows_with_no_name(tmp_path, encoding):
         ("---\nname: a\njust words\ndescription: b\n---", "line 3: expected `key: value`"),
         ("---\nname: a\n  description: b\n---", "line 3: this key is indented"),
         (b"---\nname: a\ndescription: caf\xe9\n---", "line 3: this is not UTF-8"),
+        ("---\ndescription: a\n---".encode("utf-16"), "line 1: this is not UTF-8"),
     ],
 )
 def test_a_broken_skill_names_the_line(tmp_path, content, error):

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import os
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -18,6 +17,7 @@ from plugloom.model.errors import NotFound, Refused
 from plugloom.model.text import suggest
 from plugloom.runtime.board import Board
 from plugloom.runtime.card import Card
+from plugloom.saving import save_file
 
 VERSION = 1
 
@@ -96,16 +96,10 @@ class Shelf(Generic[S, E]):
     async def editing(self) -> AsyncIterator[S]:
         """The file's content, to change in place. Await nothing meanwhile."""
         yield (saved := self.read())
-        file = self.file.resolve()  # it may be a link into the person's dotfiles
-        draft = file.with_suffix(".new")
         try:
-            file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as out:
-                print(saved.model_dump_json(indent=2, exclude_defaults=True), file=out, flush=True)
-                os.fsync(out.fileno())
-            draft.replace(file)
+            save_file(self.file, saved.model_dump_json(indent=2, exclude_defaults=True) + "\n", private=True)
         except OSError as error:
-            raise Refused(f"{file} cannot be written: {error.strerror}.") from None
+            raise Refused(f"{self.file} cannot be written: {error.strerror}.") from None
         await self.reload()
 
     async def reload(self, *again: str) -> None:

@@ -16,6 +16,7 @@ from plugloom.launch.processes import Process as Process
 from plugloom.model.capabilities import Capability
 from plugloom.runtime import guard
 from plugloom.runtime.agent import Agent
+from plugloom.saving import save_file
 
 RATE = 1000
 _WORTH_SAVING = re.compile(r"(.*_)?(PATH|HOME|DIR)|LANG|LC_\w+|SHELL|TMPDIR|USER")
@@ -57,8 +58,8 @@ class Seat:
         saved = asdict(launch) | {"env": env, "wanted": sorted(launch.wanted)}
         processes = {name: list(found) for name in ("launcher", "cli") if (found := getattr(self, name))}
         content = orjson.dumps({"launch": saved, **processes}, default=str, option=orjson.OPT_NON_STR_KEYS)
-        draft = launch.write("launch.new", content.decode())
-        draft.replace(launch.folder / "launch.json")
+        text = content.decode()
+        save_file(launch.folder / "launch.json", text, private=True, durable=False)
 
     def clear(self) -> None:
         shutil.rmtree(self.launch.folder, ignore_errors=True)

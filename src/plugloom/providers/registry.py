@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from plugloom import paths
 from plugloom.providers.errors import ProviderError
 from plugloom.providers.provider import Provider
+from plugloom.saving import save_file
 
 VERSION = 1
 
@@ -49,18 +50,14 @@ def get(name: str) -> Provider:
 def editing() -> Iterator[dict[str, Provider]]:
     """The providers, to change in place. The lock keeps the command line and the canvas from undoing each other."""
     path = _path().resolve()  # it may be a link into the person's dotfiles
-    draft = path.with_suffix(".new")
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         folder = os.open(path.parent, os.O_RDONLY)
         try:
             fcntl.flock(folder, fcntl.LOCK_EX)
             yield (saved := load())
-            with draft.open("w", encoding="utf-8") as file:
-                content = _Saved(version=VERSION, providers=list(saved.values()))
-                print(content.model_dump_json(indent=2, exclude_defaults=True), file=file, flush=True)
-                os.fsync(file.fileno())
-            draft.replace(path)
+            content = _Saved(version=VERSION, providers=list(saved.values()))
+            save_file(path, content.model_dump_json(indent=2, exclude_defaults=True) + "\n", private=True)
         finally:
             os.close(folder)
     except OSError as error:

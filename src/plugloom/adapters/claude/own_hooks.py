@@ -8,6 +8,7 @@ from pathlib import Path
 from plugloom.adapters.common.files import Files, items, section, strings
 from plugloom.adapters.common.hooks.theirs import hooks_in
 from plugloom.model.events import ToolCalled
+from plugloom.model.frontmatter import BadFrontMatter, FrontMatter
 from plugloom.runtime.link import OwnHook
 
 
@@ -40,8 +41,11 @@ def _hooks_of_plugin(files: Files, root: Path, name: str) -> Iterator[OwnHook]:
 def hooks_in_front_matter(files: Files, folder: Path) -> Iterator[OwnHook]:
     """The hooks that the subagents and skills in a `.claude` folder bring with them."""
     for file in (*files.glob(folder / "agents", "**/*.md"), *files.glob(folder / "skills", "*/SKILL.md")):
-        head = Files().read(file).decode(errors="replace").partition("\n---")[0]  # there may be hundreds to watch
-        if "\nhooks:" in head:
+        try:  # a reader of its own, as there may be hundreds of files to watch
+            head = FrontMatter.split(Files().read(file).decode("utf-8-sig", "replace")).head
+        except BadFrontMatter:
+            continue
+        if re.search("^hooks:", head, re.MULTILINE):
             import yaml
 
             try:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from plugloom.model.errors import Refused
+from plugloom.model.frontmatter import BadFrontMatter, FrontMatter
 from plugloom.model.text import clean
 
 from ..shelf import as_name
-from . import frontmatter
 
 MAIN = "SKILL.md"
 LONGEST_DESCRIPTION = 1536
@@ -32,8 +32,8 @@ class Skill:
     def read(cls, folder: Path) -> "Skill":
         file = main_file(folder) or folder / MAIN
         try:
-            name, description, body = frontmatter.parse(read_inside(folder, file.name))
-        except frontmatter.Broken as error:
+            name, description, body = _parse(read_inside(folder, file.name))
+        except BadFrontMatter as error:
             raise Refused(f"{file}, {error}") from None
         except Refused as refusal:
             raise Refused(f"{folder}: {refusal}") from None
@@ -63,6 +63,20 @@ class Skill:
         (draft / MAIN).write_text(f'---\nname: "{name}"\ndescription: {description}\n---\n\n{self.body}\n', "utf-8")
         target.parent.mkdir(exist_ok=True)
         draft.rename(target)
+
+
+def _parse(content: bytes) -> tuple[str, str, str]:
+    try:
+        front = FrontMatter.split(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise BadFrontMatter(content.count(b"\n", 0, error.start) + 1, "this is not UTF-8 text.") from None
+    fields = front.fields()
+    description, line = fields.get("description", ("", front.first_line - 1))
+    if not description:
+        raise BadFrontMatter(line, "there is no description, and the model needs one to know when to load the skill.")
+    extra = [fields[key].text for key in ("when_to_use", "when-to-use") if key in fields]
+    name = fields.get("name", ("", 0))[0].partition(" #")[0]
+    return name, " ".join([description, *extra]), front.body
 
 
 def main_file(folder: Path) -> Path | None:

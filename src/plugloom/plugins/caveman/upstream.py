@@ -1,9 +1,11 @@
 """The rules of caveman itself, where the person has them: found, and filtered by level as its own hooks do."""
 
-import codecs
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+
+from plugloom import BadFrontMatter, FrontMatter
 
 from .texts import LEVELS
 
@@ -11,7 +13,6 @@ MAX_BYTES = 64_000
 _IN_PROJECT = (".claude/skills", ".agents/skills")
 _IN_CLAUDE = ("skills", "plugins/cache/*/caveman/*/skills")
 _IN_HOME = (".agents/skills", ".codex/skills", ".cursor/skills", ".config/opencode/skills", ".config/opencode/plugins")
-_FRONT_MATTER = re.compile(r"\A---\n.*?\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _FOR_A_LEVEL = re.compile(r"\|\s*\*\*([\w-]+)\*\*\s*\||- ([\w-]+):\s")
 
 
@@ -46,9 +47,12 @@ def rules(file: Path, level: str) -> str:
 def _lines(file: Path) -> list[str]:
     if file.stat().st_size > MAX_BYTES or not file.is_file():
         raise ValueError(f"it is no text file of up to {MAX_BYTES:,} bytes")
-    data = file.read_bytes()
-    text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-    body = _FRONT_MATTER.sub("", re.sub(r"\r\n?", "\n", text).lstrip())
+    try:
+        body = file.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise ValueError("it is not UTF-8 text") from None
+    with suppress(BadFrontMatter):
+        body = FrontMatter.split(body).body
     if not body.strip():
         raise ValueError("it holds no rules")
     return body.split("\n")

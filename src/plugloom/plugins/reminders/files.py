@@ -2,11 +2,9 @@
 
 import hashlib
 import os
-import shutil
-import tempfile
 from pathlib import Path
 
-from plugloom import config_dir
+from plugloom import config_dir, save_file
 
 from .formats import hookify as hookify_format
 from .formats import native
@@ -108,13 +106,9 @@ def read_if_there(path: Path) -> str | None:
 
 def save(path: Path, text: str, base: str) -> None:
     """Replace the file in one step, if it is still the version `base`. A link and the file's mode are kept."""
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
-        draft = Path(folder, path.name)
-        draft.write_bytes(text.encode(errors="backslashreplace"))
-        if path.exists():
-            shutil.copymode(path, draft)
+
+    def check_unchanged() -> None:
         if version(read_if_there(path)) != base:
             raise ChangedMeanwhile(f"{path} has changed meanwhile, and was not overwritten")
-        draft.replace(path)
+
+    save_file(path, text, last_check=check_unchanged)

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import takewhile
 
+from plugloom import BadFrontMatter, FrontMatter
+
 from ..problems import RuleError
 
-_LINE_END = re.compile(r"\r\n?|\n")
 _ENTRY = re.compile(r"(?P<indent>\s*+)(?P<dash>-\s++)?(?:(?P<key>[\w-]++)[ \t]*+:)?\s*+(?P<value>.*)")
 _QUOTED = re.compile(r"""(["'])(.*)\1|(["'])(.*?)\3\s++#.*""")
 _NEXT_INLINE = re.compile(r",\s*+(?=(?:field|operator|pattern):)")
@@ -44,22 +45,23 @@ class Value:
 
 def split(text: str) -> tuple[dict[str, Value], str]:
     """The keys between the two `---` lines, and the message below them."""
-    lines = _LINE_END.split(text)
-    marks = [number for number, line in enumerate(lines) if line.rstrip() == "---"][:2]
-    if len(marks) < 2 or any(line.strip() for line in lines[: marks[0]]):
+    try:
+        front = FrontMatter.split(text)
+    except BadFrontMatter:
         fix = "Start the file with ---, then name, event and pattern, then --- again."
-        raise RuleError("Load", "there is no front matter, so this is not a rule", fix)
-    return _keys(lines, marks[0] + 1, marks[1]), "\n".join(lines[marks[1] + 1 :]).strip()
+        raise RuleError("Load", "there is no front matter, so this is not a rule", fix) from None
+    return _keys(front.head.split("\n"), front.first_line), front.body
 
 
-def _keys(lines: list[str], start: int, end: int) -> dict[str, Value]:
+def _keys(lines: list[str], first_line: int) -> dict[str, Value]:
+    start, end = 0, len(lines)
     keys: dict[str, Value] = {}
     items: list[dict[str, Value]] = []
     while start < end:
         entry, start = _ENTRY.match(lines[start].rstrip()), start + 1
         if not entry or not (entry["key"] or entry["dash"]):
             continue
-        value = Value(entry["value"], start, entry.start("value") + 1)
+        value = Value(entry["value"], first_line + start - 1, entry.start("value") + 1)
         if value.written in _BLOCK_MARKS:
             body = _indented((lines[at] for at in range(start, end)), entry.start("key"))
             start += len(body)

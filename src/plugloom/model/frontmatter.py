@@ -1,52 +1,63 @@
-"""A `SKILL.md`'s front matter. It is meant to be YAML, but people write `description: Use it: when…` all the time."""
+"""The settings between two `---` lines at the top of a Markdown file.
+
+They are meant to be YAML, but people write `description: Use it: when…` all the time, and the CLIs take that.
+"""
 
 import re
 import textwrap
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import NamedTuple
 
 _KEY = re.compile(r"""(?P<quote>["']?)(?P<key>[A-Za-z_][\w.-]*)(?P=quote)[ \t]*:(?!//)(?P<value>.*)""")
 _CLOSERS = {'"': '"', "'": "'", "[": "]", "{": "}"}
 
 
-class Broken(Exception):
+class BadFrontMatter(ValueError):
+    """Front matter that is missing or cannot be read. The message starts with the line's number."""
+
     def __init__(self, line: int, reason: str) -> None:
         super().__init__(f"line {line}: {reason}")
 
 
-class Parsed(NamedTuple):
-    name: str
-    description: str
+class Field(NamedTuple):
+    text: str
+    line: int
+
+
+@dataclass(frozen=True)
+class FrontMatter:
+    """A Markdown file, split at its two `---` lines."""
+
+    head: str
+    """The text between the two lines."""
+    first_line: int
+    """The number of the head's first line in the file."""
     body: str
+    """The text below them."""
+
+    @classmethod
+    def split(cls, text: str) -> "FrontMatter":
+        """Raises `BadFrontMatter` if the text has none."""
+        lines = re.split(r"\r\n?|\n", text)
+        start = next((at for at, line in enumerate(lines) if line.strip()), 0)
+        if lines[start].strip() != "---":
+            raise BadFrontMatter(start + 1, "there is no front matter. Start with ---, then the keys, then ---.")
+        end = next((at for at in range(start + 1, len(lines)) if lines[at].rstrip() in ("---", "...")), None)
+        if end is None:
+            raise BadFrontMatter(start + 1, "the front matter that starts here is never closed with ---.")
+        return cls("\n".join(lines[start + 1 : end]), start + 2, "\n".join(lines[end + 1 :]).strip())
+
+    def fields(self) -> dict[str, Field]:
+        """The top-level keys in lower case, each with its value as one line of text. Raises `BadFrontMatter`."""
+        entries = _entries(textwrap.dedent(self.head).split("\n"), self.first_line)
+        return {entry.key: Field(_value(entry), entry.line) for entry in entries}
 
 
 class _Entry(NamedTuple):
     key: str
     line: int
     text: list[str]
-
-
-def parse(content: bytes) -> Parsed:
-    try:
-        lines = re.split(
-            r"\r\n?|\n", content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        )
-    except UnicodeDecodeError as error:
-        raise Broken(content.count(b"\n", 0, error.start) + 1, "this is not UTF-8 text.") from None
-    start = next((number for number, line in enumerate(lines) if line.strip()), 0)
-    if lines[start].strip() != "---":
-        raise Broken(start + 1, "there is no front matter. Start with ---, then name: and description:, then ---.")
-    end = next((at for at in range(start + 1, len(lines)) if lines[at].rstrip() in ("---", "...")), None)
-    if end is None:
-        raise Broken(start + 1, "the front matter that starts here is never closed with ---.")
-    entries = _entries(textwrap.dedent("\n".join(lines[start + 1 : end])).split("\n"), start + 2)
-    values = {entry.key: (_value(entry), entry.line) for entry in entries}
-    description, line = values.get("description", ("", start + 1))
-    if not description:
-        raise Broken(line, "there is no description, and the model needs one to know when to load the skill.")
-    extra = [values[key][0] for key in ("when_to_use", "when-to-use") if key in values]
-    name = values.get("name", ("", 0))[0].partition(" #")[0]
-    return Parsed(name, " ".join([description, *extra]), "\n".join(lines[end + 1 :]).strip())
 
 
 def _entries(lines: list[str], first: int) -> list[_Entry]:
@@ -60,10 +71,10 @@ def _entries(lines: list[str], first: int) -> list[_Entry]:
             continue
         elif last and (line[0] in " \t-]}" or last.key == "description" or _unclosed(last)):
             if last.key == "name" and last.text[0][:1] not in ("", "|", ">") and _KEY.fullmatch(line.strip()):
-                raise Broken(number, "this key is indented, so it reads as part of the name.")
+                raise BadFrontMatter(number, "this key is indented, so it reads as part of the name.")
             last.text.append(line)
         else:
-            raise Broken(number, "expected `key: value`.")
+            raise BadFrontMatter(number, "expected `key: value`.")
     return entries
 
 
@@ -76,7 +87,7 @@ def _unclosed(entry: _Entry) -> str:
 def _value(entry: _Entry) -> str:
     """On one line. Bare text is taken as it stands, with its colons and its #."""
     if opener := _unclosed(entry):
-        raise Broken(entry.line, f"the {opener} that opens `{entry.key}` is never closed.")
+        raise BadFrontMatter(entry.line, f"the {opener} that opens `{entry.key}` is never closed.")
     marker = re.fullmatch(r"[|>][+\-\d]{0,2}(\s+#.*)?", entry.text[0])
     text = " ".join(" ".join(entry.text[bool(marker) :]).split())
     if text[:1] in ('"', "'") and not marker:

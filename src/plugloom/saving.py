@@ -1,0 +1,33 @@
+"""Save a file in one step, so that a reader or a crash finds the old content or the new, and never half of it."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+
+def save_file(
+    path: Path, text: str, *, private: bool = False, durable: bool = True, last_check: Callable[[], None] | None = None
+) -> None:
+    """Replace a file's text in one step, or make the file. A symbolic link and the file's mode stay. Raises `OSError`.
+
+    `private` keeps other users out of a new file. `durable` waits for the disk. `last_check` runs just before the
+    file is replaced, and may raise to leave it as it is.
+    """
+    path = Path(os.path.realpath(path))
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700 if private else 0o777)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
+        draft = Path(folder, "draft")
+        with draft.open("wb") as file:
+            file.write(text.encode(errors="backslashreplace"))
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        elif private:
+            draft.chmod(0o600)
+        if last_check:
+            last_check()
+        draft.replace(path)
