@@ -30,7 +30,7 @@ def test_a_stalled_tab_is_sent_nothing_and_then_catches_up_in_one_frame(api, pup
 
         stream.send("next")
         caught_up = changes(stream)
-        assert caught_up["agents"].keys() == {busy.id, leaving.id} and "cards" not in caught_up
+        assert caught_up["agents"].keys() == {busy.id, leaving.id} and not caught_up["cards"]
         assert caught_up["agents"][leaving.id] is None
         assert "src/199.py" in json.dumps(caught_up["agents"][busy.id])
 

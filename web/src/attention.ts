@@ -1,8 +1,8 @@
 /** Tell a person who is looking elsewhere that an agent waits for them: in the tab's title, and by notification. */
 
+import type { Agent } from "./host/board";
 import { nodeId } from "./host/ids";
 import { useBoard } from "./host/store";
-import type { Agent } from "./host/types";
 import { seek, usePreferences } from "./ui/state";
 
 export function watchForWaiting() {

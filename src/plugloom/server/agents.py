@@ -5,6 +5,7 @@ from pydantic import BaseModel
 
 from plugloom.host import restarts
 from plugloom.model.errors import NotFound
+from plugloom.model.events import Verdict
 from plugloom.model.secrets import mask_secrets
 from plugloom.model.text import one_line
 from plugloom.runtime import surface
@@ -13,7 +14,7 @@ from . import shapes
 from .board import Drawn
 from .deps import HostDep
 from .events import unless_hung_up
-from .shapes import Json
+from .shapes import AgentReply, ArrowReply, Reply
 
 router = APIRouter(prefix="/v1/agents", tags=["agents"])
 
@@ -28,14 +29,24 @@ class Restart(BaseModel):
     model: str | None = None
 
 
+class CallReply(Reply):
+    id: str
+    time: float
+    call: str
+    subagent: str | None
+    verdict: Verdict
+    status: str | None
+    cards: dict[str, list[str]]
+
+
 @router.get("")
-async def agents(host: HostDep) -> list[Json]:
+async def agents(host: HostDep) -> list[AgentReply]:
     """Every agent, with the state and the views of each of its arrows."""
     return shapes.agents(host)
 
 
 @router.get("/{agent}")
-async def one_agent(host: HostDep, agent: str) -> Json:
+async def one_agent(host: HostDep, agent: str) -> AgentReply:
     """One agent, by name or id."""
     return shapes.agent(host, host.board.agent(agent))
 
@@ -50,13 +61,13 @@ async def forget(host: HostDep, agent: str) -> None:
 
 
 @router.put("/{agent}/arrows/{card}")
-async def draw(host: HostDep, agent: str, card: str, drawn: Drawn) -> Json:
+async def draw(host: HostDep, agent: str, card: str, drawn: Drawn) -> ArrowReply:
     """Draw an arrow, or change its options. It counts from the agent's next event."""
     return shapes.arrow(await host.draw(host.board.agent(agent), card, drawn.options, drawn.cwd, not drawn.by_agent))
 
 
 @router.delete("/{agent}/arrows/{card}")
-async def remove(host: HostDep, agent: str, card: str) -> Json | None:
+async def remove(host: HostDep, agent: str, card: str) -> ArrowReply | None:
     """Remove an arrow. One that a launch flag keeps in effect is returned, as `needs restart`."""
     found = host.board.agent(agent)
     if card not in found.arrows:
@@ -80,19 +91,19 @@ async def restart(host: HostDep, agent: str, order: Restart, request: Request) -
 
 
 @router.get("/{agent}/why")
-async def why(host: HostDep, agent: str, call: str = "", match: str = "", limit: int = 5) -> list[Json]:
+async def why(host: HostDep, agent: str, call: str = "", match: str = "", limit: int = 5) -> list[CallReply]:
     """The latest tool calls, each with what every card did and why. `call` picks one by id, and `match` by its text."""
     found = host.board.agent(agent)
     calls = [past for past in found.recent if call in ("", past.called.call.id) and match in past.called.call.summary]
     return [
-        {
-            "id": past.called.call.id,
-            "time": past.time,
-            "call": mask_secrets(one_line(past.called.call.summary, 300)),
-            "subagent": past.called.subagent,
-            "verdict": past.called.verdict,
-            "status": past.finished.status if past.finished else None,
-            "cards": {card: [*map(mask_secrets, lines)] for card, lines in surface.explain(found, past).items()},
-        }
+        CallReply(
+            id=past.called.call.id,
+            time=past.time,
+            call=mask_secrets(one_line(past.called.call.summary, 300)),
+            subagent=past.called.subagent,
+            verdict=past.called.verdict,
+            status=past.finished.status if past.finished else None,
+            cards={card: [*map(mask_secrets, lines)] for card, lines in surface.explain(found, past).items()},
+        )
         for past in calls[-max(limit, 1) :]
     ]

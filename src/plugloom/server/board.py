@@ -13,7 +13,7 @@ from plugloom import adapters
 
 from . import shapes
 from .deps import HostDep
-from .shapes import Json
+from .shapes import AgentReply, CardReply, CliReply, DefaultReply, Reply
 
 router = APIRouter(prefix="/v1", tags=["board"])
 
@@ -27,33 +27,57 @@ class Drawn(BaseModel):
     """The request comes from inside a CLI, so it cannot switch on a card that approves."""
 
 
+class OtlpReply(Reply):
+    text: bool
+    problem: str
+
+
+class HostReply(Reply):
+    version: str
+    pid: int
+    url: str
+    token: str
+    debug: bool
+    otlp: OtlpReply | None
+
+
+class CapabilitiesReply(Reply):
+    version: str
+    cards: list[CardReply]
+    agents: list[AgentReply]
+    clis: list[CliReply]
+
+
 @router.get("/host")
-async def about(host: HostDep) -> Json:
+async def about(host: HostDep) -> HostReply:
     """The host's version and process, and the canvas's address and token."""
     debug = logging.getLogger("plugloom").isEnabledFor(logging.DEBUG)
-    otlp = {"text": host.telemetry.with_text, "problem": host.telemetry.problem} if host.telemetry.on else None
-    facts = {"pid": os.getpid(), "url": host.url, "token": host.token, "debug": debug, "otlp": otlp}
-    return {"version": plugloom.__version__, **facts}
+    otlp = OtlpReply(text=host.telemetry.with_text, problem=host.telemetry.problem) if host.telemetry.on else None
+    return HostReply(
+        version=plugloom.__version__, pid=os.getpid(), url=host.url, token=host.token, debug=debug, otlp=otlp
+    )
 
 
 @router.get("/capabilities")
-async def capabilities(host: HostDep) -> Json:
+async def capabilities(host: HostDep) -> CapabilitiesReply:
     """The cards with their option schemas, the agents, and what each CLI can do."""
     clis = await asyncio.to_thread(lambda: [shapes.cli(adapter) for adapter in adapters.every()])
-    return {"version": plugloom.__version__, "cards": shapes.cards(host), "agents": shapes.agents(host), "clis": clis}
+    return CapabilitiesReply(
+        version=plugloom.__version__, cards=shapes.cards(host), agents=shapes.agents(host), clis=clis
+    )
 
 
 @router.get("/defaults")
-async def defaults(host: HostDep) -> list[Json]:
+async def defaults(host: HostDep) -> list[DefaultReply]:
     """The arrows that new agents get. An empty `project` is everywhere."""
     return shapes.defaults(host)
 
 
 @router.put("/defaults/{card}")
-async def put_default(host: HostDep, card: str, drawn: Drawn, project: str = "") -> Json:
+async def put_default(host: HostDep, card: str, drawn: Drawn, project: str = "") -> DefaultReply:
     """Give new agents an arrow: everywhere, or in the project that holds the folder `project`."""
     await host.catalogue.pardon(card)
-    return host.defaults.put(project, card, drawn.options, drawn.cwd or project)._asdict()
+    return DefaultReply(**host.defaults.put(project, card, drawn.options, drawn.cwd or project)._asdict())
 
 
 @router.delete("/defaults/{card}")

@@ -15,13 +15,13 @@ from plugloom.runtime.agent import acting
 from . import shapes
 from .agents import Press
 from .deps import HostDep
-from .shapes import Json
+from .shapes import CardReply, Json
 
 router = APIRouter(prefix="/v1/cards", tags=["cards"])
 
 
 @router.get("")
-async def cards(host: HostDep) -> list[Json]:
+async def cards(host: HostDep) -> list[CardReply]:
     """Every card, with its option schema and its view."""
     return shapes.cards(host)
 

@@ -25,7 +25,7 @@ from plugloom.providers import keys
 from .access import Headers, bearer
 from .deps import HostDep
 from .events import MAX_BYTES, reply
-from .shapes import Json
+from .shapes import RemovedReply, Reply
 
 router = APIRouter(tags=["gateway"])
 
@@ -101,16 +101,79 @@ class NewSkills(BaseModel):
     replace: bool = False
 
 
+class ServerReply(Reply):
+    name: str
+    target: str
+    local: bool
+    shared: bool
+    timeout: float
+    secrets: list[str]
+    oauth: bool
+    tools: list[str] | None
+    tokens: int | None
+    calls: int
+    errors: int
+
+
+class ServersReply(Reply):
+    servers: list[ServerReply]
+    keyring: bool
+    opted_in: bool
+
+
+class FoundServerReply(Reply):
+    name: str
+    source: str
+    target: str
+    problem: str | None
+    added: bool
+
+
+class ImportReply(Reply):
+    found: list[FoundServerReply]
+    notes: list[str]
+
+
+class ToolReply(Reply):
+    name: str
+    description: str | None
+
+
+class ServerTestReply(Reply):
+    tools: list[ToolReply]
+    prompts: int
+    resources: int
+    tokens: int
+
+
+class SignInReply(Reply):
+    url: str
+    lasting: bool
+
+
+class SkillReply(Reply):
+    name: str
+    description: str
+    error: str
+    path: Path
+    origin: str
+
+
+class AddedSkillsReply(Reply):
+    added: list[str]
+    problems: list[str]
+
+
 @router.get("/v1/mcp")
-async def servers(host: HostDep) -> Json:
+async def servers(host: HostDep) -> ServersReply:
     """The saved MCP servers."""
     has_keyring, saved = await asyncio.to_thread(keys.available), host.gateway.servers.read()
     listed = [_server(host, name, server) for name, server in saved.servers.items()]
-    return {"servers": listed, "keyring": has_keyring, "opted_in": saved.opted_in}
+    return ServersReply(servers=listed, keyring=has_keyring, opted_in=saved.opted_in)
 
 
 @router.post("/v1/mcp")
-async def add_server(host: HostDep, new: NewServer) -> Json:
+async def add_server(host: HostDep, new: NewServer) -> ServerReply:
     """Make a card of a server. Its secrets go to the keyring, and nothing is started."""
     fields = new.model_dump(exclude={"name", "replace"}, exclude_none=True)
     try:
@@ -128,7 +191,7 @@ async def opt_in(host: HostDep, choice: OptIn) -> None:
 
 
 @router.post("/v1/mcp/import")
-async def import_servers(host: HostDep, asked: Import) -> Json:
+async def import_servers(host: HostDep, asked: Import) -> ImportReply:
     """List the servers in pasted `text`, or else in the CLIs' settings, and add those among `names`."""
     cwd, env = asked.place
     if asked.text is None:
@@ -146,33 +209,33 @@ async def import_servers(host: HostDep, asked: Import) -> Json:
             except Refused as refusal:
                 problem = str(refusal)
         target, added = server.target if server else "", name in asked.names and not problem
-        listed.append({"name": name, "source": source, "target": target, "problem": problem, "added": added})
-    return {"found": listed, "notes": notes}
+        listed.append(FoundServerReply(name=name, source=source, target=target, problem=problem, added=added))
+    return ImportReply(found=listed, notes=notes)
 
 
 @router.delete("/v1/mcp/{name}")
-async def remove_server(host: HostDep, name: str) -> Json:
+async def remove_server(host: HostDep, name: str) -> RemovedReply:
     """Forget a server, with its arrows and its secrets."""
     host.gateway.servers.get(name)
     await _detach(host, name, "mcp")
-    return {"warning": await host.gateway.servers.remove(name) or None}
+    return RemovedReply(warning=await host.gateway.servers.remove(name) or None)
 
 
 @router.post("/v1/mcp/{name}/test")
-async def test_server(host: HostDep, name: str, caller: Caller | None = None) -> Json:
+async def test_server(host: HostDep, name: str, caller: Caller | None = None) -> ServerTestReply:
     """Start a server once, and say what it has."""
     has = await host.gateway.servers.test(name, *(caller or Caller()).place)
-    tools = [{"name": tool["name"], "description": tool.get("description", "")} for tool in has.tools]
+    tools = [ToolReply(name=tool["name"], description=tool.get("description", "")) for tool in has.tools]
     resources = len(has.resources) + len(has.templates)
-    return {"tools": tools, "prompts": len(has.prompts), "resources": resources, "tokens": tokens_of(*has.tools)}
+    return ServerTestReply(tools=tools, prompts=len(has.prompts), resources=resources, tokens=tokens_of(*has.tools))
 
 
 @router.post("/v1/mcp/{name}/login")
-async def sign_in(host: HostDep, name: str, asked: SignIn | None = None) -> Json:
+async def sign_in(host: HostDep, name: str, asked: SignIn | None = None) -> SignInReply:
     """Begin an OAuth sign-in, to be carried on in a browser at `url`."""
     back = f"{host.url}/oauth/{{issuer_hash}}/callback"
     url = await host.gateway.servers.sign_in(name, back, asked.client_id if asked else "")
-    return {"url": url, "lasting": await asyncio.to_thread(keys.available)}
+    return SignInReply(url=url, lasting=await asyncio.to_thread(keys.available))
 
 
 @router.get("/v1/mcp/{name}/login")
@@ -198,23 +261,23 @@ async def come_back(host: HostDep, request: Request) -> PlainTextResponse:
 
 
 @router.get("/v1/skills")
-async def skills(host: HostDep) -> list[Json]:
+async def skills(host: HostDep) -> list[SkillReply]:
     """The saved skills."""
     listed = []
     for name, place in host.gateway.skills.read().skills.items():
         card = host.board.card(name)
         description, error = (card.summary, card.error) if card.kind == "skill" else ("", "Another card has its name.")
-        listed.append({"name": name, "description": description, "error": error, **place.model_dump()})
+        listed.append(SkillReply(name=name, description=description, error=error, **place.model_dump()))
     return listed
 
 
 @router.post("/v1/skills")
-async def add_skills(host: HostDep, new: NewSkills) -> Json:
+async def add_skills(host: HostDep, new: NewSkills) -> AddedSkillsReply:
     """Add a skill's folder, a folder of skills, or a git repository. Adding a repository again updates it."""
     added, problems = await host.gateway.skills.add(new.source, name=new.name, replace=new.replace)
     if not added:
         raise Refused("\n".join(problems) or "It holds no skill.")
-    return {"added": added, "problems": problems}
+    return AddedSkillsReply(added=added, problems=problems)
 
 
 @router.delete("/v1/skills/{name}")
@@ -225,21 +288,21 @@ async def remove_skill(host: HostDep, name: str) -> None:
     await host.gateway.skills.remove(name)
 
 
-def _server(host: Host, name: str, server: Server) -> Json:
+def _server(host: Host, name: str, server: Server) -> ServerReply:
     card = host.board.cards.get(name)
     shared = card.shared.touch() if card and card.kind == "mcp" else {}
-    return {
-        "name": name,
-        "target": server.target,
-        "local": not server.url,
-        "shared": server.shared,
-        "timeout": server.timeout,
-        "secrets": secrets.places(server),
-        "oauth": bool(server.oauth),
-        "tools": shared.get("tools"),
-        "tokens": shared.get("tokens"),
+    return ServerReply(
+        name=name,
+        target=server.target,
+        local=not server.url,
+        shared=server.shared,
+        timeout=server.timeout,
+        secrets=secrets.places(server),
+        oauth=bool(server.oauth),
+        tools=shared.get("tools"),
+        tokens=shared.get("tokens"),
         **totals(shared),
-    }
+    )
 
 
 async def _detach(host: Host, name: str, kind: str) -> None:

@@ -1,8 +1,7 @@
 """The control API for the person's own model servers. A key can be sent here, and is never sent back."""
 
 from collections.abc import Callable, Coroutine
-from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -11,9 +10,11 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from plugloom import adapters
-from plugloom.adapters.base import Json
+from plugloom.adapters.base import Api
 from plugloom.providers import keys, manage, presets, registry, routing
 from plugloom.providers.errors import ProviderError
+
+from .shapes import Json, RemovedReply, Reply
 
 _STATUSES = {"unknown": 404, "exists": 409}
 
@@ -52,19 +53,47 @@ class NewProvider(Server):
     replace: bool = False
 
 
+class FindingsReply(Reply):
+    """What a connection test found."""
+
+    url: str
+    apis: list[Api]
+    models: list[str]
+    context: dict[str, int]
+    clis: list[str]
+
+
+class ProviderReply(FindingsReply):
+    name: str
+    key: Literal["env", "keyring", "none"]
+    key_env: str | None
+    local: bool
+
+
+class ProviderFitReply(ProviderReply):
+    objection: str | None
+
+
+class PresetsReply(Reply):
+    presets: list[presets.Preset]
+    keyring: bool
+
+
 @router.get("/v1/providers")
-def providers(cli: str | None = None) -> list[Json]:
+def providers(cli: str | None = None) -> list[ProviderFitReply] | list[ProviderReply]:
     """The saved providers. With `cli`, each has `objection`: why that CLI cannot use it, or null."""
-    return [
-        routing.listing(provider) | ({"objection": routing.objection(provider, adapters.find(cli))} if cli else {})
-        for provider in registry.load().values()
-    ]
+    saved = registry.load().values()
+    if not cli:
+        return [ProviderReply.model_validate(routing.listing(provider)) for provider in saved]
+    adapter = adapters.find(cli)
+    listed = [routing.listing(provider) | {"objection": routing.objection(provider, adapter)} for provider in saved]
+    return [ProviderFitReply.model_validate(provider) for provider in listed]
 
 
 @router.get("/v1/providers/presets")
-def provider_presets() -> Json:
+def provider_presets() -> PresetsReply:
     """The usual servers, and whether a typed key can be stored."""
-    return {"presets": [asdict(preset) for preset in presets.PRESETS], "keyring": keys.available()}
+    return PresetsReply(presets=list(presets.PRESETS), keyring=keys.available())
 
 
 @router.post("/v1/providers/discover")
@@ -74,24 +103,24 @@ async def discover_providers() -> list[Json]:
 
 
 @router.post("/v1/providers/test")
-async def test_server(server: Server) -> Json:
+async def test_server(server: Server) -> FindingsReply:
     """Test a server, and save nothing."""
-    return routing.listing(await manage.try_address(**server.model_dump()))
+    return FindingsReply.model_validate(routing.listing(await manage.try_address(**server.model_dump())))
 
 
 @router.post("/v1/providers", status_code=201)
-async def add_provider(provider: NewProvider) -> Json:
+async def add_provider(provider: NewProvider) -> ProviderReply:
     """Test a server, and save it only if it passes."""
-    return routing.listing(await manage.add(**provider.model_dump()))
+    return ProviderReply.model_validate(routing.listing(await manage.add(**provider.model_dump())))
 
 
 @router.post("/v1/providers/{name}/test")
-async def test_provider(name: str) -> Json:
+async def test_provider(name: str) -> ProviderReply:
     """Test a saved provider, and bring its APIs and models up to date."""
-    return routing.listing(await manage.retest(name))
+    return ProviderReply.model_validate(routing.listing(await manage.retest(name)))
 
 
 @router.delete("/v1/providers/{name}")
-def remove_provider(name: str) -> Json:
+def remove_provider(name: str) -> RemovedReply:
     """Forget a provider and its key."""
-    return {"warning": manage.remove(name)}
+    return RemovedReply(warning=manage.remove(name))

@@ -1,105 +1,186 @@
-"""The board as JSON, the same for the command line, the canvas and `plugloom top`."""
+"""The board's replies, the same for the command line, the canvas and `plugloom top`."""
 
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
 
 from plugloom import adapters
-from plugloom.adapters.base import Adapter
+from plugloom.adapters.base import Adapter, Api
 from plugloom.host.host import Host
+from plugloom.model import drawing
 from plugloom.model.capabilities import Capability
-from plugloom.model.drawing import Drawing
 from plugloom.runtime import options, surface
-from plugloom.runtime.agent import Agent
+from plugloom.runtime.agent import Agent, Status
 from plugloom.runtime.arrow import Arrow
 from plugloom.runtime.card import Card
-from plugloom.runtime.health import health
+from plugloom.runtime.health import State, health
+
+from .drawings import Drawing
 
 Json = dict[str, Any]
 
 
-def agents(host: Host) -> list[Json]:
+class Reply(BaseModel, json_schema_serialization_defaults_required=True):
+    """What a route answers. `script/web` writes the page's types from these."""
+
+
+class ArrowReply(Reply):
+    card: str
+    state: State
+    reason: str
+    options: Json
+    since: float
+    approves: bool
+    traceback: str
+    band: Drawing | None
+    pane: Drawing | None
+
+
+class AgentReply(Reply):
+    id: str
+    name: str
+    cli: str
+    title: str
+    untested: bool
+    status: Status | Literal["running"]
+    """With no events, "running" is all that is known."""
+    cwd: str
+    root: str
+    project: str
+    branch: str
+    model: str
+    provider: str | None
+    session: str
+    started: float
+    restarting: bool
+    arrows: list[ArrowReply]
+
+
+class CardReply(Reply, serialize_by_alias=True):
+    name: str
+    kind: Literal["plugin", "mcp", "skill"]
+    title: str
+    summary: str
+    source: str
+    error: str
+    traceback: str
+    unavailable: str | None
+    approves: bool
+    needs: list[Capability]
+    wants: list[Capability]
+    option_schema: Json = Field(serialization_alias="schema")
+    actions: list[str]
+    view: Drawing | None
+
+
+class DefaultReply(Reply):
+    project: str
+    """Empty for everywhere."""
+    card: str
+    options: Json
+
+
+class SupportReply(Reply, from_attributes=True):
+    level: Literal["live", "partly", "launch", "no"]
+    note: str
+
+
+class CliReply(Reply):
+    name: str
+    title: str
+    program: str
+    install: str
+    tested: str
+    apis: list[Api]
+    can: dict[str, SupportReply]
+
+
+class RemovedReply(Reply):
+    warning: str | None
+    """Why a secret had to stay in the keyring."""
+
+
+def agents(host: Host) -> list[AgentReply]:
     return [agent(host, one) for one in host.board.named().values()]
 
 
-def agent(host: Host, agent: Agent) -> Json:
+def agent(host: Host, agent: Agent) -> AgentReply:
     seat = host.launches.seats.get(agent.id)
     heard = seat is None or (agent.can(Capability.EVENTS) and not agent.link.absence())
-    return {
-        "id": agent.id,
-        "name": agent.name,
-        "cli": agent.cli,
-        "title": seat.adapter.title if seat else adapters.title(agent.cli),
-        "untested": bool(seat and seat.adapter.supports and not seat.adapter.tested),
-        "status": agent.status if heard else "running",  # with no events, that is all that is known
-        "cwd": str(agent.cwd),
-        "root": str(agent.root),
-        "project": str(agent.project),
-        "branch": agent.branch,
-        "model": agent.model,
-        "provider": seat.launch.route.provider if seat and seat.launch.route else None,
-        "session": agent.session,
-        "started": agent.started,
-        "restarting": bool(seat and seat.restarted),
-        "arrows": [arrow(one) for one in agent.arrows.values()],
-    }
+    return AgentReply(
+        id=agent.id,
+        name=agent.name,
+        cli=agent.cli,
+        title=seat.adapter.title if seat else adapters.title(agent.cli),
+        untested=bool(seat and seat.adapter.supports and not seat.adapter.tested),
+        status=agent.status if heard else "running",
+        cwd=str(agent.cwd),
+        root=str(agent.root),
+        project=str(agent.project),
+        branch=agent.branch,
+        model=agent.model,
+        provider=seat.launch.route.provider if seat and seat.launch.route else None,
+        session=agent.session,
+        started=agent.started,
+        restarting=bool(seat and seat.restarted),
+        arrows=[arrow(one) for one in agent.arrows.values()],
+    )
 
 
-def arrow(arrow: Arrow) -> Json:
+def arrow(arrow: Arrow) -> ArrowReply:
     state, reason = health(arrow)
-    return {
-        "card": arrow.card.name,
-        "state": state,
-        "reason": reason,
-        "options": arrow.options,
-        "since": arrow.since,
-        "approves": arrow.granted,
-        "traceback": arrow.traceback or arrow.card.traceback,
-        "band": _drawn(arrow.drawing("band")),
-        "pane": _drawn(arrow.drawing("pane")),
-    }
+    return ArrowReply(
+        card=arrow.card.name,
+        state=state,
+        reason=reason,
+        options=arrow.options,
+        since=arrow.since,
+        approves=arrow.granted,
+        traceback=arrow.traceback or arrow.card.traceback,
+        band=drawn(arrow.drawing("band")),
+        pane=drawn(arrow.drawing("pane")),
+    )
 
 
-def cards(host: Host) -> list[Json]:
+def cards(host: Host) -> list[CardReply]:
     return [card(host, one) for one in host.board.cards.values()]
 
 
-def card(host: Host, card: Card) -> Json:
+def card(host: Host, card: Card) -> CardReply:
     plugin = card.plugin
-    return {
-        "name": card.name,
-        "kind": card.kind,
-        "title": card.title,
-        "summary": card.summary,
-        "source": card.source,
-        "error": card.error,
-        "traceback": card.traceback,
-        "unavailable": host.board.policy.forbids(
-            card.name, sends_conversation=bool(plugin and plugin.sends_conversation)
-        ),
-        "approves": card.approves,
-        "needs": list(plugin.needs) if plugin else [],
-        "wants": list(plugin.wants) if plugin else [],
-        "schema": options.schema(card),
-        "actions": list(card.actions),
-        "view": _drawn(surface.card_view(host.board, card)),
-    }
+    return CardReply(
+        name=card.name,
+        kind=card.kind,
+        title=str(card.title),
+        summary=card.summary,
+        source=card.source,
+        error=card.error,
+        traceback=card.traceback,
+        unavailable=host.board.policy.forbids(card.name, sends_conversation=bool(plugin and plugin.sends_conversation)),
+        approves=card.approves,
+        needs=list(plugin.needs) if plugin else [],
+        wants=list(plugin.wants) if plugin else [],
+        option_schema=options.schema(card),
+        actions=list(card.actions),
+        view=drawn(surface.card_view(host.board, card)),
+    )
 
 
-def defaults(host: Host) -> list[Json]:
-    return [default._asdict() for default in host.store.defaults()]
+def defaults(host: Host) -> list[DefaultReply]:
+    return [DefaultReply(**default._asdict()) for default in host.store.defaults()]
 
 
-def cli(adapter: Adapter) -> Json:
-    supports = {capability.value: adapter.support(capability) for capability in Capability}
-    return {
-        "name": adapter.name,
-        "title": adapter.title,
-        "program": adapter.program or adapter.name,
-        "install": adapter.install,
-        "tested": adapter.tested,
-        "apis": list(adapter.apis),
-        "can": {name: {"level": support.level, "note": support.note} for name, support in supports.items()},
-    }
+def cli(adapter: Adapter) -> CliReply:
+    return CliReply(
+        name=adapter.name,
+        title=adapter.title,
+        program=adapter.program or adapter.name,
+        install=adapter.install,
+        tested=adapter.tested,
+        apis=list(adapter.apis),
+        can={capability.value: SupportReply.model_validate(adapter.support(capability)) for capability in Capability},
+    )
 
 
-def _drawn(drawing: Drawing | None) -> Json | None:
-    return drawing.json() if drawing else None
+def drawn(view: drawing.Drawing | None) -> Drawing | None:
+    return Drawing.model_validate(view) if view else None

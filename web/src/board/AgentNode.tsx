@@ -1,9 +1,9 @@
 import type { NodeProps } from "@xyflow/react";
 import { ChevronDown, ChevronUp, Folder, GitBranch, RotateCw, X } from "lucide-react";
 import { memo, useState } from "react";
+import type { Agent, Arrow } from "../host/board";
 import { parse } from "../host/ids";
 import { lastPart, shortPath, useBoard } from "../host/store";
-import type { Agent, Arrow } from "../host/types";
 import { TerminalBox } from "../terminal/TerminalBox";
 import { Button, IconButton } from "../ui/controls";
 import { StatusPill } from "../ui/marks";

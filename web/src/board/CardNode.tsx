@@ -1,8 +1,9 @@
 import type { NodeProps } from "@xyflow/react";
 import { memo } from "react";
+import type { Board } from "../host/board";
 import { parse } from "../host/ids";
 import { useBoard } from "../host/store";
-import type { Board, Drawing } from "../host/types";
+import type { Drawing } from "../host/types";
 import { count } from "../ui/format";
 import { CardMark, KINDS } from "../ui/marks";
 import { View } from "../ui/View";

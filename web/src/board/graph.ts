@@ -1,8 +1,8 @@
 /** Which nodes and arrows the board has. */
 
+import type { Board } from "../host/board";
 import { arrowId, nodeId, parse } from "../host/ids";
 import { arrowsOf } from "../host/store";
-import type { Board } from "../host/types";
 
 /** All that an arrow can start at. The "new agents" node for everywhere is always there. */
 export function sources(board: Board) {

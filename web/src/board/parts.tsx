@@ -3,9 +3,9 @@
 import { Handle, Position } from "@xyflow/react";
 import { Plus, ShieldOff } from "lucide-react";
 import { memo, type SyntheticEvent } from "react";
+import type { Arrow, State } from "../host/board";
 import { arrowId } from "../host/ids";
 import { useBoard } from "../host/store";
-import type { Arrow, State } from "../host/types";
 import { STATE_ICONS } from "../ui/marks";
 import { select, useUi } from "../ui/state";
 import { switchOff } from "./intents";

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { api } from "../host/api";
 import { nodeId } from "../host/ids";
+import type { ServersReply } from "../host/types";
 import { Button } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
 import { Field, Segments, Switch, TextField } from "../ui/fields";
@@ -23,7 +24,7 @@ function pairs(text: string, separator: string, what: string) {
 }
 
 export function AddServer() {
-  const keyring = useLoad(() => api<{ keyring: boolean }>("GET", "/v1/mcp")).data?.keyring;
+  const keyring = useLoad(() => api<ServersReply>("GET", "/v1/mcp")).data?.keyring;
   const [place, setPlace] = useState<keyof typeof PLACES>("local");
   const [form, setForm] = useState({ name: "", command: "", env: "", url: "", headers: "", shared: false });
   const change = (part: Partial<typeof form>) => setForm({ ...form, ...part });

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { lookUp, useFolder } from "../dialogs/FolderField";
 import { api } from "../host/api";
+import type { AddedSkillsReply } from "../host/types";
 import { FormDialog } from "../ui/Dialog";
 import { TextField } from "../ui/fields";
 import { toast } from "../ui/state";
@@ -9,8 +10,8 @@ export function AddSkills() {
   const [typed, setTyped] = useState("");
   const suggestions = useFolder(typed)?.suggestions;
   async function submit() {
-    const source = (await lookUp(typed)).path ?? typed.trim();
-    const { added, problems } = await api<{ added: string[]; problems: string[] }>("POST", "/v1/skills", { source });
+    const source = (await lookUp(typed)).path || typed.trim();
+    const { added, problems } = await api<AddedSkillsReply>("POST", "/v1/skills", { source });
     const done = added.length ? [`Added ${added.join(", ")}.`] : [];
     if (problems.length) throw new Error([...done, ...problems].join("\n"));
     toast(done[0] ?? "Nothing new was found.");

@@ -2,6 +2,7 @@ import { useState } from "react";
 import { recentFolders } from "../dialogs/FolderField";
 import { api } from "../host/api";
 import { shortPath } from "../host/store";
+import type { ImportReply } from "../host/types";
 import { Notice } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
 import { TextField } from "../ui/fields";
@@ -9,13 +10,11 @@ import { count } from "../ui/format";
 import { useLoad } from "../ui/hooks";
 import { toast } from "../ui/state";
 
-type Server = { name: string; source: string; target: string; problem: string | null; added: boolean };
-
 export function ImportServers() {
   const [text, setText] = useState("");
   const [unticked, setUnticked] = useState<string[]>([]);
   const ask = (names?: string[]) =>
-    api<{ found: Server[]; notes: string[] }>("POST", "/v1/mcp/import", {
+    api<ImportReply>("POST", "/v1/mcp/import", {
       text: text.trim() || undefined,
       cwd: recentFolders()[0],
       names,

@@ -1,8 +1,8 @@
 import { useState } from "react";
 import { putArrow } from "../host/actions";
+import type { Card, Options } from "../host/board";
 import { parse } from "../host/ids";
 import { nameOf, useBoard } from "../host/store";
-import type { Card, Options } from "../host/types";
 import { Notice } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
 import { OptionFields } from "../ui/OptionFields";

@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { api, route } from "../host/api";
+import type { ReportReply } from "../host/types";
 import { Notice } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
 import { TextField } from "../ui/fields";
@@ -10,7 +11,7 @@ const TITLES = { idea: "Suggest an idea", problem: "Report a problem" };
 const LONGEST_ADDRESS = 7500;
 
 export function Feedback({ kind }: { kind: keyof typeof TITLES }) {
-  const draft = useLoad(() => api<{ body: string; tracker: string }>("GET", route`/v1/canvas/feedback?kind=${kind}`));
+  const draft = useLoad(() => api<ReportReply>("GET", route`/v1/canvas/feedback?kind=${kind}`));
   const [title, setTitle] = useState("");
   const [edited, setEdited] = useState<string>();
   const body = edited ?? draft.data?.body ?? "";

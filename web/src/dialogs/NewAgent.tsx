@@ -2,7 +2,7 @@ import { useState } from "react";
 import { api, route } from "../host/api";
 import { nodeId } from "../host/ids";
 import { shortPath, useBoard } from "../host/store";
-import type { Agent, Provider } from "../host/types";
+import type { AgentReply, ClisReply, ProviderFitReply, StartableReply } from "../host/types";
 import { Command, Notice } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
 import { Checks, Field, SelectField, Switch, TextField } from "../ui/fields";
@@ -11,11 +11,10 @@ import { seek, useUi } from "../ui/state";
 import { approvalWarning } from "./DrawArrow";
 import { FolderField, recentFolders, useFolder } from "./FolderField";
 
-type Cli = { name: string; title: string; installed: boolean; install: string; tested: string; model_flag: boolean };
 type Wish = { cli: string; folder: string; name: string; provider: string; model: string; cards: string[] };
 
 export function NewAgent() {
-  const setup = useLoad(() => api<{ clis: Cli[]; obstacle: string | null }>("GET", "/v1/canvas/clis"));
+  const setup = useLoad(() => api<ClisReply>("GET", "/v1/canvas/clis"));
   const installed = setup.data?.clis.filter((cli) => cli.installed) ?? [];
   const [wish, setWish] = useState<Wish>(() => ({
     cli: Object.values(useBoard.getState().agents).at(-1)?.cli ?? "claude",
@@ -32,7 +31,7 @@ export function NewAgent() {
 
   async function submit() {
     const worktree = found?.branch ? (branch ?? "").trim() : "";
-    const agent = await api<Agent>("POST", "/v1/canvas/agents", { ...wish, cli: cli?.name, worktree });
+    const agent = await api<AgentReply>("POST", "/v1/canvas/agents", { ...wish, cli: cli?.name, worktree });
     // After the dialog has closed and given the focus back.
     setTimeout(() => {
       useUi.setState({ typing: agent.id, selected: null });
@@ -101,7 +100,7 @@ export function NewAgent() {
   );
 }
 
-function NoCli({ clis }: { clis: Cli[] }) {
+function NoCli({ clis }: { clis: StartableReply[] }) {
   const install = clis.find((cli) => cli.name === "claude")?.install;
   return (
     <Notice tone="warn">
@@ -112,11 +111,16 @@ function NoCli({ clis }: { clis: Cli[] }) {
 }
 
 /** Offers only the providers that this CLI can use. */
-function ModelFields({ cli, wish, change }: { cli: Cli; wish: Wish; change: (part: Partial<Wish>) => void }) {
-  const saved = useLoad(
-    () => api<(Provider & { objection: string | null })[]>("GET", route`/v1/providers?cli=${cli.name}`),
-    cli.name,
-  );
+function ModelFields({
+  cli,
+  wish,
+  change,
+}: {
+  cli: StartableReply;
+  wish: Wish;
+  change: (part: Partial<Wish>) => void;
+}) {
+  const saved = useLoad(() => api<ProviderFitReply[]>("GET", route`/v1/providers?cli=${cli.name}`), cli.name);
   const providers = (saved.fresh && saved.data) || [];
   const fitting = providers.filter((provider) => !provider.objection);
   const modelsOf = (name: string) => fitting.find((provider) => provider.name === name)?.models ?? [];

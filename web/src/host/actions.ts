@@ -1,8 +1,8 @@
 /** What a person does to the board. Each result comes back on the stream. */
 
 import { api, route } from "./api";
+import type { Options } from "./board";
 import { parse } from "./ids";
-import type { Options } from "./types";
 
 function arrowPath(source: string, card: string) {
   const { kind, key } = parse(source);

@@ -1,8 +1,8 @@
 /** The board as the host last told it. Only the stream writes it, except for a position that was just dragged. */
 
 import { create } from "zustand";
+import type { Arrow, Board } from "./board";
 import { parse } from "./ids";
-import type { Arrow, Board } from "./types";
 
 type Live = Board & {
   link: "connecting" | "live" | "away" | "locked";

@@ -1,16 +1,10 @@
 /** Keep the store in step with the host. The host sends a frame only when this tab has asked for the next. */
 
 import { api, type Refusal, socket } from "./api";
+import type { Board } from "./board";
 import { justMoved } from "./positions";
 import { EMPTY, useBoard } from "./store";
-import type { Board } from "./types";
-
-type Frame = {
-  /** Null stands for an entry that is gone. */
-  changes: Partial<Record<keyof Board, Record<string, unknown>>>;
-  now: number;
-  hello?: { home: string; build: string };
-};
+import type { Frame } from "./types";
 
 const RETRY_MS = 1000;
 const PULSE_MS = 6000;
@@ -74,6 +68,7 @@ function apply({ changes, now, hello }: Frame) {
   for (const node in changes.positions)
     if (!hello && justMoved(node) && node in before.positions) delete changes.positions[node];
   const sections = Object.entries(changes).map(([name, changed]) => {
+    if (!Object.keys(changed).length) return [name, before[name as keyof Board]];
     const merged = Object.entries({ ...before[name as keyof Board], ...changed });
     // Without a prototype, a card may be called "constructor".
     return [name, Object.setPrototypeOf(Object.fromEntries(merged.filter(([, value]) => value !== null)), null)];

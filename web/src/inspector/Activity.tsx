@@ -4,7 +4,7 @@ import { ScrollText } from "lucide-react";
 import { useState } from "react";
 import { api, route } from "../host/api";
 import { useBoard } from "../host/store";
-import type { Entry } from "../host/types";
+import type { EntryReply } from "../host/types";
 import { Blank, Button, Notice } from "../ui/controls";
 import { Segments } from "../ui/fields";
 import { count, moment, sentenceCase } from "../ui/format";
@@ -31,7 +31,7 @@ export function Activity({ agent }: { agent: string }) {
   const [scope, setScope] = useState<keyof typeof SCOPES>("effects");
   const [limit, setLimit] = useState(PAGE);
   const path = route`/v1/journal?agent=${agent}&limit=${limit}&effects=${String(scope === "effects")}`;
-  const { data: entries, error } = useLoad(() => api<Entry[]>("GET", path), path, { every: 1000 + limit * 2 });
+  const { data: entries, error } = useLoad(() => api<EntryReply[]>("GET", path), path, { every: 1000 + limit * 2 });
   const sum = (part: "ms" | "tokens") => entries?.reduce((total, entry) => total + (entry[part] ?? 0), 0) ?? 0;
   return (
     <>
@@ -57,12 +57,12 @@ export function Activity({ agent }: { agent: string }) {
   );
 }
 
-function cost({ ms, tokens }: Pick<Entry, "ms" | "tokens">) {
+function cost({ ms, tokens }: Pick<EntryReply, "ms" | "tokens">) {
   const time = ms === null ? "" : ms < 0.1 ? "under 0.1 ms" : `${ms.toFixed(ms < 10 ? 1 : 0)} ms`;
   return [time, tokens ? `≈ ${count(tokens, "token")}` : ""].filter(Boolean).join(" · ");
 }
 
-function Line({ entry, agent }: { entry: Entry; agent: string }) {
+function Line({ entry, agent }: { entry: EntryReply; agent: string }) {
   const title = useBoard((board) => board.cards[entry.card]?.title ?? entry.card);
   const [explained, setExplained] = useState(false);
   const { on, to, text, call, traceback: _, ...figures } = entry.data ?? {};

@@ -1,9 +1,9 @@
 import { BrushCleaning, PanelsTopLeft, RotateCw } from "lucide-react";
 import { AgentFacts } from "../board/AgentNode";
 import { remove, restartNow } from "../board/intents";
+import type { Agent } from "../host/board";
 import { parse } from "../host/ids";
 import { useBoard } from "../host/store";
-import type { Agent } from "../host/types";
 import { Blank, Button, Command, Notice } from "../ui/controls";
 import { StatusPill } from "../ui/marks";
 import { useUi } from "../ui/state";

@@ -2,9 +2,9 @@
 
 import { useEffect } from "react";
 import { usersOf } from "../board/CardNode";
+import type { Board } from "../host/board";
 import { parse, parseArrow } from "../host/ids";
 import { useBoard } from "../host/store";
-import type { Board } from "../host/types";
 import { select, useUi } from "../ui/state";
 import { AgentPanel } from "./AgentPanel";
 import { ArrowPanel } from "./ArrowPanel";

@@ -2,28 +2,24 @@ import { LogIn, PlugZap } from "lucide-react";
 import { useState } from "react";
 import { recentFolders } from "../dialogs/FolderField";
 import { api, route } from "../host/api";
+import type { ServersReply, ServerTestReply, SignInReply } from "../host/types";
 import { Button, Notice } from "../ui/controls";
 import { count } from "../ui/format";
 import { useLoad, useTask } from "../ui/hooks";
 import { Section } from "./parts";
 
-type Server = { name: string; local: boolean };
-type Offer = { tools: { name: string }[]; tokens: number };
-
 /** What an MCP server's card has beyond a plugin's: a test, and signing in. */
 export function ServerSection({ name }: { name: string }) {
-  const server = useLoad(() => api<{ servers: Server[] }>("GET", "/v1/mcp")).data?.servers.find(
-    (one) => one.name === name,
-  );
-  const [offer, setOffer] = useState<Offer>();
+  const server = useLoad(() => api<ServersReply>("GET", "/v1/mcp")).data?.servers.find((one) => one.name === name);
+  const [offer, setOffer] = useState<ServerTestReply>();
   const [login, setLogin] = useState<string>();
   const [testing, signing] = [useTask(), useTask()];
   async function test() {
     setOffer(undefined);
-    setOffer(await api<Offer>("POST", route`/v1/mcp/${name}/test`, { cwd: recentFolders()[0] }));
+    setOffer(await api<ServerTestReply>("POST", route`/v1/mcp/${name}/test`, { cwd: recentFolders()[0] }));
   }
   async function signIn() {
-    const { url } = await api<{ url: string }>("POST", route`/v1/mcp/${name}/login`);
+    const { url } = await api<SignInReply>("POST", route`/v1/mcp/${name}/login`);
     if (!/^https?:\/\//.test(url)) throw new Error("The server's sign-in address is no web address.");
     setLogin(url);
     open(url, "_blank", "noopener");

@@ -4,19 +4,10 @@ import { MessageCircleQuestion } from "lucide-react";
 import { useRef, useState } from "react";
 import { api, route } from "../host/api";
 import { useBoard } from "../host/store";
+import type { CallReply } from "../host/types";
 import { Blank, Notice, Prose } from "../ui/controls";
 import { moment } from "../ui/format";
 import { useLoad } from "../ui/hooks";
-
-type Call = {
-  id: string;
-  time: number;
-  call: string;
-  subagent: string | null;
-  verdict: string;
-  status: string | null;
-  cards: Record<string, string[]>;
-};
 
 const VERDICTS: Record<string, string> = {
   allow: "the CLI allows it",
@@ -28,7 +19,7 @@ const VERDICTS: Record<string, string> = {
 export function Why({ agent, call = "" }: { agent: string; call?: string }) {
   const [match, setMatch] = useState("");
   const path = route`/v1/agents/${agent}/why?limit=10&call=${call}&match=${match}`;
-  const { data: calls, error } = useLoad(() => api<Call[]>("GET", path), path, { every: call ? 0 : 3000 });
+  const { data: calls, error } = useLoad(() => api<CallReply[]>("GET", path), path, { every: call ? 0 : 3000 });
   // Later calls arrive folded, so what is being read stays open.
   const latestAtFirst = useRef<string>(undefined);
   latestAtFirst.current ??= calls?.at(-1)?.id;
@@ -71,7 +62,7 @@ export function Why({ agent, call = "" }: { agent: string; call?: string }) {
   );
 }
 
-function Reasons({ cards }: Call) {
+function Reasons({ cards }: CallReply) {
   const known = useBoard((board) => board.cards);
   if (!Object.keys(cards).length) return <p className="hint">No card had anything to do with this call.</p>;
   return (

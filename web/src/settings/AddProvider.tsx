@@ -1,24 +1,21 @@
 import { PlugZap } from "lucide-react";
 import { useState } from "react";
 import { api } from "../host/api";
-import type { Provider } from "../host/types";
+import type { FindingsReply, PresetsReply } from "../host/types";
 import { Button, Notice } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
 import { Segments, TextField } from "../ui/fields";
 import { useLoad, useTask } from "../ui/hooks";
-
-type Preset = { name: string; title: string; url: string };
-type Found = Pick<Provider, "url" | "apis" | "models" | "context" | "clis">;
 
 const KEY_SOURCES = { none: "No key", key: "Type a key", key_env: "From a variable" };
 const APIS: Record<string, string> = { chat: "Chat Completions", responses: "Responses", messages: "Messages" };
 const LISTED_MODELS = 8;
 
 export function AddProvider({ saved }: { saved: () => void }) {
-  const setup = useLoad(() => api<{ presets: Preset[]; keyring: boolean }>("GET", "/v1/providers/presets")).data;
+  const setup = useLoad(() => api<PresetsReply>("GET", "/v1/providers/presets")).data;
   const [form, setForm] = useState({ name: "", url: "", key: "", key_env: "", models: "" });
   const [source, setSource] = useState<keyof typeof KEY_SOURCES>("none");
-  const [passed, setPassed] = useState<{ of: string; found: Found }>();
+  const [passed, setPassed] = useState<{ of: string; found: FindingsReply }>();
   const test = useTask();
   const change = (part: Partial<typeof form>) => setForm({ ...form, ...part });
   const models = form.models.split(/[\s,]+/).filter(Boolean);
@@ -29,7 +26,7 @@ export function AddProvider({ saved }: { saved: () => void }) {
 
   async function runTest() {
     setPassed(undefined);
-    setPassed({ of: JSON.stringify(server), found: await api<Found>("POST", "/v1/providers/test", server) });
+    setPassed({ of: JSON.stringify(server), found: await api<FindingsReply>("POST", "/v1/providers/test", server) });
   }
 
   return (
@@ -109,7 +106,7 @@ export function AddProvider({ saved }: { saved: () => void }) {
   );
 }
 
-export function Findings({ found }: { found: Found }) {
+export function Findings({ found }: { found: FindingsReply }) {
   const sized = (id: string) => (found.context[id] ? `${id} (${found.context[id].toLocaleString()} tokens)` : id);
   const rest = found.models.length - LISTED_MODELS;
   const facts = {

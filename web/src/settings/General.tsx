@@ -2,6 +2,7 @@ import { Bug, Lightbulb } from "lucide-react";
 import { useState } from "react";
 import { Feedback } from "../dialogs/Feedback";
 import { api } from "../host/api";
+import type { ServersReply } from "../host/types";
 import { Section } from "../inspector/parts";
 import { Button, Notice } from "../ui/controls";
 import { Field, Segments, Switch, TextField } from "../ui/fields";
@@ -57,7 +58,7 @@ export function General() {
 }
 
 function OptIn() {
-  const gateway = useLoad(() => api<{ opted_in: boolean }>("GET", "/v1/mcp"));
+  const gateway = useLoad(() => api<ServersReply>("GET", "/v1/mcp"));
   const task = useTask();
   const hint =
     "Some CLIs list their tools only when they start. This gives each new one a fixed pair of tools, to list and to call, which the model sees even with no arrow.";

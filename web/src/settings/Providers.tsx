@@ -1,7 +1,7 @@
 import { Plus, Server, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api, route } from "../host/api";
-import type { Provider } from "../host/types";
+import type { ProviderReply, RemovedReply } from "../host/types";
 import { Blank, Button, IconButton, Notice } from "../ui/controls";
 import { confirmFirst } from "../ui/Dialog";
 import { count } from "../ui/format";
@@ -10,10 +10,10 @@ import { openDialog } from "../ui/state";
 import { AddProvider, Findings } from "./AddProvider";
 
 export function Providers() {
-  const { data: providers, error, reload } = useLoad(() => api<Provider[]>("GET", "/v1/providers"));
+  const { data: providers, error, reload } = useLoad(() => api<ProviderReply[]>("GET", "/v1/providers"));
   const [warning, setWarning] = useState<string | null>(null);
   async function remove(name: string) {
-    setWarning((await api<{ warning: string | null }>("DELETE", route`/v1/providers/${name}`)).warning);
+    setWarning((await api<RemovedReply>("DELETE", route`/v1/providers/${name}`)).warning);
     reload();
   }
   return (
@@ -40,13 +40,21 @@ export function Providers() {
   );
 }
 
-function Saved({ provider, tested, remove }: { provider: Provider; tested: () => void; remove: () => Promise<void> }) {
-  const [found, setFound] = useState<Provider>();
+function Saved({
+  provider,
+  tested,
+  remove,
+}: {
+  provider: ProviderReply;
+  tested: () => void;
+  remove: () => Promise<void>;
+}) {
+  const [found, setFound] = useState<ProviderReply>();
   const task = useTask();
   const key = { none: "no key", keyring: "key in the keyring", env: `key from $${provider.key_env}` }[provider.key];
   async function test() {
     setFound(undefined);
-    setFound(await api<Provider>("POST", route`/v1/providers/${provider.name}/test`));
+    setFound(await api<ProviderReply>("POST", route`/v1/providers/${provider.name}/test`));
     tested();
   }
   return (

@@ -3,7 +3,7 @@
  * does `OPTION=VALUE` on the command line. So there is one validation, and an empty field means the default.
  */
 
-import type { Options, Schema } from "../host/types";
+import type { Options, Schema } from "../host/board";
 import { Checks, Field, SelectField, Switch, TextField } from "./fields";
 import { sentenceCase } from "./format";
 

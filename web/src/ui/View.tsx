@@ -5,10 +5,13 @@ import { create } from "zustand";
 import { press } from "../host/actions";
 import { useBoard } from "../host/store";
 import { isHeld } from "../host/stream";
-import type { Drawing, Line, Part, Style } from "../host/types";
+import type { Drawing, ElapsedPart, RowLine, TextPart } from "../host/types";
 import { Button } from "./controls";
 import { duration } from "./format";
 import { attempt } from "./state";
+
+type Line = Drawing["lines"][number];
+type Part = RowLine["parts"][number];
 
 const CARD_CHARACTERS = 48;
 
@@ -20,7 +23,11 @@ function Elapsed({ since }: { since: number }) {
   return <time>{duration(Math.abs(Date.now() / 1000 + useBoard.getState().skew - since))}</time>;
 }
 
-const styled = ({ color, bold, dim }: Style) => ({ "data-color": color, "data-bold": bold, "data-dim": dim });
+const styled = ({ color, bold, dim }: TextPart | ElapsedPart) => ({
+  "data-color": color,
+  "data-bold": bold,
+  "data-dim": dim,
+});
 
 /** `node` is the agent or card whose buttons these are. */
 export const View = memo(function View({ drawing, node }: { drawing: Drawing; node: string }) {

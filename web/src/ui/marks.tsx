@@ -19,8 +19,8 @@ import {
   ShieldOff,
   Unplug,
 } from "lucide-react";
+import type { Kind, State, Status } from "../host/board";
 import { useBoard } from "../host/store";
-import type { Kind, State, Status } from "../host/types";
 import { sentenceCase } from "./format";
 
 export const KINDS: Record<Kind, { icon: LucideIcon; one: string; shelf: string }> = {

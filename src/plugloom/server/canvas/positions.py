@@ -35,17 +35,20 @@ class Point(BaseModel):
     y: Coordinate
 
 
-def saved(host: Host) -> dict[str, dict[str, float]]:
+def saved(host: Host) -> dict[str, Point]:
     """Without the agents that have been cleared."""
     stored = host.store.get(_STORED, {})
-    return {node: at for node, at in stored.items() if not node.startswith("agent:") or node[6:] in host.board.agents}
+    return {
+        node: Point(**at)
+        for node, at in stored.items()
+        if not node.startswith("agent:") or node[6:] in host.board.agents
+    }
 
 
 @router.patch("/v1/canvas/positions")
 async def move(host: HostDep, moves: dict[NodeId, Point | None]) -> None:
     """Only the nodes that moved are sent, so two tabs do not undo each other. Null takes a node off the board."""
-    merged = saved(host) | {node: point and point.model_dump() for node, point in moves.items()}
-    kept = {node: point for node, point in merged.items() if point}
+    kept = {node: point.model_dump() for node, point in (saved(host) | moves).items() if point}
     if len(kept) > MAX_NODES:
         raise Refused(f"The board holds at most {MAX_NODES} nodes.")
     host.store.put(_STORED, kept)

@@ -19,7 +19,7 @@ from plugloom.model.text import clean, suggest
 from plugloom.runtime.agent import Agent
 from plugloom.server import shapes
 from plugloom.server.deps import HostDep
-from plugloom.server.shapes import Json
+from plugloom.server.shapes import AgentReply, CliReply, Reply
 
 from . import sessions, worktrees
 from .sessions import Session
@@ -43,19 +43,37 @@ class Wish(BaseModel):
     cards: list[Word] = []
 
 
+class StartableReply(CliReply):
+    model_flag: bool
+    installed: bool
+
+
+class ClisReply(Reply):
+    clis: list[StartableReply]
+    obstacle: str | None
+
+
+class FolderReply(Reply):
+    suggestions: list[str]
+    problem: str = ""
+    path: str = ""
+    project: str = ""
+    branch: str = ""
+
+
 @router.get("/clis")
-def clis() -> Json:
+def clis() -> ClisReply:
     """What can be started here."""
-    found = [
-        shapes.cli(one)
-        | {"model_flag": bool(one.model_flags), "installed": bool(shutil.which(one.program or one.name))}
-        for one in adapters.every()
-    ]
-    return {"clis": found, "obstacle": None if shutil.which("tmux") else sessions.NO_TMUX}
+    found = []
+    for adapter in adapters.every():
+        cli = shapes.cli(adapter)
+        installed = bool(shutil.which(cli.program))
+        found.append(StartableReply(**dict(cli), model_flag=bool(adapter.model_flags), installed=installed))
+    return ClisReply(clis=found, obstacle=None if shutil.which("tmux") else sessions.NO_TMUX)
 
 
 @router.get("/folder")
-def folder(path: Word) -> Json:
+def folder(path: Word) -> FolderReply:
     """What a path that is being typed names so far, and the folders that it may go on to."""
     parent, _, begun = path.rpartition("/")
     try:
@@ -65,16 +83,16 @@ def folder(path: Word) -> Json:
     names = sorted(
         name for name in inside if name.startswith(begun) and name.isprintable() and (begun or name[0] != ".")
     )
-    suggestions = {"suggestions": [f"{parent}/{name}" for name in names[:MAX_SUGGESTIONS]]}
+    suggestions = [f"{parent}/{name}" for name in names[:MAX_SUGGESTIONS]]
     try:
         place = place_of(found := _folder(path))
     except Refused as refusal:
-        return suggestions | {"problem": str(refusal)}
-    return suggestions | {"path": str(found), "project": str(place.project), "branch": place.branch}
+        return FolderReply(suggestions=suggestions, problem=str(refusal))
+    return FolderReply(suggestions=suggestions, path=str(found), project=str(place.project), branch=place.branch)
 
 
 @router.post("/agents")
-async def start(host: HostDep, wish: Wish) -> Json:
+async def start(host: HostDep, wish: Wish) -> AgentReply:
     """Returns once the agent is on the board. If it does not get there, nothing is left behind."""
     if wish.cli not in (names := [adapter.name for adapter in adapters.every()]):
         raise Refused(f"No CLI is named {wish.cli!r}. {suggest(wish.cli, names)}")

@@ -5,9 +5,11 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import TypeVar
 
-import orjson
 from fastapi import APIRouter, WebSocket
+from pydantic import Field
+from pydantic_core import to_json
 
 from plugloom.host.host import Host
 from plugloom.launch.client import build
@@ -15,9 +17,11 @@ from plugloom.runtime import surface
 from plugloom.runtime.agent import Agent
 from plugloom.server import shapes
 from plugloom.server.deps import HostDep
-from plugloom.server.shapes import Json
+from plugloom.server.drawings import Drawing
+from plugloom.server.shapes import AgentReply, CardReply, DefaultReply, Reply
 
 from . import positions, sessions
+from .positions import Point
 from .sockets import accept, serve_on_demand
 
 router = APIRouter()
@@ -28,6 +32,37 @@ PAUSE_AN_AGENT = 0.008
 """What each agent in a frame adds to that, as the page has to draw it."""
 SHARE = 0.1
 """The most of the host's time that one tab gets."""
+
+
+Entry = TypeVar("Entry")
+
+
+class BoardAgent(AgentReply):
+    terminal: bool
+    """It was started from the canvas, which can show its terminal."""
+
+
+class Changes(Reply):
+    """The entries that have changed. Null stands for one that is gone."""
+
+    agents: dict[str, BoardAgent | None] = Field(default_factory=dict)
+    cards: dict[str, CardReply | None] = Field(default_factory=dict)
+    views: dict[str, Drawing | None] = Field(default_factory=dict)
+    defaults: dict[str, list[DefaultReply] | None] = Field(default_factory=dict)
+    """By project. The empty name stands for everywhere."""
+    positions: dict[str, Point | None] = Field(default_factory=dict)
+
+
+class Hello(Reply):
+    home: str
+    build: str
+
+
+class Frame(Reply):
+    changes: Changes
+    now: float
+    hello: Hello | None
+    """Only the first frame has it."""
 
 
 @router.websocket("/v1/canvas/stream")
@@ -52,7 +87,7 @@ class Feed:
         self._news = asyncio.Event()
         self._news.set()
         self._not_before = 0.0
-        self._hello: Json = {"hello": {"home": str(Path.home()), "build": build()}}
+        self._hello: Hello | None = Hello(home=str(Path.home()), build=build())
 
     def note(self, agent: Agent | None) -> None:
         if agent is None:
@@ -68,43 +103,48 @@ class Feed:
             await asyncio.sleep(self._not_before - time.monotonic())
             self._news.clear()
             began = time.thread_time()
-            changes = {section: changed for section, changed in self._changes().items() if changed}
-            pause = PAUSE + PAUSE_AN_AGENT * len(changes.get("agents", ()))
+            changes = self._changes()
+            pause = PAUSE + PAUSE_AN_AGENT * len(changes.agents)
             self._not_before = time.monotonic() + max(pause, (time.thread_time() - began) / SHARE)
-            hello, self._hello = self._hello, {}
-            if changes or hello:
-                return orjson.dumps({"changes": changes, "now": self._host.now(), **hello}).decode()
+            hello, self._hello = self._hello, None
+            if hello or changes != Changes():
+                return Frame(changes=changes, now=self._host.now(), hello=hello).model_dump_json()
 
-    def _changes(self) -> dict[str, Json]:
+    def _changes(self) -> Changes:
         host, board = self._host, self._host.board
         everything, stale, self._all_stale, self._stale = self._all_stale, self._stale, False, set()
         terminals, seats = sessions.by_agent(host), host.launches.seats
         # Not while it is being launched: the page places it by its size, which depends on having a terminal.
         shown = {agent.id: agent for agent in board.named().values() if agent.id in seats or agent.status == "ended"}
         agents = {
-            key: shapes.agent(host, agent) | {"terminal": key in terminals}
+            key: BoardAgent(**dict(shapes.agent(host, agent)), terminal=key in terminals)
             for key, agent in shown.items()
             if everything or key in stale or key not in self._sent["agents"]
         }
-        views = {name: view.json() for name, card in board.cards.items() if (view := surface.card_view(board, card))}
-        changes = {"agents": self._differing("agents", agents, shown), "views": self._differing("views", views)}
+        views = {
+            name: view for name, card in board.cards.items() if (view := shapes.drawn(surface.card_view(board, card)))
+        }
+        changes = Changes(agents=self._differing("agents", agents, shown), views=self._differing("views", views))
         if everything:
             defaults = defaultdict(list)
             for default in shapes.defaults(host):
-                defaults[default["project"]].append(default)
-            cards = {card["name"]: card | {"view": None} for card in shapes.cards(host)}
-            changes["cards"] = self._differing("cards", cards)
-            changes["defaults"] = self._differing("defaults", defaults)
-            changes["positions"] = self._differing("positions", positions.saved(host))
+                defaults[default.project].append(default)
+            cards = {card.name: card.model_copy(update={"view": None}) for card in shapes.cards(host)}
+            changes.cards = self._differing("cards", cards)
+            changes.defaults = self._differing("defaults", defaults)
+            changes.positions = self._differing("positions", positions.saved(host))
         return changes
 
-    def _differing(self, section: str, entries: Mapping[str, object], present: Collection[str] | None = None) -> Json:
+    def _differing(
+        self, section: str, entries: Mapping[str, Entry], present: Collection[str] | None = None
+    ) -> dict[str, Entry | None]:
         """Those of the entries that the tab does not have, and None for each key that is no longer present."""
         sent = self._sent[section]
-        changed: Json = {key: None for key in sent if key not in (entries if present is None else present)}
+        changed: dict[str, Entry | None] = dict.fromkeys(sent.keys() - (entries if present is None else present))
         for key in changed:
             del sent[key]
         for key, entry in entries.items():
-            if hash(encoded := orjson.dumps(entry, default=str)) != sent.get(key):
-                sent[key], changed[key] = hash(encoded), orjson.Fragment(encoded)
+            digest = hash(to_json(entry))
+            if digest != sent.get(key):
+                sent[key], changed[key] = digest, entry
         return changed

@@ -2,8 +2,8 @@
 
 import type { CompletionContext, CompletionResult } from "@codemirror/autocomplete";
 import { syntaxTree } from "@codemirror/language";
+import type { Schema } from "../../host/board";
 import { useBoard } from "../../host/store";
-import type { Schema } from "../../host/types";
 import { forms } from "../../ui/OptionFields";
 
 export function completeFromSchema(context: CompletionContext): CompletionResult | null {
