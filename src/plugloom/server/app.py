@@ -52,11 +52,13 @@ def make_app(host: Host) -> ASGIApp:
 
 async def _refused(_: Request, error: Exception) -> JSONResponse:
     status = NOT_INSTALLED if isinstance(error, NotInstalled) else 404 if isinstance(error, NotFound) else 400
-    return JSONResponse({"detail": str(error)}, status)
+    assert isinstance(error, Refused)
+    return JSONResponse({"detail": str(error)} | ({"field": error.field} if error.field else {}), status)
 
 
 async def _malformed(_: Request, error: Exception) -> JSONResponse:
     """FastAPI's own answer repeats the input, which may hold a key."""
     assert isinstance(error, RequestValidationError)
     faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-    return JSONResponse({"detail": "; ".join(faults)}, 422)
+    place = error.errors()[0]["loc"]  # such as ("body", "name")
+    return JSONResponse({"detail": "; ".join(faults), "field": place[1] if len(place) > 1 else None}, 422)
