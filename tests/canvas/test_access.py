@@ -3,7 +3,7 @@
 import re
 import socket
 
-import httpx
+import httpx2
 import pytest
 from websockets.exceptions import InvalidStatus
 
@@ -15,7 +15,7 @@ PUBLIC = {"/", "/assets/{name}", "/ticket"}
 
 @pytest.fixture
 def stranger(api):
-    with httpx.Client(base_url=api.url, trust_env=False) as client:
+    with httpx2.Client(base_url=api.url, trust_env=False) as client:
         yield client
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from tests.rig import until
 
@@ -93,7 +93,9 @@ class Conversation:
         """The control API, for what is asked often: the command line would take a process each time."""
         run = self.box.plugloom_home / "run"
         headers = {"Authorization": f"Bearer {(run / 'token').read_text()}"}
-        with httpx.Client(transport=httpx.HTTPTransport(uds=str(run / "host.sock"), verify=False), timeout=60) as host:
+        with httpx2.Client(
+            transport=httpx2.HTTPTransport(uds=str(run / "host.sock"), verify=False), timeout=60
+        ) as host:
             reply = host.request(method, f"http://localhost/v1{path}", headers=headers, **request)
         assert reply.is_success, reply.text
         return reply.json()

@@ -5,7 +5,7 @@ import json
 import subprocess
 import threading
 
-import httpx
+import httpx2
 
 from tests.rig import until
 
@@ -27,7 +27,9 @@ class Loom:
     def __call__(self, method, path, **body):
         run = self.box.plugloom_home / "run"
         headers = {"Authorization": f"Bearer {(run / 'token').read_text()}"}
-        with httpx.Client(transport=httpx.HTTPTransport(uds=str(run / "host.sock"), verify=False), timeout=90) as host:
+        with httpx2.Client(
+            transport=httpx2.HTTPTransport(uds=str(run / "host.sock"), verify=False), timeout=90
+        ) as host:
             response = host.request(method, f"http://localhost/v1{path}", json=body or None, headers=headers)
         if response.is_error:
             raise RuntimeError(response.json()["detail"])

@@ -3,7 +3,7 @@
 import subprocess
 from urllib.parse import urlsplit
 
-import httpx
+import httpx2
 
 from tests.gateway.scenes import serve_lab
 from tests.rig import until
@@ -48,8 +48,8 @@ def test_oauth(loom, launch, tmp_path):
 
     login = loom.box.start(["plugloom", "mcp", "login", "members"], stdin=subprocess.PIPE)
     address = next(line.strip() for line in login.stdout if line.startswith("http"))
-    callback = httpx.get(address).headers["location"]
-    assert httpx.get(callback.replace("state=", "state=x")).status_code == 400
+    callback = httpx2.get(address).headers["location"]
+    assert httpx2.get(callback.replace("state=", "state=x")).status_code == 400
     login.stdin.write(f"{callback}\n")  # as over SSH, where the browser cannot reach the host
     login.stdin.flush()
     assert login.wait(60) == 0 and "Signed in to members." in login.stdout.read()
@@ -65,7 +65,7 @@ def test_oauth(loom, launch, tmp_path):
         token.unlink()
     until(lambda: "plugloom mcp login members" in agent.text("members__echo", text="hi"))
     assert agent.arrow("members")["state"] == "failing"
-    page = httpx.get(loom("POST", "/mcp/members/login")["url"], follow_redirects=True)
+    page = httpx2.get(loom("POST", "/mcp/members/login")["url"], follow_redirects=True)
     assert page.text == "You are signed in to members. You can close this tab."
     agent.await_state("members", "live")
     assert agent.text("members__echo", text="back") == "echo: back"

@@ -13,7 +13,7 @@ import threading
 from http.client import HTTPException
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 import plugloom
@@ -23,7 +23,7 @@ from tests.rig.board import RULE, agents, arrows, host_pid, journal, wait_state
 from tests.rig.puppets import HookPuppet, control
 
 REMINDING = {"options": {"rules": [RULE]}}
-GONE = (OSError, HTTPException, httpx.TransportError)
+GONE = (OSError, HTTPException, httpx2.TransportError)
 
 
 def restart_host(sandbox, *puppets):

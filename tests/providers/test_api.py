@@ -1,4 +1,4 @@
-import httpx
+import httpx2
 import pytest
 from fastapi import FastAPI
 
@@ -17,8 +17,8 @@ async def api():
     app = FastAPI()
     app.include_router(router)
     hooks = {"response": [holds_no_key]}
-    async with httpx.AsyncClient(
-        transport=httpx.ASGITransport(app), base_url="http://host/v1", event_hooks=hooks
+    async with httpx2.AsyncClient(
+        transport=httpx2.ASGITransport(app), base_url="http://host/v1", event_hooks=hooks
     ) as it:
         yield it
 

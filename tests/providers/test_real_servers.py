@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-import httpx
+import httpx2
 import pytest
 
 from plugloom.providers import manage
@@ -22,8 +22,8 @@ QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 def wait_until_up(url):
     def answers():
         try:
-            return httpx.get(url, trust_env=False).status_code == 200
-        except httpx.TransportError:
+            return httpx2.get(url, trust_env=False).status_code == 200
+        except httpx2.TransportError:
             return False
 
     until(answers, timeout=120)
@@ -75,7 +75,7 @@ def test_ollama_loads_no_model_for_the_test(sandbox, unused_port):
     sandbox.run(["ollama", "create", "smol"], check=True)
 
     def loaded():
-        return [model["name"] for model in httpx.get(f"{url}/api/ps", trust_env=False).json()["models"]]
+        return [model["name"] for model in httpx2.get(f"{url}/api/ps", trust_env=False).json()["models"]]
 
     added = json.loads(sandbox.plugloom("providers", "add", "real", url, "--json"))
     assert (added["apis"], added["models"], loaded()) == (ALL, ["smol:latest"], [])

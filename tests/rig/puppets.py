@@ -10,7 +10,7 @@ from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-import httpx
+import httpx2
 from websockets.sync import client as websocket
 
 
@@ -18,7 +18,7 @@ def control(sandbox):
     """A client of the sandbox's control API, with the person's token. Its `address` is what `plugloom open` prints."""
     address = sandbox.plugloom("open", "--print").strip()
     url, token = address.split("/#token=")
-    client = httpx.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}, timeout=90, trust_env=False)
+    client = httpx2.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}, timeout=90, trust_env=False)
     client.address, client.url, client.token = address, url, token
     return client
 

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
+import httpx2
 import pytest
 
 from plugloom.testing.model import Held, Reply, ScriptedModel, Usage, error, read, shell
@@ -13,7 +13,7 @@ BASH = {"name": "Bash", "input_schema": {"properties": {"command": {}}}}
 def ask(model, *conversation, tools=(BASH,), **post):
     """Send texts by turns, the user's first."""
     messages = [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(conversation)]
-    return httpx.post(f"{model.url}/v1/messages", json={"messages": messages, "tools": tools}, timeout=60, **post)
+    return httpx2.post(f"{model.url}/v1/messages", json={"messages": messages, "tools": tools}, timeout=60, **post)
 
 
 def said(model, *conversation, **options):
@@ -73,7 +73,7 @@ def test_refusals():
     with ScriptedModel(key="right", apis=["messages"]) as model:
         key = {"x-api-key": "right"}
         assert ask(model, "hi", headers={"x-api-key": "wrong"}).status_code == 401
-        assert httpx.post(f"{model.url}/v1/responses", json={"input": "hi"}, headers=key).status_code == 404
-        assert httpx.post(f"{model.url}/v1/messages", content=b"[", headers=key).status_code == 400
+        assert httpx2.post(f"{model.url}/v1/responses", json={"input": "hi"}, headers=key).status_code == 404
+        assert httpx2.post(f"{model.url}/v1/messages", content=b"[", headers=key).status_code == 400
         assert ask(model, "hi", headers=key).status_code == 200
         assert (len(model.hits), len(model.requests)) == (4, 1)

@@ -4,7 +4,7 @@ import shutil
 import time
 from typing import Any
 
-import httpx
+import httpx2
 
 from plugloom.model.errors import Refused
 from plugloom.testing.clis import CLIS
@@ -50,7 +50,7 @@ class Stage:
     def api(self, method: str, path: str, body: object = None) -> Any:
         url, _, token = self.address.partition("/#token=")
         headers = {"Authorization": f"Bearer {token}"}
-        reply = httpx.request(method, url + path, json=body, headers=headers, timeout=120, trust_env=False)
+        reply = httpx2.request(method, url + path, json=body, headers=headers, timeout=120, trust_env=False)
         if reply.is_error:
             raise Refused(reply.json()["detail"])
         return reply.json()

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-import httpx
+import httpx2
 
 from plugloom.adapters.common.providers import PLACEHOLDER_KEY
 from plugloom.providers import address
@@ -24,7 +24,7 @@ class Reply:
     url: str
     status: int
     text: str
-    headers: httpx.Headers
+    headers: httpx2.Headers
     key: str | None = field(repr=False)
 
     @cached_property
@@ -59,11 +59,11 @@ class Wire:
         self._key, self._seconds = key, seconds
         sent = key or PLACEHOLDER_KEY
         secure = url.startswith("https:")  # plain HTTP has no use for the certificates, which are slow to load
-        self._http = httpx.AsyncClient(
+        self._http = httpx2.AsyncClient(
             # Servers differ in which of the two they read.
             headers={"authorization": f"Bearer {sent}", "x-api-key": sent, "anthropic-version": "2023-06-01"},
             # Naming a transport leaves out the environment's proxy, which cannot reach our loopback.
-            transport=httpx.AsyncHTTPTransport(verify=secure) if address.is_loopback(url) else None,
+            transport=httpx2.AsyncHTTPTransport(verify=secure) if address.is_loopback(url) else None,
             timeout=None,
         )
 
@@ -89,7 +89,7 @@ class Wire:
                         break
         except TimeoutError:
             raise ProviderError(f"{self.host} did not answer within {self._seconds:g} seconds.", "timeout") from None
-        except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, ssl.SSLError) as error:
             raise self._fault(error) from None
         return Reply(url, response.status_code, received.decode("utf-8-sig", "replace"), response.headers, self._key)
 
@@ -121,9 +121,9 @@ class Wire:
                 return ProviderError(message, "tls")
             if isinstance(cause, socket.gaierror):
                 return ProviderError(f"The host name in {self.host} is not known. Check its spelling.", "unreachable")
-        if isinstance(error, httpx.ProxyError):
+        if isinstance(error, httpx2.ProxyError):
             return ProviderError(f"The proxy in your environment did not connect to {self.host}.", "unreachable")
-        if isinstance(error, httpx.ConnectError):
+        if isinstance(error, httpx2.ConnectError):
             return ProviderError(f"Nothing is listening at {self.host}. Is the server started?", "unreachable")
         return ProviderError(
             f"{self.host} hung up without an HTTP answer: it is not a model server, or it expects TLS (https://).",

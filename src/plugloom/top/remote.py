@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import httpx
+import httpx2
 from websockets.asyncio.client import unix_connect
 from websockets.exceptions import WebSocketException
 
@@ -76,12 +76,12 @@ class Remote:
         """As `control`, but it can be cancelled, which calls a restart off."""
         if not self.here:
             raise HostError("The host is away, so nothing was changed.")
-        transport = httpx.AsyncHTTPTransport(uds=str(paths.socket_file()), verify=False)  # no TLS, so load no CAs
+        transport = httpx2.AsyncHTTPTransport(uds=str(paths.socket_file()), verify=False)  # no TLS, so load no CAs
         try:
-            async with httpx.AsyncClient(transport=transport, headers=self._headers, timeout=timeout) as client:
+            async with httpx2.AsyncClient(transport=transport, headers=self._headers, timeout=timeout) as client:
                 response = await client.request(method, f"http://localhost{path}", json=body)
             answer = response.json()
-        except (httpx.HTTPError, ValueError):
+        except (httpx2.HTTPError, ValueError):
             raise HostError("The host gave no answer.") from None
         if response.is_error:
             raise HostError(str(answer["detail"]), response.status_code)
