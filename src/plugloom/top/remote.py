@@ -106,7 +106,7 @@ class Remote:
                 await stream.send("next")
 
     def _take(self, frame: Json) -> None:
-        if "hello" in frame:
+        if frame["hello"]:
             self.board.clear()
         self.here = True
         for section, entries in frame["changes"].items():
