@@ -13,6 +13,7 @@ import typer
 import plugloom
 from plugloom import paths
 from plugloom.__main__ import cli_names
+from plugloom.host.callers import require_person
 from plugloom.launch.client import control
 from plugloom.model.errors import Refused
 from plugloom.runtime.plugin import API_VERSION
@@ -29,6 +30,8 @@ def new(
     package: Annotated[bool, typer.Option("--package", help="Make a package to share, in ./plugloom-NAME.")] = False,
 ) -> None:
     """Make a working plugin and its test. One file goes into your plugins folder, and is a card at once."""
+    if not package:
+        require_person("add a plugin")
     if not _NAME.fullmatch(name) or len(name) > 40:
         raise Refused(
             f"{name!r} cannot name a card. Use up to 40 lower-case letters and digits, with - or _ between words. "

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from plugloom.host.callers import require_person
 from plugloom.launch.client import control
 
 from .desktop import browse, over_ssh
@@ -12,6 +13,7 @@ from .output import say
 
 def open(only_print: Annotated[bool, typer.Option("--print", help="Only print the address.")] = False) -> None:
     """Open the board in the browser."""
+    require_person("open the canvas or see its token")
     host = control("GET", "/v1/host")
     address = f"{host['url']}/#token={host['token']}"
     if only_print:

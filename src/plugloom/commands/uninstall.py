@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from plugloom import paths
+from plugloom.host.callers import require_person
 from plugloom.launch.client import host_pid, stop_host
 from plugloom.model.errors import Refused
 
@@ -30,6 +31,8 @@ def uninstall(
     """List what plugloom has stored, and remove it once you agree."""
     from . import traces
 
+    if not dry_run:
+        require_person("uninstall plugloom")
     found = traces.find(everything=everything)
     anything = _list(found)
     if running := _running():

@@ -1,22 +1,32 @@
 """The arrows that a new agent starts with: the person's, and those that its project folder may bring."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from plugloom.model.actor import Actor
 from plugloom.model.errors import NotFound, Refused
 from plugloom.model.jsonc import strict_json
 from plugloom.runtime import options
 from plugloom.runtime.board import Board
 from plugloom.store.board import BoardStore, Default
 
+from . import untrusted
+from .callers import OnlyThePerson
 from .places import Place, place_of
 
 Json = dict[str, Any]
 
 PROJECT_FILE = ".plugloom/arrows.json"
 MAX_BYTES = 1 << 16
+
+
+class Planned(NamedTuple):
+    """An arrow that a new agent is to get."""
+
+    options: Json
+    by: Actor
 
 
 class Defaults:
@@ -40,14 +50,35 @@ class Defaults:
         self._store.drop_default(project, card)
         self._board.announce()
 
-    def for_agent(self, place: Place) -> tuple[dict[str, Json], list[str]]:
+    def for_launch(
+        self, place: Place, named: Sequence[str], by: Actor, *, resumed: bool
+    ) -> tuple[dict[str, Planned], list[str]]:
+        """As `for_agent`, with the cards that the launch names. A resumed agent has its own arrows for defaults."""
+        arrows, notices = ({}, []) if resumed else self.for_agent(place)
+        for card in map(self._board.usable, named):
+            if card.name in arrows and arrows[card.name].by == "default":
+                continue
+            if by == "agent" and not untrusted.is_harmless(card):
+                raise OnlyThePerson(f"switch {card.name} on")
+            arrows[card.name] = Planned({}, by)
+        if by == "agent":  # or it could have another hour of approvals whenever it liked
+            for card in [card for card in self._board.cards.values() if card.approves and card.name in arrows]:
+                del arrows[card.name]
+                notices.append(f"{card.name} is not on, as an agent started this one.")
+        return arrows, notices
+
+    def for_agent(self, place: Place) -> tuple[dict[str, Planned], list[str]]:
         """Options by card, and a line on each arrow of the project folder that was left out."""
-        arrows = {own.card: own.options for own in self._store.defaults() if own.project in ("", str(place.project))}
+        arrows = {
+            own.card: Planned(own.options, "default")
+            for own in self._store.defaults()
+            if own.project in ("", str(place.project))
+        }
         file, notices = place.root / PROJECT_FILE, []
         try:
             for card, given in _read(file).items():
                 try:
-                    arrows.setdefault(card, self._harmless(card, given))
+                    arrows.setdefault(card, Planned(self._harmless(card, given), "project"))
                 except Refused as refusal:
                     notices.append(f"{file}: {refusal}")
         except Refused as refusal:

@@ -11,10 +11,11 @@ import orjson
 
 from plugloom import paths
 from plugloom.gateway import Gateway
+from plugloom.model.actor import Actor
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.arrow import Arrow
 from plugloom.runtime.board import Board
-from plugloom.runtime.services import Cancellable
+from plugloom.runtime.services import Cancellable, Entry
 from plugloom.store.board import BoardStore
 from plugloom.store.database import StoreError
 from plugloom.store.journal import Journal
@@ -83,6 +84,10 @@ class Host:
         self.journal.flush()
         self.store.close()
         self.telemetry.close()
+
+    def record_change(self, card: str, kind: str, what: str, by: Actor) -> None:
+        """Journal a change that belongs to no agent, such as a new default or server."""
+        self.record(Entry(self.now(), "", "", card, kind, what, data={"by": by}))
 
     def now(self) -> float:
         return time.time()

@@ -12,11 +12,14 @@ from plugloom import adapters, paths
 from plugloom.adapters.base import Command, Launch
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.notes import Notes
+from plugloom.launch import mark
+from plugloom.model.actor import Actor
 from plugloom.model.capabilities import Capability
 from plugloom.model.errors import NotFound, Refused
 from plugloom.runtime.agent import Agent
 
 from . import seat as seats
+from .defaults import Planned
 from .places import Place, place_of
 from .request import Request, free_name
 from .seat import Process, Seat
@@ -43,7 +46,7 @@ class Launches:
             raise NotFound(f"{agent.name} has ended.")
         return self.seats[agent.id]
 
-    async def create(self, request: Request) -> Json:
+    async def create(self, request: Request, by: Actor) -> Json:
         """Make an agent, and say what the launcher is to run."""
         adapter = await asyncio.to_thread(adapters.find, request.cli)  # it may have to be imported
         program = request.locate(adapter)
@@ -51,9 +54,7 @@ class Launches:
             return {"argv": [program, *request.args]}
         place = place_of(request.cwd)
         resumed = request.resumes(adapter, self._board)
-        wished, notices = ({}, []) if resumed else self._host.defaults.for_agent(place)
-        for card in request.cards:
-            wished.setdefault(self._board.usable(card).name, {})
+        wished, notices = self._host.defaults.for_launch(place, request.cards, by, resumed=bool(resumed))
         agent = resumed or Agent(secrets.token_hex(6), "", adapter.name, request.cwd, *place)
         agent.name = free_name(self._board, request.name, agent.name or place.name)
         agent.cwd, agent.root, agent.project, agent.branch = request.cwd, *place
@@ -104,6 +105,8 @@ class Launches:
             raise Refused(f"{error.filename or launch.folder} cannot be written: {error.strerror}.") from None
         seat.agent.model = launch.route.model if launch.route else launch.model or seat.agent.model
         self._link(seat)
+        if seat.adapter.install:  # any other program gets its environment untouched
+            command.env[mark.VARIABLE] = str(launch.folder)
         return {
             "id": seat.agent.id,
             "name": seat.agent.name,
@@ -198,9 +201,9 @@ class Launches:
             await arrow.connect()
         self._board.rewire(agent)
 
-    async def _draw_all(self, agent: Agent, wished: dict[str, Json], notices: list[str]) -> None:
-        for card, options in wished.items():
+    async def _draw_all(self, agent: Agent, wished: dict[str, Planned], notices: list[str]) -> None:
+        for card, planned in wished.items():
             try:
-                await self._board.draw(agent, card, options)
+                await self._board.draw(agent, card, planned.options)
             except Refused as refusal:
                 notices.append(f"{card} is not on. {refusal}")

@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from . import child, client, environment
+from . import child, client, environment, mark
 from .client import HostDown, HostError
 
 TYPE_CHECKING = False
@@ -105,6 +105,7 @@ class Launcher:
     def _supervise(self, orders: Json) -> int:
         path, folder, children = f"/v1/launches/{orders['id']}", orders["folder"], child.Children()
         restore_terminal = _terminal_state()
+        mark.put_on()
         try:
             while True:
                 changed = self._env | orders["env"] | dict.fromkeys(orders["key_vars"], self._key)

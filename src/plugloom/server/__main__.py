@@ -10,10 +10,12 @@ from contextlib import suppress
 from typing import IO
 
 from plugloom import paths
+from plugloom.launch import mark
 
 
 def main() -> int:
     signal.pthread_sigmask(signal.SIG_SETMASK, [])  # a launcher starts us with its signals blocked
+    mark.take_off()
     if not sys.argv[1:]:
         told, tell = os.pipe()
         os.set_inheritable(tell, True)

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from plugloom.host import restarts
+from plugloom.host import restarts, untrusted
 from plugloom.model.errors import NotFound
 from plugloom.model.events import Verdict
 from plugloom.model.secrets import mask_secrets
@@ -12,8 +12,9 @@ from plugloom.runtime import surface
 
 from . import shapes
 from .board import Drawn
-from .deps import HostDep
+from .deps import ActorDep, HostDep
 from .events import unless_hung_up
+from .rights import open_to_agents
 from .shapes import AgentReply, ArrowReply, Reply
 
 router = APIRouter(prefix="/v1/agents", tags=["agents"])
@@ -61,9 +62,15 @@ async def forget(host: HostDep, agent: str) -> None:
 
 
 @router.put("/{agent}/arrows/{card}")
-async def draw(host: HostDep, agent: str, card: str, drawn: Drawn) -> ArrowReply:
+@open_to_agents
+async def draw(host: HostDep, by: ActorDep, agent: str, card: str, drawn: Drawn) -> ArrowReply:
     """Draw an arrow, or change its options. It counts from the agent's next event."""
-    return shapes.arrow(await host.draw(host.board.agent(agent), card, drawn.options, drawn.cwd, not drawn.by_agent))
+    found = host.board.agent(agent)
+    if by == "agent":
+        untrusted.check_agents_arrow(found, host.board.usable(card), drawn.options)
+        if card in found.arrows:
+            return shapes.arrow(found.arrows[card])  # drawing it again would restart its plugin
+    return shapes.arrow(await host.draw(found, card, drawn.options, drawn.cwd, not drawn.by_agent))
 
 
 @router.delete("/{agent}/arrows/{card}")

@@ -1,11 +1,12 @@
 """The front door. Agents' events skip FastAPI, which would halve the host's throughput."""
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 import plugloom
+from plugloom.host.callers import OnlyThePerson
 from plugloom.host.host import Host
 from plugloom.host.request import NotInstalled
 from plugloom.launch.client import NOT_INSTALLED
@@ -13,6 +14,9 @@ from plugloom.model.errors import NotFound, Refused
 
 from . import access, agents, board, canvas, cards, gateway, journal, launches, providers
 from .events import agent_route, reply
+from .rights import check_rights
+
+_STATUSES = {NotInstalled: NOT_INSTALLED, NotFound: 404, OnlyThePerson: 403}
 
 
 def make_app(host: Host) -> ASGIApp:
@@ -24,6 +28,7 @@ def make_app(host: Host) -> ASGIApp:
         docs_url=None,
         redoc_url=None,
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+        dependencies=[Depends(check_rights)],
         exception_handlers={Refused: _refused, RequestValidationError: _malformed},
     )
     api.state.host = host
@@ -51,7 +56,7 @@ def make_app(host: Host) -> ASGIApp:
 
 
 async def _refused(_: Request, error: Exception) -> JSONResponse:
-    status = NOT_INSTALLED if isinstance(error, NotInstalled) else 404 if isinstance(error, NotFound) else 400
+    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
     assert isinstance(error, Refused)
     return JSONResponse({"detail": str(error)} | ({"field": error.field} if error.field else {}), status)
 

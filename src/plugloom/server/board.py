@@ -12,7 +12,7 @@ import plugloom
 from plugloom import adapters
 
 from . import shapes
-from .deps import HostDep
+from .deps import ActorDep, HostDep
 from .shapes import AgentReply, CardReply, CliReply, DefaultReply, Reply
 
 router = APIRouter(prefix="/v1", tags=["board"])
@@ -49,13 +49,12 @@ class CapabilitiesReply(Reply):
 
 
 @router.get("/host")
-async def about(host: HostDep) -> HostReply:
-    """The host's version and process, and the canvas's address and token."""
+async def about(host: HostDep, by: ActorDep) -> HostReply:
+    """The host's version and process, and the canvas's address and token. An agent gets no token."""
     debug = logging.getLogger("plugloom").isEnabledFor(logging.DEBUG)
     otlp = OtlpReply(text=host.telemetry.with_text, problem=host.telemetry.problem) if host.telemetry.on else None
-    return HostReply(
-        version=plugloom.__version__, pid=os.getpid(), url=host.url, token=host.token, debug=debug, otlp=otlp
-    )
+    token = "" if by == "agent" else host.token
+    return HostReply(version=plugloom.__version__, pid=os.getpid(), url=host.url, token=token, debug=debug, otlp=otlp)
 
 
 @router.get("/capabilities")

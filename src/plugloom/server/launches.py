@@ -12,8 +12,9 @@ from plugloom.host import restarts
 from plugloom.host.request import Request as Wish
 from plugloom.host.seat import Process
 
-from .deps import HostDep
+from .deps import ActorDep, HostDep
 from .events import unless_hung_up
+from .rights import open_to_agents
 from .shapes import Json
 
 router = APIRouter(prefix="/v1/launches", include_in_schema=False)
@@ -32,10 +33,11 @@ class Again(BaseModel):
 
 
 @router.post("", response_model=None)
-async def create(host: HostDep, request: Wish) -> Json:
+@open_to_agents
+async def create(host: HostDep, by: ActorDep, request: Wish) -> Json:
     if request.env.get("PLUGLOOM_DEBUG", "") not in ("", "0"):  # the host may be older than the person's wish
         logging.getLogger("plugloom").setLevel(logging.DEBUG)
-    return await host.launches.create(request)
+    return await host.launches.create(request, by)
 
 
 @router.post("/{agent}/watch")

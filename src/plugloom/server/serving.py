@@ -23,6 +23,7 @@ from plugloom.model.secrets import mask_secrets
 from plugloom.model.text import clean
 
 from .app import make_app
+from .peers import Protocol
 
 
 def serve(ready: Callable[[], None]) -> int:
@@ -41,7 +42,7 @@ def server_for(app: object) -> uvicorn.Server:
     """A server to start and stop by hand: uvicorn's own loop wakes ten times a second, even when idle."""
     config = uvicorn.Config(
         app,  # type: ignore[arg-type]
-        http="httptools",
+        http=Protocol,
         interface="asgi3",
         lifespan="off",
         log_config=None,

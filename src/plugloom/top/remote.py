@@ -89,7 +89,7 @@ class Remote:
 
     async def _listen(self, changed: Callable[[], None]) -> None:
         host = await asyncio.to_thread(request, "GET", "/v1/host", timeout=1)  # short, as quitting waits for it
-        self._headers = {"Authorization": f"Bearer {host['token']}"}
+        self._headers = {"Authorization": f"Bearer {host['token']}", "Plugloom-Actor": "top"}
         async with unix_connect(
             str(paths.socket_file()),
             "ws://localhost/v1/canvas/stream",

@@ -44,11 +44,11 @@ class Options(BaseModel):
     """Rules of this arrow's own, as in a file."""
     packs: list[Pack] = []
     """Starter packs to use."""
-    inherit: bool = True
+    inherit: bool = Field(True, json_schema_extra={"person_only": True})
     """Also use your default rules and the project's."""
     system_prompt: bool = False
     """Put system and suffix_system messages into the system prompt itself. Each change forfeits the prompt cache."""
-    hookify: Literal["auto", "on", "off"] = "auto"
+    hookify: Literal["auto", "on", "off"] = Field("auto", json_schema_extra={"person_only": True})
     """Read the project's hookify rules. With auto, only when hookify itself is not active."""
 
     @property

@@ -18,6 +18,7 @@ from plugloom.runtime.agent import Agent
 from plugloom.server import shapes
 from plugloom.server.deps import HostDep
 from plugloom.server.drawings import Drawing
+from plugloom.server.rights import open_to_agents
 from plugloom.server.shapes import AgentReply, CardReply, DefaultReply, Reply
 
 from . import positions, sessions
@@ -66,6 +67,7 @@ class Frame(Reply):
 
 
 @router.websocket("/v1/canvas/stream")
+@open_to_agents
 async def stream(host: HostDep, socket: WebSocket) -> None:
     await accept(socket)
     feed = Feed(host)

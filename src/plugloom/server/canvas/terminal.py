@@ -18,6 +18,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from plugloom.model.errors import Refused
 from plugloom.server.deps import HostDep
+from plugloom.server.rights import closed_to_agents
 
 from . import sessions
 from .sockets import accept, serve_on_demand
@@ -33,6 +34,7 @@ _SIZE = TypeAdapter(tuple[Cells, Cells])
 
 
 @router.get("/attach")
+@closed_to_agents
 async def attach(host: HostDep, agent: str) -> list[str]:
     """The command that `plugloom attach` runs."""
     found = host.board.agent(agent)
