@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plugloom.shell import parse, read_only, runs
+from plugloom.shell import Change, changes, may_run, parse, read_only, runs
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 
@@ -35,6 +35,25 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=1
         "git push; echo 'unclosed",
         "rtk git push",
         "ls a\\\n#; git push",
+        "git log | grep x | head -5\ngit push --force origin main 2>&1",
+        "time { git push; }",
+        "git commit -F - <<'EOF'; git push --force\nwip\nEOF",
+        "cat <<EOF\nEOF is the end\nEOF\ngit push",
+        "git commit -m \"$(cat <<'EOF'\nit's (done\nEOF\n)\" && git push",
+        pytest.param("cat > f <<'EOF'\n" + "a line of text\n" * 20_000 + "EOF\ngit push", id="long"),
+        "cat <<'EOF' | bash\ngit push\nEOF",
+        "cat > s.sh <<'EOF'\n#!/bin/sh\ngit push\nEOF\nchmod +x s.sh && ./s.sh",
+        "g=git; $g push",
+        'c=(git push); "${c[@]}"',
+        "for verb in fetch push; do git $verb; done",
+        "{git,push}",
+        "echo push | xargs git",
+        "sudo -Eu me env -S 'git push'",
+        "ssh -p 22 box 'cd app && git push'",
+        "ssh box <<EOF\ngit push\nEOF",
+        "docker compose -f x.yml exec -T -u me app sh -c 'git push'",
+        "kubectl -n a exec -it pod -c app -- git push",
+        "git -C x submodule foreach --recursive git push",
     ],
 )
 def test_finds_a_push(text):
@@ -53,6 +72,8 @@ def test_finds_a_push(text):
         "cat <<'EOF'\ngit push\n$(git push)\nEOF",
         "echo '$(git push)'",
         "command -v git push",
+        "cat > s.sh <<'EOF'\ngit push\nEOF\nbash -n s.sh",
+        "ssh git push",
         "bash script.sh -c 'git push'",
         "",
     ],
@@ -115,9 +136,51 @@ def test_not_plain(text):
     assert not parse(text).plain
 
 
-def test_a_hash_after_a_continued_line_is_not_guessed_at():
-    """Bash takes it for a comment after a space, and for text inside a word. The grammar cannot tell them apart."""
-    assert not parse("ls \\\n# a comment").complete
+def test_a_hash_after_a_continued_line_is_a_comment_only_after_a_space():
+    assert [command.argv for command in parse("ls \\\n# a comment").commands] == [("ls",)]
+    assert [command.argv for command in parse("ls a\\\n#b").commands] == [("ls", "a#b")]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("echo 'x; git push -uf", "a quote is not closed"),
+        ("for x (a b) git push --force", "is not expected"),
+        ("true; " * 20_000 + "git push -f", "more than 10,000 words"),
+        ("echo " + "x" * 1_000_000 + "; git push -f", "longer than 1,000,000 characters"),
+        ("( " * 50 + "git push -f" + " )" * 50, "nested more than 40 deep"),
+        ('"$(which git)" push -f', "settled only as it runs"),
+        ("read c <<< 'git push -f'; $c", "settled only as it runs"),
+        ('run() { "$@"; }; run git push -f', "passes arguments on"),
+        ("echo 'git push -f' | tr a a | sh", "what another command prints"),
+        ("bash <(echo git push -f)", "what another command prints"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_part_in_doubt_may_run_a_pattern_whose_words_it_holds(text, cause):
+    assert cause in may_run(text, "git push --force")
+    assert not may_run(text, "git reset --hard")
+
+
+def test_words_outside_the_part_in_doubt_do_not_count():
+    assert not may_run("$PYTHON -m build -f && git commit -m push", "git push -f")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("cat > a <<'EOF'\none\nEOF", [("a", "write", "one\n")]),
+        ("cd src && echo x >> a 2>/dev/null; (cd ..); > b", [("src/a", "edit", "x\n"), ("src/b", "write", None)]),
+        ("printf '%s\\n' x | sudo tee a", [("a", "write", "x\n")]),
+        ("sed -i '' 's/a/b/' f; sed -n p g; perl -pi -e 's/a/c/' h", [("f", "edit", "b"), ("h", "edit", "c")]),
+        ("mv a src; cp b c", [("src/a", "write", None), ("a", "delete", None), ("c", "write", None)]),
+        ("rm -r s*; chmod +x a", [("src", "delete", None), ("a", "touch", None)]),
+        ("f=a; dd of=$f", [("$f", "write", None), ("a", "write", None)]),
+        ("cat a >&2; ssh box 'rm a'; echo '> a'", []),
+    ],
+)
+def test_the_files_that_a_line_changes(project, text, expected):
+    assert changes(text, project) == tuple(Change(project / name, how, put) for name, how, put in expected)
 
 
 @pytest.mark.parametrize("text", ["a && b || c; d | e\nf", "A=1 B='x y' nice env a 2>&1", "a $HOME *.py # why"])
@@ -160,7 +223,7 @@ def test_no_text_raises(pieces):
 
 
 def test_hostile_text_neither_crashes_nor_stalls():
-    """In a process of its own, under a CPU limit: the faults this guards against are in C."""
+    """In a process of its own, under a CPU limit."""
     program = """
 import resource
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
@@ -168,15 +231,10 @@ from plugloom.shell import parse
 for unit in ["(", "$(", "a|", "'\\"", "${", "<<a ", "[[ ", "eval ", "a ", "{a,", "\\\\", "a=(", "`", "<<"]:
     assert not parse(unit * 400_000).complete
     parse(unit * 3_000)
-for size in range(1000, 1030):
-    parse("cat <<" + "E" * size + "\\nx")
+for unit in ["a=$a$a;", "{a,b}", "$((", "[", "echo a | ", "a[", "printf %s%s a a a | ", "cat <<E\\n$(", "cd a;"]:
+    parse("a=b;" + unit * 2_000)
 parse("echo {\\U0010ffff..1}")
 """
-    subprocess.run([sys.executable, "-c", program], check=True)
-
-
-def test_the_grammar_loads_only_when_needed():
-    program = "import sys, plugloom.shell; assert 'tree_sitter' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)
 
 

@@ -1,31 +1,16 @@
 """Does a command line run `git push`? Decided on programs, subcommands and options, not on text."""
 
-from collections.abc import Iterator
+import fnmatch
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Self
 
 from plugloom.shell.parser import parse
 from plugloom.shell.syntax import Command
+from plugloom.shell.wrappers import SUBCOMMANDS
 
-# Programs whose first operand is a subcommand, with their options that take the next word.
-_SUBCOMMANDS = {
-    "git": "-C -c --git-dir --work-tree --namespace --config-env",
-    "docker": "-H -c -l --host --context --config --log-level",
-    "kubectl": "-n -s --namespace --context --kubeconfig --cluster --server --user",
-    "helm": "-n --namespace --kube-context --kubeconfig",
-    "npm": "-w -C --prefix --workspace --registry",
-    "pnpm": "-C -F --dir --filter",
-    "yarn": "--cwd",
-    "cargo": "-C -Z --config --color",
-    "uv": "--directory --project --cache-dir",
-    "pip": "--python --proxy --log --cache-dir",
-    "gh": "-R --repo",
-    "go": "-C",
-    "terraform": "",
-    "brew": "",
-}
 # Programs whose long options have one dash, so `-delete` is not -d -e -l.
 _ONE_DASH = {"find", "go", "java", "terraform", "ffmpeg", "openssl", "xcodebuild"}
 # The letters that take a value: those that need one, and those whose value can only be attached.
@@ -40,6 +25,8 @@ _VALUED = {
     "git checkout": ("bB", ""),
     "git clean": ("e", ""),
     "git push": ("o", ""),
+    "git restore": ("s", ""),
+    "git switch": ("cC", ""),
 }
 _SAME_OPTION = {
     "rm": {"-R": "-r", "--recursive": "-r", "--force": "-f"},
@@ -47,10 +34,16 @@ _SAME_OPTION = {
     "chmod": {"--recursive": "-R"},
     "chown": {"--recursive": "-R"},
     "sed": {"--in-place": "-i"},
-    "git push": {"--force": "-f", "--delete": "-d", "--set-upstream": "-u"},
-    "git clean": {"--force": "-f"},
+    "git push": {"--force": "-f", "--delete": "-d", "--set-upstream": "-u", "--dry-run": "-n"},
+    "git clean": {"--force": "-f", "--dry-run": "-n"},
     "git checkout": {"--force": "-f"},
-    "git add": {"--all": "-A", "--force": "-f"},
+    "git switch": {"--force": "-f", "--discard-changes": "-f"},
+    "git restore": {"--staged": "-S", "--worktree": "-W"},
+    "git reset": {"--hard": "--hard"},
+    "git branch": {"--force": "-f", "--delete": "-d"},
+    "git worktree": {"--force": "-f"},
+    "git rm": {"--force": "-f", "--dry-run": "-n"},
+    "git add": {"--all": "-A", "--force": "-f", "--update": "-u", "--dry-run": "-n"},
     "git commit": {"--no-verify": "-n", "--all": "-a", "--message": "-m"},
 }
 
@@ -76,7 +69,7 @@ class Invocation:
         for argument in arguments:
             if argument == "--":
                 operands += arguments
-            elif program in _SUBCOMMANDS and not operands and argument in _SUBCOMMANDS[program].split():
+            elif program in SUBCOMMANDS and not operands and argument in SUBCOMMANDS[program].split():
                 options += [argument, f"{argument}={next(arguments, '')}"]
             elif argument.startswith("--") or (argument.startswith("-") and program in _ONE_DASH):
                 options += [argument, argument.partition("=")[0]]
@@ -86,8 +79,10 @@ class Invocation:
                 options += _short(argument, _VALUED.get(" ".join([program, *operands[:1]]), ("", "")), arguments)
             elif not (program == "cargo" and argument.startswith("+")):
                 operands.append(argument)
-        same = _SAME_OPTION.get(program) or _SAME_OPTION.get(" ".join([program, *operands[:1]]), {})
-        return cls(program, frozenset(same.get(option, option) for option in options), tuple(operands))
+        if program == "git" and operands[:1] == ["branch"] and "-D" in options:
+            options = [*(option for option in options if option != "-D"), "-d", "-f"]
+        same = _spellings(program, operands)
+        return cls(program, frozenset(_usual(option, same) for option in options), tuple(operands))
 
     @classmethod
     def parse(cls, pattern: str) -> Self:
@@ -100,12 +95,23 @@ class Invocation:
 
     def covers(self, other: "Invocation") -> bool:
         """Whether `other` is this program with at least these options, and these operands in this order."""
-        if not fnmatchcase(other.program, self.program) or not self.options <= other.options:
+        if not fnmatch.fnmatchcase(other.program, self.program) or not self.options <= other.options:
             return False
-        if self.operands and other.program in _SUBCOMMANDS and not _fits(other.operands[:1], self.operands[0]):
+        if self.operands and other.program in SUBCOMMANDS and not _fits(other.operands[:1], self.operands[0]):
             return False
         rest = iter(other.operands)
         return all(any(_fits((operand,), wanted) for operand in rest) for wanted in self.operands)
+
+
+def _spellings(program: str, operands: Sequence[str]) -> Mapping[str, str]:
+    return _SAME_OPTION.get(program) or _SAME_OPTION.get(" ".join([program, *operands[:1]]), {})
+
+
+def _usual(option: str, spellings: Mapping[str, str]) -> str:
+    """One spelling of an option. A long one may be cut short, as in `git reset --har`."""
+    if option in spellings or len(option) < len("--xx"):
+        return spellings.get(option, option)
+    return next((usual for long, usual in spellings.items() if long.startswith(option)), option)
 
 
 def _short(word: str, valued: tuple[str, str], rest: Iterator[str]) -> Iterator[str]:
@@ -122,7 +128,7 @@ def _short(word: str, valued: tuple[str, str], rest: Iterator[str]) -> Iterator[
 
 
 def _fits(operands: tuple[str, ...], wanted: str) -> bool:
-    return any(operand == wanted or fnmatchcase(operand, wanted) for operand in operands)
+    return any(operand == wanted or fnmatch.fnmatchcase(operand, wanted) for operand in operands)
 
 
 _pattern = lru_cache(maxsize=4096)(Invocation.parse)
@@ -140,3 +146,29 @@ def runs(text: str, pattern: str) -> bool:
     The program and operands of a pattern may be globs. A bad pattern raises ValueError; no text does.
     """
     return any(map(_pattern(pattern).covers, _invocations(text)))
+
+
+def may_run(text: str, pattern: str) -> str:
+    """Why `text` may run `pattern` unseen: the words of the pattern occur in a part that is in doubt. Else ""."""
+    wanted = _pattern(pattern)
+    for doubt in parse(text).doubts:
+        words = _words(doubt.text)
+        same = _spellings(wanted.program, wanted.operands)
+        named = all(word in words or fnmatch.filter(words, word) for word in (wanted.program, *wanted.operands))
+        if named and wanted.options <= {_usual(option, same) for option in words if option.startswith("-")}:
+            return doubt.cause
+    return ""
+
+
+def unquoted(text: str) -> str:
+    """Shell text without its quotes and backslashes, to search where it cannot be parsed."""
+    return re.sub(r"""\\\n|['"\\]""", "", text)
+
+
+@lru_cache(maxsize=8)
+def _words(text: str) -> frozenset[str]:
+    """Whatever could be a program, an operand or an option in the text."""
+    words = set(re.findall(r"[^\s;&|<>()`]+", unquoted(text)))
+    words |= {part for word in words for part in re.split(r"[/=,{}]|:-", word)}
+    words |= {f"-{letter}" for word in words if re.fullmatch(r"-\w+", word) for letter in word[1:]}
+    return frozenset(words | ({"-d", "-f"} if "-D" in words else set()))

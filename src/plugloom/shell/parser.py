@@ -1,167 +1,169 @@
-"""From a syntax tree to the simple commands in it."""
+"""From a command line to all that it runs: its own commands, and those that they start in turn."""
 
+import posixpath
 import re
-import time
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from functools import cached_property, lru_cache
 
-from plugloom.shell.grammar import syntax_tree
-from plugloom.shell.syntax import Command, Redirect, Script, Word
-from plugloom.shell.wrappers import SHELLS, started_by
+from plugloom.shell.grammar import Draft, Grammar, joined
+from plugloom.shell.scanner import Budget, Unreadable
+from plugloom.shell.streams import printed, saved
+from plugloom.shell.syntax import Command, Doubt, Redirect, Script, Word
+from plugloom.shell.variables import VARIABLE, Variables
+from plugloom.shell.wrappers import STANDARD_INPUT, script_file, started_by
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-MAX_CHARACTERS = 100_000
-CPU_SECONDS = 0.04
-_MAX_WRAPPERS = 8
-_COMMANDS = {"command", "declaration_command", "unset_command"}
-_REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
-_PLAIN = {
-    *("program", "list", "pipeline", "redirected_statement", "command", "command_name", "file_redirect", "comment"),
-    *("file_descriptor", "word", "number", "string", "string_content", "raw_string", "ansi_c_string", "concatenation"),
-    *("variable_name", "simple_expansion", "special_variable_name", "variable_assignment"),
-}
-_SPACES = re.compile(r"(?:[ \t]|\\\n)*")
+MAX_CHARACTERS = 1_000_000
+MAX_WRAPPERS = 12
+_DECLARES = {"export", "declare", "typeset", "local", "readonly"}
+_POSITIONAL = re.compile(r"\$\{?[0-9@*]")
+_SETTLED_LATER = re.compile(r"[$`*?(]")
 
 
 @lru_cache(maxsize=32)
 def parse(text: str) -> Script:
     """The commands that `text` would run. Never raises, and gives up on a text that is too long or too tangled."""
-    syntax_tree("", 0)  # loading the grammar is not charged to the text
-    reader = _Reader(text[:MAX_CHARACTERS], Command(()), time.thread_time() + CPU_SECONDS)
-    complete = reader.complete and len(text) <= MAX_CHARACTERS
-    return Script(tuple(reader.commands), complete, complete and reader.plain)
+    line = _Line(text)
+    line.read(text[:MAX_CHARACTERS], None)
+    if len(text) > MAX_CHARACTERS:
+        line.complete = False
+        line.doubts = {text: f"it is longer than {MAX_CHARACTERS:,} characters"}
+    doubts = tuple(Doubt(cause, part) for part, cause in line.doubts.items())
+    return Script(tuple(line.commands), line.complete, line.complete and line.plain, doubts)
 
 
-@dataclass(frozen=True, slots=True)
-class _Place:
-    """What the constructs around a node do to the commands in it."""
-
-    piped: bool
-    consumed: bool
-    redirects: tuple["Node", ...] = ()
-
-
-class _Reader:
-    """Walks one tree without recursion. `outer` is the shell that was handed this text, if any."""
-
-    def __init__(self, text: str, outer: Command, deadline: float) -> None:
-        self.text, self.outer, self.deadline = text, outer, deadline
+class _Line:
+    def __init__(self, text: str) -> None:
+        self.text = text
         self.commands: list[Command] = []
-        self.plain = True
-        root, self.complete = syntax_tree(text, deadline - CPU_SECONDS / 2)
-        pending = [(root, _Place(outer.piped, outer.consumed))]
-        while pending and self._in_time():
-            pending.extend(reversed(self._visit(*pending.pop())))
+        self.doubts: dict[str, str] = {}
+        """The cause, for each part of the text."""
+        self.complete = self.plain = True
+        self._budget = Budget()
+        self._variables = Variables()
+        self._files: dict[str, str] = {}
+        """What the line has written so far, in case it goes on to run one of those files."""
 
-    def _in_time(self) -> bool:
-        in_time = time.thread_time() < self.deadline
-        self.complete &= in_time
-        return in_time
+    def read(self, text: str, outer: Command | None) -> None:
+        """`outer` is the command that hands this text to a shell."""
+        grammar = Grammar(text, self._budget)
+        try:
+            self._budget.spend(len(text) / 1000)
+            grammar.script()
+        except Unreadable as error:
+            self.doubts.setdefault(self.text, str(error))
+            self.complete &= bool(outer and outer.remote)  # another machine's shell need not be bash
+        self.plain &= grammar.plain and outer is None
+        outputs: dict[Draft, str | None] = {}
+        for draft in grammar.drafts:
+            command = _command(draft, outer, outputs)
+            outputs[draft] = printed(command)
+            if draft.words or command.redirects:
+                self._add(command, draft.assignments)
+            if not draft.words:
+                self._assign(draft.assignments)
 
-    def _visit(self, node: "Node", place: _Place) -> list[tuple["Node", _Place]]:
-        kind, children = node.type, node.named_children
-        if kind not in _PLAIN or (kind == "program" and any(child.type == "&" for child in node.children)):
-            self.plain = False
-        bare = replace(place, redirects=()) if place.redirects else place
-        if kind in _COMMANDS:
-            self._add(node, place)
-            return [(child, bare) for child in children]
-        if kind in ("command_substitution", "process_substitution"):
-            return [(child, _Place(piped=False, consumed=True)) for child in children]
-        if kind == "redirected_statement":
-            redirects = tuple(child for child in children if child.type in _REDIRECTS)
-            self.plain &= len(redirects) < len(children)
-            inside = replace(place, redirects=redirects + place.redirects)
-            return [(child, bare if child.type in _REDIRECTS else inside) for child in children]
-        if kind in ("pipeline", "list"):
-            # The grammar hangs the redirect in `a && b > file` on the whole list; the shell gives it to b.
-            places = [bare] * (len(children) - 1) + [place]
-            if kind == "pipeline":
-                fed = node.children[0].type in ("|", "|&")  # the rest of a line that opens a here-document
-                places = [
-                    _Place(each.piped or fed or at > 0, each.consumed or at < len(places) - 1, each.redirects)
-                    for at, each in enumerate(places)
-                ]
-            return list(zip(children, places, strict=False))
-        if kind == "variable_assignment":
-            self.plain &= any(self._leads(command, node) for command in self.commands[-2:])
-        return [(child, place) for child in children]
+    def _assign(self, words: list[Word]) -> None:
+        try:
+            self._variables.assign(words)
+        except Unreadable:
+            self.doubts.setdefault(self.text, "its variables have too many values")
 
-    def _leads(self, command: Command, assignment: "Node") -> bool:
-        return self._source(assignment) in command.env and assignment.end_byte < command.span[0]
-
-    def _source(self, node: "Node") -> str:
-        return self.text[node.start_byte : node.end_byte]
-
-    def _add(self, node: "Node", place: _Place) -> None:
-        env: list[str] = []
-        parts: list[Node] = []
-        redirects = list(place.redirects)
-        for child in node.children:
-            if child.type in _REDIRECTS:
-                redirects.append(child)
-            elif child.type == "variable_assignment" and not parts:
-                env.append(self._source(child))
-            else:
-                parts.append(child)
-        for redirect in redirects:
-            # In `rm 2>/dev/null -rf x` the grammar takes the last two words for more targets.
-            strays = redirect.children_by_field_name("destination")[1:] + redirect.children_by_field_name("argument")
-            self.plain &= not strays
-            parts += strays
-        if not (spans := self._word_spans(parts)):
-            return
-        read = tuple(map(self._redirect, redirects))
-        feeds_pipe = any(child.type == "pipeline" for redirect in redirects for child in redirect.children)
-        command = Command(
-            words=tuple(Word.read(self.text[start:end]) for start, end in spans if self._in_time()),
-            env=(*self.outer.env, *env),
-            redirects=read,
-            via=(*self.outer.via, self.outer.program) if self.outer.words else (),
-            piped=place.piped,
-            consumed=place.consumed or feeds_pipe or any(redirect.takes_output for redirect in read),
-            span=self.outer.span if self.outer.words else (spans[0][0], spans[-1][1]),
-        )
-        if command.words:
-            self._follow(command)
-
-    def _word_spans(self, parts: list["Node"]) -> list[tuple[int, int]]:
-        spans: list[tuple[int, int]] = []
-        for part in parts:
-            start, end = part.start_byte, part.end_byte
-            gap = self.text[spans[-1][1] : start] if spans else " "
-            self.plain &= bool(_SPACES.fullmatch(gap)) and not self.text[start:end].startswith("\n")
-            if not gap.replace("\\\n", ""):  # the grammar splits some words that the shell does not
-                start = spans.pop()[0]
-            if start < end:
-                spans.append((start, end))
-        return spans
-
-    def _redirect(self, node: "Node") -> Redirect:
-        descriptor = node.child_by_field_name("descriptor")
-        operator = next((child.type for child in node.children if not child.is_named), "")
-        kinds = ("heredoc_body",) if node.type == "heredoc_redirect" else None
-        targets = [child for child in node.named_children if child != descriptor and (not kinds or child.type in kinds)]
-        target = self._source(targets[0]) if targets else ""
-        return Redirect(
-            self._source(descriptor) if descriptor else "", operator, target if kinds else Word.read(target).text
-        )
+    def _add(self, command: Command, assignments: list[Word]) -> None:
+        try:
+            readings = list(self._variables.readings(command))
+        except Unreadable:
+            readings = []
+            self.doubts.setdefault(self.text, "its variables have too many values")
+        if command.program in _DECLARES:
+            self._assign(list(command.words[1:]))
+        elif any(started_by(command)):  # what it starts sees the assignments in front of it
+            self._assign(assignments)
+        if readings:
+            self.commands.append(command)
+        for reading in readings or [command]:
+            self._follow(reading)
 
     def _follow(self, command: Command) -> None:
         self.commands.append(command)
-        started = list(started_by(command))
-        if command.program in SHELLS and not started and all(word.startswith("-") for word in command.argv[1:]):
-            started = [redirect.target for redirect in command.redirects if redirect.operator.startswith("<<")]
-        for inner in started:
-            if len(command.via) >= _MAX_WRAPPERS or not self._in_time():
+        self._doubt_words(command)
+        for inner in [*started_by(command), *self._script_of(command)]:
+            if len(command.via) >= MAX_WRAPPERS:
+                self.doubts.setdefault(self.text, f"more than {MAX_WRAPPERS} programs start one another")
                 self.complete = False
             elif isinstance(inner, Command):
                 self._follow(inner)
             else:
-                nested = _Reader(inner, command, self.deadline)
-                self.commands += nested.commands
-                self.complete &= nested.complete
-                self.plain = False
+                self.read(inner, command)
+        for name, text, appends in saved(command):
+            path = _path(command, name)
+            self._files[path] = (self._files.get(path, "") * appends + (text or ""))[:MAX_CHARACTERS]
+
+    def _script_of(self, command: Command) -> list[str]:
+        """The script that the command runs from its input or from a file, where the line holds that text."""
+        name = script_file(command)
+        if name is None:
+            return []
+        if name != STANDARD_INPUT:
+            if "(" in name:
+                self.doubts.setdefault(name, "a shell runs what another command prints")
+            text = self._files.pop(_path(command, name), "")
+            is_shell = name != command.argv[0] or not text.startswith("#!") or re.match(r"#!.*sh\b", text)
+            return [text] if text and is_shell else []
+        if command.input is None and (command.piped or any(each.operator == "<" for each in command.redirects)):
+            self.doubts.setdefault(self.text, "a shell runs what another command prints")
+        return [command.input] if command.input else []
+
+    def _doubt_words(self, command: Command) -> None:
+        if any(_POSITIONAL.search(word.text) for word in command.words if not word.literal):
+            self.doubts.setdefault(self.text, "it passes arguments on to a command")
+        program = command.words[0]
+        if program.literal or not (_SETTLED_LATER.search(command.program) or "(" in program.text):
+            return
+        is_set_here = any((found[1] or found[2]) in self._bare_names for found in VARIABLE.finditer(program.text))
+        part = self.text if is_set_here else " ".join(command.argv)
+        self.doubts.setdefault(part, "a program's name is settled only as it runs")
+
+    @cached_property
+    def _bare_names(self) -> set[str]:
+        return set(re.findall(r"(?<![\w${])\w++", self.text))
+
+
+def _command(draft: Draft, outer: Command | None, outputs: dict[Draft, str | None]) -> Command:
+    redirects = tuple(each for group in (*reversed(draft.around), draft.redirects) for each in group)
+    command = Command(
+        words=tuple(draft.words) or (Word(":"),),  # `> file` alone does what `: > file` does
+        env=tuple(word.source for word in draft.assignments),
+        redirects=redirects,
+        piped=draft.feeders is not None,
+        consumed=draft.consumed or any(redirect.takes_output for redirect in redirects),
+        span=draft.span,
+        folder=draft.folder,
+        input=_input(draft, redirects, outputs),
+    )
+    if outer is None:
+        return command
+    shares_input = not command.piped and command.input is None and script_file(outer) != STANDARD_INPUT
+    return replace(
+        command,
+        env=outer.env + command.env,
+        via=(*outer.via, outer.program),
+        piped=command.piped or (shares_input and outer.piped),
+        consumed=command.consumed or outer.consumed,
+        span=outer.span,
+        folder=joined(outer.folder, command.folder),
+        input=outer.input if shares_input else command.input,
+    )
+
+
+def _input(draft: Draft, redirects: tuple[Redirect, ...], outputs: dict[Draft, str | None]) -> str | None:
+    for redirect in reversed(draft.redirects if draft.feeders else redirects):
+        if redirect.operator.startswith("<") and redirect.descriptor in ("", "0"):
+            return redirect.target if redirect.operator.startswith("<<") else None
+    texts = [outputs.get(feeder) for feeder in draft.feeders or ()]
+    if not texts or None in texts:
+        return None
+    return "".join(filter(None, texts))[:MAX_CHARACTERS]
+
+
+def _path(command: Command, name: str) -> str:
+    return posixpath.normpath(joined(command.folder, name))
