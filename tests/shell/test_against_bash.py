@@ -5,6 +5,8 @@ import random
 import shlex
 import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -17,12 +19,55 @@ printf '%s\\037' "$@" > "$LOG/$1"
 REAL = ("bash", "sh", "env", "cat", "xargs", "nice")
 ARGUMENTS = [
     *("a", "-f", "--force", "fail", "'x y'", '"x y"', "a#b", "'#'", "\\#", "é", "说明", "a\\ b", '"it\'s"', "''", "{}"),
-    *("'$(no)'", '"\\$(no)"', "\\;", "'a\nb'", '"a\\"b"', "a\\\nb", "a=b", "done", "}", "]]", "!", "in", "\r", "HEAD@{1}"),
-    *("$'a\\'b'", "$x", "${x:-a b}", "${x#'}'}", '"${x:-"}"}"', "$((1<<2))", "$[1<<2]", "$#", "$$", "${#x}", "$", "a\\\n#"),
+    *(
+        "'$(no)'",
+        '"\\$(no)"',
+        "\\;",
+        "'a\nb'",
+        '"a\\"b"',
+        "a\\\nb",
+        "a=b",
+        "done",
+        "}",
+        "]]",
+        "!",
+        "in",
+        "\r",
+        "HEAD@{1}",
+    ),
+    *(
+        "$'a\\'b'",
+        "$x",
+        "${x:-a b}",
+        "${x#'}'}",
+        '"${x:-"}"}"',
+        "$((1<<2))",
+        "$[1<<2]",
+        "$#",
+        "$$",
+        "${#x}",
+        "$",
+        "a\\\n#",
+    ),
 ]
 REDIRECTS = ["2>&1", ">out", "2>out", "&>out", ">>out", "<empty", ">|out", "3>&-", "<<<'a b'"]
 JOINS = ["; ", " && ", " || ", " | ", "\n", " &&\n", " |\n", " |& ", " & ", " # it's (\n", ";", "|", " \\\n&& ", "\n\n"]
-BODY_LINES = ["text", "it's", 'a "', "EOFX", " EOF", "EOF ", "(", "# c", "说明", "p 0 no", "a \\\\", "\\$(no)", "", "a)"]
+BODY_LINES = [
+    "text",
+    "it's",
+    'a "',
+    "EOFX",
+    " EOF",
+    "EOF ",
+    "(",
+    "# c",
+    "说明",
+    "p 0 no",
+    "a \\\\",
+    "\\$(no)",
+    "",
+    "a)",
+]
 # A and B stand for lists of commands, C for a simple command, and Q for a quoted list.
 FORMS = [
     *("{ A\n}", "( A\n)", "(A\n) 2>&1", "((C) )", "time { A\n}", "time -p ( A\n)", "{ ! C; }", "{ time ! C; }"),
@@ -30,7 +75,16 @@ FORMS = [
     *("for ((i=0; i<1; i++)); do A\ndone", "while C; do A\nbreak; done", "until C; do A\nbreak; done >out"),
     *("case a in b|c) C;; (a) A\n;& *) B\nesac", "case $(C) in\n*) A\n;;\nesac", "{ f() { A\n}; f; }"),
     *("{ function g { A\n}; g; }", "{ h () ( A\n); h; }", "[[ -n $(C) && a < b || a =~ ^(a|#b)$ ]]", "(( $(C) + 1 ))"),
-    *("C $( A\n)", 'C "$( A\n)"', "C `C`", 'C "a`C`"', "cat <( A\n)", "C ${x:-$(C)}", "C \"${x:-'$(C)'}\"", "v=$( A\n)"),
+    *(
+        "C $( A\n)",
+        'C "$( A\n)"',
+        "C `C`",
+        'C "a`C`"',
+        "cat <( A\n)",
+        "C ${x:-$(C)}",
+        "C \"${x:-'$(C)'}\"",
+        "v=$( A\n)",
+    ),
     *("v=(a $(C) # )\n b)", "v[1<<1]=$(C)", "export v=$(C)", "C $(( 1 + $(C) 0 ))", "C $((C) )", "C >out$(C)"),
     *("bash -c Q", "sh -ec 'C'", "eval Q", "echo Q | bash", "printf '%s\\n' Q | cat | bash -s", "bash <<< Q"),
     *("( trap Q exit )", "env v=1 C", "nice -n 1 C", "command C", "time C", "v=1 C", "2>&1 C", "( exec C )"),
@@ -84,24 +138,29 @@ class Lines:
     def damaged(self, text):
         """With a character put in or taken out, which makes lines that no grammar of ours foresaw."""
         at = self.random.randrange(len(text))
-        return text[:at] + self.random.choice(["", "", *"'\"\\\n#(){}`;| ", "\\\n"]) + text[at + self.random.randrange(2) :]
+        return (
+            text[:at]
+            + self.random.choice(["", "", *"'\"\\\n#(){}`;| ", "\\\n"])
+            + text[at + self.random.randrange(2) :]
+        )
 
 
 @pytest.fixture
 def bash(tmp_path):
     """Runs a line in a folder of its own, with only stubs and shells on the PATH. Gives what the stubs were given."""
-    for folder in ("bin", "log", "work"):
+    for folder in ("bin", "log"):
         (tmp_path / folder).mkdir()
     (tmp_path / "bin/p").write_text(STUB)
     (tmp_path / "bin/p").chmod(0o755)
-    (tmp_path / "work/empty").touch()
     for program in REAL:
         (tmp_path / "bin" / program).symlink_to(shutil.which(program))
     env = {"PATH": str(tmp_path / "bin"), "LOG": str(tmp_path / "log"), "LC_ALL": "C.UTF-8"}
 
     def run(text):
+        folder = Path(tempfile.mkdtemp(dir=tmp_path))
+        (folder / "empty").touch()
         argv = [tmp_path / "bin/bash", "-c", text]
-        done = subprocess.run(argv, cwd=tmp_path / "work", env=env, stdin=subprocess.DEVNULL, capture_output=True)
+        done = subprocess.run(argv, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
         ran = []
         for log in (tmp_path / "log").iterdir():
             ran.append(("p", *log.read_bytes().decode(errors="replace").split("\x1f")[:-1]))
@@ -140,10 +199,12 @@ def test_a_damaged_line_hides_no_program_unless_it_is_in_doubt(bash, seeds):
         lines = Lines(seed)
         text = lines.damaged(lines.commands(1))
         script = parse(text)
-        if not script.doubts and "while" not in text and "until" not in text and "for ((" not in text:
-            sure += 1
-            numbers = {word for command in script.commands for word in command.argv[1:2]}
-            missed = [argv for argv in bash(text)[0] if argv[1].isdigit() and argv[1] not in numbers]
-            assert not missed or any(not command.words[1].literal for command in script.commands if command.argv[1:]), text
+        numbers = [command.words[1] for command in script.commands if len(command.words) > 1]
+        may_not_end = any(loop in text for loop in ("while", "until", "for (("))
+        if script.doubts or may_not_end or not all(number.literal for number in numbers):
+            continue
+        sure += 1
+        ran = {argv[1] for argv in bash(text)[0] if argv[1].isdigit()}
+        assert ran <= {number.text for number in numbers}, text
     print(f"{sure} of {len(seeds)} damaged lines were read with no doubt")
     assert sure > len(seeds) / 3

@@ -18,6 +18,7 @@ _ANSI_QUOTED = r"\$'(?:[^'\\]++|\\.)*+'"
 _BARE_TEXT = re.compile(rf"""[^ \t\n;&|<>()'"\\`$]++|\\.?|'[^']*+'|{_ANSI_QUOTED}""", re.DOTALL)
 _QUOTED_TEXT = re.compile(r'[^"\\`$]++|\\.', re.DOTALL)
 _ENCLOSED_TEXT = re.compile(rf"""[^'"\\`$<>()\[\]}}]++|\\.|{_ANSI_QUOTED}""", re.DOTALL)
+_BRACKET = re.compile(r"[<>()\[\]}]")
 _DOCUMENT_TEXT = re.compile(r"(?:[^\\`$]++|\\.?|\$\$|\$(?!\(|\{[\s|]|\\\n))*+", re.DOTALL)
 _SINGLE_QUOTED = re.compile(r"'([^']*+)'")
 _BACKQUOTED = re.compile(r"`((?:[^`\\]++|\\.)*+)`", re.DOTALL)
@@ -172,25 +173,23 @@ class Scanner(ABC):
 
     def enclosed(self, closer: str) -> None:
         """Pass what is in `${…}`, a subscript or arithmetic, where operators and spaces are text."""
-        opener = {")": "(", "]": "["}.get(closer)
         with self.budget.deeper():
             while not self.take(closer):
                 self.budget.spend(0.2)
-                if self.at >= len(self.text):
-                    raise Unreadable(f"a {closer} is missing")
-                if opener and self.take(opener):
-                    self.enclosed(closer)
-                elif self.take('"'):
-                    self._double_quoted({})
-                elif quoted := self.match(_SINGLE_QUOTED):  # here these quotes may not stop a substitution
-                    self.document(quoted[1], quoted.start(1))
-                elif self.sees("'") or self.sees("`") or self.sees("$\\\n"):
-                    if not self._expansion({}):
-                        raise self.unexpected()
-                elif closer != "}" and (self.sees("<") or self.sees(">")):  # a comparison
-                    self.at += 1
-                elif not (self.match(_ENCLOSED_TEXT) or self._expansion({})):
-                    self.at += 1
+                self._enclosed_part(closer)
+
+    def _enclosed_part(self, closer: str) -> None:
+        opener = {")": "(", "]": "["}.get(closer)
+        if opener and self.take(opener):
+            self.enclosed(closer)
+        elif self.take('"'):
+            self._double_quoted({})
+        elif quoted := self.match(_SINGLE_QUOTED):  # here these quotes may not stop a substitution
+            self.document(quoted[1], quoted.start(1))
+        elif opener and (self.take("<") or self.take(">")):  # a comparison, even before a parenthesis
+            return
+        elif not (self.match(_ENCLOSED_TEXT) or self._expansion({}) or self.match(_BRACKET)):
+            raise self.unexpected()
 
     def document(self, text: str, start: int) -> None:
         """Read the substitutions in a text in which quotes mean nothing, such as a here-document."""

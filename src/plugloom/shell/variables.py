@@ -31,6 +31,7 @@ class Variables:
             value = Word(word.text[found.end() :], word.literal)
             if value.text.startswith("(") and not value.literal:  # an array
                 value = Word.read(value.text[1:-1])
+            self._budget.spend()
             values = [_filled(value, choice) for choice in self._choices([value])] or [value]
             self._budget.spend(sum(len(each.text) for each in values) / 100)
             known = self._values.setdefault(found[1], [])
