@@ -3,7 +3,9 @@ import json
 import pytest
 
 from plugloom.adapters.claude import settings
-from plugloom.adapters.claude.settings import SettingsReader
+from plugloom.adapters.claude.rules import ClaudeRules
+from plugloom.adapters.common.rules import split_rule
+from plugloom.adapters.launch import Launch
 
 
 @pytest.fixture
@@ -20,9 +22,12 @@ def put(tmp_path, monkeypatch):
 
 @pytest.fixture
 def reader(tmp_path, put):
-    return lambda *argv, **env: SettingsReader(
-        argv, tmp_path / "repo/sub", tmp_path / "repo", {"HOME": str(tmp_path), **env}
-    )
+    def reader(*argv, **env):
+        env = {"HOME": str(tmp_path), **env}
+        launch = Launch("claude", "claude", argv, tmp_path / "repo/sub", env, tmp_path / "agent", tmp_path, "", "")
+        return ClaudeRules(launch, tmp_path / "repo")
+
+    return reader
 
 
 def permitting(name, **more):
@@ -30,7 +35,7 @@ def permitting(name, **more):
 
 
 def names(rules):
-    return [rule.specifier for rule in rules]
+    return [split_rule(rule.text)[1] for rule in rules]
 
 
 def hooks(event, matcher, command="mine"):
@@ -45,21 +50,21 @@ def test_every_level_and_flag_counts_and_a_projects_allow_rules_once_it_is_trust
     put("managed/managed-settings.d/a.json", permitting("managed"))
     flags = ["--allowedTools", "Bash(a, b)", "Bash(c),Bash(d)", "--disallowed-tools=Bash(e)", "a prompt"]
     read = reader("--settings", "unused.json", f"--settings={json.dumps(permitting('flag'))}", *flags)
-    assert names(read.current().rules.deny) == ["user", "project", "local", "flag", "managed", "e"]
-    assert names(read.current().rules.allow) == ["user", "local", "flag", "managed", "a, b", "c", "d"]
+    assert names(read.settings().deny) == ["user", "project", "local", "flag", "managed", "e"]
+    assert names(read.settings().allow) == ["user", "local", "flag", "managed", "a, b", "c", "d"]
 
     put(".claude.json", {"projects": {str(tmp_path / "repo"): {"hasTrustDialogAccepted": True}}})
-    assert "project" in names(read.current().rules.allow)
-    assert names(reader("--setting-sources", "local").current().rules.allow) == ["local", "managed"]
+    assert "project" in names(read.settings().allow)
+    assert names(reader("--setting-sources", "local").settings().allow) == ["local", "managed"]
     put("managed/managed-settings.json", {"allowManagedPermissionRulesOnly": True})
-    assert names(read.current().rules.allow) == ["managed"]
+    assert names(read.settings().allow) == ["managed"]
 
 
 def test_files_are_read_again_only_after_a_change(put, reader, tmp_path):
     read = reader(CLAUDE_CONFIG_DIR=str(tmp_path / "elsewhere"))
-    assert read.current() is read.current()
+    assert read.settings() is read.settings()
     put("elsewhere/settings.json", json.dumps(permitting("说明")).encode("utf-8-sig"))
-    assert names(read.current().rules.deny) == ["说明"]
+    assert names(read.settings().deny) == ["说明"]
 
 
 @pytest.mark.parametrize(
@@ -70,7 +75,7 @@ def test_files_are_read_again_only_after_a_change(put, reader, tmp_path):
 def test_a_broken_file_is_skipped(put, reader, content):
     put(".claude/settings.json", content)
     put("repo/.claude/settings.local.json", permitting("local"))
-    assert names(reader("--settings").current().rules.deny) == ["local"]
+    assert names(reader("--settings").settings().deny) == ["local"]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +89,7 @@ def test_a_broken_file_is_skipped(put, reader, content):
 )
 def test_which_hooks_see_shell_commands(put, reader, event, matcher, sees):
     put(".claude/settings.json", hooks(event, matcher))
-    assert [hook.sees_shell for hook in reader().current().own_hooks] == [sees]
+    assert [hook.sees_shell for hook in reader().settings().own_hooks] == [sees]
 
 
 def test_hooks_of_plugins_subagents_and_skills(put, reader, tmp_path):
@@ -99,17 +104,17 @@ def test_hooks_of_plugins_subagents_and_skills(put, reader, tmp_path):
         ".claude/agents/db.md", f"---\nhooks: {json.dumps(hooks('PreToolUse', 'Bash')['hooks'])}\n---\n".encode()
     )
     marker = put(".claude/.caveman-active", b"full")
-    found = {hook.source: hook.sees_shell for hook in reader("--plugin-dir", "../../mod").current().own_hooks}
+    found = {hook.source: hook.sees_shell for hook in reader("--plugin-dir", "../../mod").settings().own_hooks}
     assert found == {"hookify@m": True, "caveman@m": False, "mod": True, str(agent): True, str(marker): False}
 
 
 def test_what_switches_hooks_off(put, reader):
-    assert reader().current().hooks_off is None
-    assert "--bare" in reader("-p", "--bare").current().hooks_off
+    assert reader().settings().hooks_off is None
+    assert "--bare" in reader("-p", "--bare").settings().hooks_off
     file = put(".claude/settings.json", {"disableAllHooks": True, "allowManagedModsOnly": True})
-    assert str(file) in reader().current().hooks_off
-    assert reader().current().mods_off is None
+    assert str(file) in reader().settings().hooks_off
+    assert reader().settings().mods_off is None
     put("repo/.claude/settings.local.json", {"disableAllHooks": False})
     put("managed/managed-settings.json", {"allowManagedModsOnly": True})
-    assert reader().current().hooks_off is None
-    assert reader().current().mods_off
+    assert reader().settings().hooks_off is None
+    assert reader().settings().mods_off

@@ -8,15 +8,13 @@ from dataclasses import replace
 
 import pytest
 
-from plugloom import Capability, ToolCall, adapters
+from plugloom import Capability, adapters
 from plugloom.adapters.base import Launch, ModelRoute
-from plugloom.adapters.codex import config as codex_config
 from plugloom.adapters.common.files import Files
-from plugloom.adapters.copilot import settings as copilot_settings
-from plugloom.adapters.gemini import settings as gemini_settings
 from plugloom.adapters.gemini.overlay import Overlay
 from plugloom.adapters.qwen import settings as qwen_settings
 from plugloom.model.errors import Refused
+from tests.rules.person import READERS
 
 
 @pytest.fixture
@@ -35,10 +33,6 @@ def launch(tmp_path):
 
 def prepared(launch):
     return adapters.find(launch.cli).prepare(launch)
-
-
-def bash(command):
-    return ToolCall("Bash", {"command": command})
 
 
 @pytest.mark.parametrize(
@@ -73,8 +67,7 @@ def test_settings_of_any_shape_do_not_stop_a_launch(launch, cli, content):
     names = ("settings.json", "config.toml", "hooks.json", "rules/a.rules", "policies/a.toml")
     broken = launch(cli, "", {f"home/.{cli}/{name}": content for name in names})
     prepared(broken)
-    read = {"codex": codex_config, "qwen": qwen_settings, "gemini": gemini_settings, "copilot": copilot_settings}[cli]
-    assert read.theirs(broken, *[broken.cwd] * (cli == "copilot"), Files()).hooks == ()
+    assert not READERS[cli](broken, broken.cwd).own_hooks()
 
 
 def test_codex_keeps_hooks_given_as_flags_and_trusts_only_ours(launch):
@@ -82,58 +75,6 @@ def test_codex_keeps_hooks_given_as_flags_and_trusts_only_ours(launch):
     hooks = tomllib.loads(args[-2])["hooks"]
     assert [group["hooks"][0]["command"] == "theirs" for group in hooks["Stop"]] == [True, False]
     assert [key for key in hooks["state"] if ":stop:" in key] == ["/<session-flags>/config.toml:stop:1:0"]
-
-
-def test_codex_rules_are_read_with_their_alternatives(launch):
-    rules = 'prefix_rule(pattern=["git", ["push", "pull"]], decision="prompt")\nprefix_rule(["make"])'
-    theirs = codex_config.theirs(launch("codex", "", {"repo/.codex/rules/a.rules": rules}), Files())
-    assert (theirs.asks, theirs.others) == (("git push", "git pull"), ("make",))
-    assert [theirs.judges(one) for one in ("git -C x pu'll'", "cd a && make", "git status", "cmake")] == [1, 1, 0, 0]
-
-
-def test_codex_rules_that_are_computed_could_ask_on_anything(launch):
-    rules = 'WORDS = ["git"]\nprefix_rule(pattern=WORDS, decision="prompt")'
-    assert codex_config.theirs(launch("codex", "", {"home/.codex/rules/a.rules": rules}), Files()).judges("ls")
-
-
-@pytest.mark.parametrize(
-    ("rule", "call", "covered"),
-    [
-        ("Bash(git push *)", bash("true && git push -f"), True),
-        ("Bash(git push *)", bash("git status"), False),
-        ("run_shell_command", bash("ls"), True),
-        ("Read(./.env)", bash("cat .env"), True),
-        ("Edit(*.lock)", ToolCall("Write", {"file_path": "/a/uv.lock"}), True),
-        ("Edit(*.lock)", ToolCall("Write", {"file_path": "/a/b.py"}), False),
-        ("WebFetch(domain:example.com)", ToolCall("WebFetch", {"url": "https://example.com/a"}), True),
-        ("mcp__db", ToolCall("mcp__db__query"), True),
-        ("Edit", bash("ls"), False),
-    ],
-)
-def test_qwen_rules(rule, call, covered):
-    assert qwen_settings.could_cover([rule], call) == covered
-
-
-@pytest.mark.parametrize(
-    ("args", "call", "covered"),
-    [
-        ("--deny-tool 'shell(rm)' 'shell(git push)'", bash("cd a; git push"), True),
-        ("--deny-tool='shell(rm),shell(git:*)'", bash("git log"), True),
-        ("--deny-tool='shell(git push)'", bash("git status"), False),
-        ("--deny-tool=shell", bash("ls"), True),
-        ("--deny-tool=write", ToolCall("Edit", {"file_path": "/a/b"}), True),
-        ("--deny-tool=write", bash("ls > out"), True),
-        ("--deny-tool=write", bash("ls"), False),
-        ("--deny-tool='write(.env)'", ToolCall("Write", {"file_path": "/a/.env"}), True),
-        ("--deny-tool='db(drop)'", ToolCall("db-drop"), True),
-        ("--deny-tool='db(drop)'", ToolCall("db-query"), False),
-        ("--deny-url=https://*.example.com/a", bash("curl www.example.com"), True),
-        ("--deny-url=example.com", ToolCall("WebFetch", {"url": "https://example.org"}), False),
-    ],
-)
-def test_copilot_rules(launch, args, call, covered):
-    one = launch("copilot", args)
-    assert copilot_settings.could_cover(copilot_settings.theirs(one, one.cwd, Files()).others, call) == covered
 
 
 def test_qwen_keeps_the_administrators_settings(launch, tmp_path):

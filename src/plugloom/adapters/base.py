@@ -3,74 +3,24 @@
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, Literal
-
-import orjson
+from typing import Any, ClassVar
 
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.effects import Outcome
 from plugloom.model.errors import NotFound, Refused
-from plugloom.model.events import Event, ToolCall
+from plugloom.model.events import Event, ToolCall, ToolCalled
+from plugloom.model.rules import Ruling
 from plugloom.runtime.agent import Agent, Status
 from plugloom.runtime.board import Board
 from plugloom.runtime.dispatch import dispatch
-from plugloom.runtime.link import Link
+from plugloom.runtime.link import Link, OwnHook
 
 from .common.gateway import SERVER, as_called, plain_call
 from .common.notes import Notes
+from .common.rules import RulesReader
+from .launch import Api, Json, Launch, ModelRoute
 
-Api = Literal["chat", "responses", "messages"]
-Json = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class ModelRoute:
-    """The person's own model server for one launch. The key is not here: only the launcher ever holds it."""
-
-    provider: str
-    url: str
-    """What the API's path is appended to. It usually ends in `/v1`."""
-    api: Api
-    model: str
-    context: int | None = None
-
-
-@dataclass
-class Launch:
-    """One start of a CLI. It is saved in `folder`, so a restarted host makes the same link from it."""
-
-    cli: str
-    program: str
-    """The executable's full path."""
-    args: list[str]
-    """The person's arguments; on a restart, what `Adapter.resume` made of them."""
-    cwd: Path
-    env: dict[str, str] = field(repr=False)
-    """The person's environment, with the values of keys and tokens withheld. A restarted host may have only the
-    variables that hold paths, so keep in `notes` whatever else a link needs from it."""
-    folder: Path
-    """Private to this agent, and removed when it ends. It holds `agent.json`: `{socket, url, token, patience}`."""
-    socket: Path
-    url: str
-    """The host on loopback TCP, for a CLI that cannot use `socket`. The port is kept across restarts if it is free."""
-    token: str = field(repr=False)
-    """The Bearer token for `POST /agent/<route>`. It serves only this agent."""
-    terminal: bool = True
-    """Standard input and output are a terminal."""
-    wanted: frozenset[Capability] = frozenset()
-    """What the agent's arrows needed at launch. An adapter adds launch flags only for these."""
-    route: ModelRoute | None = None
-    model: str | None = None
-    """The person's `--model`. Without a `route`, it is one of the CLI's own models."""
-    notes: Notes = field(default_factory=Notes)
-    """For `prepare` to tell the link what it found out or decided."""
-
-    def write(self, name: str, content: object) -> Path:
-        """Put a file into the folder: text as it is, anything else as JSON."""
-        file = self.folder / name
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content.encode() if isinstance(content, str) else orjson.dumps(content))
-        return file
+__all__ = ["Adapter", "AgentLink", "Api", "Command", "Json", "Launch", "ModelRoute"]
 
 
 @dataclass
@@ -143,6 +93,7 @@ class Adapter:
 class AgentLink(Link):
     """Decodes one agent's events, encodes the effects, and carries requests to its CLI."""
 
+    rules_type = RulesReader
     held_routes: Collection[str] = ()
     """Routes that keep a request open. They are cancelled when the CLI hangs up."""
     branch_off: Callable[[Path, Notes], Awaitable[Launch]]
@@ -150,6 +101,7 @@ class AgentLink(Link):
 
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
         self.adapter, self.board, self.agent, self.launch = adapter, board, agent, launch
+        self.rules = self.rules_type(launch, agent.project)
 
     async def receive(self, route: str, body: Any) -> Any:
         """Answer `POST /agent/<route>`. None gives an empty 200, bytes go as they are, and all else goes as JSON."""
@@ -181,6 +133,25 @@ class AgentLink(Link):
         if support.level == "launch" and capability in self.launch.wanted:
             return Support("partly" if support.note else "live", support.note, support.lasting)
         return support
+
+    async def ruling(self, call: ToolCall, cwd: Path | None) -> Ruling:
+        self.notice_new_rules()
+        return self.rules.ruling(call, cwd or self.agent.cwd)
+
+    async def rewrite_ruling(self, original: ToolCalled, rewritten: ToolCall) -> Ruling:
+        self.notice_new_rules()
+        return self.rules.rewrite_ruling(original.call, rewritten, original.cwd or self.agent.cwd)
+
+    def unread(self) -> Sequence[str]:
+        return self.rules.unread()
+
+    def own_hooks(self) -> Sequence[OwnHook]:
+        return self.rules.own_hooks()
+
+    def notice_new_rules(self) -> None:
+        """What the CLI can do, and so each arrow's state, depends on them."""
+        if self.rules.changed():
+            self.board.rewire(self.agent)
 
     def session(self) -> str:
         """The conversation to resume, or empty if there is none. A CLI cannot resume what it has not yet saved."""

@@ -16,15 +16,33 @@ from plugloom.runtime.board import Board
 
 from .base import AgentLink, Command, Json, Launch
 from .common.arguments import Grammar
-from .common.files import Files, section, strings
+from .common.files import Files, git_roots, section, strings
 from .common.hooks import TIMEOUT, Hook, HookLink, hook_command, install_client
 from .common.hooks.adapter import FLAG_APPROVES, HookAdapter, home_of, untested
-from .common.hooks.theirs import Theirs, hooks_in
+from .common.rules import Reading, Rule, RulesReader, hooks_in, split_rule
+from .common.rules.rule import prefix_pattern
 from .common.tools import ToolNames
 
 _OTHER_COMMANDS = """login logout status whoami about models mcp update upgrade create-chat generate-rule rule acp help
     worker install-shell-integration uninstall-shell-integration"""
 _ENDINGS: dict[str, ev.Ending] = {"completed": "done", "error": "failed", "aborted": "stopped"}
+
+
+class CursorRules(RulesReader):
+    def read(self, files: Files) -> Reading:
+        home = home_of(self.launch, "CURSOR_CONFIG_DIR", ".cursor")
+        project = next(git_roots(self.launch.cwd), self.launch.cwd) / ".cursor"
+        tables = {str(at / "hooks.json"): section(files.json(at / "hooks.json"), "hooks") for at in (home, project)}
+        hooks = [hook for file, table in tables.items() for hook in hooks_in(table, file, ("Shell",))]
+        rules, configs = [], [home / "cli-config.json", project / "cli.json"]
+        for file in configs:
+            for text in strings(section(files.json(file), "permissions").get("deny")):
+                tool, specifier = split_rule(text)
+                if tool == "Shell":
+                    rules.append(Rule("deny", "command", prefix_pattern(specifier.replace(":", " ")), text, str(file)))
+                elif tool in ("Read", "Write"):
+                    rules.append(Rule("deny", "read" if tool == "Read" else "write", specifier, text, str(file)))
+        return Reading(rules, hooks, configs)
 
 
 class CursorLink(HookLink):
@@ -43,14 +61,7 @@ class CursorLink(HookLink):
     )
     tools = ToolNames({"Shell": "Bash", "Task": "Agent", "Read": "Read", "Write": "Write"})
     carriers = (ev.ToolFinished,)
-
-    def read_theirs(self, files: Files) -> Theirs:
-        home, project = home_of(self.launch, "CURSOR_CONFIG_DIR", ".cursor"), self.agent.root / ".cursor"
-        tables = {str(at / "hooks.json"): section(files.json(at / "hooks.json"), "hooks") for at in (home, project)}
-        configs = map(files.json, (home / "cli-config.json", project / "cli.json"))
-        denied = [rule for config in configs for rule in strings(section(config, "permissions").get("deny"))]
-        hooks = (hook for file, table in tables.items() for hook in hooks_in(table, file, ("Shell",)))
-        return Theirs(tuple(hooks), others=tuple(rule.partition("(")[2] for rule in denied))
+    rules_type = CursorRules
 
     def translate(self, hook: Hook) -> Hook:
         given = hook.payload

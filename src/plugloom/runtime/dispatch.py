@@ -143,6 +143,10 @@ async def _merge(agent: Agent, event: Event, said: list[_Said], outcome: Outcome
         late = "another effect blocks it"
     if isinstance(event, PermissionAsked):
         approvals = [one for one in said if isinstance(one.effect, Approve)]
+        past = agent.past(event.call)
+        cwd = past.called.cwd if past else None
+        if approvals and (ruling := await agent.link.ruling(event.call, cwd)).objects:
+            late = late or ruling.cause
         outcome.approve = any(_passes(one, event, late) for one in approvals)
     if isinstance(event, ToolCalled) and (rewrites := [one for one in said if isinstance(one.effect, Rewrite)]):
         await _rewrite(agent, event, rewrites, outcome, late)
@@ -155,7 +159,8 @@ async def _rewrite(agent: Agent, event: ToolCalled, rewrites: list[_Said], outco
     if args == event.call.args:
         return
     refusal = late or (None if agent.can(Capability.REWRITE) else agent.link.support(Capability.REWRITE).note)
-    refusal = refusal or agent.link.objection(event, replace(event.call, args=args))
+    if not refusal and (ruling := await agent.link.rewrite_ruling(event, replace(event.call, args=args))).objects:
+        refusal = ruling.cause
     if not refusal and gate.refuse_rewrite(event, approved=False) and not gate.refuse_rewrite(event, approved=True):
         asked = PermissionAsked(event.call, subagent=event.subagent)
         answers = await _ask([arrow for arrow in agent.audiences[PermissionAsked] if arrow.granted], asked)

@@ -68,6 +68,8 @@ def health(arrow: Arrow) -> Health:
         *([f"It may not approve until you run `plugloom on {card.name}`."] if card.approves > arrow.granted else []),
         *(support.note for support in supports if support.level != "live"),
     ]
+    if {Capability.APPROVE, Capability.REWRITE} & {*plugin.needs}:
+        limits += link.unread()
     notes = [support.note for support in supports if support.level == "live" and support.note]
     notes += [one_line(str(note), 300)] if not arrow.resting and (note := arrow.call("note", plugin.note)) else []
     notes += [f"It has failed {arrow.failures} of {STRIKES} times. {arrow.fault}"] if arrow.failures else []

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.events import Event, Prompted, ToolCall, ToolCalled, ToolFinished, Usage
+from plugloom.model.rules import NO_RULE, Ruling
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,9 +72,17 @@ class Link:
     def own_hooks(self) -> Sequence[OwnHook]:
         return ()
 
-    def objection(self, original: ToolCalled, rewritten: ToolCall) -> str | None:
-        """Why the original's verdict does not carry over to this rewrite, if it does not."""
-        return None
+    async def ruling(self, call: ToolCall, cwd: Path | None) -> Ruling:
+        """What the person's rules say about a call that a card would approve."""
+        return NO_RULE
+
+    async def rewrite_ruling(self, original: ToolCalled, rewritten: ToolCall) -> Ruling:
+        """What they say about running one call in place of another."""
+        return NO_RULE
+
+    def unread(self) -> Sequence[str]:
+        """A sentence for each of the person's settings that cannot be read."""
+        return ()
 
     def room(self) -> tuple[int, int] | None:
         """The rows and columns that the CLI has for bands, where it has said."""

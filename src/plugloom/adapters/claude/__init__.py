@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import ClassVar
 
 from plugloom.adapters.base import Adapter, AgentLink, Command, Launch, ModelRoute
+from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.gateway import SERVER, add_gateway
 from plugloom.adapters.common.versions import installed_version, is_older, upgrade_advice
 from plugloom.model.capabilities import LIVE, Capability, Support
@@ -54,7 +55,7 @@ class Claude(Adapter):
         return not subcommand and not GRAMMAR.has(args, "-v", "--version", "-h", "--help")
 
     def prepare(self, launch: Launch) -> Command:
-        settings = SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).current()
+        settings = SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).read(Files())
         version = installed_version(launch.program, launch.env)
         if advice := upgrade_advice(self, version, OLDEST):
             launch.notes.lacks = dict.fromkeys({*Capability} - {Capability.TOOLS}, advice)

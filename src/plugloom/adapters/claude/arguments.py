@@ -4,6 +4,7 @@ from plugloom.adapters.common.arguments import Grammar
 
 ALLOWING, DENYING = ("--allowedTools", "--allowed-tools"), ("--disallowedTools", "--disallowed-tools")
 _ONE = """--model --fallback-model --effort --agent --agents --settings --setting-sources --permission-mode
+    --managed-settings
     --permission-prompt-tool --plugin-dir --plugin-url --session-id -n --name --system-prompt --system-prompt-file
     --append-system-prompt --append-system-prompt-file --system-prompt-snapshot --output-format --input-format
     --json-schema --debug-file --max-turns --max-budget-usd --teammate-mode --remote-control-session-name-prefix"""

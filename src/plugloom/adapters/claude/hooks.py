@@ -11,11 +11,12 @@ from plugloom.adapters.common.hooks import HOST_AWAY, Hook, HookLink, hook_table
 from plugloom.adapters.common.transcript import text_of
 from plugloom.model import events as ev
 from plugloom.model.capabilities import LIVE, Capability, Support
+from plugloom.model.rules import Ruling
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
-from plugloom.runtime.link import OwnHook
 
 from .arguments import GRAMMAR
+from .rules import ClaudeRules
 from .settings import SettingsReader
 from .transcript import ClaudeTranscript
 
@@ -51,7 +52,7 @@ def prepare(launch: Launch) -> Command:
 
 
 def _status_line(launch: Launch) -> list[str]:
-    settings = SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).current()
+    settings = SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).read(Files())
     taken = GRAMMAR.has(launch.args, "--settings")
     if taken or not launch.terminal or any("statusLine" in managed for managed in settings.managed.values()):
         return []
@@ -63,14 +64,15 @@ def _status_line(launch: Launch) -> list[str]:
 
 
 class HooksLink(HookLink):
+    rules: ClaudeRules
+    rules_type = ClaudeRules
     transcript_type = ClaudeTranscript
     speaks_on = _SPEAKING
     reports_batches = True
 
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
         super().__init__(adapter, board, agent, launch)
-        self.settings = SettingsReader(launch.args, launch.cwd, agent.project, launch.env)
-        self.output_limit = self.settings.current().output_limit
+        self.output_limit = self.rules.settings().output_limit
         self.status_rows = 6 if launch.notes.status_line else 0
         self._prompted = 0.0
 
@@ -79,31 +81,27 @@ class HooksLink(HookLink):
 
     def absence(self) -> str | None:
         unheard = "Claude Code has run no hook yet. It runs none until you have trusted the folder."
-        return self.settings.current().hooks_off or (None if self.agent.session else unheard)
+        return self.rules.settings().hooks_off or (None if self.agent.session else unheard)
 
-    def own_hooks(self) -> tuple[OwnHook, ...]:
-        return self.settings.current().own_hooks
-
-    def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
+    async def rewrite_ruling(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> Ruling:
         cwd = original.cwd or self.agent.cwd
         isolated = _WORKTREE.match(str(cwd)) or not cwd.is_relative_to(self.agent.cwd)
         if isolated and re.search(r"\bgit\b", rewritten.command or ""):
-            return "in a worktree, this Claude Code may refuse git that another program starts"
-        return self.settings.current().rules.objection(original.call, rewritten, cwd)
+            return Ruling("unsure", "in a worktree, this Claude Code may refuse git that another program starts")
+        return self.rules.rewrite_ruling(original.call, rewritten, cwd)
 
     def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
         cwd, mode = self.cwd(hook), hook.payload.get("permission_mode", "")
         worktree = _WORKTREE.match(str(cwd))
         project = Path(worktree[0]) if worktree else self.agent.cwd
-        return ev.ToolCalled(call, *self.settings.current().rules.verdict(call, cwd, project, mode), cwd=cwd)
+        return ev.ToolCalled(call, *self.rules.verdict(call, cwd, project, mode), cwd=cwd)
 
     def asked(self, call: ev.ToolCall, hook: Hook) -> ev.PermissionAsked:
         """The payload does not say who asks, but Claude suggests no rule to save when a rule or a hook does."""
-        settings, past = self.settings.current(), self.agent.past(call)
+        settings, past = self.rules.settings(), self.agent.past(call)
         may_be_a_hook = any(own.event is ev.ToolCalled for own in settings.own_hooks)
         ruled = (
-            settings.rules.refusal(call, self.cwd(hook))
-            or (may_be_a_hook and "permission_suggestions" not in hook.payload)
+            (may_be_a_hook and "permission_suggestions" not in hook.payload)
             or (past and past.cleared)  # something has overruled the allow that came with a rewrite
             or (hook.subagent and hook.payload.get("permission_mode") == "plan")
         )
@@ -185,6 +183,6 @@ class HooksLink(HookLink):
 
     def _reported_status(self) -> tuple[object, float]:
         """What Claude says of itself, and since when."""
-        sessions = map(Files().json, Files().glob(self.settings.config / "sessions", "*.json"))
+        sessions = map(Files().json, Files().glob(self.rules.config / "sessions", "*.json"))
         own = next((one for one in sessions if one.get("sessionId") == self.agent.session), {})
         return own.get("status"), (own.get("statusUpdatedAt") or own.get("updatedAt") or 0) / 1000

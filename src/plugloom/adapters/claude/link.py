@@ -12,14 +12,15 @@ from plugloom.model.capabilities import Capability, Support
 from plugloom.model.drawing import for_terminal, share
 from plugloom.model.errors import NotFound
 from plugloom.model.events import PermissionAsked, Prompted, ToolCall, ToolCalled, ToolFinished, TurnEnded
+from plugloom.model.rules import Ruling
 from plugloom.runtime import awaiting, surface, tells
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
-from plugloom.runtime.link import Answer, Message, OwnHook, Unavailable
+from plugloom.runtime.link import Answer, Message, Unavailable
 
 from .events import Decoder, usage_of
 from .processes import Processes
-from .settings import SettingsReader
+from .rules import ClaudeRules
 
 STARTING = 3.0
 SILENCE = 5.0
@@ -37,9 +38,11 @@ _ON_SCREEN = (Capability.DRAW, Capability.TOAST, Capability.FILL)
 
 
 class ModLink(BridgeLink):
+    rules: ClaudeRules
+    rules_type = ClaudeRules
+
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
         super().__init__(adapter, board, agent, launch)
-        self._settings = SettingsReader(launch.args, launch.cwd, agent.project, launch.env)
         self._decoder = Decoder(self)
         self._processes = Processes(self)
         self._interactive = launch.terminal
@@ -49,7 +52,7 @@ class ModLink(BridgeLink):
         self._system_changed = False
         self._last_number = 0
         self._made = time.monotonic()
-        self.output_limit = self._settings.current().output_limit
+        self.output_limit = self.rules.settings().output_limit
 
     async def receive(self, route: str, body: Any) -> Any:
         if route not in ("events", "poll") or body["from"] == self._processes.current:
@@ -107,11 +110,11 @@ class ModLink(BridgeLink):
 
     def absence(self) -> str | None:
         if not self.heard:
-            return self._settings.current().hooks_off or (
+            return self.rules.settings().hooks_off or (
                 "Claude Code has not loaded plugloom's mod yet. It does once it has started and the folder is trusted."
             )
         if self._interactive and not self.polls and time.monotonic() - self.heard > SILENCE:
-            return self._settings.current().hooks_off or "plugloom's mod in Claude Code has gone silent."
+            return self.rules.settings().hooks_off or "plugloom's mod in Claude Code has gone silent."
         return None
 
     def outlives_launcher(self) -> bool:
@@ -125,13 +128,10 @@ class ModLink(BridgeLink):
             return Support("no", "A conversation begun in Claude Code's background has no MCP connection of its own.")
         return super().support(capability)
 
-    def own_hooks(self) -> Sequence[OwnHook]:
-        return self._settings.current().own_hooks
-
-    def objection(self, original: ToolCalled, rewritten: ToolCall) -> str | None:
+    async def rewrite_ruling(self, original: ToolCalled, rewritten: ToolCall) -> Ruling:
         if self.agent.planning:
-            return "in plan mode, Claude Code lets no allow carry over to a rewritten call"
-        return self._settings.current().rules.objection(original.call, rewritten, original.cwd or self.agent.cwd)
+            return Ruling("unsure", "in plan mode, Claude Code lets no allow carry over to a rewritten call")
+        return await super().rewrite_ruling(original, rewritten)
 
     def room(self) -> tuple[int, int]:
         return self._room

@@ -2,31 +2,38 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from plugloom.adapters.common.files import Files, items, section, strings
-from plugloom.adapters.common.hooks.theirs import hooks_in
+from plugloom.adapters.common.rules import hooks_in
 from plugloom.model.events import ToolCalled
 from plugloom.model.frontmatter import BadFrontMatter, FrontMatter
 from plugloom.runtime.link import OwnHook
 
 
-def hooks_of_plugins(files: Files, config: Path, enabled: Iterable[str], given: Iterable[Path]) -> Iterator[OwnHook]:
-    """The hooks of the installed plugins that are `enabled`, and of those `given` for this launch."""
+def plugin_folders(files: Files, config: Path, enabled: Iterable[str], given: Iterable[Path]) -> dict[Path, str]:
+    """The installed plugins that are `enabled`, and those `given` for this launch, with their names."""
     installed = section(files.json(config / "plugins/installed_plugins.json"), "plugins")
+    found: dict[Path, str] = {}
     for name in enabled:
         roots = [
             Path(path) for each in items(installed.get(name)) for path in strings(section(each).get("installPath"))
         ]
         plugin, _, market = name.partition("@")
-        for root in roots or files.glob(config / "plugins/cache" / market / plugin, "*"):
-            yield from _hooks_of_plugin(files, root, name)
+        roots = list(filter(os.path.isdir, roots)) or files.glob(config / "plugins/cache" / market / plugin, "*")
+        found |= dict.fromkeys(filter(os.path.isdir, roots), name)
     for folder in given:
-        if not os.path.isdir(folder):
-            yield OwnHook(ToolCalled, "a packed plugin, whose hooks cannot be seen", folder.name, sees_shell=True)
-        for root in (folder, *(manifest.parent for manifest in files.glob(folder, "*/.claude-plugin"))):
-            yield from _hooks_of_plugin(files, root, root.name)
+        roots = [folder, *(manifest.parent for manifest in files.glob(folder, "*/.claude-plugin"))]
+        found |= {root: root.name for root in roots}
+    return found
+
+
+def hooks_of_plugins(files: Files, plugins: Mapping[Path, str]) -> Iterator[OwnHook]:
+    for root, name in plugins.items():
+        if not os.path.isdir(root):
+            yield OwnHook(ToolCalled, "a packed plugin, whose hooks cannot be seen", name, sees_shell=True)
+        yield from _hooks_of_plugin(files, root, name)
 
 
 def _hooks_of_plugin(files: Files, root: Path, name: str) -> Iterator[OwnHook]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from plugloom.adapters.base import Command, Json, Launch, ModelRoute
-from plugloom.adapters.common.files import section
+from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.providers import KEY_VAR, PLACEHOLDER_KEY, output_limit, sdk_url
 from plugloom.model.errors import Refused
 
@@ -71,7 +71,9 @@ def _environment(route: ModelRoute) -> dict[str, str]:
 
 def _refuse_managed(launch: Launch) -> None:
     """Managed settings beat ours: the calls would go elsewhere, or another credential would reach the server."""
-    for source, managed in SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).current().managed.items():
+    for source, managed in (
+        SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).read(Files()).managed.items()
+    ):
         env = section(managed, "env")
         fixed = [name for name in ("ANTHROPIC_BASE_URL", *_BLANKED) if env.get(name)]
         if fixed := fixed + [name for name in ("apiKeyHelper",) if managed.get(name)]:

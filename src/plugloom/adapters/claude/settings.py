@@ -2,25 +2,31 @@
 
 import json
 import os
-import plistlib
-import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from plugloom.adapters.common.files import Files, section, strings
-from plugloom.adapters.common.hooks.theirs import hooks_in
+from plugloom.adapters.common.files import Files, managed_preferences, section, strings
+from plugloom.adapters.common.rules import hooks_in
+from plugloom.adapters.common.rules.rule import rules_in
 from plugloom.model.events import PermissionAsked
 from plugloom.runtime.link import OwnHook
 
 from .arguments import ALLOWING, DENYING, GRAMMAR
-from .own_hooks import hooks_in_front_matter, hooks_of_plugins
-from .rules import Rule, Rules
+from .own_hooks import hooks_in_front_matter, hooks_of_plugins, plugin_folders
 
 MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
-_DEVICE_PROFILE = Path("/Library/Managed Preferences/com.anthropic.claudecode.plist")
+
+
+class Written(NamedTuple):
+    """A rule as it stands in the settings."""
+
+    text: str
+    source: str
+    anchor: Path
+    """The folder that a path with one leading slash starts from."""
 
 
 class _Layer(NamedTuple):
@@ -34,7 +40,15 @@ class _Layer(NamedTuple):
 class Settings:
     """What holds just now."""
 
-    rules: Rules
+    allow: Sequence[Written]
+    ask: Sequence[Written]
+    deny: Sequence[Written]
+    unsandboxed: Sequence[str]
+    """Patterns for the commands that run outside Claude's sandbox."""
+    files: Sequence[Path]
+    """The settings files, whether or not they exist."""
+    plugins: Sequence[Path]
+    """The folders of the plugins that are on."""
     own_hooks: tuple[OwnHook, ...]
     hooks_off: str | None
     """Why neither a mod nor a hook of ours can run, if so."""
@@ -48,7 +62,7 @@ class Settings:
 
 
 class SettingsReader:
-    """Reads as a Claude Code that was started with `argv` in `cwd` does, and again when a file changes."""
+    """Reads as a Claude Code that was started with `argv` in `cwd` does."""
 
     def __init__(self, argv: Sequence[str], cwd: Path, project: Path, env: Mapping[str, str]) -> None:
         """`argv` holds the person's own arguments, and `project` is the repository's main checkout."""
@@ -56,24 +70,27 @@ class SettingsReader:
         self._home = Path(env.get("HOME") or Path.home())
         self.config = Path(env.get("CLAUDE_CONFIG_DIR") or self._home / ".claude")
         self._files = Files()
-        self._settings: Settings | None = None
 
-    def current(self) -> Settings:
-        if self._settings is None or self._files.changed():
-            self._files = Files()
-            layers = list(self._layers())
-            limit = str(section(_merged(layers, "env")).get("BASH_MAX_OUTPUT_LENGTH", ""))
-            limit = limit or self._env.get("BASH_MAX_OUTPUT_LENGTH", "")
-            self._settings = Settings(
-                rules=self._rules(layers),
-                own_hooks=tuple(map(_as_in_claude, self._own_hooks(layers))),
-                hooks_off=self._hooks_off(layers),
-                mods_off=_switch(layers, "allowManagedModsOnly", managed=True),
-                managed={layer.source: layer.data for layer in layers if layer.level == "managed"},
-                status_line=_merged(layers, "statusLine"),
-                output_limit=int(limit) if limit.isdecimal() else 30_000,
-            )
-        return self._settings
+    def read(self, files: Files) -> Settings:
+        self._files = files
+        layers = list(self._layers())
+        limit = str(section(_merged(layers, "env")).get("BASH_MAX_OUTPUT_LENGTH", ""))
+        limit = limit or self._env.get("BASH_MAX_OUTPUT_LENGTH", "")
+        plugins = self._plugins(layers)
+        return Settings(
+            allow=self._allow_rules(layers),
+            ask=_listed("ask", layers),
+            deny=_listed("deny", layers) + self._flagged(*DENYING),
+            unsandboxed=_unsandboxed(layers),
+            files=[Path(layer.source) for layer in layers if layer.source.startswith("/")],
+            plugins=list(plugins),
+            own_hooks=tuple(map(_as_in_claude, self._own_hooks(layers, plugins))),
+            hooks_off=self._hooks_off(layers),
+            mods_off=_switch(layers, "allowManagedModsOnly", managed=True),
+            managed={layer.source: layer.data for layer in layers if layer.level == "managed"},
+            status_line=_merged(layers, "statusLine"),
+            output_limit=int(limit) if limit.isdecimal() else 30_000,
+        )
 
     def _given(self, *flags: str) -> list[str]:
         return GRAMMAR.values(self._argv, *flags)
@@ -94,59 +111,54 @@ class SettingsReader:
                 yield _Layer(level, str(file), anchor, self._files.json(file))
         for given in self._given("--settings")[-1:]:
             if given.lstrip().startswith("{"):
-                yield _Layer("flag", "--settings", self._cwd, _decoded(json.loads, given))
+                yield _Layer("flag", "--settings", self._cwd, self._files.parse("--settings", given, json.loads))
             else:
-                yield _Layer("flag", given, (self._cwd / given).parent, self._files.json(self._cwd / given))
+                file = self._cwd / given
+                yield _Layer("flag", str(file), file.parent, self._files.json(file))
+        for given in self._given("--managed-settings"):
+            data = self._files.parse("--managed-settings", given, json.loads)
+            yield _Layer("managed", "--managed-settings", self._cwd, data)
         extras = self._files.glob(MANAGED / "managed-settings.d", "*.json")
         for file in (MANAGED / "managed-settings.json", *extras, self.config / "remote-settings.json"):
             yield _Layer("managed", str(file), self._cwd, self._files.json(file))
-        if profile := self._files.read(_DEVICE_PROFILE):
-            yield _Layer("managed", str(_DEVICE_PROFILE), self._cwd, _decoded(plistlib.loads, profile))
+        for file in reversed(managed_preferences("com.anthropic.claudecode")):
+            yield _Layer("managed", str(file), self._cwd, self._files.plist(file))
 
-    def _rules(self, layers: list[_Layer]) -> Rules:
-        def listed(key: str, among: list[_Layer]) -> tuple[Rule, ...]:
-            texts = [(text, layer) for layer in among for text in strings(section(layer.data, "permissions").get(key))]
-            return tuple(Rule.parse(text, layer.anchor, self._home) for text, layer in texts)
+    def _allow_rules(self, layers: list[_Layer]) -> list[Written]:
+        """`--managed-settings` can only tighten."""
+        layers = [layer for layer in layers if layer.source != "--managed-settings" or _only_managed([layer])]
+        if _only_managed(layers):
+            return _listed("allow", [one for one in layers if one.level == "managed" and one.source.startswith("/")])
+        allow = _listed("allow", [layer for layer in layers if layer.level != "project"]) + self._flagged(*ALLOWING)
+        shared = _listed("allow", [layer for layer in layers if layer.level == "project"])
+        return allow + shared if shared and self._trusted() else allow
 
-        def flagged(*names: str) -> tuple[Rule, ...]:
-            given = " ".join(self._given(*names))
-            texts = re.findall(r"[^\s,(]+(?:\((?:\\.|[^)])*\))?", given)
-            return tuple(Rule.parse(text, self._cwd, self._home) for text in texts)
+    def _flagged(self, *flags: str) -> list[Written]:
+        return [Written(text, flags[0], self._cwd) for text in rules_in(" ".join(self._given(*flags)))]
 
-        if _switch(layers, "allowManagedPermissionRulesOnly", managed=True):
-            allow = listed("allow", [layer for layer in layers if layer.level == "managed"])
-        else:
-            allow = listed("allow", [layer for layer in layers if layer.level != "project"]) + flagged(*ALLOWING)
-            if (shared := listed("allow", [layer for layer in layers if layer.level == "project"])) and self._trusted():
-                allow += shared
-        excluded = [
-            text for layer in layers for text in strings(section(layer.data, "sandbox").get("excludedCommands"))
-        ]
-        patterns = excluded if _merged(layers, "sandbox").get("enabled") else []
-        unsandboxed = tuple(Rule("Bash", text if "*" in text else f"{text} *") for text in patterns)
-        return Rules(allow, listed("ask", layers), listed("deny", layers) + flagged(*DENYING), unsandboxed)
+    def _plugins(self, layers: list[_Layer]) -> dict[Path, str]:
+        enabled = [name for name, on in _merged(layers, "enabledPlugins").items() if on]
+        given = self._given("--plugin-dir", "--plugin-url")
+        given += filter(None, self._env.get("CLAUDE_CODE_PLUGIN_DIRS", "").split(os.pathsep))
+        return plugin_folders(self._files, self.config, enabled, [self._cwd / folder for folder in given])
 
     def _trusted(self) -> bool:
         """Claude ignores a project's allow rules until the person has trusted the folder."""
         state = Path(self._env.get("CLAUDE_CONFIG_DIR") or self._home) / ".claude.json"
+        projects = section(Files().json(state), "projects")
+        if any(section(projects, str(at)).get("hasTrustDialogAccepted") for at in (self._cwd, self._project)):
+            return True
+        self._files.read(state)  # it changes all the time, so it is watched only until then
+        return False
 
-        def accepted(files: Files) -> bool:
-            projects = section(files.json(state), "projects")
-            return any(section(projects, str(at)).get("hasTrustDialogAccepted") for at in (self._cwd, self._project))
-
-        return accepted(Files()) or accepted(self._files)  # the file changes all the time, so watch it only until then
-
-    def _own_hooks(self, layers: list[_Layer]) -> Iterator[OwnHook]:
+    def _own_hooks(self, layers: list[_Layer], plugins: Mapping[Path, str]) -> Iterator[OwnHook]:
         for layer in layers:
             yield from hooks_in(section(layer.data, "hooks"), layer.source)
-        enabled = [name for name, on in _merged(layers, "enabledPlugins").items() if on]
-        given = self._given("--plugin-dir", "--plugin-url")
-        given += filter(None, self._env.get("CLAUDE_CODE_PLUGIN_DIRS", "").split(os.pathsep))
-        yield from hooks_of_plugins(self._files, self.config, enabled, [self._cwd / folder for folder in given])
+        yield from hooks_of_plugins(self._files, plugins)
         for folder in dict.fromkeys([self.config, self._cwd / ".claude", self._project / ".claude"]):
             yield from hooks_in_front_matter(self._files, folder)
         for given_agents in self._given("--agents"):
-            for agent in _decoded(json.loads, given_agents).values():
+            for agent in self._files.parse("--agents", given_agents, json.loads).values():
                 yield from hooks_in(section(agent, "hooks"), "--agents")
         if self._files.read(marker := self.config / ".caveman-active").strip() not in (b"", b"off"):
             yield OwnHook(None, "caveman", str(marker))
@@ -163,11 +175,20 @@ def _as_in_claude(hook: OwnHook) -> OwnHook:
     return replace(hook, sees_shell=False) if hook.event is PermissionAsked else hook
 
 
-def _decoded(load: Any, text: str | bytes) -> Mapping[str, Any]:
-    try:
-        return section(load(text))
-    except (ValueError, RecursionError):
-        return {}
+def _listed(key: str, layers: list[_Layer]) -> list[Written]:
+    found = [(text, layer) for layer in layers for text in strings(section(layer.data, "permissions").get(key))]
+    return [Written(text, layer.source, layer.anchor) for text, layer in found]
+
+
+def _only_managed(layers: list[_Layer]) -> bool:
+    return bool(_switch(layers, "allowManagedPermissionRulesOnly", managed=True))
+
+
+def _unsandboxed(layers: list[_Layer]) -> list[str]:
+    if not _merged(layers, "sandbox").get("enabled"):
+        return []
+    excluded = [text for layer in layers for text in strings(section(layer.data, "sandbox").get("excludedCommands"))]
+    return [text if "*" in text else f"{text} *" for text in excluded]
 
 
 def _merged(layers: list[_Layer], key: str) -> dict[str, Any]:

@@ -4,9 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from plugloom.adapters.base import Json
-from plugloom.adapters.common.files import Files, section
+from plugloom.adapters.common.files import section
 from plugloom.adapters.common.hooks import Hook, HookLink
-from plugloom.adapters.common.hooks.theirs import Theirs, could_match
 from plugloom.adapters.common.tools import patching
 from plugloom.model import events as ev
 from plugloom.model.text import one_line
@@ -14,9 +13,7 @@ from plugloom.shell import read_only
 
 from . import config
 from .rollout import TOOLS, Rollout, rollout_of
-
-_DISTRUSTED = ("rm",)
-"""Codex has rules of its own on these, and a rewrite would hide them from it."""
+from .rules import CodexRules
 
 
 class CodexLink(HookLink):
@@ -24,9 +21,7 @@ class CodexLink(HookLink):
     speaks_on = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
     tell_limit, output_limit = 9_000, 40_000
     _task = ""
-
-    def read_theirs(self, files: Files) -> Theirs:
-        return config.theirs(self.launch, files)
+    rules_type = CodexRules
 
     def transcript_of(self, subagent: str) -> Path | None:
         return rollout_of(config.home(self.launch), subagent)
@@ -49,12 +44,12 @@ class CodexLink(HookLink):
         rollout = self._rollout(hook.subagent)
         self._note_plan_mode()
         command = call.command or ""
-        if self.theirs().judges(command) or could_match(_DISTRUSTED, command):
-            return ev.ToolCalled(call, "unknown", ruled=True)
         # Under these policies, what stays in the sandbox and meets no rule runs unasked.
         free = rollout.context.get("approval_policy") in ("on-request", "never")
         confined = bool(rollout.unanswered) and not any(rollout.unanswered.values())
-        harmless = free and confined and read_only(command, self.cwd(hook), self.agent.root)
+        cwd = self.cwd(hook)
+        reads = free and confined and read_only(command, cwd, self.agent.root)
+        harmless = reads and not self.rules.ruling(call, cwd).objects
         return ev.ToolCalled(call, "allow" if harmless else "unknown", cwd=self.cwd(hook))
 
     def asked(self, call: ev.ToolCall, hook: Hook) -> ev.PermissionAsked:
@@ -62,7 +57,7 @@ class CodexLink(HookLink):
         shown = self.call(hook).command
         # Outside dangerous mode a rewrite is never what answers a dialog, even one that was not foreseen.
         unforeseen = shown != call.command and not self.agent.unattended
-        return ev.PermissionAsked(call, ruled=unforeseen or bool(shown and could_match(self.theirs().asks, shown)))
+        return ev.PermissionAsked(call, ruled=unforeseen)
 
     def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
         event = super().finished(call, hook)

@@ -2,21 +2,26 @@
 
 import json
 import os
+import plistlib
+import pwd
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, AnyStr
+from xml.parsers.expat import ExpatError
 
 from plugloom.model.jsonc import without_comments
 
-T = TypeVar("T")
+PREFERENCES = Path("/Library/Managed Preferences")
 
 
 class Files:
     """Reads files that may be missing or broken, and remembers them, to tell when one has changed."""
 
     def __init__(self) -> None:
-        self._stamps: dict[str, tuple[int, int, int] | None] = {}
+        self._stamps: dict[str, tuple[int, int, int, int] | None] = {}
+        self.unread: dict[str, str] = {}
+        """For each file that is there and could not be made out, why not."""
 
     def changed(self) -> bool:
         return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
@@ -25,38 +30,44 @@ class Files:
         self._stamps[str(path)] = _stamp(str(path))
         try:
             return path.read_bytes() if path.is_file() else b""
-        except (OSError, ValueError):
+        except OSError as error:
+            self.unread[str(path)] = error.strerror or str(error)
             return b""
 
     def json(self, path: Path, *, comments: bool = False) -> Mapping[str, Any]:
-        try:
-            content = self.read(path)
-            return section(json.loads(without_comments(content.decode("utf-8-sig")) if comments else content))
-        except (ValueError, RecursionError):
-            return {}
+        def load(content: bytes) -> object:
+            text = content.decode("utf-8-sig")
+            if comments:
+                text = without_comments(text)
+            return json.loads(text) if text.strip() else {}
+
+        return self.parse(str(path), self.read(path), load)
 
     def toml(self, path: Path) -> Mapping[str, Any]:
+        return self.parse(str(path), self.read(path), lambda content: tomllib.loads(content.decode("utf-8-sig")))
+
+    def plist(self, path: Path) -> Mapping[str, Any]:
+        return self.parse(str(path), self.read(path), plistlib.loads)
+
+    def parse(self, source: str, content: AnyStr, load: Callable[[AnyStr], object]) -> Mapping[str, Any]:
+        """The object that `load` finds in a file or a flag, or an empty one."""
         try:
-            return tomllib.loads(self.read(path).decode("utf-8-sig"))
-        except (ValueError, RecursionError):
-            return {}
+            return section(load(content)) if content else {}
+        except UnicodeDecodeError as error:
+            self.unread[source] = f"byte {error.start + 1} is not UTF-8"
+        except (ValueError, RecursionError, ExpatError) as error:
+            self.unread[source] = str(error)
+        return {}
 
     def glob(self, folder: Path, pattern: str) -> list[Path]:
         self._stamps[str(folder)] = _stamp(str(folder))
         return sorted(folder.glob(pattern)) if os.path.isdir(folder) else []
 
 
-class Fresh(Generic[T]):
-    """What `read` makes of some files, made again when one of them changes."""
-
-    def __init__(self, read: Callable[[Files], T]) -> None:
-        self._read = read
-        self._made: tuple[Files, T] | None = None
-
-    def __call__(self) -> T:
-        if self._made is None or self._made[0].changed():
-            self._made = (files := Files(), self._read(files))
-        return self._made[1]
+def managed_preferences(domain: str) -> list[Path]:
+    """Where device management on macOS puts a program's settings: for the machine, then for this user."""
+    user = pwd.getpwuid(os.getuid()).pw_name if os.path.isdir(PREFERENCES) else ""
+    return list(dict.fromkeys(PREFERENCES / folder / f"{domain}.plist" for folder in ("", user)))
 
 
 def git_roots(cwd: Path) -> Iterator[Path]:
@@ -91,9 +102,9 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
-def _stamp(path: str) -> tuple[int, int, int] | None:
+def _stamp(path: str) -> tuple[int, int, int, int] | None:
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
+    return status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode

@@ -1,5 +1,6 @@
 """What was found out or decided for one launch. It is saved with the launch, so that a later host knows it too."""
 
+import secrets
 from dataclasses import dataclass, field, fields
 from typing import Any, Self, TypedDict
 
@@ -18,6 +19,8 @@ class GatewayNotes(TypedDict, total=False):
 
 @dataclass
 class Notes:
+    nonce: str = field(default_factory=lambda: secrets.token_hex(4))
+    """Tells this start of the CLI from the next one, which has the same folder."""
     lacks: dict[Capability, str] = field(default_factory=dict)
     """What the CLI's version, flags or variables rule out, and why."""
     hooks_off: str | None = None

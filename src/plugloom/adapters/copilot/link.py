@@ -9,10 +9,9 @@ from types import MappingProxyType
 import orjson
 
 from plugloom.adapters.base import Adapter, Json, Launch
-from plugloom.adapters.common.files import Files, section
+from plugloom.adapters.common.files import section
 from plugloom.adapters.common.hooks import Hook, HookLink
 from plugloom.adapters.common.hooks.calls import OpenCall
-from plugloom.adapters.common.hooks.theirs import Theirs
 from plugloom.model import events as ev
 from plugloom.model.effects import Outcome
 from plugloom.model.text import one_line
@@ -20,6 +19,7 @@ from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
 from . import settings
+from .rules import CopilotRules
 from .transcript import TOOLS, Events, tool_call
 
 _ANSWER_LOOKS = 20
@@ -32,6 +32,7 @@ def progress(text: str) -> Json:
 
 class CopilotLink(HookLink):
     transcript_type, tools = Events, TOOLS
+    rules_type = CopilotRules
     aliases = MappingProxyType(
         {
             "sessionStart": "SessionStart",
@@ -56,9 +57,6 @@ class CopilotLink(HookLink):
         self._undecided: OpenCall | None = None
         self._dialogs_closed = 0
 
-    def read_theirs(self, files: Files) -> Theirs:
-        return settings.theirs(self.launch, self.agent.root, files)
-
     def translate(self, hook: Hook) -> Hook:
         given = hook.payload
         payload = given | {"agent_id": given.get("agentId"), "session_id": given["sessionId"]}
@@ -78,12 +76,7 @@ class CopilotLink(HookLink):
         self.agent.planning = (self._events().mode or settings.first_mode(self.launch)) == "plan"
         if call.tool == "Agent":
             self._tasks[str(call.args.get("prompt"))] = str(call.args.get("description", ""))
-        return ev.ToolCalled(call, "unknown", self.theirs().watch_shell or self._ruled(call), self.cwd(hook))
-
-    def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
-        if rewritten.command is None:
-            return super().objection(original, rewritten)
-        return "one of the person's own rules has a say on the result" if self._ruled(rewritten) else None
+        return ev.ToolCalled(call, "unknown", cwd=self.cwd(hook))
 
     def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
         if "error" in hook.payload:
@@ -125,7 +118,7 @@ class CopilotLink(HookLink):
             return None
         call = begun.call if begun else shown
         # With no call to go by, it is not known what a rule could be about.
-        ruled = self._ruled(call) or self._ruled(shown) or (begun is None and bool(self.theirs().others))
+        ruled = begun is None and bool(self.rules.rules())
         answer = await self.answer(hook, ev.PermissionAsked(call, ruled=ruled))
         self.not_waiting(hook.subagent)
         return answer
@@ -160,9 +153,6 @@ class CopilotLink(HookLink):
             self._dialogs_closed = closed
             for name in (*self.agent.subagents, None):
                 self.not_waiting(name)
-
-    def _ruled(self, call: ev.ToolCall) -> bool:
-        return settings.could_cover(self.theirs().others, call)
 
     def _events(self) -> Events:
         found = self.transcripts.get(None)

@@ -8,9 +8,8 @@ from pathlib import Path
 from types import MappingProxyType
 
 from plugloom.adapters.base import Json
-from plugloom.adapters.common.files import Files, items, section
+from plugloom.adapters.common.files import items, section
 from plugloom.adapters.common.hooks import Hook, HookLink
-from plugloom.adapters.common.hooks.theirs import Theirs
 from plugloom.adapters.common.parts import results_in
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.adapters.common.transcript import Transcript, text_of
@@ -19,8 +18,8 @@ from plugloom.model.effects import Outcome
 from plugloom.model.text import one_line
 from plugloom.runtime.link import Message
 
-from . import settings
 from .overlay import Overlay
+from .rules import GeminiRules
 
 TOOLS = ToolNames(
     {
@@ -96,9 +95,7 @@ class GeminiLink(HookLink):
     speaks_on = tuple(aliases)
     announces = True
     output_limit = 40_000
-
-    def read_theirs(self, files: Files) -> Theirs:
-        return settings.theirs(self.launch, files)
+    rules_type = GeminiRules
 
     def translate(self, hook: Hook) -> Hook:
         path = hook.payload.get("transcript_path")

@@ -43,8 +43,9 @@ function connect({ folder, terminal }) {
         data(client.app.agents()),
         data(client.session.get({ path: { id } })),
       ]);
-      const { permission } = agents.find((agent) => agent.name === sessions.get(id).agent);
-      return { rules: [...permission, ...(session.permission ?? [])], sandbox: config.sandbox?.enabled };
+      const { name, permission } = agents.find((agent) => agent.name === sessions.get(id).agent);
+      const named = Object.keys({ ...config.permission, ...config.agent?.[name]?.permission });
+      return { rules: [...permission, ...(session.permission ?? [])], named, sandbox: config.sandbox?.enabled };
     },
   };
   const hello = () => ({

@@ -3,19 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from typing import Literal
 
 from plugloom.adapters.base import Adapter, Json, Launch
 from plugloom.adapters.common.channel import ChannelLink
 from plugloom.model import events as ev
 from plugloom.model.capabilities import LIVE, Capability, Support
+from plugloom.model.rules import Ruling
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 from plugloom.runtime.link import Message, OwnHook, Unavailable
 
 from .calls import NAMES, Calls
-from .permissions import Rules
+from .rules import OpenCodeRules
 
 _RULES_SECONDS = 2
 _ONLY_A_PERSON = ("skillShell", "sandboxEscalation", "configProtected")  # Kilo's marks on a request
@@ -36,6 +37,8 @@ class _Turn:
 
 
 class OpenCodeLink(ChannelLink):
+    rules: OpenCodeRules
+    rules_type = OpenCodeRules
     output_limit = 50 * 1024
 
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
@@ -43,8 +46,6 @@ class OpenCodeLink(ChannelLink):
         self._calls = Calls(launch.cwd)
         self._plugins: list[str] = []
         self._created = ""
-        self._rules_for: dict[str, Rules | None] = {}
-        """For each call that plugins are judging."""
         self._turns: defaultdict[str, _Turn] = defaultdict(_Turn)
         self._dialogs: dict[str, str] = {}
         """The session of each open dialog or question."""
@@ -59,12 +60,10 @@ class OpenCodeLink(ChannelLink):
             return LIVE
         return super().support(capability)
 
-    def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
+    async def rewrite_ruling(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> Ruling:
         if original.call.parts:
-            return "a patch cannot be rewritten"
-        if (rules := self._rules_for.get(original.call.id)) is None:
-            return f"{self.adapter.title} takes a rewrite only in dangerous mode"
-        return "one of the person's own rules has a say on the result" if rules.could_refuse(rewritten) else None
+            return Ruling("unsure", "a patch cannot be rewritten")
+        return await super().rewrite_ruling(original, rewritten)
 
     def own_hooks(self) -> Sequence[OwnHook]:
         """They run before the bridge, so they never see a rewrite."""
@@ -126,16 +125,12 @@ class OpenCodeLink(ChannelLink):
         await self._step(event)
         call = self._calls.neutral(event["tool"], event["args"], event["callID"])
         # Only in dangerous mode can a rewrite apply, so only then are the rules worth a request.
-        may_apply = waiting and self.agent.unattended
-        rules = await self._rules(event) if may_apply else None
-        ruled = rules.could_refuse(call) if rules else may_apply
-        cwd = self.launch.cwd / str(call.args.get("workdir") or "")
-        self._rules_for[call.id] = rules
-        try:
-            called = ev.ToolCalled(call, "unknown", ruled, cwd, subagent=_subagent(event))
-            outcome = await self.dispatch(called, waiting=waiting)
-        finally:
-            self._rules_for.pop(call.id, None)
+        if waiting and self.agent.unattended:
+            await self._ask_rules(event, call.id)
+        called = ev.ToolCalled(call, "unknown", cwd=self.launch.cwd, subagent=_subagent(event))
+        if workdir := call.args.get("workdir"):
+            called = replace(called, cwd=self.launch.cwd / str(workdir))
+        outcome = await self.dispatch(called, waiting=waiting)
         if not outcome.rewrite:
             return {"block": outcome.block}
         return {"args": NAMES.changes(call, outcome.rewrite), "approve": not self.launch.notes.headless}
@@ -154,8 +149,9 @@ class OpenCodeLink(ChannelLink):
         past = self.agent.past(named)
         call = past.called.call if past else self._calls.neutral(event["permission"], _marks(event), named.id)
         waiting = waiting and not self.launch.notes.headless  # `run` has answered by itself
-        rules = await self._rules(event) if waiting else None
-        ruled = rules.stand_against(event["permission"], event["patterns"]) if rules else waiting
+        if waiting:
+            await self._ask_rules(event, call.id)
+        ruled = waiting and self.rules.stands_against(call.id, event["permission"], event["patterns"])
         for_person = event["permission"] == "doom_loop" or any(_marks(event).get(mark) for mark in _ONLY_A_PERSON)
         asked = ev.PermissionAsked(call, ruled, for_person, subagent=_subagent(event))
         outcome = await self.dispatch(asked, waiting=waiting)
@@ -206,12 +202,12 @@ class OpenCodeLink(ChannelLink):
             usage, turn.unreported, turn.announced = turn.unreported, None, True
             await self.dispatch(ev.Stepped(usage, model, subagent=_subagent(event)), waiting=False)
 
-    async def _rules(self, event: Json) -> Rules | None:
+    async def _ask_rules(self, event: Json, call_id: str) -> None:
         try:
-            return Rules.read(await self.request("rules", event["session"], _RULES_SECONDS))
+            self.rules.take(call_id, await self.request("rules", event["session"], _RULES_SECONDS))
         except (Unavailable, LookupError, TypeError):
+            self.rules.take(call_id, None)
             self.board.warn(self.agent, f"{self.adapter.title} did not tell its rules, so nothing was approved.")
-            return None
 
 
 def _subagent(event: Json) -> str | None:

@@ -12,6 +12,7 @@ from plugloom.adapters.common.tools import ToolNames
 from plugloom.adapters.common.transcript import text_of
 from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
+from plugloom.model.rules import Ruling
 from plugloom.runtime.link import Message, OwnHook
 
 BRIDGE = Path(__file__).with_name("plugloom.js")
@@ -43,13 +44,12 @@ class PiLink(ChannelLink):
             return Support("no", doubt)
         return super().support(capability)
 
-    def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
+    async def rewrite_ruling(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> Ruling:
         if original.call.id in self._scripted:
-            return "a script made this call, and may depend on the form of its result"
-        changed = _NAMES.changes(original.call, rewritten.args)
-        return (
-            "the text of an edit cannot be rewritten" if rewritten.tool == "Edit" and set(changed) - {"path"} else None
-        )
+            return Ruling("unsure", "a script made this call, and may depend on the form of its result")
+        if rewritten.tool == "Edit" and set(_NAMES.changes(original.call, rewritten.args)) - {"path"}:
+            return Ruling("unsure", "the text of an edit cannot be rewritten")
+        return await super().rewrite_ruling(original, rewritten)
 
     def own_hooks(self) -> Sequence[OwnHook]:
         guards = self._guards()

@@ -9,18 +9,18 @@ from plugloom.adapters.base import Adapter, Json, Launch
 from plugloom.adapters.common.files import Files, items, section
 from plugloom.adapters.common.hooks import Hook, HookLink
 from plugloom.adapters.common.hooks.calls import OpenCall
-from plugloom.adapters.common.hooks.theirs import Theirs
 from plugloom.adapters.common.parts import results_in
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.adapters.common.transcript import Transcript, text_of
 from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.effects import Outcome
+from plugloom.model.rules import Ruling
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 from plugloom.runtime.link import Message
 
-from . import settings
+from .rules import QwenRules
 
 TOOLS = ToolNames(
     {
@@ -67,6 +67,7 @@ class Chat(Transcript):
 
 class QwenLink(HookLink):
     transcript_type, tools = Chat, TOOLS
+    rules_type = QwenRules
     speaks_on = ("Stop",)
     announces = reports_batches = True
     output_limit = 25_000
@@ -83,9 +84,6 @@ class QwenLink(HookLink):
             return Support("no", "Without its terminal interface Qwen Code puts no permission to a hook.")
         return super().support(capability)
 
-    def read_theirs(self, files: Files) -> Theirs:
-        return settings.theirs(self.launch, files)
-
     def transcript_of(self, subagent: str) -> Path | None:
         main = self.agent.transcript
         return main and main.parents[1] / "subagents" / main.stem / f"agent-{subagent}.jsonl"
@@ -101,16 +99,12 @@ class QwenLink(HookLink):
         if hook.name != "PermissionRequest":
             return ev.ToolCalled(call, "allow", cwd=self.cwd(hook))
         self._asked_about.add(call.id)
-        return ev.ToolCalled(call, "ask", self.theirs().watch_shell or self.asked(call, hook).ruled, self.cwd(hook))
+        return ev.ToolCalled(call, "ask", cwd=self.cwd(hook))
 
-    def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
+    async def rewrite_ruling(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> Ruling:
         if original.verdict != "ask":
-            return "Qwen Code takes a rewrite only where it would ask"
-        ruled = settings.could_cover((*self.theirs().asks, *self.theirs().others), rewritten)
-        return "one of the person's own rules has a say on the result" if ruled else None
-
-    def asked(self, call: ev.ToolCall, hook: Hook) -> ev.PermissionAsked:
-        return ev.PermissionAsked(call, ruled=settings.could_cover(self.theirs().asks, call))
+            return Ruling("unsure", "Qwen Code takes a rewrite only where it would ask")
+        return self.rules.rewrite_ruling(original.call, rewritten, original.cwd or self.agent.cwd)
 
     def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
         if "error" in hook.payload:

@@ -1,24 +1,20 @@
 """How Claude Code's hooks put things. A CLI's own link overrides the places where it differs."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import orjson
 
-from plugloom.adapters.base import Adapter, Json, Launch
-from plugloom.adapters.common.files import Files, Fresh, section
+from plugloom.adapters.base import Json
+from plugloom.adapters.common.files import section
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.adapters.common.transcript import text_of
 from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.effects import Outcome
-from plugloom.runtime.agent import Agent
-from plugloom.runtime.board import Board
-from plugloom.runtime.link import OwnHook
+from plugloom.model.rules import Ruling
 
 from .following import FollowingLink
-from .theirs import Theirs
 
 
 @dataclass
@@ -39,14 +35,6 @@ class Hook:
 class Dialect(FollowingLink):
     tools = ToolNames({})
 
-    def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
-        super().__init__(adapter, board, agent, launch)
-        self.theirs = Fresh(self.read_theirs)
-
-    def read_theirs(self, files: Files) -> Theirs:
-        """The person's own hooks and rules. It is called again when a file that it has read changes."""
-        return Theirs()
-
     def translate(self, hook: Hook) -> Hook:
         """The hook with Claude Code's field names."""
         return hook
@@ -58,7 +46,7 @@ class Dialect(FollowingLink):
 
     def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
         """With the CLI's verdict, as far as it can be worked out."""
-        return ev.ToolCalled(call, "unknown", self.theirs().judges(call.command or ""), self.cwd(hook))
+        return ev.ToolCalled(call, "unknown", cwd=self.cwd(hook))
 
     def asked(self, call: ev.ToolCall, hook: Hook) -> ev.PermissionAsked:
         return ev.PermissionAsked(call)
@@ -92,19 +80,14 @@ class Dialect(FollowingLink):
         return ""
 
     def support(self, capability: Capability) -> Support:
-        if capability is Capability.REWRITE and self.theirs().watch_shell:
+        if capability is Capability.REWRITE and self.rules.watches_shell:
             return Support("no", "A hook of yours has a say on shell commands, and a rewrite could get past it.")
         return super().support(capability)
 
-    def own_hooks(self) -> Sequence[OwnHook]:
-        return self.theirs().hooks
-
-    def objection(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
+    async def rewrite_ruling(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> Ruling:
         if rewritten.command is None:
-            return f"{self.adapter.title} can have only its shell commands rewritten"
-        return (
-            "one of the person's own rules has a say on the result" if self.theirs().judges(rewritten.command) else None
-        )
+            return Ruling("unsure", f"{self.adapter.title} can have only its shell commands rewritten")
+        return await super().rewrite_ruling(original, rewritten)
 
     def rewritten(self, call: ev.ToolCall, rewrite: Json) -> Json:
         """A tool's whole new input, under the CLI's names."""

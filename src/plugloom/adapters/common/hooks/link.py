@@ -44,7 +44,6 @@ class HookLink(Dialect):
         self._in_step: set[str | None] = set()
         self._heard = bool(agent.session)
         self._sent_back_with = ""
-        self._theirs_seen: object = None
 
     async def receive(self, route: str, body: Any) -> Any:
         if route == "ping":
@@ -181,9 +180,7 @@ class HookLink(Dialect):
 
     async def _take_facts(self, hook: Hook, kind: str) -> None:
         await self._end_missed_turn()
-        if self._theirs_seen is not (theirs := self.theirs()):  # what the CLI can do depends on them
-            self._theirs_seen = theirs
-            self.board.rewire(self.agent)
+        self.notice_new_rules()
         payload = hook.payload
         if hook.subagent is None:
             if payload.get("transcript_path"):

@@ -1,8 +1,7 @@
-"""The person's own hooks and permission rules, as far as one reading serves several CLIs."""
+"""The person's own hooks, in the form that several CLIs share."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from plugloom.adapters.common.files import items, section, strings
@@ -17,37 +16,6 @@ _EVENTS: dict[type[Event], tuple[str, ...]] = {
     ToolFinished: ("posttooluse", "posttoolusefailure", "aftertool", "aftershellexecution"),
     TurnEnded: ("stop", "agentstop", "afteragent"),
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Theirs:
-    """What the person has set up that has a say on a call."""
-
-    hooks: tuple[OwnHook, ...] = ()
-    asks: tuple[str, ...] = ()
-    """Patterns of the rules that ask, for `could_match`."""
-    others: tuple[str, ...] = ()
-    """Patterns of the other rules that a rewrite must not get a command out of, or into."""
-
-    @property
-    def watch_shell(self) -> bool:
-        """A hook can refuse shell commands."""
-        return any(hook.sees_shell and hook.event is not ToolFinished for hook in self.hooks)
-
-    def judges(self, command: str) -> bool:
-        """Whether a rule or a hook could treat this command differently from a rewritten one."""
-        return self.watch_shell or could_match((*self.asks, *self.others), command)
-
-
-def could_match(patterns: Iterable[str], text: str) -> bool:
-    """Whether all the words of some pattern are in the text. It errs towards yes, whatever a CLI's exact syntax."""
-    plain = re.sub(r"""['"\\]""", "", text)
-
-    def found(before: str, word: str, after: str) -> bool:
-        return bool(re.search(("" if before else r"\b") + word + ("" if after else r"\b"), plain, re.IGNORECASE))
-
-    wild = (re.sub(r"\{.*?\}|\[.*?\]|\?|:\*", "*", pattern) for pattern in patterns)
-    return any(all(found(*word) for word in re.findall(r"(\*?)(\w+)(?=(\*?))", pattern)) for pattern in wild)
 
 
 def hooks_in(table: Mapping[str, Any], source: str, shell: Iterable[str] = ("Bash",)) -> Iterator[OwnHook]:

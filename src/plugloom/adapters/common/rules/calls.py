@@ -1,0 +1,198 @@
+"""Take a call apart into what a rule can be about."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from plugloom.adapters.common.files import section
+from plugloom.model.events import ToolCall
+from plugloom.shell import Command, Invocation, Word, parse
+
+from .rule import host_pattern
+from .subjects import File, Host, Run, Subject, Tool
+
+_READING_TOOLS = ("Read", "Grep", "Glob", "LS", "list_directory", "zoom_image")
+_READERS = re.compile(
+    r"([bxgl]?z)?cat|tac|nl|head|tail|less|more|most|wc|file|stat|readlink|realpath|diff3?|cmp|(md5|sha\d+|ck|b2)?sum"
+    r"|strings|hexdump|od|cut|paste|join|column|fold|(un)?expand|base32|tr|jq|(e|f|z|bz)?grep|rg|ag|ack|lsd?|v?dir"
+    r"|e[xz]a|du"
+)
+_FILTERS = re.compile(r"sed|g?awk|sort|uniq|xxd|base64|sdiff|find|tree")
+"""These read their files, and with the right option they write one."""
+_COPIERS = re.compile(r"cp|mv|install|dd|rsync|scp|ln")
+_CHANGERS = re.compile(r"touch|mkdir|mkfifo|tee|rm|rmdir|unlink|shred|truncate|chmod|chown|chgrp|rename|patch")
+_FETCHERS = ("curl", "wget", "fetch")
+_FILELESS = ("echo", "printf", "cd", "pushd", "test", "[", "[[", "true", "false", "export", "basename", "dirname")
+_GIT_READERS = frozenset(["add", "blame", "commit", "diff", "grep", "log", "ls-files", "show", "status"])
+_INTERPRETER = re.compile(r"python[\d.]*|node|ruby|bash|sh|zsh|source|\.")
+_IN_PLACE = re.compile(r"-\w*i|--in-?place|inplace")
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
+_ASSIGNMENT = re.compile(r"""\b(\w+)=("[^"]*"|'[^']*'|[^\s;&|)]*)""")
+_NAME = re.compile(r"""[^\s'"`;&|<>()=,{}]+""")
+_URL = re.compile(r"""\b[a-z]+://(?:[^\s/@'"]*@)?([^\s/'"?#]+)""", re.IGNORECASE)
+_MAX_MATCHES = 1000
+
+
+def subjects_of(call: ToolCall, cwd: Path, env: Mapping[str, str]) -> Iterator[Subject]:
+    """`env` is the CLI's environment."""
+    for name in {call.tool, str(section(call.raw).get("tool", call.tool))}:
+        yield Tool(name, call.args)
+    if (line := command_of(call)) is not None:
+        start = next((call.args[key] for key in ("directory", "dir_path") if call.args.get(key)), "")
+        yield from _Line(line, cwd / str(start), cwd, env).subjects()
+    for path in call.edits:
+        yield from (File("write", one, cwd) for one in _paths([str(path)], [cwd], env))
+    if call.tool in _READING_TOOLS:
+        named = str(call.path or call.args.get("path") or ".")
+        yield from (File("read", one, cwd) for one in _paths([named], [cwd], env))
+    if call.tool == "WebFetch":
+        hosts = _URL.findall(str(call.args)) or [str(call.args.get("url"))]
+        yield from (Host(host_pattern(host)) for host in hosts)
+
+
+def command_of(call: ToolCall) -> str | None:
+    """Monitor runs a command too."""
+    command = call.args.get("command")
+    return command if isinstance(command, str) and call.tool.lower() in ("bash", "monitor") else None
+
+
+class _Line:
+    def __init__(self, text: str, start: Path, cwd: Path, env: Mapping[str, str]) -> None:
+        self._text, self._cwd, self._env = text, cwd, env
+        self._folders = [start]
+        """Each that the line may be in by now."""
+        self._variables = _variables(text, {**env, "PWD": str(start)})
+
+    def subjects(self) -> Iterator[Subject]:
+        yield Run(self._text.strip())
+        commands = parse(self._text).commands
+        wrappers = {(one.span, len(one.via) - 1) for one in commands}
+        for written in commands:
+            command = self._filled_in(written)
+            yield Run(self._text[slice(*command.span)], command)
+            yield from self._redirected(command)
+            if (command.span, len(command.via)) not in wrappers or command.program == "find":
+                yield from self._arguments(command)
+            self._follow_cd(command)
+
+    def _filled_in(self, command: Command) -> Command:
+        words = [word if word.literal else Word(self._expanded(word.text), literal=False) for word in command.words]
+        return replace(command, words=tuple(words))
+
+    def _expanded(self, text: str) -> str:
+        return _VARIABLE.sub(lambda found: self._variables.get(found[1] or found[2], found[0]), text)
+
+    def _redirected(self, command: Command) -> Iterator[File]:
+        for redirect in command.redirects:
+            if redirect.touches_file and not redirect.operator.startswith("<<"):
+                names = self._with_hidden([self._expanded(redirect.target)])
+                yield from self._files(names, reads=">" not in redirect.operator, writes=">" in redirect.operator)
+
+    def _arguments(self, command: Command) -> Iterator[Subject]:
+        program, words = command.program, command.argv[1:]
+        if program in _FILELESS and not command.consumed:
+            return
+        for word in words:
+            yield from (Host(host_pattern(host), program in _FETCHERS) for host in _URL.findall(word))
+        names = self._with_hidden([word.partition("=")[2] or word for word in words] + list(words))
+        if "xargs" in command.via or "find" in command.via:
+            names += _NAME.findall(self._text)
+        if _READERS.fullmatch(program):
+            yield from self._files(names or ["."], reads=True)
+        elif _CHANGERS.fullmatch(program):
+            yield from (replace(file, removed=program == "rm") for file in self._files(names, writes=True))
+        elif _COPIERS.fullmatch(program):
+            yield from self._files(names, reads=True)
+            yield from self._files(_copied_to(command) or names, writes=True)
+            if program == "mv":
+                yield from (replace(file, removed=True) for file in self._files(list(words[:-1]), writes=True))
+        elif _FILTERS.fullmatch(program) or (program == "perl" and any(map(_IN_PLACE.match, words))):
+            yield from self._files(names or ["."], reads=True, writes=any(map(_IN_PLACE.match, words)))
+            if any(word.startswith(("-o", "--output", "-delete", "-fprint")) for word in words):
+                yield from self._files(names, writes=True, sure=False)
+        elif program in _FILELESS or _only_reads_git(command):
+            yield from self._files(names, reads=True, sure=False)
+        else:
+            yield from self._unknown(command, names)
+
+    def _unknown(self, command: Command, names: list[str]) -> Iterator[Subject]:
+        """A program that could do anything with each name that it is given, even inside a script."""
+        words = command.argv[1:]
+        if command.program in _FETCHERS:
+            yield from (Host(host_pattern(word)) for word in words if not word.startswith("-"))
+        scripts = [redirect.target for redirect in command.redirects if redirect.operator.startswith("<<")]
+        names = names + _NAME.findall(" ".join([*words, *scripts]))
+        yield from self._files(names, reads=True, sure=False)
+        if words and _INTERPRETER.fullmatch(command.program):
+            names = [name for name in names if name != words[0]]  # the script that it runs
+        yield from self._files(names, writes=True, sure=False)
+
+    def _with_hidden(self, names: list[str]) -> list[str]:
+        """A name that a loop or a substitution fills in may stand anywhere in the line."""
+        if any("$" in name or "`" in name or "{" in name for name in names):
+            return names + _NAME.findall(self._expanded(self._text))
+        return names
+
+    def _files(
+        self, names: list[str], *, reads: bool = False, writes: bool = False, sure: bool = True
+    ) -> Iterator[File]:
+        for path in _paths([name for name in names if not name.startswith("-")], self._folders, self._env):
+            if reads:
+                yield File("read", path, self._cwd, sure)
+            if writes:
+                yield File("write", path, self._cwd, sure)
+
+    def _follow_cd(self, command: Command) -> None:
+        if command.program in ("cd", "pushd"):
+            target = next((word for word in command.argv[1:] if not word.startswith("-")), "~")
+            entered = _paths([target], {self._folders[0], self._folders[-1]}, self._env)
+            self._folders += sorted(entered, key=lambda path: len(str(path)))
+
+
+def _variables(text: str, env: Mapping[str, str]) -> dict[str, str]:
+    """The values that are certain: of the environment, and of what the line sets just once."""
+    known = dict(env)
+    assignments = _ASSIGNMENT.findall(text)
+    names = [name for name, _ in assignments]
+    for name, value in assignments:
+        known[name] = _VARIABLE.sub(lambda found: known.get(found[1] or found[2], found[0]), value.strip("'\""))
+        if names.count(name) > 1:
+            del known[name]
+    for name in re.findall(r"\b(?:for|read(?: -\w+)*) (\w+)", text):
+        known.pop(name, None)
+    return known
+
+
+def _paths(names: Iterable[str], folders: Iterable[Path], env: Mapping[str, str]) -> Iterator[Path]:
+    for name in dict.fromkeys(names):
+        if not (0 < len(name) < 1024 and name.isprintable()):
+            continue
+        if name == "~" or name.startswith("~/"):
+            name = (env.get("HOME") or os.path.expanduser("~")) + name[1:]
+        for folder in folders:
+            yield folder / name
+            if re.search(r"[*?\[]", name):
+                yield from (folder / one for one in islice(glob.iglob(name, root_dir=folder), _MAX_MATCHES))
+
+
+def _copied_to(command: Command) -> list[str]:
+    """What `cp a b` writes, whether or not `b` is a folder. Empty where an option could mean something else."""
+    options = [word for word in command.argv[1:] if word.startswith("-")]
+    *sources, target = [word for word in command.argv[1:] if not word.startswith("-")] or [""]
+    inside = [os.path.join(target, os.path.basename(source.rstrip("/"))) for source in sources]
+    if not sources or command.program == "dd" or re.search(r"[$`{]", target):
+        return []
+    if command.program == "cp" and all(re.fullmatch(r"-[afinprRuv]+", option) for option in options):
+        return [target, *inside]
+    return [target, *inside, *sources, *(option.partition("=")[2] for option in options)]
+
+
+def _only_reads_git(command: Command) -> bool:
+    if command.program != "git":
+        return False
+    git = Invocation.of(command)
+    return not _GIT_READERS.isdisjoint(git.operands[:1]) and "--output" not in git.options

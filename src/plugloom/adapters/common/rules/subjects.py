@@ -1,0 +1,186 @@
+"""What a rule can be about. Each subject knows the ways in which a pattern can fit it."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from plugloom.shell import Command, Invocation
+
+from .rule import About, Rule, fits
+
+_UNKNOWN = re.compile(r"[$`]")
+_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_WILDCARD = re.compile(r"[*?\[{(!]")
+
+
+@dataclass(frozen=True)
+class Run:
+    """One command of a line, with the variables that are known filled in."""
+
+    about: ClassVar[About] = "command"
+    sure: ClassVar = True
+    text: str
+    """As written."""
+    command: Command | None = None
+    """None where `text` is the whole line."""
+
+    def covered_by(self, rule: Rule) -> bool:
+        if not rule.pattern or any(fits(spelling, rule.pattern) for spelling in self._spellings):
+            return True
+        return self.command is not None and (self._fits_past_options(rule.pattern) or self._invokes(rule.pattern))
+
+    @cached_property
+    def _argv(self) -> tuple[str, ...]:
+        return (self.command.program, *self.command.argv[1:]) if self.command else ()
+
+    @cached_property
+    def _spellings(self) -> set[str]:
+        """With and without its assignments, its quotes and its program's folder."""
+        if self.command is None:
+            return {self.text}
+        plain = {self.text, " ".join(self.command.argv), " ".join(self._argv)}
+        return plain | {" ".join([*self.command.env, self.text])}
+
+    def _fits_past_options(self, pattern: str) -> bool:
+        """`git push *` fits `git -C . push`, and `git $ACTION`, whose second word could be anything."""
+        argv, leading = self._argv, list(takewhile(lambda word: "*" not in word, pattern.split()))
+        if not leading:
+            return bool(_UNKNOWN.search(argv[0]))
+        leading[0] = leading[0].rpartition("/")[2]
+        places = [0]
+        for word in leading:
+            ends = [at + 1 for at in places if argv[at] == word]
+            if any(_UNKNOWN.search(argv[at]) and not self._is_value(at) for at in places):
+                return True
+            places = sorted({at for end in ends for at in _past_options(argv, end)})
+        written = pattern.split()[: len(leading)]
+        return any(fits(" ".join([*written, *argv[end:]]), pattern) for end in ends)
+
+    def _is_value(self, at: int) -> bool:
+        """As in `git -C "$DIR" status`."""
+        return 0 < at < len(self._argv) - 1 and _may_take_value(self._argv[at - 1])
+
+    def _invokes(self, pattern: str) -> bool:
+        """`rm -rf *` fits `rm x -fr`."""
+        prefix = pattern.removesuffix(" *")
+        if self.command and "*" in pattern and "*" not in prefix and prefix.startswith(f"{self._argv[0]} -"):
+            with suppress(ValueError):
+                return Invocation.parse(prefix).covers(Invocation.of(self.command))
+        return False
+
+
+@dataclass(frozen=True)
+class File:
+    about: Literal["read", "write"]
+    path: Path
+    cwd: Path
+    """Where a relative pattern starts."""
+    sure: bool = True
+    """False for a mere argument of a program that could do anything with it."""
+    removed: bool = False
+    """It goes away, with all that is in it."""
+
+    @property
+    def text(self) -> str:
+        return str(self.path)
+
+    @cached_property
+    def names(self) -> set[str]:
+        """A rule covers a link by its own name and by its target's. Case does not count, as on macOS."""
+        return {os.path.normpath(self.path).lower(), os.path.realpath(self.path).lower()}
+
+    def covered_by(self, rule: Rule) -> bool:
+        if not rule.pattern:
+            return self.sure
+        return any(map(self.fits, _alternatives(rule.pattern)))
+
+    def fits(self, pattern: str) -> bool:
+        """A folder stands for its content, a relative pattern is tried at every depth, and `*` crosses folders."""
+        pattern = pattern.removesuffix("/**").rstrip("/").replace("**/", "*") or "/*"
+        anywhere = pattern if pattern.startswith("/") else "*/" + re.sub(r"^(\.\.?(/|$))+", "", pattern)
+        globs = {anywhere.rstrip("/").lower(), _through_links(pattern, self.cwd).lower()}
+        return any(fnmatchcase(name, glob) or fnmatchcase(name, f"{glob}/*") for name in self.names for glob in globs)
+
+
+@dataclass(frozen=True)
+class Host:
+    about: ClassVar[About] = "host"
+    text: str
+    sure: bool = True
+
+    def covered_by(self, rule: Rule) -> bool:
+        """A domain stands for its subdomains too."""
+        if not rule.pattern:
+            return self.sure
+        return fits(self.text, rule.pattern) or fits(self.text, f"*.{rule.pattern}")
+
+
+@dataclass(frozen=True)
+class Tool:
+    about: ClassVar[About] = "tool"
+    sure: ClassVar = True
+    text: str
+    """One of its names: ours, or the CLI's."""
+    args: Mapping[str, Any]
+
+    def covered_by(self, rule: Rule) -> bool:
+        """`mcp__db` stands for all of that server's tools."""
+        name, wanted = _plain_name(self.text), _plain_name(rule.tool)
+        if not (fits(name, wanted) or name.startswith(f"{wanted}__")):
+            return False
+        return not rule.pattern or any(self._has_argument(part.strip()) for part in rule.pattern.split(","))
+
+    def _has_argument(self, pattern: str) -> bool:
+        name, colon, value = pattern.partition(":")
+        if colon and name.strip() in self.args:
+            return fits(str(self.args[name.strip()]).lower(), value.strip().lower())
+        pattern = re.sub(r":\*$", "*", pattern)
+        return any(isinstance(given, str) and fits(given.lower(), pattern.lower()) for given in self.args.values())
+
+
+Subject = Run | File | Host | Tool
+
+
+def covers(rule: Rule, subject: Subject) -> bool:
+    return rule.about == subject.about and subject.covered_by(rule)
+
+
+def _may_take_value(word: str) -> bool:
+    return word.startswith(("-", "+")) and "=" not in word
+
+
+def _past_options(argv: Sequence[str], start: int) -> Iterator[int]:
+    """Each place from `start` on that has only options before it. Any option may or may not take the next word."""
+    for at in range(start, len(argv)):
+        yield at
+        is_option = argv[at].startswith(("-", "+"))
+        if not is_option and not (at > start and _may_take_value(argv[at - 1])):
+            return
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """`*.{key,pem}` as two patterns. A group of the form `@(a|b)` could be any name."""
+    if found := _BRACES.search(pattern):
+        before, after = pattern[: found.start()], pattern[found.end() :]
+        return [one for choice in found[1].split(",") for one in _alternatives(before + choice + after)]
+    return [re.sub(r"[@!+*?]\([^)]*\)", "*", pattern)]
+
+
+def _through_links(pattern: str, cwd: Path) -> str:
+    """The pattern with the links followed that its fixed part names."""
+    parts = pattern.split("/")
+    fixed = list(takewhile(lambda part: part.isprintable() and not _WILDCARD.search(part), parts))
+    folder = os.path.realpath(cwd / ("/".join(fixed) or "/" * pattern.startswith("/")))
+    return os.path.join(re.sub(r"([*?\[])", r"[\1]", folder), *parts[len(fixed) :])
+
+
+def _plain_name(tool: str) -> str:
+    """CLIs differ in what they make of a dot or a dash in a server's name."""
+    return re.sub(r"[^a-z0-9*]", "_", tool.lower())

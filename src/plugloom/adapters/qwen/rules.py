@@ -1,0 +1,75 @@
+"""Qwen Code's ask and deny rules, such as `Bash(git push *)`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from plugloom.adapters.common.files import Files, section, strings
+from plugloom.adapters.common.hooks.adapter import home_of
+from plugloom.adapters.common.rules import Reading, Rule, RulesReader, hooks_in, split_rule
+from plugloom.adapters.common.rules.rule import Says, host_pattern, path_pattern, prefix_pattern, rules_in
+from plugloom.launch.environment import WITHHELD
+
+from . import settings
+
+_SHELL = ("run_shell_command", "Bash", "Shell")
+_RUNNING = ("bash", "shell", "runshellcommand", "monitor")
+_READING = ("read", "readfile")
+_SEARCHING = {
+    **dict.fromkeys(("grep", "grepsearch", "searchfiles", "searchfilecontent"), "grep_search"),
+    **dict.fromkeys(("glob", "findfiles"), "glob"),
+    **dict.fromkeys(("listdirectory", "listfiles", "readfolder"), "list_directory"),
+    "zoomimage": "zoom_image",
+}
+_WRITING = ("edit", "write", "writefile", "notebookedit", "replace")
+_RENAMED = {"task": "agent", "todolist": "todo_write", "goal": "get_goal"}
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{([^}]+)\})")
+
+
+class QwenRules(RulesReader):
+    def read(self, files: Files) -> Reading:
+        layers = settings.layers(self.launch, files)
+        listed: list[tuple[Says, str, str]] = []
+        for file, data in layers.items():
+            permissions = section(data, "permissions")
+            listed += [("ask", text, file) for text in strings(permissions.get("ask"))]
+            denied = strings(permissions.get("deny")) + strings(section(data, "tools").get("exclude"))
+            listed += [("deny", text, file) for text in denied]
+        excluded = rules_in(" ".join(settings.GRAMMAR.values(self.launch.args, "--exclude-tools")))
+        listed += [("deny", text, "--exclude-tools") for text in excluded]
+        packed = files.glob(home_of(self.launch, "QWEN_HOME", ".qwen") / "extensions", "*/hooks/hooks.json")
+        tables = layers | {str(file): files.json(file) for file in packed}
+        return Reading(
+            [rule for one in listed for rule in self._with_variables(*one)],
+            [hook for file, data in tables.items() for hook in hooks_in(section(data, "hooks"), file, _SHELL)],
+            list(map(Path, layers)),
+        )
+
+    def _with_variables(self, says: Says, text: str, source: str) -> Iterator[Rule]:
+        """Qwen Code fills in variables, also from `.env` files, which are not read here."""
+        env = {name: value for name, value in self.launch.env.items() if value != WITHHELD}
+        filled = _VARIABLE.sub(lambda found: env.get(found[1] or found[2], found[0]), text)
+        if _VARIABLE.search(filled):
+            says, filled = "unsure", re.sub(r"\([/~.]*\*", "(*", _VARIABLE.sub("*", filled))
+        for rule in self._rules_of(says, filled, source):
+            yield replace(rule, text=text)
+
+    def _rules_of(self, says: Says, text: str, source: str) -> Iterator[Rule]:
+        tool, specifier = split_rule(text)
+        name = tool.lower().replace("_", "").removesuffix("tool")
+        path = path_pattern(specifier, self.launch.cwd, self.home)
+        if name in _RUNNING:
+            yield Rule(says, "command", prefix_pattern(specifier), text, source)
+        elif name in _WRITING:
+            yield Rule(says, "write", path, text, source)
+        elif name in _READING or (name in _SEARCHING and specifier):
+            yield Rule(says, "read", path, text, source)
+        elif name == "webfetch":
+            yield Rule(says, "host", host_pattern(specifier), text, source)
+        elif tool.startswith("mcp__"):
+            yield Rule(says, "tool", "", text, source, tool)
+        else:
+            own = _SEARCHING.get(name) or _RENAMED.get(name)
+            own = own or re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool.removesuffix("Tool"))
+            yield Rule(says, "tool", specifier, text, source, own)

@@ -1,0 +1,9 @@
+import pytest
+
+from tests.rules.person import Person
+
+
+@pytest.fixture
+def person(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLUGLOOM_HOME", str(tmp_path / "loom"))
+    return Person(tmp_path)
