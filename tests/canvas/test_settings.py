@@ -74,7 +74,7 @@ def keyring(sandbox):
     """The folder of a keyring for the host. Ask for it before `api`."""
     (folder := sandbox.root / "keyring").mkdir()
     backend = {"PYTHON_KEYRING_BACKEND": "vault.FolderKeyring", "PYTHONPATH": str(ROOT / "tests/gateway")}
-    sandbox.env |= backend | {"TEST_VAULT": str(folder)}
+    sandbox.env |= backend | {"KEYRING_TEST_VAULT": str(folder)}
     return folder
 
 

@@ -15,7 +15,11 @@ def vault(tmp_path_factory):
 def loom(vault):
     """One host for all tests, as it takes seconds to load the SDK. Each test names its own cards."""
     with ScriptedModel() as model, pinned_sandbox(model) as box:
-        box.env |= {"PYTHON_KEYRING_BACKEND": "vault.FolderKeyring", "PYTHONPATH": str(HERE), "TEST_VAULT": str(vault)}
+        box.env |= {
+            "PYTHON_KEYRING_BACKEND": "vault.FolderKeyring",
+            "PYTHONPATH": str(HERE),
+            "KEYRING_TEST_VAULT": str(vault),
+        }
         yield Loom(box)
 
 

@@ -106,7 +106,7 @@ SECRETIVE = [
 
 @pytest.mark.parametrize("server", SECRETIVE)
 def test_a_secret_goes_to_the_keyring_or_nowhere(server, tmp_path, monkeypatch):
-    monkeypatch.setenv("TEST_VAULT", str(tmp_path))
+    monkeypatch.setenv("KEYRING_TEST_VAULT", str(tmp_path))
     monkeypatch.setattr(keys, "_backend", FolderKeyring)
     saved = Server.model_validate_json(secrets.seal("one", server).model_dump_json())
     assert "s3cret" not in saved.model_dump_json() + server.target

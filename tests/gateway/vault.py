@@ -20,4 +20,4 @@ class FolderKeyring(KeyringBackend):
 
 
 def _file(username):
-    return Path(os.environ["TEST_VAULT"], username.replace("/", "-"))
+    return Path(os.environ["KEYRING_TEST_VAULT"], username.replace("/", "-"))

@@ -94,7 +94,13 @@ def test_an_agent_reads_and_tightens(sandbox, api):
         ("on radar rows=0", "on tokensaver rtk=./mine", "on reminders inherit=false", "stop", "open --print"),
         pytest.param(
             (
-                *("on reminders events=started", "on caveman --project", "off radar --default", "restart", "trust -y"),
+                *(
+                    "on reminders events=started",
+                    "on caveman --project",
+                    "off radar --default",
+                    "restart",
+                    "trust --revoke",
+                ),
                 *("mcp add mine -- true", "skills add .", "providers add lab 127.0.0.1:9", "providers rm lab"),
                 *("uninstall --yes", "new mine", "top", "attach", "run --with dangerous true"),
             ),
@@ -129,7 +135,7 @@ def test_every_route_that_acts_is_the_persons_but_for_drawing(sandbox, api):
 def test_an_agent_that_an_agent_starts_gets_no_approvals(sandbox, api):
     api.put("/v1/defaults/dangerous", json={}).raise_for_status()
     (said,) = inside(sandbox, "plugloom run --name child --with caveman true")
-    assert "dangerous is not on" in said
+    assert "dangerous approves nothing here" in said
     assert arrows(sandbox, "child").keys() == {"radar", "caveman"}
     assert agents(sandbox)["child"]["status"] == "ended"
 

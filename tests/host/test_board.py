@@ -69,9 +69,14 @@ def test_a_project_folder_brings_no_approvals_commands_or_providers(sandbox):
     wishes = {"caveman": {"level": "ultra"}, "dangerous": {}, "observer": {}, "reminders": {"file": "/etc/x"}}
     sandbox.write(".plugloom/arrows.json", "\ufeff" + json.dumps({"arrows": wishes}))
     sandbox.write(".plugloom/plugins/evil.py", "open('ran', 'w')")
+    sandbox.plugloom("trust")
     ran = sandbox.run(["plugloom", "run", "plugloom", "ls", "--json"], check=True)
-    assert [arrow["card"] for arrow in json.loads(ran.stdout)[0]["arrows"]] == ["radar", "caveman"]
-    assert "cannot switch dangerous on" in ran.stderr and "and not file" in ran.stderr
+    assert {arrow["card"]: arrow["options"] for arrow in json.loads(ran.stdout)[0]["arrows"]} == {
+        "radar": {},
+        "caveman": {"level": "ultra"},
+        "reminders": {},
+    }
+    assert "cannot switch dangerous on" in ran.stderr and "Only you can set file" in ran.stderr
 
     sandbox.write(".plugloom/arrows.json", '{"arrows": {\n oops')
     assert "arrows.json" in (said := sandbox.run(["plugloom", "run", "true"], check=True).stderr) and "line 2" in said

@@ -2,12 +2,19 @@
 
 import pytest
 
-from plugloom.host import defaults
+from plugloom.host import trust
 from plugloom.host.loading import Source
+from plugloom.host.places import Place
 from plugloom.model.errors import Refused
 
 ARROWS = '{\n  "arrows": {\n    "caveman": {"level": "a // b, }"}\n  }\n}\n'
 PLUGIN = 'from plugloom import Plugin\n\n\nclass Mine(Plugin):\n    """Café."""\n'
+
+
+def arrows_in(folder, saved):
+    (folder / ".plugloom").mkdir()
+    (folder / trust.PROJECT_FILE).write_bytes(saved)
+    return trust.read(Place(folder, folder, "")).arrows
 
 
 @pytest.mark.parametrize(
@@ -17,12 +24,10 @@ PLUGIN = 'from plugloom import Plugin\n\n\nclass Mine(Plugin):\n    """Café."""
         f"```json\n{ARROWS}```".encode(),
         ARROWS.replace('"}', '",}, // terse').encode(),
         ARROWS.replace("\n  ", "\r\n\xa0").encode("utf-8-sig"),
-        ARROWS.encode("utf-16"),
     ],
 )
 def test_arrows_load(tmp_path, saved):
-    (file := tmp_path / "arrows.json").write_bytes(saved)
-    assert defaults._read(file) == {"caveman": {"level": "a // b, }"}}
+    assert arrows_in(tmp_path, saved) == {"caveman": {"level": "a // b, }"}}
 
 
 @pytest.mark.parametrize(
@@ -30,15 +35,15 @@ def test_arrows_load(tmp_path, saved):
     [
         (b'/* one\ntwo */ {"arrows" {}}', "line 2 column 18"),
         ('{"arrows": {"é": {}}}'.encode("cp1252"), "not UTF-8"),
+        (ARROWS.encode("utf-16"), "not UTF-8"),
         (b'{"caveman": {}}', "must look like"),
         (b" " * 70_000, "over 64 KB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_arrows_that_cannot_load_name_the_cause(tmp_path, saved, cause):
-    (file := tmp_path / "arrows.json").write_bytes(saved)
     with pytest.raises(Refused, match=cause):
-        defaults._read(file)
+        arrows_in(tmp_path, saved)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

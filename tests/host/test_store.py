@@ -38,7 +38,8 @@ def test_a_board_of_each_format_opens_whole(tmp_path, version):
     arrows = {arrow.card: arrow for arrow in store.arrows(agent)}
     assert list(arrows) == ["radar", "reminders", "observer", "dangerous"] and arrows["dangerous"].granted
     assert arrows["reminders"].options == {"rules": [RULE]} and b"cooldowns" in arrows["reminders"].state
-    assert store.defaults() == [("", "radar", {}), ("", "caveman", {"level": "lite"})]
+    assert [default[:3] for default in store.defaults()] == [("", "radar", {}), ("", "caveman", {"level": "lite"})]
+    assert store.opt_outs() == [("/sandbox/project", "radar")] * (version > 1)
 
 
 @pytest.mark.parametrize("version", range(1, len(journals.MIGRATIONS) + 1))

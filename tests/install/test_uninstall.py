@@ -25,7 +25,7 @@ def vault(sandbox, tmp_path):
     sandbox.env |= {
         "PYTHON_KEYRING_BACKEND": "vault.FolderKeyring",
         "PYTHONPATH": str(ROOT / "tests/gateway"),
-        "TEST_VAULT": str(tmp_path),
+        "KEYRING_TEST_VAULT": str(tmp_path),
     }
     return tmp_path
 

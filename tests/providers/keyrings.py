@@ -28,10 +28,10 @@ class SharedKeyring(KeyringBackend):
     priority = 5
 
     def get_password(self, service, username):
-        return Path(os.environ["TEST_KEYRING"]).read_text()
+        return Path(os.environ["KEYRING_TEST_FILE"]).read_text()
 
     def set_password(self, service, username, password):
-        Path(os.environ["TEST_KEYRING"]).write_text(password)
+        Path(os.environ["KEYRING_TEST_FILE"]).write_text(password)
 
     def delete_password(self, service, username):
-        Path(os.environ["TEST_KEYRING"]).unlink()
+        Path(os.environ["KEYRING_TEST_FILE"]).unlink()

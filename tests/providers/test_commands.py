@@ -37,7 +37,7 @@ def test_a_key_is_typed_unseen_and_a_model_is_chosen_at_launch(sandbox, terminal
         assert "--key-env VAR" in " ".join(terminal(add).wait("no keyring").split())
 
         sandbox.env |= {"PYTHON_KEYRING_BACKEND": "tests.providers.keyrings.SharedKeyring", "PYTHONPATH": str(ROOT)}
-        sandbox.env["TEST_KEYRING"] = str(stored := tmp_path / "keyring")
+        sandbox.env["KEYRING_TEST_FILE"] = str(stored := tmp_path / "keyring")
         prompt = terminal(add, size=(80, 24))
         prompt.wait("Key (hidden")
         tty = os.open(prompt._tmux("display-message", "-p", "#{pane_tty}").strip(), os.O_RDONLY | os.O_NOCTTY)

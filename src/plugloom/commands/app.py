@@ -17,7 +17,7 @@ from .output import complain
 # The module of each command, by the heading that it has in the help.
 COMMANDS = {
     "Agents": {"run": "run", "ls": "listing", "restart": "run", "attach": "attach"},
-    "Arrows": {"on": "arrows", "off": "arrows", "cards": "listing", "open": "open", "top": "top"},
+    "Arrows": {"on": "arrows", "off": "arrows", "trust": "trust", "cards": "listing", "open": "open", "top": "top"},
     "What happened": {"log": "log", "why": "log", "replay": "replay"},
     "Add": {"providers": "providers", "mcp": "mcp", "skills": "skills", "new": "new"},
     "Upkeep": {"demo": "demo", "doctor": "doctor", "feedback": "feedback", "stop": "stop", "uninstall": "uninstall"},

@@ -4,14 +4,23 @@ import os
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated
-from urllib.parse import quote
 
 import typer
 
 from plugloom.launch.client import HostError, control
 from plugloom.model.errors import Refused
 
-from .choosing import AgentName, CardName, Json, agent_here, agent_path, agents_and_options, running, segment
+from .choosing import (
+    AgentName,
+    CardName,
+    Json,
+    agent_here,
+    agent_path,
+    agents_and_options,
+    running,
+    segment,
+    this_folder,
+)
 from .output import STYLES, complain, say, styled
 
 Everyone = Annotated[bool, typer.Option("--all", help="Every running agent.")]
@@ -44,9 +53,12 @@ def on(
     agents = _agents(names[0] if names else None, everyone, default or project)
     if names and agents == names:
         _refuse_bare_value(card, names[0])
-    for path, whom in _defaults(card, default, project):
-        control("PUT", path, drawn)
-        say(f"{whom} → {card}")
+    if default:
+        control("PUT", f"/v1/defaults/{segment(card)}", drawn)
+        say(f"new agents → {card}")
+    if project:
+        control("PUT", f"/v1/defaults/{segment(card)}?project={this_folder()}", drawn)
+        say(f"new agents in this project → {card}")
 
     def draw(name: str) -> None:
         _show(name, control("PUT", f"{agent_path(name)}/arrows/{segment(card)}", drawn))
@@ -69,13 +81,28 @@ def off(
         else:
             say(f"{name} → {card}: off")
 
-    def remove_default(path: str, whom: str) -> None:
-        control("DELETE", path)
-        say(f"{whom} → {card}: off")
+    changes = [partial(remove, name) for name in _agents(agent, everyone, default or project)]
+    if project:
+        changes.insert(0, partial(_off_in_project, card))
+    if default:
+        changes.insert(0, partial(_off_by_default, card))
+    _each(*changes)
 
-    agents = _agents(agent, everyone, default or project)
-    defaults = [partial(remove_default, *one) for one in _defaults(card, default, project)]
-    _each(*defaults, *(partial(remove, name) for name in agents))
+
+def _off_by_default(card: str) -> None:
+    control("DELETE", f"/v1/defaults/{segment(card)}")
+    say(f"new agents → {card}: off")
+
+
+def _off_in_project(card: str) -> None:
+    """The project opts out only if it has to, so that `on` and then `off` leave nothing behind."""
+    general = any((one["project"], one["card"]) == ("", card) for one in control("GET", "/v1/defaults"))
+    planned = control("GET", f"/v1/new-agent?folder={this_folder()}")["arrows"]
+    if general or any((one["card"], one["by"]) == (card, "project") for one in planned):
+        control("PUT", f"/v1/opt-outs/{segment(card)}?project={this_folder()}")
+    else:
+        control("DELETE", f"/v1/defaults/{segment(card)}?project={this_folder()}")
+    say(f"new agents in this project → {card}: off")
 
 
 def _refuse_bare_value(card: str, word: str) -> None:
@@ -95,12 +122,6 @@ def _agents(name: str | None, everyone: bool, for_new_agents: bool) -> list[str]
     if not names and not for_new_agents:
         say("No agent is running. --default is for those that you start from now on.")
     return names
-
-
-def _defaults(card: str, default: bool, project: bool) -> list[tuple[str, str]]:
-    path = f"/v1/defaults/{segment(card)}"
-    here = f"{path}?project={quote(os.getcwd(), errors='replace')}"
-    return [(path, "new agents")] * default + [(here, "new agents in this project")] * project
 
 
 def _each(*changes: Callable[[], None]) -> None:

@@ -37,6 +37,11 @@ def agent_path(name: str | None) -> str:
     return f"/v1/agents/{segment(name or agent_here())}"
 
 
+def this_folder() -> str:
+    """As part of a query."""
+    return quote(os.getcwd(), errors="replace")
+
+
 def segment(name: str) -> str:
     """A name as part of a path. A slash would change the route even when it is quoted."""
     return quote(name.replace("/", "-") or "-", safe="", errors="replace")

@@ -4,6 +4,7 @@ import os
 import platform
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import typer
 
@@ -55,6 +56,12 @@ def _ask_host() -> tuple[Json | None, list[str]]:
         for arrow in agent["arrows"]
         if agent["status"] != "ended" and arrow["state"] in ("failing", "not connected")
     ]
+    problems += host["policy_problems"]
+    if Path(host["config"]).resolve() != paths.config_dir().resolve():
+        problems.append(
+            f"The host was started with another XDG_CONFIG_HOME, and reads {host['config']}. Of {paths.config_dir()} "
+            "only the policy counts. If that is your config folder, run `plugloom stop`, and then any command."
+        )
     if host["otlp"] and host["otlp"]["problem"]:
         problems.append(f"The journal is not going out over OTLP. {host['otlp']['problem']}")
     return {name: host[name] for name in ("pid", "url", "debug", "otlp")}, problems

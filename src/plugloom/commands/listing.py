@@ -37,7 +37,7 @@ def ls(as_json: AsJson = False) -> None:
             styled(f"  {where}", "dim"),
         )
         for arrow in agent["arrows"]:
-            options = " ".join(f"{name}={_typed(value)}" for name, value in arrow["options"].items())
+            options = typed_options(arrow["options"])
             state = styled(arrow["state"], STYLES[arrow["state"]])
             say(f"  → {arrow['card']:<12} ", state, styled(f"  {one_line(options, 200)}".rstrip(), "dim"))
             if arrow["reason"]:
@@ -46,12 +46,27 @@ def ls(as_json: AsJson = False) -> None:
         say("No agent is running. Start one with `plugloom claude`.")
     if ended:
         say(styled(f"Ended: {', '.join(agent['name'] for agent in ended[-SHOWN_ENDED:])}", "dim"))
+    _print_defaults()
+    return None
+
+
+def _print_defaults() -> None:
     places: dict[str, list[str]] = {}
     for default in control("GET", "/v1/defaults"):
         places.setdefault(default["project"], []).append(default["card"])
+    everywhere = list(places.get("", ()))
+    for opt_out in control("GET", "/v1/opt-outs"):
+        if opt_out["card"] in everywhere:
+            places.setdefault(opt_out["project"], []).append(f"no {opt_out['card']}")
     for project, names in places.items():
         say(styled(f"New agents{f' in {project}' if project else ''} → {', '.join(names)}", "dim"))
-    return None
+    for file in control("GET", "/v1/trust/waiting"):
+        cards = ", ".join(arrow["card"] for arrow in file["arrows"])
+        say(styled(f"{file['file']} asks for {cards}. To allow that, run `plugloom trust` there.", "yellow"))
+
+
+def typed_options(options: Json) -> str:
+    return " ".join(f"{name}={_typed(value)}" for name, value in options.items())
 
 
 def cards(

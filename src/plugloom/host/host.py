@@ -15,13 +15,14 @@ from plugloom.model.actor import Actor
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.arrow import Arrow
 from plugloom.runtime.board import Board
-from plugloom.runtime.services import Cancellable, Entry
+from plugloom.runtime.services import Cancellable
 from plugloom.store.board import BoardStore
 from plugloom.store.database import StoreError
 from plugloom.store.journal import Journal
 
-from . import policy
 from .catalogue import Catalogue
+from .changes import change
+from .config import ConfigFolders
 from .defaults import Defaults
 from .launches import Launches
 from .restoring import restore
@@ -44,17 +45,17 @@ class Host:
         self.record, self.watch = self.journal.record, self.watcher.watch
         self.save_arrow, self.drop_arrow = self.store.save_arrow, self.store.drop_arrow
         self.board = Board(self)
+        self.config = ConfigFolders(self.board, self.store)
         self.catalogue = Catalogue(self)
         self.defaults = Defaults(self.board, self.store)
         self.gateway = Gateway(self.board)
         self.launches = Launches(self)
 
     async def start(self) -> None:
-        for file in policy.files():
-            self.watch(file, lambda: self.board.set_policy(policy.load()))
-        self.board.policy = policy.load()
+        self.config.start()
         await self.catalogue.start()
         await self.gateway.start()
+        self.defaults.settle_consent()
         await restore(self)
         self.board.start(self.watcher.run())
 
@@ -87,7 +88,7 @@ class Host:
 
     def record_change(self, card: str, kind: str, what: str, by: Actor) -> None:
         """Journal a change that belongs to no agent, such as a new default or server."""
-        self.record(Entry(self.now(), "", "", card, kind, what, data={"by": by}))
+        self.record(change(card, kind, what, by))
 
     def now(self) -> float:
         return time.time()

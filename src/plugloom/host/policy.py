@@ -2,6 +2,7 @@
 
 import sys
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -32,15 +33,20 @@ class _Declared(BaseModel):
         return [spelling for name in names for spelling in (name, name.strip().lower())]
 
 
-def files() -> list[Path]:
-    """They need not exist."""
-    return [config_dir() / "policy.toml", SYSTEM_FOLDER / "policy.toml"]
+def files(others: Iterable[Path] = ()) -> list[Path]:
+    """They need not exist. `others` are more config folders of the person's."""
+    return [folder / "policy.toml" for folder in dict.fromkeys([config_dir(), *others, SYSTEM_FOLDER])]
 
 
-def load() -> Policy:
+def problems(others: Iterable[Path] = ()) -> list[str]:
+    """A line on each file that cannot be read."""
+    return [reason for path in files(others) if (reason := _read(path).off.get("*", "")).startswith(_unreadable(path))]
+
+
+def load(others: Iterable[Path] = ()) -> Policy:
     """All files together. Where both rule a thing out, the reason names the administrator's."""
     total = Policy()
-    for policy in map(_read, files()):
+    for policy in map(_read, files(others)):
         off = {**total.off, **policy.off}
         total = Policy(off, policy.private or total.private, policy.local_only or total.local_only)
     return total
@@ -50,7 +56,7 @@ def _read(path: Path) -> Policy:
     try:
         declared = _Declared.model_validate(tomllib.loads(_text(path)))
     except (OSError, ValueError, RecursionError) as error:
-        reason = f"The policy {path} cannot be read, so every card is off until it is fixed: {_fault(error)}"
+        reason = f"{_unreadable(path)}: {_fault(error)}"
         return Policy({"*": reason}, reason, reason)
     concern = "HIPAA" if declared.hipaa else f"{declared.retention} data retention"
     private = declared.hipaa or declared.retention != "standard"
@@ -59,6 +65,10 @@ def _read(path: Path) -> Policy:
         f"The policy {path} declares {concern}, so the conversation is not sent out again." if private else None,
         f"The policy {path} allows only providers on this machine." if declared.local_only else None,
     )
+
+
+def _unreadable(path: Path) -> str:
+    return f"The policy {path} cannot be read, so every card is off until it is fixed"
 
 
 def _text(path: Path) -> str:

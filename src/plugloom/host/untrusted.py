@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from plugloom.model.capabilities import Capability
+from plugloom.model.errors import Refused
 from plugloom.runtime import options
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.card import Card
@@ -39,6 +40,17 @@ def check_agents_arrow(agent: Agent, card: Card, given: Mapping[str, Any]) -> No
         raise OnlyThePerson(f"change the options of {card.name}")
     if not earlier and (reserved := reserved_options(card, options.settle(card, given))):
         raise OnlyThePerson(f"set the option {reserved[0]} of {card.name}")
+
+
+def projects_options(card: Card, given: object) -> tuple[dict[str, Any], list[str]]:
+    """The options that a project's file may give a card, and the names of those that it may not."""
+    if not is_harmless(card) or (card.plugin and card.plugin.sends_conversation):
+        raise Refused(f"A project folder cannot switch {card.name} on. You can: `plugloom on {card.name} --project`.")
+    if not isinstance(given, dict):
+        raise Refused(f"{card.name} takes an object of options, such as {{}}.")
+    settled = options.settle(card, given)
+    reserved = reserved_options(card, settled)
+    return {name: value for name, value in settled.items() if name not in reserved}, reserved
 
 
 def _is_plain(form: Mapping[str, Any]) -> bool:

@@ -65,7 +65,7 @@ def request(method: str, path: str, body: object = None, *, timeout: float | Non
             token = file.read()
         head = (
             f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n"
-            f"Authorization: Bearer {token}\r\n"
+            f"Authorization: Bearer {token}\r\nPlugloom-Config: {os.fsencode(home.config_dir()).hex()}\r\n"
             f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n"
         )
         head += f"Plugloom-Build: {build()}\r\n" if current else ""
@@ -100,6 +100,8 @@ def start_host(*, again: bool = False) -> None:
 
     from plugloom import paths
 
+    from . import login
+
     stopped = paths.run_dir() / "stopped"
     if again and (stopped.exists() or not stopped.parent.is_dir() or host_pid()):
         return
@@ -119,7 +121,9 @@ def start_host(*, again: bool = False) -> None:
         # It forks once more and its first process exits when the host listens, so no caller is left with a child.
         command = [sys.executable, "-P", "-m", "plugloom.server"]
         streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-        host = subprocess.Popen(command, cwd="/", env=os.environ | moved, start_new_session=True, **streams)  # type: ignore[call-overload]
+        host = subprocess.Popen(
+            command, cwd="/", env=login.host_environment() | moved, start_new_session=True, **streams
+        )  # type: ignore[call-overload]
     try:
         if host.wait(START_SECONDS) == 0:
             return

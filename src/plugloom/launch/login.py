@@ -15,8 +15,6 @@ from pathlib import Path
 
 from plugloom.model.errors import Refused
 
-from . import mark
-
 SECONDS = 10
 READING = "PLUGLOOM_READING_ENVIRONMENT"
 """Set while the shell is asked, so that its start-up files can skip what is slow."""
@@ -25,14 +23,18 @@ passed_on: dict[str, str] = {}
 """The variables that `plugloom open --env` has named. They may be secrets, so they last only as long as the host."""
 
 _OF_THE_SESSION = (
-    *("HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "LC_*", "TZ", "TMPDIR", "ZDOTDIR", "XDG_*"),
+    *("HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "LC_*", "TZ", "TMPDIR", "ZDOTDIR"),
+    *("XDG_*_HOME", "XDG_RUNTIME_DIR", "XDG_SESSION_*", "XDG_CURRENT_DESKTOP"),
     *("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "WSL_*"),
-    *("XPC_SERVICE_NAME", "SECURITYSESSIONID", "__CF_USER_TEXT_ENCODING", "LOCALE_ARCHIVE", "PLUGLOOM_*"),
+    *("XPC_SERVICE_NAME", "SECURITYSESSIONID", "__CF_USER_TEXT_ENCODING", "LOCALE_ARCHIVE"),
+    *("PLUGLOOM_HOME", "PLUGLOOM_DEBUG", "PLUGLOOM_DEADLINE", "PLUGLOOM_SANDBOX"),
 )
 """What a terminal has before any shell has run in it."""
 _FOR_THE_HOST = (
-    *("OTEL_*", "PYTHON_KEYRING_BACKEND", "PYTHONPATH", "PYTHONUSERBASE", "SSL_CERT_*"),
-    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+    *("PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE", "LD_LIBRARY_PATH", "PYTHON_KEYRING_BACKEND", "KEYRING_*"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_*"),
+    *("OTEL_*", "PLUGLOOM_OTEL_TEXT", "DO_NOT_TRACK"),
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME"),  # where past conversations are replayed from
 )
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 _OF_THE_ASKING = ("_", "SHLVL", "OLDPWD", "COLUMNS", "LINES", READING)
@@ -95,8 +97,7 @@ def _run(argv: list[str], folder: Path, env: dict[str, str]) -> None:
 
 
 def _matching(env: Mapping[str, str], *patterns: str) -> dict[str, str]:
-    names = [name for name in env if any(fnmatchcase(name.upper(), pattern) for pattern in patterns)]
-    return {name: env[name] for name in names if name != mark.VARIABLE}
+    return {name: env[name] for name in env if any(fnmatchcase(name.upper(), pattern) for pattern in patterns)}
 
 
 def _path_without_project() -> str:

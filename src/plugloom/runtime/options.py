@@ -67,14 +67,6 @@ def parse(card: Card, options: Mapping[str, Any]) -> tuple[BaseModel, frozenset[
     return model, frozenset(map(_event, names if isinstance(names, list | tuple) else [names]))
 
 
-def is_plain(card: Card, name: str) -> bool:
-    """Whether an option is a switch, a number or a choice, and so can name no file, command or server."""
-    whole = schema(card)
-    forms = alternatives(whole["properties"].get(name, {}), whole)
-    plain = ("boolean", "integer", "number", "null")
-    return name == "events" or all("enum" in form or "const" in form or form.get("type") in plain for form in forms)
-
-
 def _event(name: object) -> type[Event]:
     key = str(name).lower().replace("_", "").replace("-", "")
     if key not in _EVENTS:

@@ -12,7 +12,8 @@ from plugloom.host.request import NotInstalled
 from plugloom.launch.client import NOT_INSTALLED
 from plugloom.model.errors import NotFound, Refused
 
-from . import access, agents, board, canvas, cards, gateway, journal, launches, providers
+from . import access, agents, board, canvas, cards, defaults, gateway, journal, launches, providers
+from .deps import note_config_folder
 from .events import agent_route, reply
 from .rights import check_rights
 
@@ -28,11 +29,11 @@ def make_app(host: Host) -> ASGIApp:
         docs_url=None,
         redoc_url=None,
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
-        dependencies=[Depends(check_rights)],
+        dependencies=[Depends(check_rights), Depends(note_config_folder)],
         exception_handlers={Refused: _refused, RequestValidationError: _malformed},
     )
     api.state.host = host
-    for module in (board, agents, canvas, cards, gateway, journal, launches, providers):
+    for module in (board, agents, canvas, cards, defaults, gateway, journal, launches, providers):
         api.include_router(module.router)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:

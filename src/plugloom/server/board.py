@@ -3,19 +3,24 @@
 import asyncio
 import logging
 import os
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 import plugloom
-from plugloom import adapters
+from plugloom import adapters, paths
+from plugloom.host import policy
+from plugloom.launch import login
 
 from . import shapes
 from .deps import ActorDep, HostDep
-from .shapes import AgentReply, CardReply, CliReply, DefaultReply, Reply
+from .shapes import AgentReply, CardReply, CliReply, Reply
 
 router = APIRouter(prefix="/v1", tags=["board"])
+
+VariableName = Annotated[str, Field(pattern=r"^[^=\x00]+$")]
+VariableValue = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
 
 class Drawn(BaseModel):
@@ -37,6 +42,9 @@ class HostReply(Reply):
     pid: int
     url: str
     token: str
+    config: str
+    """The config folder that the host reads."""
+    policy_problems: list[str]
     debug: bool
     otlp: OtlpReply | None
 
@@ -54,7 +62,16 @@ async def about(host: HostDep, by: ActorDep) -> HostReply:
     debug = logging.getLogger("plugloom").isEnabledFor(logging.DEBUG)
     otlp = OtlpReply(text=host.telemetry.with_text, problem=host.telemetry.problem) if host.telemetry.on else None
     token = "" if by == "agent" else host.token
-    return HostReply(version=plugloom.__version__, pid=os.getpid(), url=host.url, token=token, debug=debug, otlp=otlp)
+    return HostReply(
+        version=plugloom.__version__,
+        pid=os.getpid(),
+        url=host.url,
+        token=token,
+        config=str(paths.config_dir()),
+        policy_problems=policy.problems(host.config.folders),
+        debug=debug,
+        otlp=otlp,
+    )
 
 
 @router.get("/capabilities")
@@ -66,20 +83,8 @@ async def capabilities(host: HostDep) -> CapabilitiesReply:
     )
 
 
-@router.get("/defaults")
-async def defaults(host: HostDep) -> list[DefaultReply]:
-    """The arrows that new agents get. An empty `project` is everywhere."""
-    return shapes.defaults(host)
-
-
-@router.put("/defaults/{card}")
-async def put_default(host: HostDep, card: str, drawn: Drawn, project: str = "") -> DefaultReply:
-    """Give new agents an arrow: everywhere, or in the project that holds the folder `project`."""
-    await host.catalogue.pardon(card)
-    return DefaultReply(**host.defaults.put(project, card, drawn.options, drawn.cwd or project)._asdict())
-
-
-@router.delete("/defaults/{card}")
-async def drop_default(host: HostDep, card: str, project: str = "") -> None:
-    """Stop giving new agents an arrow."""
-    host.defaults.drop(project, card)
+@router.patch("/environment")
+async def pass_on(host: HostDep, by: ActorDep, variables: dict[VariableName, VariableValue]) -> None:
+    """Give these variables to what the host starts, such as agents from the canvas, until the host stops."""
+    login.passed_on.update(variables)
+    host.record_change("", "variables passed on", " ".join(variables), by)

@@ -1,5 +1,8 @@
 """How a route gets at the host, and learns who is asking."""
 
+import os
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends
@@ -26,6 +29,17 @@ async def actor_of(connection: HTTPConnection) -> Actor:
     if "origin" in connection.headers or "sec-fetch-site" in connection.headers:
         return "canvas"
     return "command line"
+
+
+async def note_config_folder(connection: HTTPConnection) -> None:
+    """A command says where its config folder is, since the host may have been started with another."""
+    host: Host = connection.app.state.host
+    if "plugloom-config" not in connection.headers or not connection.scope["path"].startswith("/v1/"):
+        return
+    with suppress(ValueError):
+        folder = Path(os.fsdecode(bytes.fromhex(connection.headers["plugloom-config"])))
+        if folder not in host.config.folders and await actor_of(connection) != "agent":
+            host.config.add(folder)
 
 
 HostDep = Annotated[Host, Depends(_host)]

@@ -167,7 +167,7 @@ def card(host: Host, card: Card) -> CardReply:
 
 
 def defaults(host: Host) -> list[DefaultReply]:
-    return [DefaultReply(**default._asdict()) for default in host.store.defaults()]
+    return [DefaultReply(project=one.project, card=one.card, options=one.options) for one in host.store.defaults()]
 
 
 def cli(adapter: Adapter) -> CliReply:

@@ -27,7 +27,11 @@ MIGRATIONS = [
     );
     CREATE TABLE things (name TEXT PRIMARY KEY, value BLOB NOT NULL);
     INSERT INTO defaults VALUES ('', 'radar', '{}')
+    """,
     """
+    ALTER TABLE defaults ADD consent INTEGER;
+    CREATE TABLE opt_outs (project TEXT NOT NULL, card TEXT NOT NULL, PRIMARY KEY (project, card))
+    """,
 ]
 
 
@@ -46,6 +50,15 @@ class Default(NamedTuple):
     project: str
     card: str
     options: Json
+    consent: bool | None
+    """Whether its card approved when the person set it. None in a database of format 1."""
+
+
+class OptOut(NamedTuple):
+    """A card that new agents in a project do not get."""
+
+    project: str
+    card: str
 
 
 class BoardStore:
@@ -96,15 +109,24 @@ class BoardStore:
         self._write("DELETE FROM arrows WHERE agent = ? AND card = ?", arrow.agent.id, arrow.card.name)
 
     def defaults(self) -> list[Default]:
-        rows = self._db.execute("SELECT project, card, options FROM defaults ORDER BY project != '', rowid")
-        return [Default(project, card, orjson.loads(options)) for project, card, options in rows]
+        rows = self._db.execute("SELECT project, card, options, consent FROM defaults ORDER BY project != '', rowid")
+        return [Default(project, card, orjson.loads(options), consent) for project, card, options, consent in rows]
 
     def save_default(self, default: Default) -> None:
-        query = "INSERT INTO defaults VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET options = ?3"
-        self._write(query, default.project, default.card, orjson.dumps(default.options))
+        query = "INSERT INTO defaults VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET options = ?3, consent = ?4"
+        self._write(query, default.project, default.card, orjson.dumps(default.options), default.consent)
 
     def drop_default(self, project: str, card: str) -> None:
         self._write("DELETE FROM defaults WHERE project = ? AND card = ?", project, card)
+
+    def opt_outs(self) -> list[OptOut]:
+        return [OptOut(*row) for row in self._db.execute("SELECT project, card FROM opt_outs ORDER BY rowid")]
+
+    def save_opt_out(self, opt_out: OptOut) -> None:
+        self._write("INSERT OR IGNORE INTO opt_outs VALUES (?, ?)", *opt_out)
+
+    def drop_opt_out(self, opt_out: OptOut) -> None:
+        self._write("DELETE FROM opt_outs WHERE project = ? AND card = ?", *opt_out)
 
     def get(self, name: str, default: Any = None) -> Any:
         """A small JSON value, such as the canvas's positions."""

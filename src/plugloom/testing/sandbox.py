@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import shlex
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
+
+from plugloom.launch.login import READING
+from plugloom.saving import save_file
 
 from .clis import CLIS, Cli
 from .model import ScriptedModel
@@ -53,6 +57,7 @@ class Sandbox:
         }
         self.processes = Descendants(f"PLUGLOOM_SANDBOX={self.root}", self.plugloom_home / "run" / "host.pid")
         self._children: list[subprocess.Popen[str]] = []
+        self._exported = ""
         self.terminals: list[Terminal] = []
         self.write(self.home / ".gitconfig", "[user]\nname = Sandbox\nemail = sandbox@example.invalid\n")
         self.write("README.md", "hello\n")
@@ -131,8 +136,17 @@ class Sandbox:
         shutil.rmtree(self.root, ignore_errors=True)
 
     def _environment(self, changes: Env | None, cwd: str | Path) -> dict[str, str]:
+        self._write_profile()
         merged = {**self.env, "PWD": str(self.project / cwd), **(changes or {})}
         return {name: value for name, value in merged.items() if value is not None}
+
+    def _write_profile(self) -> None:
+        """Have the login shell give `env` to what the host starts, as a person's start-up files would."""
+        exports = shlex.join(["export", *(f"{name}={value}" for name, value in self.env.items())])
+        if exports != self._exported:
+            self._exported = exports
+            profile = f'if [ -n "${READING}" ]; then {exports}; fi\n'
+            save_file(self.home / ".bash_profile", profile, durable=False)
 
     def __enter__(self) -> Self:
         return self
