@@ -32,6 +32,8 @@ class Cli:
     def word_for(self, plugin):
         needs = {self.support(capability).level for capability in plugin.needs}
         wants = {self.support(capability).level for capability in plugin.wants}
+        if plugin.sends_conversation:  # with no provider set, it has to fork the conversation
+            wants.add(self.support(Capability.ASK).level)
         worst = next((level for level in ("no", "launch") if level in needs), None)
         return WORDS[worst or ("live" if needs | wants == {"live"} else "partly")]
 

@@ -7,6 +7,7 @@ from plugloom.providers import manage, registry
 from plugloom.testing import Harness
 from plugloom.testing.model import ScriptedModel, error
 from tests.observer.helpers import ASKED, note, recorded, turn
+from tests.providers.servers import Server, fault, in_turn, listing, speaking
 
 KEY = "sk-abcdefghij0123456789"
 
@@ -98,3 +99,34 @@ def test_a_long_conversation_is_fitted_and_read_incrementally(monkeypatch):
     assert masked == ["The newest."]
     assert all(part in request.text for part in ("Add a cache.", "left out", "result 199", "The newest."))
     assert len(request.text.encode()) / 3 + request.body["max_tokens"] <= 4096 + 20
+
+
+@pytest.mark.parametrize(
+    ("cut_short", "outcome"),
+    [
+        (None, "failed"),
+        ("<think>Perhaps\nlearn: none\nbut then", "failed"),
+        ("learn: The cache cos", "failed"),
+        ("learn: The cache costs more than it saves.\ntag: Heads up\nexplain:\nIt is", "shown"),
+    ],
+)
+def test_an_answer_that_ran_out_of_tokens_says_so_and_is_paid_for(cut_short, outcome):
+    choice = {"message": {"content": cut_short}, "finish_reason": "length"}
+    answer = 200, {"choices": [choice], "usage": {"prompt_tokens": 1000, "completion_tokens": 234}}
+    with Server(speaking(listing("m"), in_turn(fault(400, "no model"), answer), None, None)) as server:
+        agent = observed(server, provider="lab")
+        look(agent)
+        server.shutdown()
+    assert recorded(agent) == [outcome] and "1,234" in agent.card()
+    assert ("ran out of its 682 tokens" in agent.health.reason) == (outcome == "failed")
+
+
+@pytest.mark.parametrize("context", [None, 12_000])
+def test_a_local_model_gets_the_answer_tokens_that_were_set(context):
+    with ScriptedModel(context=context) as model:
+        agent = observed(model, provider="lab", answer_tokens=8000)
+        agent.cli.conversations[None] += [Message("tool", "result " * 100)] * 100
+        look(agent)
+    [request] = model.requests
+    assert request.body["max_tokens"] == 8000
+    assert len(request.text.encode()) / 3 <= 4000

@@ -17,9 +17,15 @@ def fault(status, message):
     return status, {"error": {"code": status, "message": message}}
 
 
+def in_turn(*replies):
+    """One reply a request, and the last from then on."""
+    left = list(replies)
+    return lambda *_: left.pop(0) if len(left) > 1 else left[0]
+
+
 @dataclass
 class Behaviour:
-    """`routes` maps a path to a status and a body, or to a function of the request body that gives them."""
+    """`routes` maps a path to a status, a body and perhaps headers, or to a function that gives them."""
 
     routes: dict
     otherwise: object = fault(404, "File Not Found")
@@ -46,8 +52,8 @@ def llama_cpp(models=({"id": "smol", "meta": {"n_ctx": 4096, "n_ctx_train": 8192
     return speaking(listing(*models), *missing, fault(500, "'messages' is required"), key=key, public=("/v1/models",))
 
 
-def ollama(*models):
-    listed = listing(*({"id": name, "owned_by": "library"} for name in models)) if models else (200, {"data": None})
+def ollama(*models, owner="library"):
+    listed = listing(*({"id": name, "owned_by": owner} for name in models)) if models else (200, {"data": None})
     missing = fault(400, "[] is too short - 'messages'"), *[fault(400, "model is required")] * 2
     return speaking(listed, *missing, otherwise=(404, "404 page not found"))
 
@@ -99,9 +105,9 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(raw) if raw else None
         self.server.seen.append((self.command, self.path, body, headers))
         if reply := self.server.behaviour.answer(self.path, headers, body):
-            status, content = reply
+            status, content, *more = reply
             self.send_response(status)
-            for name, value in self.server.behaviour.headers.items():
+            for name, value in (self.server.behaviour.headers | dict(*more)).items():
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write((content if isinstance(content, str) else json.dumps(content)).encode())

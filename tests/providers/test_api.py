@@ -1,10 +1,13 @@
+from types import SimpleNamespace
+
 import httpx2
 import pytest
 from fastapi import FastAPI
 
 from plugloom.providers import presets
+from plugloom.server.deps import actor_of
 from plugloom.server.providers import router
-from tests.providers.servers import fault, listing, llama_cpp, speaking
+from tests.providers.servers import fault, listing, llama_cpp, ollama, speaking
 
 KEY = "sk-from-the-canvas"
 
@@ -14,7 +17,10 @@ async def api():
     async def holds_no_key(reply):
         assert KEY.encode() not in await reply.aread()
 
+    board, store = SimpleNamespace(agents={}), SimpleNamespace(defaults=list)
     app = FastAPI()
+    app.state.host = SimpleNamespace(board=board, store=store, record_change=lambda *_: None)
+    app.dependency_overrides[actor_of] = lambda: "canvas"
     app.include_router(router)
     hooks = {"response": [holds_no_key]}
     async with httpx2.AsyncClient(
@@ -52,3 +58,41 @@ async def test_presets_and_discovery(api, serve, monkeypatch):
     monkeypatch.setattr(presets, "PRESETS", [presets.Preset("llamacpp", "llama.cpp", serve(llama_cpp()).url)])
     [seen] = (await api.post("providers/discover")).json()
     assert (seen["name"], seen["ok"], seen["models"]) == ("llamacpp", True, ["smol"])
+
+
+async def test_an_edit_keeps_what_it_leaves_out(api, serve, secrets, monkeypatch):
+    first, second = serve(llama_cpp(key=KEY)), serve(llama_cpp(key=KEY))
+    await api.post("providers", json={"name": "lab", "url": first.url, "key": KEY, "models": ["mine"]})
+
+    async def edit(**changes):
+        return (await api.patch("providers/lab", json=changes)).json()
+
+    moved = await edit(url=second.url, key=" ")
+    assert (moved["url"], moved["unlisted"], list(secrets.values())) == (f"{second.url}/v1", ["mine"], [KEY])
+    assert (await edit(models=[]))["models"] == ["smol"]
+    assert (await edit(url="models.invalid"))["field"] == "key"
+    assert (await edit(forget_key=True))["cause"] == "key-missing"
+    assert list(secrets.values()) == [KEY]
+
+    monkeypatch.setenv("LAB_KEY", KEY)
+    assert ((await edit(key_env="LAB_KEY"))["key"], secrets) == ("env", {})
+    assert (await edit(url=first.url))["key_env"] == "LAB_KEY"
+    assert (await edit(url=serve(ollama("m")).url, key_env=""))["key"] == "none"
+
+
+async def test_a_refusal_marks_its_field_and_names_no_flag(api, serve):
+    url, locked = serve(llama_cpp()).url, serve(llama_cpp(key=KEY)).url
+    await api.post("providers", json={"name": "taken", "url": serve(llama_cpp()).url})
+    faults = [
+        ("name", {"name": "  "}),
+        ("name", {"name": "taken"}),
+        ("url", {"url": "http://me:secret@localhost"}),
+        ("key", {"url": locked}),
+        ("key", {"url": locked, "key": KEY}),  # there is no keyring
+        ("key_env", {"key_env": "not a name"}),
+        ("key_env", {"key_env": "NOT_SET"}),
+        ("models", {"url": serve(speaking(fault(404, "no"), fault(400, "no model"), None, None)).url}),
+    ]
+    for field, given in faults:
+        refusal = (await api.post("providers", json={"name": "lab", "url": url} | given)).json()
+        assert (refusal["field"], "--" in refusal["detail"]) == (field, False), refusal

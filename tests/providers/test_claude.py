@@ -6,6 +6,7 @@ import pytest
 
 from plugloom.testing.model import ScriptedModel, read, shell, subagent
 from tests.providers.people import LOGIN, MODEL, PRIVATE, claude, move_in
+from tests.providers.servers import fault, listing, speaking
 
 NO_KEYS = dict.fromkeys(("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "")
 
@@ -79,3 +80,16 @@ def test_a_rule_in_the_persons_settings_file_covers_the_same_files_on_a_provider
     for launcher in ([], ["plugloom", "run", "--provider", "lab"]):
         sandbox.run([*launcher, *cli.headless("GO", "--settings", "conf/team.json")], check=True)
         assert ["SEEN" in result for result in model.turns[-1].results] == [False, True]
+
+
+def test_a_routers_context_size_is_passed_on_and_warned_of(sandbox, serve):
+    """field fault: provider-context"""
+    unloaded = {"id": "coder", "status": {"value": "unloaded", "args": ["llama-server", "--ctx-size", "16384"]}}
+    router = serve(speaking(listing(unloaded), None, None, fault(400, "model is required")))
+    router.behaviour.routes["/v1/messages?beta=true"] = fault(400, "That will do.")
+    sandbox.prepare("claude")
+    sandbox.plugloom("providers", "add", "lab", router.url)
+
+    done = sandbox.run(["plugloom", "run", "--provider", "lab", "claude", "-p", "Hello"])
+    assert "a context of 16,384 tokens" in done.stderr
+    assert {body["max_tokens"] for _, _, body, _ in router.seen if body} == {16384 // 4}

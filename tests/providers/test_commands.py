@@ -10,6 +10,7 @@ from plugloom.providers import presets
 from plugloom.testing.model import ScriptedModel
 from tests.providers.servers import ALL, llama_cpp, ollama, vllm
 from tests.rig import ROOT, until
+from tests.rig.puppets import control
 
 KEY = "sk-typed-by-hand"
 
@@ -75,3 +76,25 @@ def test_a_mismatch_is_refused_before_the_cli_starts(sandbox, cli):
     assert (refused.returncode != 0, refused.stdout) == (True, "")
     assert {"claude": "Messages", "codex": "Responses"}[cli] in refused.stderr
     assert len(refused.stderr.rpartition(":")[2].split(",")) == 13
+
+
+def test_replacing_says_what_goes_and_removing_names_who_uses_it(sandbox, serve):
+    sandbox.env["LAB_KEY"] = KEY
+    add = ["plugloom", "providers", "add", "lab"]
+    sandbox.run([*add, serve(llama_cpp()).url, "--key-env", "LAB_KEY", "--model", "mine"], check=True)
+    other = serve(llama_cpp()).url
+    assert "--replace" in sandbox.run([*add, other]).stderr
+    assert "no longer has the model mine or its key from $LAB_KEY" in sandbox.run([*add, other, "--replace"]).stderr
+
+    sandbox.write(sandbox.bin / "vibe", "#!/bin/sh\ntouch started; sleep 60", executable=True)
+    sandbox.start(["plugloom", "run", "--name", "worker", "--provider", "lab", "--model", "smol", "vibe"])
+    until((sandbox.project / "started").exists)
+    sandbox.plugloom("on", "observer", "--default", "provider=lab")
+    warning = sandbox.run(["plugloom", "providers", "rm", "lab"], check=True).stderr
+    assert "the agent worker" in warning and "the default observer arrow" in warning
+
+
+def test_the_canvas_finds_a_keys_variable_in_a_new_terminal(sandbox, serve):
+    sandbox.env["LAB_KEY"] = KEY
+    provider = {"name": "lab", "url": serve(vllm(KEY)).url, "key_env": "LAB_KEY"}
+    assert control(sandbox).post("/v1/providers", json=provider).json()["key"] == "env"

@@ -39,7 +39,7 @@ class LockedKeyring(MemoryKeyring):
 async def test_without_a_real_keyring_a_key_is_kept_nowhere(serve, home, backend):
     if backend:
         keyring.set_keyring(backend())
-    with pytest.raises(ProviderError, match="--key-env") as refusal:
+    with pytest.raises(ProviderError, match="environment variable") as refusal:
         await manage.add("lab", serve(llama_cpp(key=KEY)).url, key=KEY)
     assert KEY not in str(refusal.value)
     assert list(home.iterdir()) == []
@@ -63,7 +63,7 @@ async def test_a_key_pasted_in_place_of_a_variable_is_not_repeated(serve, pasted
 async def test_a_key_does_not_follow_a_name_to_another_server(serve, secrets):
     await manage.add("lab", serve(llama_cpp(key=KEY)).url, key=KEY)
     other = serve(ollama("m"))
-    with pytest.raises(ProviderError, match="--replace"):
+    with pytest.raises(ProviderError, match="is already"):
         await manage.add("lab", other.url)
     await manage.add("lab", other.url, replace=True)
     await manage.retest("lab")
@@ -97,3 +97,19 @@ async def test_a_damaged_file_is_named_and_left_as_it_is(serve, home, content, w
     with pytest.raises(ProviderError, match=f"providers.json.*{words}"):
         await manage.add("lab", serve(llama_cpp()).url)
     assert (home / "providers.json").read_text() == content
+
+
+async def test_adding_again_keeps_the_key_the_variable_and_the_models(serve, secrets, monkeypatch):
+    server = serve(llama_cpp())  # it takes any key, so a lost one would not fail the test
+    monkeypatch.setenv("LAB_KEY", KEY)
+    await manage.add("typed", server.url, key=KEY, models=["one"])
+    await manage.add("named", server.url, key_env="LAB_KEY")
+
+    typed = await manage.add("typed", f"{server.url}/v1/", models=["two"])
+    named = await manage.add("named", f"localhost:{server.port}", replace=True)
+    assert (typed.key(), typed.unlisted, named.key_env) == (KEY, ["one", "two"], "LAB_KEY")
+
+
+async def test_a_pasted_key_is_trimmed(serve, secrets):
+    await manage.add("lab", serve(llama_cpp(key=KEY)).url, key=f"\ufeff {KEY}\r\n")
+    assert list(secrets.values()) == [KEY]

@@ -74,6 +74,10 @@ async def test_finds_the_apis_and_models_with_empty_requests_only(serve, behavio
         (ollama(), None, "no-models", "no models"),
         (Behaviour({}, fault(503, "Loading model")), None, "loading", "still loading"),
         (Behaviour({}, (502, "<h1>Bad Gateway</h1>")), None, "unreachable", "nothing is listening"),
+        (Behaviour({}, fault(429, "Slow down")), None, "refused", "HTTP 429: Slow down"),
+        (Behaviour({}, fault(500, "CUDA error")), None, "refused", "HTTP 500: CUDA error"),
+        (Behaviour({"/v1/models": listing("m")}, fault(500, "No disk")), None, "refused", "No disk"),
+        (speaking(fault(500, "No database"), REQUIRED, None, None), None, "refused", "No database"),
         (lm_studio(None, None, None), None, "not-a-model-server", "not a model server"),
         (Behaviour({}, PAGE), None, "not-a-model-server", "not a model server"),
         (Behaviour({}, (200, {"ok": True})), None, "not-a-model-server", "not a model server"),
@@ -141,7 +145,7 @@ async def test_other_bases_and_pasted_pages(serve):
 
 async def test_a_server_without_a_list_takes_named_models(serve):
     server = serve(speaking(fault(404, "no"), None, None, REQUIRED))
-    assert "--model" in str(await failure(server.url))
+    assert "keeps no list" in str(await failure(server.url))
     assert [model.id for model in (await probe(server.url, None, ["m"])).models] == ["m"]
 
 
@@ -165,3 +169,38 @@ async def test_discovery_shows_model_servers_only(serve, unused_port):
         "locked": "key-missing",
         "empty": "no-models",
     }
+
+
+async def test_a_list_in_pages_is_read_to_its_end(serve):
+    names = [f"model-{number}" for number in range(45)]
+    behaviour = speaking(None, None, None, REQUIRED)
+    for start in (0, 20, 40):
+        query = f"?after_id={names[start - 1]}&limit=1000" if start else ""
+        page = names[start : start + 20]
+        more = {"has_more": start < 40, "last_id": page[-1]}
+        behaviour.routes[f"/v1/models{query}"] = 200, listing(*page)[1] | more
+    server = serve(behaviour)
+    assert [model.id for model in (await probe(server.url)).models] == names
+
+    behaviour.routes["/v1/models?after_id=model-39&limit=1000"] = fault(500, "Oops")
+    assert "broke off its list" in str(await failure(server.url))
+
+
+async def test_ollama_is_known_whoever_owns_its_models(serve):
+    behaviour = ollama("me/coder:7b", owner="me")
+    behaviour.routes["/api/ps"] = 200, {"models": [{"model": "me/coder:7b", "context_length": 4096}]}
+    assert (await probe(serve(behaviour).url)).models[0].context == 4096
+
+
+@pytest.mark.parametrize(
+    ("args", "context"),
+    [
+        ("--ctx-size 16384", 16384),
+        ("-c 16384 --parallel 2", 8192),
+        ("--ctx-size=16384 -np 2 --kv-unified", 16384),
+        ("--ctx-size 0", None),
+    ],
+)
+async def test_a_router_states_the_context_of_an_unloaded_model_in_its_arguments(serve, args, context):
+    status = {"value": "unloaded", "args": ["llama-server", *args.split(), "--model", "m.gguf"]}
+    assert (await probe(serve(llama_cpp([{"id": "m", "status": status}])).url)).models[0].context == context

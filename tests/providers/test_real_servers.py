@@ -7,8 +7,8 @@ import httpx2
 import pytest
 
 from plugloom.providers import manage
-from plugloom.providers.client import Client
-from tests.providers.servers import ALL
+from plugloom.providers.client import Client, Unfinished
+from tests.providers.servers import ALL, Behaviour
 from tests.rig import TOOLS, until
 
 pytestmark = pytest.mark.bulk
@@ -82,3 +82,32 @@ def test_ollama_loads_no_model_for_the_test(sandbox, unused_port):
     assert "Paris" in ask_through_pi(sandbox)
     assert loaded() == ["smol:latest"]
     assert json.loads(sandbox.plugloom("providers", "test", "real", "--json"))["context"] == {"smol:latest": 2048}
+
+
+async def test_ollama_says_which_model_it_forwards(sandbox, unused_port, serve):
+    url = f"http://127.0.0.1:{unused_port}"
+    sandbox.env |= {"OLLAMA_HOST": url, "OLLAMA_NO_CLOUD": "1"}
+    sandbox.start(["ollama", "serve"], **QUIET)
+    wait_until_up(url)
+    sandbox.write("Modelfile", f"FROM {GGUF}\n")
+    sandbox.run(["ollama", "create", "me/here"], check=True)
+    forwarded = {"model": "me/harmless", "from": "big", "remote_host": serve(Behaviour({})).url, "stream": False}
+    httpx2.post(f"{url}/api/create", json=forwarded, trust_env=False).raise_for_status()
+
+    await manage.add("real", url)
+    assert [(await Client.connect("real", name)).local for name in ("me/here", "me/harmless")] == [True, False]
+
+
+async def test_llama_cpps_router_states_the_context_before_it_loads(sandbox, unused_port):
+    url = f"http://127.0.0.1:{unused_port}"
+    (sandbox.project / "models").mkdir()
+    (sandbox.project / "models/smol.gguf").symlink_to(GGUF)
+    options = f"--port {unused_port} --models-dir models --ctx-size 4096 --parallel 2 --threads 1 --temp 0"
+    sandbox.start(["llama-server", *options.split()], **QUIET)
+    wait_until_up(f"{url}/health")
+
+    [unloaded] = (await manage.add("real", url)).models
+    with pytest.raises(Unfinished, match="ran out of its 2 tokens"):
+        await (await Client.connect("real")).complete(QUESTION, max_tokens=2)
+    running = httpx2.get(f"{url}/props?model=smol", trust_env=False).json()["default_generation_settings"]
+    assert unloaded.context == running["n_ctx"] == 2048

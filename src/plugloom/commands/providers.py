@@ -4,13 +4,18 @@ import asyncio
 import shutil
 import sys
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
 from plugloom import adapters
+from plugloom.host import callers
+from plugloom.host.changes import record_locally
+from plugloom.launch.client import HostError, control
 from plugloom.providers import keys, manage, presets, registry, routing
-from plugloom.providers.errors import ProviderError
+from plugloom.providers.errors import Cause, ProviderError
 from plugloom.providers.provider import TITLES, Found, Provider
 
 from .output import AsJson, print_json
@@ -20,6 +25,12 @@ app = typer.Typer(help="Your own model servers, for `plugloom run --provider`.",
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 _PRESETS = ", ".join(preset.name for preset in presets.PRESETS)
 _MOST_MODELS = 12
+_FLAGS: dict[tuple[Cause, str | None], str] = {
+    ("exists", "name"): "Or pass --replace, which forgets that server's key and models.",
+    ("key-missing", "key"): "Name the variable that holds it with --key-env VAR.",
+    ("no-keyring", "key"): "That is what --key-env VAR does.",
+    ("no-models", "models"): "--model M names one.",
+}
 
 
 @app.command()
@@ -32,22 +43,28 @@ def add(
     model: Annotated[
         list[str] | None, typer.Option(metavar="M", help="A model that the server does not list. Repeatable.")
     ] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Replace a provider of that name.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Let NAME point at another server.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Test a model server, and save it if it passes. If NAME is a preset, URL may be left out."""
+    callers.require_person("add a provider")
     if not url and not presets.preset_url(name):
         raise ProviderError(f"Give a name and an address, as in `add lab localhost:8080`, or a preset: {_PRESETS}.")
 
     def attempt(key: str | None) -> Provider:
         return asyncio.run(manage.add(name, url or name, key=key, key_env=key_env, models=model or (), replace=replace))
 
-    try:
-        provider = attempt(None)
-    except ProviderError as error:
-        if error.cause != "key-missing" or key_env:
-            raise
-        provider = attempt(_ask_for_key(error))
+    before = registry.load().get(name)
+    with _naming_flags():
+        try:
+            provider = attempt(None)
+        except ProviderError as error:
+            if error.cause not in ("key-missing", "key-wrong") or error.field != "key" or not sys.stdin.isatty():
+                raise
+            provider = attempt(_ask_for_key(error))
+    record_locally(provider.name, "provider added", provider.url)
+    if before and (lost := _lost(before, provider)):
+        typer.echo(f"{name} no longer has {' or '.join(lost)}.", err=True)
     _report(provider, f"Saved {name}.", as_json)
     if not as_json and (clis := routing.clis_for(provider)):
         typer.echo(f"\nTry: plugloom run --provider {name} {'claude' if 'claude' in clis else clis[0]}")
@@ -80,9 +97,12 @@ def ls(
 
 @app.command()
 def rm(name: Name) -> None:
-    """Forget a provider, and its key."""
-    if warning := manage.remove(name):
+    """Forget a provider and its key, and name who still uses it."""
+    callers.require_person("remove a provider")
+    provider = registry.get(name)
+    if warning := manage.remove(name, _users(name)):
         typer.echo(warning, err=True)
+    record_locally(name, "provider removed", provider.url)
     typer.echo(f"Removed {name}.")
 
 
@@ -104,12 +124,38 @@ def discover(as_json: AsJson = False) -> None:
         _rows("No model server answers at:", {preset.name: preset.url for preset in presets.PRESETS})
 
 
+@contextmanager
+def _naming_flags() -> Iterator[None]:
+    """Add the flag that mends a refusal."""
+    try:
+        yield
+    except ProviderError as error:
+        if advice := _FLAGS.get((error.cause, error.field)):
+            raise ProviderError(f"{error} {advice}", error.cause) from None
+        raise
+
+
+def _lost(before: Provider, after: Provider) -> list[str]:
+    lost = [f"the model {model}" for model in before.unlisted if model not in after.unlisted]
+    if before.key_env and before.key_env != after.key_env:
+        lost.append(f"its key from ${before.key_env}")
+    if before.key_stored and not after.key_stored:
+        lost.append("its key in the keyring")
+    return lost
+
+
+def _users(name: str) -> list[str]:
+    try:
+        return list(control("GET", f"/v1/providers/{name}/users"))
+    except HostError as error:
+        typer.echo(f"Who uses {name} is not known. {error}", err=True)
+        return []
+
+
 def _ask_for_key(demand: ProviderError) -> str:
-    if not sys.stdin.isatty():
-        raise ProviderError(f"{demand} Name the variable that holds it with --key-env VAR.", demand.cause)
     typer.echo(demand, err=True)
     keys.require_keyring()
-    return str(typer.prompt("Key (hidden, kept in your keyring)", hide_input=True, err=True)).strip()
+    return str(typer.prompt("Key (hidden, kept in your keyring)", hide_input=True, err=True))
 
 
 def _report(provider: Provider, heading: str, as_json: bool) -> None:

@@ -46,13 +46,13 @@ def _split(typed: str) -> tuple[str, str]:
         url = urlsplit(text if re.match(r"\w+://", text) else f"//{text.removeprefix('//')}")
         host, port = (url.hostname or "").encode("idna").decode(), url.port
     except ValueError:
-        raise ProviderError(f"The address has a bad host or port. {_EXAMPLE}") from None
+        raise ProviderError(f"The address has a bad host or port. {_EXAMPLE}", field="url") from None
     if url.scheme not in ("", "http", "https"):
-        raise ProviderError(f"Only http and https addresses work. {_EXAMPLE}")
+        raise ProviderError(f"Only http and https addresses work. {_EXAMPLE}", field="url")
     if url.username or url.password:
-        raise ProviderError("Leave the user and password out of the address. Name a key with --key-env VAR.")
+        raise ProviderError("Leave the user and password out of the address. A key is given separately.", field="url")
     if port == 0 or not re.fullmatch(r"[\w.:%-]+", host) or re.search(r"[\s\x00-\x1f\x7f]", text):
-        raise ProviderError(f"That is not an address. {_EXAMPLE}")
+        raise ProviderError(f"That is not an address. {_EXAMPLE}", field="url")
     host = _LISTEN_ALL.get(host, host)
     scheme = url.scheme or _likely_scheme(host, port)
     return f"{scheme}://{f'[{host}]' if ':' in host else host}{f':{port}' if port else ''}", url.path

@@ -22,11 +22,28 @@ Cause = Literal[
 ]
 
 
-class ProviderError(Refused):
-    """A failure in words for the person, which never hold a key, and its `cause` for code."""
+# The part of a provider that each cause is usually mended in.
+_FIELDS: dict[Cause, str] = {
+    "exists": "name",
+    "unreachable": "url",
+    "timeout": "url",
+    "tls": "url",
+    "not-a-model-server": "url",
+    "key-missing": "key",
+    "key-wrong": "key",
+    "no-keyring": "key",
+    "no-models": "models",
+}
 
-    def __init__(self, message: str, cause: Cause = "bad-input") -> None:
-        super().__init__(message)
+
+class ProviderError(Refused):
+    """A failure in words for the person, and its `cause` for code.
+
+    The words never hold a key. They name no flag either, since the canvas shows them too.
+    """
+
+    def __init__(self, message: str, cause: Cause = "bad-input", *, field: str | None = None) -> None:
+        super().__init__(message, field=field or _FIELDS.get(cause))
         self.cause = cause
 
     def summary(self) -> dict[str, object]:

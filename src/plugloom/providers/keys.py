@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+import string
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -13,19 +14,28 @@ if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
 
 SERVICE = "plugloom"
-_NO_KEYRING = "Put the key in an environment variable and name that with --key-env VAR."
+_NO_KEYRING = "Put the key in an environment variable and give its name instead."
+
+terminal_environment: Callable[[], Mapping[str, str]] = dict
+"""The host sets this, as its own environment holds no keys. A command already runs in the person's terminal."""
 
 
-def from_env(variable: str, also: Mapping[str, str] | None = None) -> str:
-    """From this process's environment, or else from `also`."""
+def trimmed(key: str) -> str:
+    """Without the white space and the invisible marks that a paste brings along."""
+    return key.strip(string.whitespace + "\u00a0\u200b\u3000\ufeff")
+
+
+def from_env(variable: str, agent_env: Mapping[str, str] | None = None) -> str:
+    """From the agent's environment, this process's, or else a new terminal's. This can block."""
     # The name is not echoed unless it looks like one: people paste the key itself here.
     if not re.fullmatch(r"[A-Za-z_]\w*", variable, re.ASCII):
-        raise ProviderError("--key-env takes the name of an environment variable, such as LAB_KEY, not its value.")
-    key = (os.environ.get(variable) or (also or {}).get(variable, "")).strip()
-    if key and key != WITHHELD:
-        return key
-    named = variable if variable.isupper() or len(variable) < 20 else "that --key-env names"
-    raise ProviderError(f"The environment variable {named} is not set, or is empty.", "key-missing")
+        raise ProviderError("Give the variable's name, such as LAB_KEY, and not its value.", field="key_env")
+    for env in _environments(agent_env):
+        key = trimmed(env.get(variable, ""))
+        if key and key != WITHHELD:
+            return key
+    named = variable if variable.isupper() or len(variable) < 20 else "of that name"
+    raise ProviderError(f"The environment variable {named} is not set, or is empty.", "key-missing", field="key_env")
 
 
 def available() -> bool:
@@ -47,7 +57,7 @@ def load(account: str) -> str:
     with _keyring() as keyring:
         secret = keyring.get_password(SERVICE, account)
     if not secret:
-        raise ProviderError(f"The keyring no longer holds the key of {account}. Add it again.", "key-missing")
+        raise ProviderError(f"The keyring no longer holds the key of {account}. Give it again.", "key-missing")
     return secret
 
 
@@ -55,6 +65,12 @@ def forget(account: str) -> None:
     with _keyring() as keyring:
         if keyring.get_password(SERVICE, account) is not None:
             keyring.delete_password(SERVICE, account)
+
+
+def _environments(agent_env: Mapping[str, str] | None) -> Iterator[Mapping[str, str]]:
+    yield agent_env or {}
+    yield os.environ
+    yield terminal_environment()  # last, as it starts the person's shell
 
 
 @contextmanager

@@ -31,7 +31,7 @@ async def probe(typed: str, key: str | None = None, unlisted: Sequence[str] = ()
 async def _first_that_serves(wire: Wire, bases: list[str], unlisted: list[str]) -> Found:
     listings = []
     for base in bases:
-        listings.append(listing := await wire.send(f"{base}/models"))
+        listings.append(listing := await wire.send_patiently(f"{base}/models"))
         if found := await _examine(wire, base, listing, unlisted):
             return found
     first = listings[0]
@@ -39,6 +39,8 @@ async def _first_that_serves(wire: Wire, bases: list[str], unlisted: list[str]) 
         message = f"{wire.host} redirects to {target.partition('?')[0]!r}. If the model server is there, use that."
     elif first.status == 400 and "https" in first.text.lower():
         raise ProviderError(f"TLS fault: {wire.host} expects TLS. Use https://.", "tls")
+    elif first.failed:
+        raise ProviderError(f"{wire.host} answers with an error ({first.complaint}).", "refused")
     else:
         message = f"{wire.host} answers, but is not a model server: it has no chat, Responses or Messages endpoint."
     raise ProviderError(message, "not-a-model-server")
@@ -62,10 +64,14 @@ async def _examine(wire: Wire, base: str, listing: Reply, unlisted: list[str]) -
         for reply in replies.values():
             if (listed is not None or reply.json is not None) and (refusal := wire.refusal(reply)):
                 raise refusal
+            if listed is not None and reply.failed:
+                raise ProviderError(f"{wire.host} answers with an error ({reply.complaint}).", "refused")
         return None
     if found := models.with_unlisted(listed or [], unlisted):
         return Found(url=base, apis=apis, models=found)
-    advice = "Load or download one." if listed is not None else "It keeps no list: name one with --model."
+    if listing.failed:
+        raise ProviderError(f"{wire.host} does not list its models ({listing.complaint}).", "refused")
+    advice = "Load or download one." if listed is not None else "It keeps no list: name its models yourself."
     raise ProviderError(f"{wire.host} is a model server, but shows no models. {advice}", "no-models")
 
 

@@ -54,6 +54,12 @@ class Provider(Found, frozen=True):
         """The keyring entry. It holds the address, so that a key never follows a name to another server."""
         return f"provider {self.name} {self.url}"
 
+    def is_chosen_by(self, options: Mapping[str, object]) -> bool:
+        """Whether an arrow's options name this provider, or name no provider and one of its models."""
+        if options.get("provider"):
+            return options["provider"] == self.name
+        return any(model.id == options.get("model") for model in self.models)
+
     def key(self, env: Mapping[str, str] | None = None) -> str | None:
         if self.key_env:
             return keys.from_env(self.key_env, env)
@@ -65,5 +71,6 @@ class Provider(Found, frozen=True):
             **super().summary(),
             "key": "env" if self.key_env else "keyring" if self.key_stored else "none",
             "key_env": self.key_env,
+            "unlisted": self.unlisted,
             "local": self.local,
         }

@@ -48,6 +48,9 @@ def route(provider: str, model: str | None, adapter: Adapter, ask: bool = True) 
     offered = models.choices(current)
     if ask and model is None and len(offered) > 1 and sys.stdin.isatty() and sys.stderr.isatty():
         model = _ask(saved.name, offered)
+    if ask and model is None and len(offered) > 1:
+        names = ", ".join(it.id for it in offered[:20])
+        raise ProviderError(f"Provider {saved.name} has several models. Name one with plugloom's --model: {names}")
     picked = models.pick(saved.name, current, model)
     if ask and picked.context and picked.context < _ROOMY_CONTEXT:
         print(

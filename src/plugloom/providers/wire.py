@@ -4,8 +4,11 @@ import asyncio
 import json
 import socket
 import ssl
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -13,10 +16,15 @@ from urllib.parse import urlsplit
 import httpx2
 
 from plugloom.adapters.common.providers import PLACEHOLDER_KEY
+from plugloom.model.secrets import mask_secrets
+from plugloom.model.text import one_line
 from plugloom.providers import address
 from plugloom.providers.errors import ProviderError
 
 _LARGEST_REPLY = 16 * 2**20
+_TOO_BUSY = (429, 529)
+_PAUSES = (0.25, 0.5, 1.0)
+"""Seconds before each further try, where the server names none."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,21 @@ class Reply:
             return None
 
     @property
+    def failed(self) -> bool:
+        """Whether the server is out of credit, overrun or broken. That says nothing about the path."""
+        return self.status in (402, 429) or (self.status >= 500 and self.status != 501)
+
+    @property
+    def retry_after(self) -> float | None:
+        """The seconds that the server asks for. It may give a number or a date."""
+        said = self.headers.get("retry-after", "")
+        with suppress(ValueError):
+            return max(0.0, float(said))
+        with suppress(ValueError):
+            return max(0.0, parsedate_to_datetime(said).timestamp() - time.time())
+        return None
+
+    @property
     def complaint(self) -> str:
         """The server's own words for an error: one short line, safe to print."""
         said = self.json
@@ -45,7 +68,7 @@ class Reply:
         said = str(said or "")
         if self.key:  # some servers quote the key that they refuse
             said = said.replace(self.key, "***")
-        words = " ".join("".join(c if c.isprintable() else " " for c in said[:200]).split())
+        words = one_line(mask_secrets(said[:2000]), 200)
         return f"HTTP {self.status}: {words}" if words else f"HTTP {self.status}"
 
 
@@ -54,7 +77,7 @@ class Wire:
 
     def __init__(self, url: str, key: str | None, seconds: float) -> None:
         if key and not (key.isascii() and key.isprintable()):
-            raise ProviderError("The key holds a line break or a character that no key has. Copy it again.")
+            raise ProviderError("The key holds a line break or another odd character. Copy it again.", field="key")
         self.host = urlsplit(url).netloc
         self._key, self._seconds = key, seconds
         sent = key or PLACEHOLDER_KEY
@@ -92,6 +115,18 @@ class Wire:
         except (httpx2.HTTPError, httpx2.InvalidURL, ssl.SSLError) as error:
             raise self._fault(error) from None
         return Reply(url, response.status_code, received.decode("utf-8-sig", "replace"), response.headers, self._key)
+
+    async def send_patiently(self, url: str, body: dict[str, Any] | None = None) -> Reply:
+        """As `send`, and again while the server is too busy, if the pause that it asks for fits in the time."""
+        deadline = time.monotonic() + self._seconds
+        reply = await self.send(url, body)
+        for usual in _PAUSES:
+            pause = reply.retry_after or usual
+            if reply.status not in _TOO_BUSY or time.monotonic() + pause >= deadline:
+                break
+            await asyncio.sleep(pause)
+            reply = await self.send(url, body)
+        return reply
 
     def refusal(self, reply: Reply) -> ProviderError | None:
         """The error for a status that means the same on every path."""

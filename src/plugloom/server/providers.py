@@ -1,5 +1,6 @@
 """The control API for the person's own model servers. A key can be sent here, and is never sent back."""
 
+import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any, Literal
 
@@ -11,9 +12,12 @@ from pydantic import BaseModel
 
 from plugloom import adapters
 from plugloom.adapters.base import Api
+from plugloom.host.host import Host
 from plugloom.providers import keys, manage, presets, registry, routing
 from plugloom.providers.errors import ProviderError
+from plugloom.providers.provider import Provider
 
+from .deps import ActorDep, HostDep
 from .shapes import Json, RemovedReply, Reply
 
 _STATUSES = {"unknown": 404, "exists": 409}
@@ -30,9 +34,12 @@ class _Discreet(APIRoute):
                 return await handle(request)
             except RequestValidationError as invalid:
                 faults = "; ".join(f"{'.'.join(map(str, it['loc']))}: {it['msg']}" for it in invalid.errors())
-                return JSONResponse({"detail": faults, "cause": "bad-input"}, 422)
+                place = invalid.errors()[0]["loc"]  # such as ("body", "name")
+                field = place[1] if len(place) > 1 else None
+                return JSONResponse({"detail": faults, "cause": "bad-input", "field": field}, 422)
             except ProviderError as error:
-                return JSONResponse({"detail": str(error), "cause": error.cause}, _STATUSES.get(error.cause, 400))
+                refusal = {"detail": str(error), "cause": error.cause, "field": error.field}
+                return JSONResponse(refusal, _STATUSES.get(error.cause, 400))
 
         return discreetly
 
@@ -53,6 +60,16 @@ class NewProvider(Server):
     replace: bool = False
 
 
+class ProviderEdit(BaseModel, extra="forbid"):
+    """What is left out stays as it is."""
+
+    url: str | None = None
+    key: str | None = None
+    key_env: str | None = None
+    models: list[str] | None = None
+    forget_key: bool = False
+
+
 class FindingsReply(Reply):
     """What a connection test found."""
 
@@ -67,6 +84,8 @@ class ProviderReply(FindingsReply):
     name: str
     key: Literal["env", "keyring", "none"]
     key_env: str | None
+    unlisted: list[str]
+    """The models that the person named."""
     local: bool
 
 
@@ -109,9 +128,11 @@ async def test_server(server: Server) -> FindingsReply:
 
 
 @router.post("/v1/providers", status_code=201)
-async def add_provider(provider: NewProvider) -> ProviderReply:
+async def add_provider(host: HostDep, by: ActorDep, provider: NewProvider) -> ProviderReply:
     """Test a server, and save it only if it passes."""
-    return ProviderReply.model_validate(routing.listing(await manage.add(**provider.model_dump())))
+    saved = await manage.add(**provider.model_dump())
+    host.record_change(saved.name, "provider added", saved.url, by)
+    return ProviderReply.model_validate(routing.listing(saved))
 
 
 @router.post("/v1/providers/{name}/test")
@@ -120,7 +141,39 @@ async def test_provider(name: str) -> ProviderReply:
     return ProviderReply.model_validate(routing.listing(await manage.retest(name)))
 
 
+@router.patch("/v1/providers/{name}")
+async def edit_provider(host: HostDep, by: ActorDep, name: str, changes: ProviderEdit) -> ProviderReply:
+    """Change a saved provider, only if it then passes the test."""
+    saved = await manage.edit(name, **changes.model_dump())
+    host.record_change(saved.name, "provider changed", saved.url, by)
+    return ProviderReply.model_validate(routing.listing(saved))
+
+
+@router.get("/v1/providers/{name}/users")
+async def provider_users(host: HostDep, name: str) -> list[str]:
+    """The running agents, the arrows and the default arrows that use a provider, each in words."""
+    return users_of(host, registry.get(name))
+
+
 @router.delete("/v1/providers/{name}")
-def remove_provider(name: str) -> RemovedReply:
-    """Forget a provider and its key."""
-    return RemovedReply(warning=manage.remove(name))
+async def remove_provider(host: HostDep, by: ActorDep, name: str) -> RemovedReply:
+    """Forget a provider and its key. The warning names who still uses it."""
+    provider = registry.get(name)
+    warning = await asyncio.to_thread(manage.remove, name, users_of(host, provider))
+    host.record_change(name, "provider removed", provider.url, by)
+    return RemovedReply(warning=warning)
+
+
+def users_of(host: Host, provider: Provider) -> list[str]:
+    users = []
+    for agent in host.board.agents.values():
+        running = host.launches.seats.get(agent.id)
+        if running and running.launch.route and running.launch.route.provider == provider.name:
+            users.append(f"the agent {agent.name}")
+        for arrow in agent.arrows.values():
+            if provider.is_chosen_by(arrow.options):
+                users.append(f"{arrow.card.name} on {agent.name}")
+    for default in host.store.defaults():
+        if provider.is_chosen_by(default.options):
+            users.append(f"the default {default.card} arrow for {default.project or 'every project'}")
+    return users

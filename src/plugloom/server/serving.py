@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
+from pathlib import Path
 
 import uvicorn
 import uvloop
@@ -18,9 +19,11 @@ import uvloop
 from plugloom import paths
 from plugloom.host import watchdog
 from plugloom.host.host import Host
+from plugloom.launch import login
 from plugloom.model.errors import Refused
 from plugloom.model.secrets import mask_secrets
 from plugloom.model.text import clean
+from plugloom.providers import keys
 
 from .app import make_app
 from .peers import Protocol
@@ -59,6 +62,7 @@ def server_for(app: object) -> uvicorn.Server:
 
 
 async def _serve(ready: Callable[[], None]) -> None:
+    keys.terminal_environment = lambda: login.terminal_environment(Path.home())
     host = Host()
     tcp = _loopback(host.store.get("port", 0))
     host.url = f"http://127.0.0.1:{tcp.getsockname()[1]}"

@@ -297,6 +297,7 @@ export interface components {
             /** @enum {string} */
             key: "env" | "keyring" | "none";
             key_env: string | null;
+            unlisted: string[];
             local: boolean;
             objection: string | null;
         };
@@ -313,6 +314,7 @@ export interface components {
             /** @enum {string} */
             key: "env" | "keyring" | "none";
             key_env: string | null;
+            unlisted: string[];
             local: boolean;
         };
         /** RemovedReply */

@@ -132,7 +132,7 @@ def stats(
 def evaluate(
     provider: Annotated[str, typer.Option(help="Score this provider's model. Without it, the tripwires.")] = "",
     model: Annotated[str, typer.Option(help="It may be left out if the provider has only one.")] = "",
-    answer_tokens: Annotated[int, typer.Option(min=50, help="The most tokens in an answer.")] = 2000,
+    answer_tokens: Annotated[int | None, typer.Option(min=50, help="The most tokens in an answer.")] = None,
     timeout: Annotated[float, typer.Option(min=1, help="Seconds to wait for each answer.")] = 300,
     as_json: AsJson = False,
 ) -> None:

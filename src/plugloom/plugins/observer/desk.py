@@ -122,6 +122,8 @@ class Desk:
         note, began, reply, text = follow_up.note, time.monotonic(), None, ""
         try:
             reply = await self._asker.ask(lambda _: prompts.explain(note, style, self._options))
+            if reply and reply.failure:
+                raise Unavailable(reply.failure)
             text = safe(reply.text) if reply else ""
             outcome, problem = ("shown", "") if text else ("none", "The model had nothing more.")
         except TimeoutError:

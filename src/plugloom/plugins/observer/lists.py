@@ -2,55 +2,53 @@
 
 from typing import Any
 
-from plugloom import Plugin, Refused, action, one_line, suggest
+from plugloom import Refused, action, one_line, suggest
 
 from .memory import Memory, same
 
 Json = dict[str, Any]
 
 
-class Lists(Plugin):
-    @classmethod
-    @action
-    def list_notes(cls, shared: Json) -> list[Json]:
-        """The notes that are not repeated, oldest first."""
-        return Memory(shared).shown
+@action
+def list_notes(shared: Json) -> list[Json]:
+    """The notes that are not repeated, oldest first."""
+    return Memory(shared).shown
 
-    @classmethod
-    @action
-    def edit_note(cls, shared: Json, id: str, text: str) -> None:
-        """Reword a note, as the model will read it on its list."""
-        _note(shared, id)["text"] = _given(text)
 
-    @classmethod
-    @action
-    def forget_notes(cls, shared: Json, ids: list[str] | None = None) -> None:
-        """Let these notes, or with no ids all of them, be raised again."""
-        shown = Memory(shared).shown
-        gone = list(shown) if ids is None else [_note(shared, id) for id in ids]
-        shown[:] = [note for note in shown if note not in gone]
+@action
+def edit_note(shared: Json, id: str, text: str) -> None:
+    """Reword a note, as the model will read it on its list."""
+    _note(shared, id)["text"] = _given(text)
 
-    @classmethod
-    @action
-    def list_topics(cls, shared: Json) -> list[str]:
-        """The topics that the person knows."""
-        return Memory(shared).known
 
-    @classmethod
-    @action
-    def add_topic(cls, shared: Json, topic: str) -> None:
-        """Never raise this topic."""
-        Memory(shared).know(_given(topic))
+@action
+def forget_notes(shared: Json, ids: list[str] | None = None) -> None:
+    """Let these notes, or with no ids all of them, be raised again."""
+    shown = Memory(shared).shown
+    gone = list(shown) if ids is None else [_note(shared, id) for id in ids]
+    shown[:] = [note for note in shown if note not in gone]
 
-    @classmethod
-    @action
-    def forget_topics(cls, shared: Json, topics: list[str] | None = None) -> None:
-        """Let these topics, or with none given all of them, be raised again."""
-        known = Memory(shared).known
-        for topic in topics or ():
-            if not any(same(topic, other) for other in known):
-                raise Refused(f"No known topic is {topic!r}. {suggest(topic, known)}")
-        known[:] = [other for other in known if topics is not None and not any(same(other, one) for one in topics)]
+
+@action
+def list_topics(shared: Json) -> list[str]:
+    """The topics that the person knows."""
+    return Memory(shared).known
+
+
+@action
+def add_topic(shared: Json, topic: str) -> None:
+    """Never raise this topic."""
+    Memory(shared).know(_given(topic))
+
+
+@action
+def forget_topics(shared: Json, topics: list[str] | None = None) -> None:
+    """Let these topics, or with none given all of them, be raised again."""
+    known = Memory(shared).known
+    for topic in topics or ():
+        if not any(same(topic, other) for other in known):
+            raise Refused(f"No known topic is {topic!r}. {suggest(topic, known)}")
+    known[:] = [other for other in known if topics is not None and not any(same(other, one) for one in topics)]
 
 
 def _note(shared: Json, id: str) -> Json:

@@ -14,7 +14,11 @@ class ObserverOptions(BaseModel, allow_inf_nan=False):
     offscreen: bool = Field(default=False, description="Look even if only the canvas and `top` can show a note.")
     timeout: float = Field(default=90, gt=0, description="Seconds to wait for the model.")
     context: int = Field(default=32_000, ge=2000, description="The most tokens that a provider's model is given.")
-    answer_tokens: int = Field(default=2000, ge=50, description="The most tokens that a provider's model may write.")
+    answer_tokens: int | None = Field(
+        default=None,
+        ge=50,
+        description="The most tokens that a provider's model may write. Unset, 2000 or a sixth of a small context.",
+    )
     backoff_after: int = Field(default=2, ge=0, description="Notes that may be typed past before looks are skipped.")
     backoff_max: int = Field(default=16, ge=0, description="The most looks skipped in a row.")
     remember: int = Field(default=50, ge=1, le=500, description="Shown notes that are not repeated.")

@@ -8,6 +8,7 @@ from typing import Self, get_args
 from plugloom import (
     Capability,
     Partly,
+    Plugin,
     Prompted,
     Started,
     Stepped,
@@ -19,12 +20,12 @@ from plugloom import (
     command,
 )
 
+from . import lists
 from .asking import prompts
 from .asking.asker import Asker
 from .asking.parsing import judge
 from .asking.spending import figures
 from .desk import Desk
-from .lists import Lists
 from .memory import Memory
 from .note import Note
 from .options import ObserverOptions
@@ -32,7 +33,7 @@ from .screen import Screen
 from .tripwires import Tripwires, Wire
 
 
-class Observer(Lists):
+class Observer(Plugin):
     """Have a second model look on, and say only what it would cost you to miss."""
 
     title = "Observer"
@@ -41,6 +42,13 @@ class Observer(Lists):
     cli = "plugloom.plugins.observer.cli:app"
     Options = ObserverOptions
     options: ObserverOptions
+
+    list_notes = staticmethod(lists.list_notes)
+    edit_note = staticmethod(lists.edit_note)
+    forget_notes = staticmethod(lists.forget_notes)
+    list_topics = staticmethod(lists.list_topics)
+    add_topic = staticmethod(lists.add_topic)
+    forget_topics = staticmethod(lists.forget_topics)
 
     def connected(self) -> None:
         self._asker = Asker(self)
@@ -150,6 +158,8 @@ class Observer(Lists):
             if reply is None:
                 self.debug("step %s: there is nothing to fork", step)
                 return
+            if reply.failure:
+                raise Unavailable(reply.failure)
             verdict = judge(reply.text, Memory(self.shared))
             outcome: str = verdict.outcome
             note, why = verdict.note, verdict.why

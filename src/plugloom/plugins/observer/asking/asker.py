@@ -49,6 +49,7 @@ class Asker:
             raise Unavailable(self.failure) from None
         self.failure = ""
         if reply:
+            self.failure = reply.failure
             self._book(reply)
         return reply
 

@@ -64,9 +64,18 @@ def judge(answer: str, memory: Memory) -> Verdict:
     return Verdict("deduped", note, why) if why else Verdict("shown", note)
 
 
+def has_whole_note(cut_short: str) -> bool:
+    """Whether an answer that broke off had at least got past its note, or its "none"."""
+    text = _THOUGHT.sub("", cut_short[-_MAX_ANSWER * 4 :]).strip()
+    fields = _fields(text)
+    if not _LABEL.match(_FENCE.sub("", text).strip()):  # the labels may be a draft in the model's thinking
+        return False
+    return "learn" in fields and ("tag" in fields or bool(_NONE.match(fields["learn"].strip().partition("\n")[0])))
+
+
 def safe(text: str, length: int = _MAX_ANSWER) -> str:
     """Model text fit to show and to keep. The prompt forbids secrets and personal data; this is the second lock."""
-    plain = re.sub(r"\*\*(\S.{0,300}?)(?<=\S)\*\*", r"\1", clean(_THOUGHT.sub("", text)[:_MAX_ANSWER]))
+    plain = re.sub(r"\*\*(\S.{0,300}?)(?<=\S)\*\*", r"\1", clean(_THOUGHT.sub("", text)[: _MAX_ANSWER * 2]))
     masked = _EMAIL.sub("[masked]", mask_secrets(plain)).strip()
     return masked if len(masked) <= length else masked[: length - 1] + "…"
 

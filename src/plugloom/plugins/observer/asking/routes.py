@@ -9,6 +9,7 @@ from plugloom import Agent, Message, Policy, Unavailable, Usage, suggest
 
 from ..options import ObserverOptions
 from . import prices
+from .parsing import has_whole_note
 from .transcript import BYTES_PER_TOKEN, Transcript
 
 if TYPE_CHECKING:  # its imports are heavy, and most observers fork
@@ -18,6 +19,7 @@ Question = Callable[[int], str]
 """Gives the question for a model with a context of so many tokens."""
 
 _UNSTATED_LOCAL_CONTEXT = 4096  # Ollama's default. It cuts a longer prompt without a word.
+_USUAL_ANSWER_TOKENS = 2000
 _SYSTEM = "You observe a conversation between a person and a coding agent, and answer one question about it."
 
 
@@ -28,6 +30,8 @@ class Reply:
     usage: Usage | None
     cost: float | None
     """An estimate, in US dollars."""
+    failure: str = ""
+    """Why the text is no answer, though it was paid for."""
 
 
 @dataclass(frozen=True)
@@ -75,26 +79,42 @@ class Remote:
         return serving[0].name, serving[0].local
 
     async def ask(self, question: Question) -> Reply | None:
-        from plugloom.providers.client import Client
+        from plugloom.providers.client import Client, Unfinished
 
         messages, options = await self._read(), self._options
         if not messages:
             return None
+        if self._policy().local_only:
+            self._client = None  # where a model's name leads can change between two looks
         client = self._client or await Client.connect(self.provider()[0], options.model or None, self._env())
         self._client = None  # after a failure, find the server's models and the key afresh
-        stated = client.model.context or (_UNSTATED_LOCAL_CONTEXT if client.local else options.context)
-        context = min(stated, options.context)
-        asked, answer_tokens = question(context), min(options.answer_tokens, context // 6)
-        room = context - answer_tokens - len((_SYSTEM + asked).encode()) // BYTES_PER_TOKEN
+        stated = client.model.context
+        context = min(stated or (_UNSTATED_LOCAL_CONTEXT if client.local else options.context), options.context)
+        usual = min(_USUAL_ANSWER_TOKENS, context // 6)
+        answer_tokens = options.answer_tokens or usual
+        prompt_tokens = context - min(answer_tokens, usual)
+        if stated:  # a longer answer takes room from the prompt only where the server's limit is known
+            prompt_tokens = min(prompt_tokens, stated - answer_tokens)
+        asked = question(context)
+        room = prompt_tokens - len((_SYSTEM + asked).encode()) // BYTES_PER_TOKEN
         if room < 200:
-            raise Unavailable(f"A context of {context} tokens is too small for the question and a conversation.")
+            raise Unavailable(
+                f"A context of {context:,} tokens is too small for the question, a conversation "
+                f"and an answer of {answer_tokens:,} tokens."
+            )
         conversation = await asyncio.to_thread(self._transcript.fit, messages, room)
         policy = self._policy()  # it may have changed since the look began
         if ruled_out := policy.private or (None if client.local else policy.local_only):
             raise Unavailable(ruled_out)
         prompt = f"<conversation>\n{conversation}\n</conversation>\n\n{asked}"
-        done = await client.complete(prompt, system=_SYSTEM, max_tokens=answer_tokens, seconds=options.timeout + 5)
+        failure = ""
+        try:
+            done = await client.complete(prompt, system=_SYSTEM, max_tokens=answer_tokens, seconds=options.timeout + 5)
+        except Unfinished as unfinished:
+            done = unfinished.partial
+            if not has_whole_note(done.text):
+                failure = f"{unfinished} Set answer_tokens= higher." if unfinished.out_of_tokens else str(unfinished)
         self._client = client
         usage = Usage(**asdict(done.usage)) if done.usage else None
         cost = await prices.estimate(usage, client.model.id, client.provider.url, local=client.local)
-        return Reply(done.text, client.model.id, usage, cost)
+        return Reply(done.text, client.model.id, usage, cost, failure)

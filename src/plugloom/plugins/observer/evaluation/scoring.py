@@ -62,6 +62,8 @@ class Examiner:
             reply = await self._route.ask(lambda context: prompts.look(memory, self._options, context))
         except (Refused, Unavailable) as error:
             return Result(case, "failed", str(error))
+        if reply and reply.failure:
+            return Result(case, "failed", reply.failure, reply=reply)
         verdict = judge(reply.text if reply else "", memory)
         if verdict.note is None:
             return Result(case, verdict.outcome, verdict.why, reply=reply)
