@@ -150,6 +150,11 @@ class Plugin:
         """What the person or an administrator has ruled out."""
         return self._arrow.board.policy
 
+    @property
+    def agents(self) -> Sequence[Agent]:
+        """Every agent that is running, with or without an arrow to this plugin."""
+        return [agent for agent in self._arrow.board.agents.values() if agent.status != "ended"]
+
     def now(self) -> float:
         """Seconds since the epoch. The test harness can move this clock."""
         return self._arrow.board.services.now()
