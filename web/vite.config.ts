@@ -7,6 +7,7 @@ export default defineConfig({
     assetsInlineLimit: 0, // the content security policy allows no data: address
     license: { fileName: "LICENSES.md" },
     reportCompressedSize: false,
+    chunkSizeWarningLimit: 1500, // all is loaded at once, as a part that came later would be missing while the host is away
     rolldownOptions: {
       checks: { moduleLevelDirective: false },
       // Libraries change rarely, so apart from our code they add little to the repository's history.

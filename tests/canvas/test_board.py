@@ -145,7 +145,7 @@ def test_an_outside_plugin_gets_a_form_and_its_text_stays_text(sandbox, api, pup
     tab.shelved("Outside").drag_to(tab.node("one"))
     tab.fill(Greeting=MARKUP, Times=0)
     tab.press("Switch on")
-    expect(tab.dialog.get_by_role("alert")).to_contain_text("times: Input should be greater than or equal to 1")
+    expect(tab.dialog.get_by_role("alert")).to_contain_text("It must be greater than or equal to 1")
     tab.fill(Times=3, Words="a, b", Table='{"k": 1}')
     tab.dialog.get_by_label("Mood").select_option("loud")
     tab.dialog.get_by_role("switch", name="Shout").click()
@@ -294,7 +294,7 @@ def test_a_terminal_takes_keys_and_gives_its_selection(sandbox, api, open_tab):
     expect(screen).to_contain_text("ready in")
     keys.type("stty -icanon; echo raw$((1)); head -c 6 | od -An -c\n")
     expect(screen).to_contain_text("raw1")
-    for key in ("n", "Control+z", "Control+b", "Control+b", "Shift+Enter", "x", "y"):
+    for key in ("n", "Control+z", "Control+b", "Shift+Enter", "x", "y"):
         keys.press(key)
     expect(screen).to_contain_text(re.compile(r"n\s+002\s+033\s+\\n\s+x\s+y"))
 

@@ -55,6 +55,11 @@ def test_a_terminal_outlives_the_tab_and_the_host_and_can_be_attached(sandbox, a
     own.type("echo at$((3))tached")
     own.press("Enter")
     own.wait("at3tached")
+    own.type("echo go$((5)); head -n 1 >keys")
+    own.press("Enter")
+    own.wait("go5")
+    own.press("C-b", "c", "%", "Enter")  # tmux itself would open a shell
+    until(lambda: (folder / "keys").read_text() == "\x02c%\n")
     own.press("C-b", "d")
     assert own.wait_exit() == 0
 
@@ -99,6 +104,25 @@ def test_a_worktree_is_made_and_a_failed_start_leaves_nothing(sandbox, api, pupp
 
     found = api.get("/v1/canvas/folder", params={"path": f"{sandbox.project}/"}).json()
     assert (found["suggestions"], found["branch"]) == ([f"{sandbox.project}/app"], "main")
+
+
+def test_a_worktree_gets_the_code_of_a_remotes_branch(sandbox, api):
+    def git(*words):
+        sandbox.run(["git", *words], check=True)
+
+    git("switch", "-c", "theirs")
+    sandbox.write("theirs.py", "")
+    git("add", ".")
+    git("commit", "-m", "Add")
+    git("switch", "main")
+    git("clone", ".", "../clone")
+    git("-C", "../clone", "remote", "add", "-f", "fork", str(sandbox.project))
+
+    refusal = start(api, sandbox.root / "clone", worktree="theirs").json()
+    assert refusal["field"] == "worktree" and "fork/theirs or origin/theirs" in refusal["detail"]
+    git("-C", "../clone", "remote", "remove", "fork")
+    agent = start(api, sandbox.root / "clone", worktree="theirs").raise_for_status().json()
+    assert agent["branch"] == "theirs" and (sandbox.root / "clone-theirs/theirs.py").exists()
 
 
 def test_without_tmux_it_says_how_to_get_it(sandbox):

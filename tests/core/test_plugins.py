@@ -106,8 +106,10 @@ def test_typed_options_take_their_fields_shape_and_add_to_earlier_ones():
     ("options", "error"),
     [
         ({"levl": "lite"}, "has no option 'levl'. Did you mean level?"),
-        ({"level": "most"}, "level: Input should be 'lite' or 'full'"),
-        ({"rows": "many"}, "rows: Input should be a valid integer"),
+        ({"level": "most"}, "level: it must be 'lite' or 'full'"),
+        ({"rows": "many"}, "rows: it must be a whole number"),
+        ({"rows": "true"}, "rows: it must be a number"),
+        ({"rows": "1e999"}, "rows: it must be a number"),
         ({"events": "promted"}, "Did you mean prompted"),
     ],
 )

@@ -62,6 +62,19 @@ def click(screen, text):
         screen.press("-l", f"\x1b[<0;{line.index(text) + 2};{row}{end}")
 
 
+def test_every_arrow_is_shown_at_80_columns_and_projects_are_told_apart(sandbox, top):
+    api = control(sandbox)
+    for owner in ("ours", "theirs"):
+        Puppet(sandbox, api, f"agent-of-{owner}-api", cwd=sandbox.write(sandbox.root / owner / "api/a", "").parent)
+    cards = ("caveman", "dangerous", "observer", "reminders", "tokensaver")
+    for card in cards:
+        api.put(f"/v1/agents/agent-of-ours-api/arrows/{card}", json={}).raise_for_status()
+
+    rows = top().wait("new in theirs/api").partition("agent-of-theirs-api")[0]
+
+    assert all(card in rows for card in cards) and "…" not in rows
+
+
 def test_the_board(sandbox, top):
     sandbox.prepare("claude")
     sandbox.write(sandbox.plugloom_home / "plugins/gadget.py", GADGET)

@@ -1,21 +1,17 @@
-import { ReactFlowProvider } from "@xyflow/react";
-import { CloudOff, KeyRound, RefreshCw, X } from "lucide-react";
-import { Component, Fragment, type ReactNode, useEffect, useRef } from "react";
-import { Board } from "./board/Board";
-import { remove } from "./board/intents";
-import { Welcome } from "./board/Welcome";
-import { Catalogue } from "./catalogue/Catalogue";
-import { NewAgent } from "./dialogs/NewAgent";
+import { Bell, CloudOff, KeyRound, RefreshCw, X } from "lucide-react";
+import { Component, Fragment, type ReactNode, useEffect, useRef, useState } from "react";
 import { useBoard } from "./host/store";
-import { Inspector } from "./inspector/Inspector";
+import { PAGES } from "./pages";
+import { shortcut } from "./shortcuts";
 import { TopBar } from "./TopBar";
-import { EnlargedTerminal } from "./terminal/TerminalBox";
 import { Blank, Button, Command, IconButton, Prose } from "./ui/controls";
-import { dismiss, openDialog, select, usePreferences, useUi } from "./ui/state";
+import { usePreferences } from "./ui/preferences";
+import { dismiss, undo, useUi } from "./ui/state";
 
 export function App() {
   const link = useBoard((board) => board.link);
   const loaded = useBoard((board) => board.home !== "");
+  const page = PAGES[useUi((ui) => ui.page)];
   useEffect(() => {
     addEventListener("keydown", shortcut);
     return () => removeEventListener("keydown", shortcut);
@@ -26,45 +22,10 @@ export function App() {
     <Guard>
       <TopBar />
       <Banner />
-      <Workspace away={link === "away"} />
+      <AllowNotifications />
+      {page && <page.Content />}
       <Overlays />
     </Guard>
-  );
-}
-
-function shortcut(event: KeyboardEvent) {
-  const typing = (event.target as Element).closest("input:not([type=checkbox]), textarea, select, [contenteditable]");
-  const covered = document.querySelector("dialog[open], .menu:popover-open, .enlarged");
-  if (typing || covered || event.ctrlKey || event.metaKey || event.altKey) return;
-  const { selected } = useUi.getState();
-  const onNoControl = (event.target as Element).matches("body, .panel-head h2");
-  if (event.key === "Escape") select(null);
-  else if (["Delete", "Backspace"].includes(event.key) && selected && onNoControl) remove(selected);
-  else if (event.key === "n") openDialog(<NewAgent />);
-  else if (event.key === "/") {
-    usePreferences.setState({ catalogue: true });
-    requestAnimationFrame(() => document.getElementById("find-card")?.focus());
-  } else return;
-  event.preventDefault();
-}
-
-function Workspace({ away }: { away: boolean }) {
-  const catalogue = usePreferences((preferences) => preferences.catalogue);
-  const enlarged = useUi((ui) => ui.enlarged);
-  return (
-    <div className="workspace" data-away={away}>
-      <div className="panes" inert={!!enlarged}>
-        {catalogue && <Catalogue />}
-        <div className="stage">
-          <Welcome />
-          <ReactFlowProvider>
-            <Board />
-          </ReactFlowProvider>
-        </div>
-        <Inspector />
-      </div>
-      {enlarged && <EnlargedTerminal agent={enlarged} />}
-    </div>
   );
 }
 
@@ -92,6 +53,22 @@ function Banner() {
   );
 }
 
+/** A browser allows notifications for one port, and the host may have moved to another. */
+function AllowNotifications() {
+  const wanted = usePreferences((preferences) => preferences.notify);
+  const [asked, setAsked] = useState(false);
+  if (!wanted || asked || Notification.permission !== "default") return null;
+  return (
+    <section className="banner" aria-label="Notifications">
+      <Bell />
+      <p>Notifications are on, but this browser has not allowed them at this address yet.</p>
+      <Button small onClick={() => Notification.requestPermission().then(() => setAsked(true))}>
+        Allow them
+      </Button>
+    </section>
+  );
+}
+
 function Overlays() {
   const dialogs = useUi((ui) => ui.dialogs);
   const toasts = useUi((ui) => ui.toasts);
@@ -107,11 +84,16 @@ function Overlays() {
         <Fragment key={depth}>{dialog}</Fragment>
       ))}
       <div ref={tray} popover="manual" className="toasts" role="status">
-        {toasts.map(({ id, text, bad }) => (
+        {toasts.map(({ id, text, bad, undo: undoable }) => (
           <div key={id} className="toast" data-bad={bad}>
             <p>
               <Prose text={text} />
             </p>
+            {undoable && (
+              <Button small onClick={() => undo(id)}>
+                Undo
+              </Button>
+            )}
             <IconButton icon={X} label="Dismiss" onClick={() => dismiss(id)} />
           </div>
         ))}

@@ -6,11 +6,13 @@ import { NewAgent } from "./dialogs/NewAgent";
 import type { Status } from "./host/board";
 import { nodeId } from "./host/ids";
 import { useBoard } from "./host/store";
+import { PAGES } from "./pages";
 import { openSettings } from "./settings/Settings";
 import { Button, IconButton } from "./ui/controls";
 import { count } from "./ui/format";
 import { StatusPill } from "./ui/marks";
-import { openDialog, seek, usePreferences } from "./ui/state";
+import { usePreferences } from "./ui/preferences";
+import { openDialog, seek, useUi } from "./ui/state";
 
 const URGENCY: Status[] = ["waiting", "working", "running", "idle", "ended"];
 const KEYS = {
@@ -20,6 +22,7 @@ const KEYS = {
   Enter: "Open it, with its switches",
   "Space, then arrow keys": "Move it",
   Delete: "Switch an arrow off",
+  "Ctrl+Z": "Undo that",
   Esc: "Close",
   F6: "Leave a terminal",
 };
@@ -37,6 +40,7 @@ export function TopBar() {
         aria-pressed={catalogue}
         onClick={() => usePreferences.setState({ catalogue: !catalogue })}
       />
+      <Navigation />
       <AgentsMenu />
       <Waiting />
       <span className="grow" />
@@ -46,6 +50,27 @@ export function TopBar() {
         New agent
       </Button>
     </header>
+  );
+}
+
+function Navigation() {
+  const current = useUi((ui) => ui.page);
+  const waiting = useBoard(useShallow((board) => Object.values(PAGES).map((page) => page.waiting?.(board) ?? 0)));
+  return (
+    <nav className="pages" aria-label="Pages">
+      {Object.entries(PAGES).map(([page, { title, icon }], index) => (
+        <Button
+          key={page}
+          look="quiet"
+          icon={icon}
+          aria-current={page === current && "page"}
+          onClick={() => useUi.setState({ page })}
+        >
+          {title}
+          {!!waiting[index] && <span className="badge">{waiting[index]}</span>}
+        </Button>
+      ))}
+    </nav>
   );
 }
 
@@ -104,7 +129,7 @@ function Waiting() {
   return (
     <span role="status">
       {waiting.length > 0 && (
-        <button type="button" className="waiting-button" onClick={next}>
+        <button type="button" className="waiting-button" data-repeats onClick={next}>
           <Hand />
           {waiting.length} {waiting.length === 1 ? "needs" : "need"} you
         </button>

@@ -3,7 +3,8 @@
 import type { Agent } from "./host/board";
 import { nodeId } from "./host/ids";
 import { useBoard } from "./host/store";
-import { seek, usePreferences } from "./ui/state";
+import { usePreferences } from "./ui/preferences";
+import { seek } from "./ui/state";
 
 export function watchForWaiting() {
   useBoard.subscribe(({ agents, link }, before) => {

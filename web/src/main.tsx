@@ -5,11 +5,20 @@ import { App } from "./App";
 import { watchForWaiting } from "./attention";
 import { signIn } from "./host/api";
 import { follow } from "./host/stream";
-import { usePreferences } from "./ui/state";
+import { followPreferences } from "./ui/preferences";
 
-const applyTheme = () => document.documentElement.setAttribute("data-theme", usePreferences.getState().theme);
-usePreferences.subscribe(applyTheme);
-applyTheme();
+followPreferences();
+
+// The second half of a double click would undo the first, or land on whatever has taken the button's place.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !(event.target as Element).closest("button:not([data-repeats])")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
 
 // An address that is pasted into this tab differs only in its fragment, so the browser would not load it.
 addEventListener("hashchange", () => location.reload());

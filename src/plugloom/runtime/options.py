@@ -1,12 +1,14 @@
 """An arrow's options, from what a person types or a form sends."""
 
 import json
+import math
 import os
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
 
 from plugloom.model.errors import Refused
 from plugloom.model.events import EVENTS, Event
@@ -17,6 +19,17 @@ from .card import Card
 Json = dict[str, Any]
 
 _SWITCH = TypeAdapter(bool)
+_PLAIN_WORDS = {
+    "missing": "it needs a value",
+    "int_parsing": "it must be a whole number",
+    "int_from_float": "it must be a whole number",
+    "int_type": "it must be a whole number",
+    "float_parsing": "it must be a number",
+    "float_type": "it must be a number",
+    "bool_parsing": "it must be on or off",
+    "dict_type": 'it must be a JSON object, such as {"name": 1}',
+    "list_type": "it must be a list",
+}
 _EVENTS = {event.handler.replace("_", ""): event for event in EVENTS}
 _EVENTS_SCHEMA = {
     "title": "Events",
@@ -42,8 +55,12 @@ def settle(card: Card, given: Mapping[str, Any], *, cwd: str = "", earlier: Mapp
         if name not in whole["properties"]:
             raise Refused(f"{card.name} has no option {typed!r}. {suggest(typed, whole['properties'])}")
         options.pop(name, None)
-        if value is not None and value != "":
-            options[name] = _shaped(value, alternatives(whole["properties"][name], whole), cwd)
+        if value is None or (isinstance(value, str) and not value.strip()):
+            continue
+        forms = alternatives(whole["properties"][name], whole)
+        options[name] = _shaped(value, forms, cwd)
+        if _is_no_number(options[name], forms):
+            raise Refused(f"{card.name}: {name}: it must be a number", field=name)
     _, events = parse(card, options)
     if events:
         taken = [event.handler for event in EVENTS if hasattr(card.plugin, event.handler)]
@@ -59,12 +76,31 @@ def parse(card: Card, options: Mapping[str, Any]) -> tuple[BaseModel, frozenset[
         model = card.options.model_validate({name: value for name, value in options.items() if name != "events"})
     except ValidationError as error:
         faults = (
-            f"{'.'.join(map(str, fault['loc'])) or 'options'}: {fault['msg'].removeprefix('Value error, ')}"
-            for fault in error.errors()
+            f"{'.'.join(map(str, fault['loc'])) or 'options'}: {_in_plain_words(fault)}" for fault in error.errors()
         )
-        raise Refused(f"{card.name}: {'; '.join(faults)}") from None
+        field = next((str(fault["loc"][0]) for fault in error.errors() if fault["loc"]), None)
+        raise Refused(f"{card.name}: {'; '.join(faults)}", field=field) from None
     names = options.get("events", ())
     return model, frozenset(map(_event, names if isinstance(names, list | tuple) else [names]))
+
+
+def _in_plain_words(fault: ErrorDetails) -> str:
+    said = fault["msg"].removeprefix("Value error, ").replace("Input should be", "it must be")
+    return _PLAIN_WORDS.get(fault["type"], said)
+
+
+def _is_no_number(value: Any, forms: list[Json]) -> bool:
+    """Where only a number will do, pydantic would also take `true`, `nan` and `1e999`."""
+    if isinstance(value, list | dict):
+        inner = [form.get("items", form.get("additionalProperties")) for form in forms]
+        items = value.values() if isinstance(value, dict) else value
+        return any(_is_no_number(item, [form for form in inner if isinstance(form, dict)]) for item in items)
+    kinds = {form.get("type") for form in forms} - {"null"}
+    if not kinds or not kinds <= {"integer", "number"}:
+        return False
+    with suppress(TypeError, ValueError, OverflowError):
+        return isinstance(value, bool) or not math.isfinite(float(value))
+    return False
 
 
 def _event(name: object) -> type[Event]:

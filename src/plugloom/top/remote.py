@@ -55,12 +55,8 @@ class Remote:
         agents = [Origin(key, one["name"], _by_card(one["arrows"]), one) for key, one in self.board["agents"].items()]
         running = [origin for origin in agents if origin.agent and origin.agent["status"] != "ended"]
         defaults = self.board["defaults"]
-        new = [
-            Origin(
-                project, f"new in {Path(project).name}" if project else "new agents", _by_card(defaults.get(project))
-            )
-            for project in sorted({"", *defaults, *(origin.agent["project"] for origin in running if origin.agent)})
-        ]
+        projects = sorted({"", *defaults, *(origin.agent["project"] for origin in running if origin.agent)})
+        new = [Origin(project, _title(project, projects), _by_card(defaults.get(project))) for project in projects]
         return {origin.key: origin for origin in (*running, *new, *agents)}
 
     async def follow(self, changed: Callable[[], None]) -> None:
@@ -112,6 +108,18 @@ class Remote:
         for section, entries in frame["changes"].items():
             merged = self.board[section] | entries
             self.board[section] = {key: entry for key, entry in merged.items() if entry is not None}
+
+
+def _title(project: str, projects: list[str]) -> str:
+    """A project goes by its folder, with as many of those above it as tell it from the others."""
+    if not project:
+        return "new agents"
+    parts = Path(project).parts
+    for length in range(1, len(parts)):
+        name = "/".join(parts[-length:])
+        if not any(other != project and other.endswith(f"/{name}") for other in projects):
+            return f"new in {name}"
+    return f"new in {project}"
 
 
 def _by_card(arrows: list[Json] | None) -> dict[str, Json]:

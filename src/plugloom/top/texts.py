@@ -28,6 +28,8 @@ _LOOKS = {
 _STATUSES = {"working": "cyan", "waiting": "bold reverse yellow", "restarting": "yellow", "ended": "dim"}
 _KINDS = {"block": "red", "fault": "red", "warning": "red", "approve": "yellow", "refused": "yellow"}
 _GAP, _INDENT = Text(), Text(" " * 10)
+_ROW_MARGINS = 3
+"""The padding on both sides, and a scroll bar."""
 NO_PAST = Text("Choose an agent to see what its plugins did.", "dim")
 
 
@@ -54,17 +56,27 @@ def origin_rows(origins: Collection[Origin], width: int, *, here: bool) -> dict[
         status = status if here or status in ("", "ended") else "unknown"
         states = {} if status == "ended" else {card: _state(arrow, here) for card, arrow in origin.arrows.items()}
         approving = {card for card in states if origin.arrows[card].get("approves")}
-        # The row may be cut, so what matters most comes first.
         urgent_first = sorted(states, key=lambda card: (card not in approving, states[card] in ("live", "on")))
-        rows[origin.key] = Text.assemble(
+        head = Text.assemble(
             (_cell(origin.name, names), "dim" if status in ("", "ended") else "bold"),
             "  ",
             (status, _STATUSES.get(status, "")),
             " " * (11 - len(status)),
             (_cell(agent["cli"], 9), "dim"),
-            Text(" ").join(_marked(states[card], card, alarm=card in approving) for card in urgent_first),
         )
+        marks = [_marked(states[card], card, alarm=card in approving) for card in urgent_first]
+        rows[origin.key] = _wrapped(head, marks, width - _ROW_MARGINS)
     return rows
+
+
+def _wrapped(head: Text, marks: list[Text], width: int) -> Text:
+    """Marks that have no room beside the head go on further lines, below the first."""
+    lines: list[list[Text]] = [[]]
+    for mark in marks:
+        if lines[-1] and head.cell_len + Text(" ").join([*lines[-1], mark]).cell_len > width:
+            lines.append([])
+        lines[-1].append(mark)
+    return head + Text("\n" + " " * head.cell_len).join(Text(" ").join(line) for line in lines)
 
 
 def card_rows(origin: Origin, cards: Json, *, here: bool) -> dict[str, Text]:
@@ -142,7 +154,12 @@ def activity_page(entries: list[Json]) -> Iterator[Block]:
         yield _clock(entry["time"]), line
         for field in ("on", "to", "text"):
             if data.get(field):
-                yield _INDENT + plain(f"{field:<5}", "dim"), plain(one_line(str(data[field]), 300))
+                yield _INDENT + plain(f"{field:<5}", "dim"), plain(_shown(entry["kind"], str(data[field])))
+
+
+def _shown(kind: str, text: str) -> str:
+    """What was approved is shown whole, as its end may be the part that matters."""
+    return text if kind == "approve" else one_line(text, 300)
 
 
 def why_page(calls: list[Json]) -> Iterator[Block]:

@@ -1,14 +1,16 @@
 import type { NodeProps } from "@xyflow/react";
 import { ChevronDown, ChevronUp, Folder, GitBranch, RotateCw, X } from "lucide-react";
 import { memo, useState } from "react";
+import { clearAgent } from "../host/actions";
 import type { Agent, Arrow } from "../host/board";
 import { parse } from "../host/ids";
-import { lastPart, shortPath, useBoard } from "../host/store";
+import { projectName, shortPath, useBoard } from "../host/store";
 import { TerminalBox } from "../terminal/TerminalBox";
 import { Button, IconButton } from "../ui/controls";
 import { StatusPill } from "../ui/marks";
+import { attempt } from "../ui/state";
 import { View } from "../ui/View";
-import { remove, restartNow } from "./intents";
+import { restartNow } from "./intents";
 import { Chips, Handles, OWN_INPUT } from "./parts";
 
 export const AgentNode = ({ id }: NodeProps) => <AgentCard id={id} />;
@@ -27,7 +29,7 @@ const AgentCard = memo(function AgentCard({ id }: { id: string }) {
         <StatusPill status={agent.status} />
         {ended && (
           <span {...OWN_INPUT}>
-            <IconButton icon={X} label={`Clear ${agent.name}`} onClick={() => remove(id)} />
+            <IconButton icon={X} label={`Clear ${agent.name}`} onClick={() => attempt(clearAgent(agent.id))} />
           </span>
         )}
       </div>
@@ -53,6 +55,7 @@ const AgentCard = memo(function AgentCard({ id }: { id: string }) {
 });
 
 export function AgentFacts({ agent }: { agent: Agent }) {
+  const project = useBoard((board) => projectName(board, agent.project));
   const model = [agent.model, agent.provider].filter(Boolean).join(" on ");
   return (
     <div className="facts">
@@ -62,7 +65,7 @@ export function AgentFacts({ agent }: { agent: Agent }) {
       </p>
       <p title={shortPath(agent.cwd)}>
         <Folder />
-        <span className="cut">{lastPart(agent.project)}</span>
+        <span className="cut">{project}</span>
         {agent.branch && <GitBranch />}
         <span className="cut">{agent.branch}</span>
       </p>

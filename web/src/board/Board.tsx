@@ -1,19 +1,11 @@
-import {
-  Background,
-  ConnectionMode,
-  type Edge,
-  type OnConnectEnd,
-  Panel,
-  ReactFlow,
-  useReactFlow,
-} from "@xyflow/react";
+import { Background, ConnectionMode, type OnConnectEnd, Panel, ReactFlow, useReactFlow } from "@xyflow/react";
 import { BrushCleaning, LayoutGrid, Maximize, ZoomIn, ZoomOut } from "lucide-react";
-import { type DragEvent, type FocusEvent, type KeyboardEvent, useMemo, useRef } from "react";
+import { type DragEvent, type FocusEvent, type KeyboardEvent, useRef } from "react";
 import { useShallow } from "zustand/shallow";
 import { clearAgent } from "../host/actions";
-import { nodeId, parse, parseArrow } from "../host/ids";
+import { nodeId, parse } from "../host/ids";
 import { move } from "../host/positions";
-import { arrowOf, nameOf, useBoard } from "../host/store";
+import { arrowOf, useBoard } from "../host/store";
 import { holdStill } from "../host/stream";
 import { focusPanel } from "../inspector/parts";
 import { Button, IconButton } from "../ui/controls";
@@ -22,16 +14,15 @@ import { AgentNode } from "./AgentNode";
 import { ArrowEdge } from "./ArrowEdge";
 import { CardNode } from "./CardNode";
 import { DefaultsNode } from "./DefaultsNode";
-import { arrowIds } from "./graph";
 import { remove, switchOn } from "./intents";
 import { usualSize } from "./layout";
 import { useCamera } from "./useCamera";
+import { CROWD, useEdges } from "./useEdges";
 import { useNodes } from "./useNodes";
 
 export const CARD_DRAG = "application/x-plugloom-card";
 const NODE_TYPES = { agent: AgentNode, card: CardNode, defaults: DefaultsNode };
 const EDGE_TYPES = { arrow: ArrowEdge };
-const CROWD = 16;
 const FAR = 0.72;
 const NODE_HELP = "Enter opens it, with a switch for each arrow. After Space, the arrow keys move it.";
 const HELP = {
@@ -59,36 +50,11 @@ const onConnectEnd: OnConnectEnd = (event, { fromNode, toNode }) => {
   if (fromNode && other) join(fromNode.id, other);
 };
 
-function useEdges(): Edge[] {
-  const ids = useBoard(useShallow(arrowIds));
-  const selected = useUi((ui) => ui.selected);
-  const cards = useBoard((board) => board.cards);
-  return useMemo(() => {
-    const board = { ...useBoard.getState(), cards };
-    return ids.flatMap((id) => {
-      const ends = parseArrow(id);
-      if (!ends) return [];
-      const { source, target } = ends;
-      const ariaLabel = `Arrow from ${nameOf(board, source)} to ${nameOf(board, target)}`;
-      // Each arrow is also a button on its agent, so a crowd of them need not come first in the tab order.
-      return {
-        id,
-        source,
-        target,
-        type: "arrow",
-        selected: id === selected,
-        ariaLabel,
-        focusable: ids.length <= CROWD,
-      };
-    });
-  }, [ids, cards, selected]);
-}
-
 export function Board() {
   const flow = useReactFlow();
   const frame = useRef<HTMLElement>(null);
   const { nodes, onNodesChange, ready, tidy } = useNodes();
-  const edges = useEdges();
+  const edges = useEdges(nodes);
   const camera = useCamera(frame, nodes, ready);
 
   function onDrop(event: DragEvent) {
@@ -104,9 +70,9 @@ export function Board() {
     );
   }
 
-  function onKeyDown({ key, target }: KeyboardEvent) {
+  function onKeyDown({ key, target, repeat }: KeyboardEvent) {
     const id = (target as Element).getAttribute("data-id");
-    if (!id) return;
+    if (!id || repeat) return;
     if (key === "Delete" || key === "Backspace") remove(id);
     if (key === "Enter") requestAnimationFrame(focusPanel);
   }
@@ -173,8 +139,13 @@ export function Board() {
       >
         <Background gap={20} size={1.2} />
         <Panel position="bottom-left" className="toolbar">
-          <IconButton icon={ZoomOut} label="Zoom out" onClick={() => flow.zoomOut().then(camera.takeOver)} />
-          <IconButton icon={ZoomIn} label="Zoom in" onClick={() => flow.zoomIn().then(camera.takeOver)} />
+          <IconButton
+            icon={ZoomOut}
+            label="Zoom out"
+            data-repeats
+            onClick={() => flow.zoomOut().then(camera.takeOver)}
+          />
+          <IconButton icon={ZoomIn} label="Zoom in" data-repeats onClick={() => flow.zoomIn().then(camera.takeOver)} />
           <IconButton icon={Maximize} label="Show everything" onClick={camera.fit} />
           <IconButton icon={LayoutGrid} label="Tidy up" onClick={() => attempt(tidy().then(camera.fit))} />
           <ClearEnded />

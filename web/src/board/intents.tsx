@@ -2,7 +2,7 @@
 
 import { DrawArrow } from "../dialogs/DrawArrow";
 import { clearAgent, deleteArrow, putArrow, restart } from "../host/actions";
-import { parse, parseArrow } from "../host/ids";
+import { nodeId, parse, parseArrow } from "../host/ids";
 import { move } from "../host/positions";
 import { arrowOf, nameOf, useBoard } from "../host/store";
 import { confirmFirst } from "../ui/Dialog";
@@ -17,7 +17,28 @@ export function switchOn(source: string, name: string) {
   else attempt(putArrow(source, name));
 }
 
-export const switchOff = (source: string, card: string) => attempt(deleteArrow(source, card));
+type Ends = { source: string; card: string };
+
+/** Deletes arrows, and gives what draws them again with their options. One that approves asks again first. */
+async function deleteArrows(arrows: Ends[]) {
+  const board = useBoard.getState();
+  const deleted = arrows.map((ends) => ({ ...ends, options: arrowOf(board, ends.source, ends.card)?.options }));
+  await Promise.all(arrows.map(({ source, card }) => deleteArrow(source, card)));
+  return () => {
+    for (const { source, card: name, options } of deleted) {
+      const card = useBoard.getState().cards[name];
+      if (card?.approves) openDialog(<DrawArrow source={source} card={card} saved={options} />);
+      else attempt(putArrow(source, name, options));
+    }
+  };
+}
+
+export function switchOff(source: string, card: string) {
+  const board = useBoard.getState();
+  if (!arrowOf(board, source, card)) return;
+  const text = `${nameOf(board, nodeId("card", card))} is switched off for ${nameOf(board, source)}.`;
+  attempt(deleteArrows([{ source, card }]).then((undo) => toast(text, { undo })));
+}
 
 export function restartNow(id: string) {
   const agent = useBoard.getState().agents[id];
@@ -32,21 +53,27 @@ export function remove(id: string) {
   const board = useBoard.getState();
   const done = () => useUi.getState().selected === id && select(null);
   const arrow = parseArrow(id);
-  if (arrow) return attempt(deleteArrow(arrow.source, arrow.card).then(done));
+  if (arrow) {
+    switchOff(arrow.source, arrow.card);
+    return done();
+  }
   const { kind, key } = parse(id);
   if (kind === "agent") {
-    if (board.agents[key]?.status === "ended") return attempt(clearAgent(key).then(done));
-    return toast("A running agent stays on the board. End it in its terminal first.");
+    if (board.agents[key]?.status !== "ended") return toast("A running agent stays on the board. End it first.");
+    const text = "Its arrows and their options are forgotten. The CLI keeps the conversation.";
+    return confirmFirst(`Clear ${nameOf(board, id)}?`, text, "Clear", () => clearAgent(key));
   }
   if (kind === "defaults" && !key) return;
   const arrows = arrowIds(board)
     .flatMap((one) => parseArrow(one) ?? [])
     .filter(({ source, target }) => id === source || id === target);
   async function takeOff() {
-    await Promise.all(arrows.map(({ source, card }) => deleteArrow(source, card)));
+    const redraw = await deleteArrows(arrows);
     await gone(() => arrows.every(({ source, card }) => !arrowOf(useBoard.getState(), source, card)));
     await move({ [id]: null });
     done();
+    const undo = () => attempt(move({ [id]: board.positions[id] ?? null }).then(redraw));
+    toast(`${nameOf(board, id)} is off the board.`, { undo });
   }
   if (!arrows.length) return attempt(takeOff());
   confirmFirst(

@@ -4,7 +4,7 @@ import { parse } from "../host/ids";
 import type { Point } from "../host/types";
 
 export type Size = { width: number; height: number };
-type Box = Point & Size;
+export type Box = Point & Size;
 type Points = Record<string, Point>;
 
 const GAP = 20;

@@ -5,7 +5,7 @@ import { Plus, ShieldOff } from "lucide-react";
 import { memo, type SyntheticEvent } from "react";
 import type { Arrow, State } from "../host/board";
 import { arrowId } from "../host/ids";
-import { useBoard } from "../host/store";
+import { approves, useBoard } from "../host/store";
 import { STATE_ICONS } from "../ui/marks";
 import { select, useUi } from "../ui/state";
 import { switchOff } from "./intents";
@@ -31,14 +31,11 @@ export function Chips({ source, arrows, fixed }: { source: string; arrows: Arrow
   );
 }
 
-export const isOn = (state?: string) => state === "live" || state === "partly";
-
 type ChipProps = { source: string; card: string; state?: State; reason?: string };
 
 const Chip = memo(function Chip({ source, card, state, reason }: ChipProps) {
   const title = useBoard((board) => board.cards[card]?.title ?? card);
-  const approves = useBoard((board) => board.cards[card]?.approves);
-  const danger = approves && isOn(state);
+  const danger = useBoard((board) => approves(board, card, state));
   const Icon = danger ? ShieldOff : STATE_ICONS[state ?? "default"];
   return (
     <button

@@ -3,12 +3,9 @@
 import { type Node, useReactFlow } from "@xyflow/react";
 import { type RefObject, useEffect, useEffectEvent, useRef } from "react";
 import { parseArrow } from "../host/ids";
-import { useBoard } from "../host/store";
 import { useUi } from "../ui/state";
 
 const MARGIN = 24;
-/** The room that the empty board's greeting takes. */
-const WELCOME = 250;
 const glide = () => (matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 250);
 
 export function useCamera(frame: RefObject<HTMLElement | null>, nodes: Node[], ready: boolean) {
@@ -19,8 +16,7 @@ export function useCamera(frame: RefObject<HTMLElement | null>, nodes: Node[], r
   const selected = useUi((ui) => ui.selected);
 
   function fit() {
-    const welcome = Object.keys(useBoard.getState().agents).length ? 0 : WELCOME;
-    const padding = { x: "40px", top: `${40 + welcome}px`, bottom: "72px" } as const;
+    const padding = { x: "40px", top: "40px", bottom: "72px" } as const;
     flow.fitView({ padding, maxZoom: 1, duration: fitted.current ? glide() : 0 });
     fitted.current = true;
     manual.current = false;

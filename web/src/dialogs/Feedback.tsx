@@ -1,8 +1,8 @@
-import { useState } from "react";
 import { api, route } from "../host/api";
 import type { ReportReply } from "../host/types";
 import { Notice } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
+import { useDraft } from "../ui/drafts";
 import { TextField } from "../ui/fields";
 import { useLoad } from "../ui/hooks";
 import { toast } from "../ui/state";
@@ -11,11 +11,10 @@ const TITLES = { idea: "Suggest an idea", problem: "Report a problem" };
 const LONGEST_ADDRESS = 7500;
 
 export function Feedback({ kind }: { kind: keyof typeof TITLES }) {
-  const draft = useLoad(() => api<ReportReply>("GET", route`/v1/canvas/feedback?kind=${kind}`));
-  const [title, setTitle] = useState("");
-  const [edited, setEdited] = useState<string>();
-  const body = edited ?? draft.data?.body ?? "";
-  const tracker = draft.data?.tracker;
+  const report = useLoad(() => api<ReportReply>("GET", route`/v1/canvas/feedback?kind=${kind}`));
+  const draft = useDraft(`feedback ${kind}`, { title: "", body: report.data?.body ?? "" });
+  const { title, body } = draft.values;
+  const tracker = report.data?.tracker;
 
   async function submit() {
     const address = tracker ? new URL(tracker) : null;
@@ -36,20 +35,28 @@ export function Feedback({ kind }: { kind: keyof typeof TITLES }) {
     <FormDialog
       title={TITLES[kind]}
       action={tracker ? "Open the tracker" : "Copy the report"}
-      disabled={!draft.data}
+      draft={draft}
+      disabled={!report.data}
       submit={submit}
     >
-      <Notice tone="bad">{draft.error}</Notice>
-      <TextField label="Title" required data-first spellCheck value={title} onChange={setTitle} />
+      <Notice tone="bad">{report.error}</Notice>
+      <TextField
+        label="Title"
+        required
+        data-first
+        spellCheck
+        value={title}
+        onChange={(title) => draft.change({ title })}
+      />
       <TextField
         label="Report"
         rows={16}
         className="mono"
         placeholder="Looking up the versions…"
-        disabled={!draft.data}
+        disabled={!report.data}
         value={body}
-        onChange={setEdited}
-        hint={draft.data && `This is all that it holds. ${where}`}
+        onChange={(body) => draft.change({ body })}
+        hint={report.data && `This is all that it holds. ${where}`}
       />
     </FormDialog>
   );

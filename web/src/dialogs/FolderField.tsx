@@ -1,5 +1,5 @@
 import { api, route } from "../host/api";
-import { lastPart, shortPath, useBoard } from "../host/store";
+import { projectName, shortPath, useBoard } from "../host/store";
 import type { FolderReply } from "../host/types";
 import { TextField } from "../ui/fields";
 import { useLoad } from "../ui/hooks";
@@ -13,15 +13,25 @@ export function recentFolders() {
   return [...new Set(agents.map((agent) => agent.cwd))];
 }
 
+/** The latest of those that is still there, as a person would type it. */
+export function useLatestFolder() {
+  const found = useLoad(async () => {
+    for (const folder of recentFolders()) if ((await lookUp(folder)).path) return folder;
+    return "";
+  });
+  return shortPath(found.data ?? "");
+}
+
 type Props = { value: string; found?: FolderReply; onChange: (path: string) => void };
 
 export function FolderField({ value, found, onChange }: Props) {
   const repository = found?.branch
-    ? `Repository ${lastPart(found.project)}, on ${found.branch}.`
+    ? `Repository ${projectName(useBoard.getState(), found.project)}, on ${found.branch}.`
     : "Not in a git repository.";
   return (
     <TextField
       label="Folder"
+      name="folder"
       required
       data-first
       placeholder="~/code/project"

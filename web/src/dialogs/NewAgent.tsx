@@ -1,43 +1,56 @@
 import { useState } from "react";
 import { api, route } from "../host/api";
-import { nodeId } from "../host/ids";
-import { shortPath, useBoard } from "../host/store";
+import { useBoard } from "../host/store";
 import type { AgentReply, ClisReply, ProviderFitReply, StartableReply } from "../host/types";
+import { goToTerminal } from "../terminal/TerminalBox";
 import { Command, Notice } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
+import { useDraft } from "../ui/drafts";
 import { Checks, Field, SelectField, Switch, TextField } from "../ui/fields";
 import { useLoad } from "../ui/hooks";
-import { seek, useUi } from "../ui/state";
 import { approvalWarning } from "./DrawArrow";
-import { FolderField, recentFolders, useFolder } from "./FolderField";
+import { FolderField, useFolder, useLatestFolder } from "./FolderField";
 
-type Wish = { cli: string; folder: string; name: string; provider: string; model: string; cards: string[] };
+type Wish = {
+  cli: string;
+  folder: string;
+  name: string;
+  provider: string;
+  model: string;
+  cards: string[];
+  /** The branch of a new worktree, or null for none. */
+  worktree: string | null;
+};
+
+const BLANK = { name: "", provider: "", model: "", cards: [], worktree: null };
 
 export function NewAgent() {
   const setup = useLoad(() => api<ClisReply>("GET", "/v1/canvas/clis"));
   const installed = setup.data?.clis.filter((cli) => cli.installed) ?? [];
-  const [wish, setWish] = useState<Wish>(() => ({
-    cli: Object.values(useBoard.getState().agents).at(-1)?.cli ?? "claude",
-    folder: shortPath(recentFolders()[0] ?? ""),
-    ...{ name: "", provider: "", model: "", cards: [] },
-  }));
-  const [branch, setBranch] = useState<string | null>(null);
+  const [lastCli] = useState(Object.values(useBoard.getState().agents).at(-1)?.cli ?? "claude");
+  const draft = useDraft<Wish>("new agent", { ...BLANK, cli: lastCli, folder: useLatestFolder() });
+  const { values: wish, change } = draft;
+  const branch = wish.worktree;
   const [accepted, setAccepted] = useState(false);
-  const change = (part: Partial<Wish>) => setWish({ ...wish, ...part });
   const cli = installed.find((one) => one.name === wish.cli) ?? installed[0];
   const found = useFolder(wish.folder);
   const cards = useBoard((board) => board.cards);
   const approving = wish.cards.some((name) => cards[name]?.approves);
 
-  async function submit() {
-    const worktree = found?.branch ? (branch ?? "").trim() : "";
-    const agent = await api<AgentReply>("POST", "/v1/canvas/agents", { ...wish, cli: cli?.name, worktree });
-    // After the dialog has closed and given the focus back.
-    setTimeout(() => {
-      useUi.setState({ typing: agent.id, selected: null });
-      seek(nodeId("agent", agent.id));
-    });
+  async function submit(signal: AbortSignal) {
+    const worktree = found?.branch ? (branch ?? "") : "";
+    const agent = await api<AgentReply>("POST", "/v1/canvas/agents", { ...wish, cli: cli?.name, worktree }, signal);
+    goToTerminal(agent.id);
   }
+
+  const consent = approving && (
+    <Notice tone="warn">
+      {approvalWarning("The agent")}
+      <label className="row">
+        <input type="checkbox" checked={accepted} onChange={() => setAccepted(!accepted)} />I accept that
+      </label>
+    </Notice>
+  );
 
   return (
     <FormDialog
@@ -45,6 +58,8 @@ export function NewAgent() {
       action="Start"
       danger={approving}
       disabled={!cli || !!setup.data?.obstacle || (approving && !accepted)}
+      draft={draft}
+      pinned={consent}
       submit={submit}
     >
       <Notice tone="warn">{setup.data?.obstacle ?? setup.error}</Notice>
@@ -60,6 +75,7 @@ export function NewAgent() {
         />
         <TextField
           label="Name"
+          name="name"
           placeholder="After its repo and branch"
           value={wish.name}
           onChange={(name) => change({ name })}
@@ -72,30 +88,23 @@ export function NewAgent() {
             {...control}
             disabled={!found?.branch}
             on={branch !== null && !!found?.branch}
-            onChange={(on) => setBranch(on ? "" : null)}
+            onChange={(on) => change({ worktree: on ? "" : null })}
           />
         )}
       </Field>
       {branch !== null && found?.branch && (
         <TextField
           label="Branch"
+          name="worktree"
           required
           placeholder="fix-login"
-          hint={`A new branch starts from ${found.branch}.`}
+          hint={`A branch that is neither here nor on a remote starts from ${found.branch}.`}
           value={branch}
-          onChange={setBranch}
+          onChange={(worktree) => change({ worktree })}
         />
       )}
       {cli && <ModelFields cli={cli} wish={wish} change={change} />}
       <Arrows project={found?.project} chosen={wish.cards} onChange={(cards) => change({ cards })} />
-      {approving && (
-        <Notice tone="warn">
-          {approvalWarning("The agent")}
-          <label className="row">
-            <input type="checkbox" checked={accepted} onChange={() => setAccepted(!accepted)} />I accept that
-          </label>
-        </Notice>
-      )}
     </FormDialog>
   );
 }
@@ -104,7 +113,7 @@ function NoCli({ clis }: { clis: StartableReply[] }) {
   const install = clis.find((cli) => cli.name === "claude")?.install;
   return (
     <Notice tone="warn">
-      None of the CLIs that plugloom knows is on the host's PATH. For Claude Code:
+      None of the CLIs that plugloom knows is on your login shell's PATH. For Claude Code:
       {install && <Command text={install} />}
     </Notice>
   );

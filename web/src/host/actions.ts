@@ -1,6 +1,6 @@
 /** What a person does to the board. Each result comes back on the stream. */
 
-import { api, route } from "./api";
+import { api, type Refusal, route } from "./api";
 import type { Options } from "./board";
 import { parse } from "./ids";
 
@@ -10,19 +10,25 @@ function arrowPath(source: string, card: string) {
   return key ? route`/v1/defaults/${card}?project=${key}` : route`/v1/defaults/${card}`;
 }
 
-export const putArrow = (source: string, card: string, options: Options = {}) =>
-  api("PUT", arrowPath(source, card), { options });
+/** What another tab or a second click has deleted already is no failure. */
+function ifAlreadyGone(refusal: Refusal) {
+  if (refusal.status !== 404) throw refusal;
+}
 
-export const deleteArrow = (source: string, card: string) => api("DELETE", arrowPath(source, card));
+export const putArrow = (source: string, card: string, options: Options = {}, signal?: AbortSignal) =>
+  api("PUT", arrowPath(source, card), { options }, signal);
+
+export const deleteArrow = (source: string, card: string) =>
+  api("DELETE", arrowPath(source, card)).catch(ifAlreadyGone);
 
 export const restart = (agent: string) => api("POST", route`/v1/agents/${agent}/restart`, { now: true });
 
-export const clearAgent = (agent: string) => api("DELETE", route`/v1/agents/${agent}`);
+export const clearAgent = (agent: string) => api("DELETE", route`/v1/agents/${agent}`).catch(ifAlreadyGone);
 
 export function press(node: string, button: string) {
   const { kind, key } = parse(node);
   return api("POST", route`/v1/${`${kind}s`}/${key}/press`, { button });
 }
 
-export const cardAction = <T>(card: string, name: string, body: unknown) =>
-  api<T>("POST", route`/v1/cards/${card}/actions/${name}`, body);
+export const cardAction = <T>(card: string, name: string, body: unknown, signal?: AbortSignal) =>
+  api<T>("POST", route`/v1/cards/${card}/actions/${name}`, body, signal);

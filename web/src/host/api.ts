@@ -7,6 +7,8 @@ export class Refusal extends Error {
   constructor(
     message: string,
     readonly status = 0,
+    /** The name of the input that is at fault. */
+    readonly field?: string,
   ) {
     super(message);
   }
@@ -33,7 +35,7 @@ export async function api<T = unknown>(method: string, path: string, body?: unkn
   const answer = await response.json().catch(() => null);
   if (response.ok) return answer;
   const detail = typeof answer?.detail === "string" ? answer.detail : `The host answered ${response.status}.`;
-  throw new Refusal(detail, response.status);
+  throw new Refusal(detail, response.status, answer?.field ?? undefined);
 }
 
 export function socket(path: string) {

@@ -9,14 +9,23 @@ type Live = Board & {
   /** The host's clock minus this machine's, in seconds. They differ through an SSH tunnel. */
   skew: number;
   home: string;
+  /** How often the stream has connected. What was loaded before an outage is loaded again after it. */
+  connections: number;
   /** The host has been upgraded since this page was loaded. */
   outdated: boolean;
 };
 
-export const EMPTY: Board = { agents: {}, cards: {}, views: {}, defaults: {}, positions: {} };
+export const EMPTY: Board = { agents: {}, cards: {}, views: {}, defaults: {}, positions: {}, preferences: {} };
 const NONE: Arrow[] = [];
 
-export const useBoard = create<Live>(() => ({ ...EMPTY, link: "connecting", skew: 0, home: "", outdated: false }));
+export const useBoard = create<Live>(() => ({
+  ...EMPTY,
+  link: "connecting",
+  skew: 0,
+  home: "",
+  connections: 0,
+  outdated: false,
+}));
 
 /** The arrows that leave an agent's node or a "new agents" node. */
 export function arrowsOf(board: Board, source: string): Arrow[] {
@@ -28,14 +37,36 @@ export function arrowOf(board: Board, source: string, card: string) {
   return arrowsOf(board, source).find((arrow) => arrow.card === card);
 }
 
+/** Whether an arrow in this state answers permission dialogs, or will for each new agent. It is then drawn in red. */
+export const approves = (board: Board, card: string, state = "default") =>
+  !!board.cards[card]?.approves && ["live", "partly", "default"].includes(state);
+
 export function nameOf(board: Board, node: string) {
   const { kind, key } = parse(node);
   if (kind === "agent") return board.agents[key]?.name ?? "";
   if (kind === "card") return board.cards[key]?.title ?? key;
-  return key ? `New agents in ${lastPart(key)}` : "New agents";
+  return key ? `New agents in ${projectName(board, key)}` : "New agents";
 }
 
 export const lastPart = (path: string) => path.split("/").findLast(Boolean) ?? path;
+
+/** A project's folder, with as many of those above it as tell it from the board's other projects. */
+export function projectName(board: Board, project: string) {
+  const placed = Object.keys(board.positions)
+    .map(parse)
+    .filter(({ kind }) => kind === "defaults");
+  const others = [
+    ...Object.values(board.agents).map((agent) => agent.project),
+    ...Object.keys(board.defaults),
+    ...placed.map(({ key }) => key),
+  ].filter((other) => other !== project);
+  const parts = project.split("/");
+  for (let length = 1; length < parts.length; length++) {
+    const name = parts.slice(-length).join("/");
+    if (name && !others.some((other) => other.endsWith(`/${name}`))) return name;
+  }
+  return project;
+}
 
 export function shortPath(path: string) {
   const { home } = useBoard.getState();

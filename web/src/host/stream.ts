@@ -74,6 +74,12 @@ function apply({ changes, now, hello }: Frame) {
     return [name, Object.setPrototypeOf(Object.fromEntries(merged.filter(([, value]) => value !== null)), null)];
   });
   build ??= hello?.build;
-  const fresh = hello && { ...EMPTY, home: hello.home, skew: now - Date.now() / 1000, outdated: hello.build !== build };
+  const fresh = hello && {
+    ...EMPTY,
+    connections: useBoard.getState().connections + 1,
+    home: hello.home,
+    skew: now - Date.now() / 1000,
+    outdated: hello.build !== build,
+  };
   useBoard.setState({ ...fresh, ...Object.fromEntries(sections), link: "live" });
 }

@@ -144,6 +144,9 @@ export interface components {
             positions: {
                 [key: string]: components["schemas"]["Point"] | null;
             };
+            preferences: {
+                [key: string]: string | boolean | null;
+            };
         };
         /** CliReply */
         CliReply: {
@@ -255,6 +258,8 @@ export interface components {
             pid: number;
             url: string;
             token: string;
+            config: string;
+            policy_problems: string[];
             debug: boolean;
             otlp: components["schemas"]["OtlpReply"] | null;
         };
@@ -263,10 +268,31 @@ export interface components {
             found: components["schemas"]["FoundServerReply"][];
             notes: string[];
         };
+        /** NewAgentReply */
+        NewAgentReply: {
+            project: string;
+            arrows: components["schemas"]["PlannedReply"][];
+            opted_out: string[];
+            notices: string[];
+        };
+        /** OptOutReply */
+        OptOutReply: {
+            project: string;
+            card: string;
+        };
         /** OtlpReply */
         OtlpReply: {
             text: boolean;
             problem: string;
+        };
+        /** PlannedReply */
+        PlannedReply: {
+            card: string;
+            options: {
+                [key: string]: unknown;
+            };
+            /** @enum {string} */
+            by: "command line" | "canvas" | "top" | "default" | "project" | "expiry" | "plugin" | "agent";
         };
         /** Point */
         Point: {
@@ -283,6 +309,16 @@ export interface components {
         PresetsReply: {
             presets: components["schemas"]["Preset"][];
             keyring: boolean;
+        };
+        /** ProjectFileReply */
+        ProjectFileReply: {
+            project: string;
+            folder: string;
+            file: string;
+            digest: string;
+            trusted: boolean;
+            arrows: components["schemas"]["PlannedReply"][];
+            notices: string[];
         };
         /** ProviderFitReply */
         ProviderFitReply: {
@@ -456,10 +492,14 @@ export type Frame = components['schemas']['Frame'];
 export type Hello = components['schemas']['Hello'];
 export type HostReply = components['schemas']['HostReply'];
 export type ImportReply = components['schemas']['ImportReply'];
+export type NewAgentReply = components['schemas']['NewAgentReply'];
+export type OptOutReply = components['schemas']['OptOutReply'];
 export type OtlpReply = components['schemas']['OtlpReply'];
+export type PlannedReply = components['schemas']['PlannedReply'];
 export type Point = components['schemas']['Point'];
 export type Preset = components['schemas']['Preset'];
 export type PresetsReply = components['schemas']['PresetsReply'];
+export type ProjectFileReply = components['schemas']['ProjectFileReply'];
 export type ProviderFitReply = components['schemas']['ProviderFitReply'];
 export type ProviderReply = components['schemas']['ProviderReply'];
 export type RemovedReply = components['schemas']['RemovedReply'];

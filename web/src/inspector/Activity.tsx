@@ -1,8 +1,9 @@
 /** What the plugins did to one agent, newest first, each with its cost. */
 
 import { ScrollText } from "lucide-react";
-import { useState } from "react";
+import { Fragment, useState } from "react";
 import { api, route } from "../host/api";
+import type { Agent } from "../host/board";
 import { useBoard } from "../host/store";
 import type { EntryReply } from "../host/types";
 import { Blank, Button, Notice } from "../ui/controls";
@@ -22,15 +23,27 @@ const DEEDS = new Map([
   ["approve", "approved"],
   ["refused", "was overruled"],
   ["on", "switched on"],
+  ["changed", "got new options"],
   ["off", "switched off"],
   ["ask", "asked a model"],
   ["fault", "failed"],
 ]);
+const ACTORS: Record<string, string> = {
+  "command line": "from the command line",
+  canvas: "from the canvas",
+  top: "from top",
+  default: "by your defaults",
+  project: "by the project's folder",
+  expiry: "as its time ran out",
+  plugin: "by the plugin itself",
+  agent: "by the agent",
+};
 
-export function Activity({ agent }: { agent: string }) {
+/** By name, so that it goes on into what earlier agents of that name did. */
+export function Activity({ agent }: { agent: Agent }) {
   const [scope, setScope] = useState<keyof typeof SCOPES>("effects");
   const [limit, setLimit] = useState(PAGE);
-  const path = route`/v1/journal?agent=${agent}&limit=${limit}&effects=${String(scope === "effects")}`;
+  const path = route`/v1/journal?agent=${agent.name}&limit=${limit}&effects=${String(scope === "effects")}`;
   const { data: entries, error } = useLoad(() => api<EntryReply[]>("GET", path), path, { every: 1000 + limit * 2 });
   const sum = (part: "ms" | "tokens") => entries?.reduce((total, entry) => total + (entry[part] ?? 0), 0) ?? 0;
   return (
@@ -46,8 +59,15 @@ export function Activity({ agent }: { agent: string }) {
         <div>
           <p className="hint">Together: {cost({ ms: sum("ms"), tokens: sum("tokens") })} (≈ is an estimate)</p>
           <ol className="timeline">
-            {entries.toReversed().map((entry) => (
-              <Line key={entry.id} entry={entry} agent={agent} />
+            {entries.toReversed().map((entry, index, shown) => (
+              <Fragment key={entry.id}>
+                {entry.agent_id !== (shown[index - 1]?.agent_id ?? agent.id) && (
+                  <li className="hint">
+                    {entry.agent_id === agent.id ? "This agent" : `An earlier agent named ${entry.agent}`}
+                  </li>
+                )}
+                <Line entry={entry} />
+              </Fragment>
             ))}
           </ol>
         </div>
@@ -62,16 +82,18 @@ function cost({ ms, tokens }: Pick<EntryReply, "ms" | "tokens">) {
   return [time, tokens ? `≈ ${count(tokens, "token")}` : ""].filter(Boolean).join(" · ");
 }
 
-function Line({ entry, agent }: { entry: EntryReply; agent: string }) {
+function Line({ entry }: { entry: EntryReply }) {
   const title = useBoard((board) => board.cards[entry.card]?.title ?? entry.card);
   const [explained, setExplained] = useState(false);
-  const { on, to, text, call, traceback: _, ...figures } = entry.data ?? {};
+  const { on, to, text, call, actor, traceback: _, ...figures } = entry.data ?? {};
   const details = Object.entries(figures).filter(
     ([, value]) => value !== null && value !== "" && typeof value !== "object",
   );
-  const footnote = [cost(entry), ...details.map(([name, value]) => `${name.replaceAll("_", " ")} ${value}`)].filter(
-    Boolean,
-  );
+  const footnote = [
+    ACTORS[String(actor)],
+    cost(entry),
+    ...details.map(([name, value]) => `${name.replaceAll("_", " ")} ${value}`),
+  ].filter(Boolean);
   return (
     <li data-kind={entry.kind}>
       {entry.card ? <CardMark name={entry.card} /> : <span className="dot" />}
@@ -84,7 +106,7 @@ function Line({ entry, agent }: { entry: EntryReply; agent: string }) {
           <time className="hint">{moment(entry.time)}</time>
         </div>
         {entry.reason !== entry.kind && entry.reason && <p className="muted">{entry.reason}</p>}
-        {!!call && !!on && <pre>{[on, ...(to ? [`→ ${to}`] : [])].join("\n")}</pre>}
+        {!!on && <pre>{[on, ...(to ? [`→ ${to}`] : [])].join("\n")}</pre>}
         {!!text && <blockquote>{String(text)}</blockquote>}
         {(footnote.length > 0 || !!call) && (
           <p className="hint">
@@ -96,7 +118,7 @@ function Line({ entry, agent }: { entry: EntryReply; agent: string }) {
             )}
           </p>
         )}
-        {explained && <Why agent={agent} call={String(call)} />}
+        {explained && <Why agent={entry.agent_id} call={String(call)} />}
       </div>
     </li>
   );

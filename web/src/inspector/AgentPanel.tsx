@@ -1,12 +1,13 @@
 import { BrushCleaning, PanelsTopLeft, RotateCw } from "lucide-react";
 import { AgentFacts } from "../board/AgentNode";
-import { remove, restartNow } from "../board/intents";
+import { restartNow } from "../board/intents";
+import { clearAgent } from "../host/actions";
 import type { Agent } from "../host/board";
 import { parse } from "../host/ids";
 import { useBoard } from "../host/store";
 import { Blank, Button, Command, Notice } from "../ui/controls";
 import { StatusPill } from "../ui/marks";
-import { useUi } from "../ui/state";
+import { attempt, useUi } from "../ui/state";
 import { Tabs } from "../ui/Tabs";
 import { View } from "../ui/View";
 import { Activity } from "./Activity";
@@ -28,7 +29,7 @@ export function AgentPanel({ id }: { id: string }) {
         <Button
           small
           icon={ended ? BrushCleaning : RotateCw}
-          onClick={() => (ended ? remove(id) : restartNow(agent.id))}
+          onClick={() => (ended ? attempt(clearAgent(agent.id)) : restartNow(agent.id))}
         >
           {ended ? "Clear" : "Restart"}
         </Button>
@@ -46,7 +47,7 @@ export function AgentPanel({ id }: { id: string }) {
           </>
         )}
         {tab === "views" && <Views agent={agent} node={id} />}
-        {tab === "activity" && <Activity agent={agent.id} />}
+        {tab === "activity" && <Activity agent={agent} />}
         {tab === "why" && <Why agent={agent.id} />}
       </Tabs>
     </>

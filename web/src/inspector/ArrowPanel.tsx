@@ -1,15 +1,16 @@
 import { ArrowLeft, Pencil, Power, PowerOff, RotateCw } from "lucide-react";
-import { useState } from "react";
 import { restartNow, switchOff, switchOn } from "../board/intents";
 import { putArrow } from "../host/actions";
 import type { Arrow, Card, Options, State } from "../host/board";
-import { parse } from "../host/ids";
-import { arrowOf, nameOf, useBoard } from "../host/store";
+import { arrowId, parse } from "../host/ids";
+import { approves, arrowOf, nameOf, useBoard } from "../host/store";
 import { openSettings } from "../settings/Settings";
 import { Button, IconButton, Notice, Prose } from "../ui/controls";
+import { useDraft } from "../ui/drafts";
+import { Form, FormFault } from "../ui/Form";
 import { useTask } from "../ui/hooks";
 import { StatePill } from "../ui/marks";
-import { OptionFields } from "../ui/OptionFields";
+import { hasPassword, OptionFields } from "../ui/OptionFields";
 import { select, toast } from "../ui/state";
 import { View } from "../ui/View";
 import { PanelHead, Section, Traceback } from "./parts";
@@ -29,6 +30,7 @@ export function ArrowPanel({ source, target, card: name }: { source: string; tar
   const card = useBoard((board) => board.cards[name]);
   const [from, to] = [useBoard((board) => nameOf(board, source)), useBoard((board) => nameOf(board, target))];
   const drawing = arrow?.pane ?? arrow?.band;
+  const file = arrow?.options.file as string | undefined;
   return (
     <>
       <PanelHead
@@ -49,8 +51,8 @@ export function ArrowPanel({ source, target, card: name }: { source: string; tar
         <Button icon={arrow ? PowerOff : Power} onClick={() => (arrow ? switchOff : switchOn)(source, name)}>
           {arrow ? "Switch off" : "Switch on"}
         </Button>
-        {name === "reminders" && (
-          <Button icon={Pencil} onClick={() => openSettings("rules")}>
+        {name === "reminders" && (file || arrow?.options.inherit !== false) && (
+          <Button icon={Pencil} onClick={() => openSettings("rules", file)}>
             Edit rules
           </Button>
         )}
@@ -61,9 +63,10 @@ export function ArrowPanel({ source, target, card: name }: { source: string; tar
 
 function Health({ arrow, agent }: { arrow: Arrow; agent: string }) {
   const state = arrow.state ?? "default";
+  const danger = useBoard((board) => approves(board, arrow.card, state));
   return (
-    <div className="health" data-state={state}>
-      <StatePill state={state} />
+    <div className="health" data-state={state} data-danger={danger}>
+      <StatePill state={state} danger={danger} />
       <p>
         <Prose text={arrow.reason || MEANINGS[state]} />
       </p>
@@ -78,46 +81,37 @@ function Health({ arrow, agent }: { arrow: Arrow; agent: string }) {
 
 /** Only what the person changed is sent, so a change from elsewhere to another option stays. */
 function OptionsForm({ source, card, saved }: { source: string; card: Card; saved: Options }) {
-  const [edits, setEdits] = useState<Options>({});
+  const draft = useDraft(`options ${arrowId(source, card.name)}`, saved, { secret: hasPassword(card.schema) });
   const task = useTask();
+  function finish() {
+    // The buttons are about to go, and would leave the focus on the board, where Backspace deletes.
+    if (document.activeElement?.matches(".sticky-foot button, body"))
+      document.querySelector<HTMLElement>(".inspector")?.focus();
+    draft.clear();
+    task.reset();
+  }
   async function apply() {
-    await putArrow(source, card.name, edits);
-    setEdits({});
+    await putArrow(source, card.name, draft.edits);
+    finish();
     toast("The options are applied.");
   }
   return (
     <Section title="Options">
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          task.run(apply);
-        }}
-      >
-        <OptionFields
-          schema={card.schema}
-          values={{ ...saved, ...edits }}
-          onChange={(edit) => setEdits({ ...edits, ...edit })}
-        />
-        {Object.keys(edits).length > 0 && (
+      <Form className="stack" task={task} submit={apply}>
+        <OptionFields schema={card.schema} values={draft.values} onChange={draft.change} />
+        {Object.keys(draft.edits).length > 0 && (
           <div className="sticky-foot stack">
-            <Notice tone="bad">{task.error}</Notice>
+            <FormFault />
             <div className="row">
               <Button type="submit" look="primary" busy={task.busy}>
                 Apply
               </Button>
-              <Button
-                onClick={() => {
-                  setEdits({});
-                  task.reset();
-                }}
-              >
-                Undo
-              </Button>
+              <Button onClick={finish}>Discard</Button>
+              <span className="hint">Not applied yet</span>
             </div>
           </div>
         )}
-      </form>
+      </Form>
     </Section>
   );
 }

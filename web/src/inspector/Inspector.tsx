@@ -32,7 +32,8 @@ export function Inspector() {
   const arrow = parseArrow(selected);
   const Panel = PANELS[parse(selected).kind];
   return (
-    <aside className="inspector" aria-label="Details">
+    // A click on it takes the focus, so that Backspace is not read as a key on the board.
+    <aside className="inspector" aria-label="Details" tabIndex={-1}>
       {arrow ? <ArrowPanel key={selected} {...arrow} /> : <Panel key={selected} id={selected} />}
     </aside>
   );

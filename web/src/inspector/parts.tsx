@@ -4,7 +4,7 @@ import { ChevronRight, X } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { switchOff, switchOn } from "../board/intents";
 import { arrowId, parse } from "../host/ids";
-import { arrowOf, nameOf, useBoard } from "../host/store";
+import { approves, arrowOf, nameOf, useBoard } from "../host/store";
 import { IconButton, Prose } from "../ui/controls";
 import { Switch } from "../ui/fields";
 import { CardMark, KINDS, StatePill } from "../ui/marks";
@@ -58,6 +58,7 @@ export function ArrowSwitch({ source, card, showing }: { source: string; card: s
     useBoard((board) => nameOf(board, source)),
   ];
   const ended = useBoard((board) => board.agents[parse(source).key]?.status === "ended");
+  const danger = useBoard((board) => approves(board, card, state));
   const label = showing === "card" ? title : name;
   return (
     <div className="list-row">
@@ -77,7 +78,7 @@ export function ArrowSwitch({ source, card, showing }: { source: string; card: s
           aria-label={`${label}: ${state ?? "default"}, options`}
           onClick={() => select(arrowId(source, card))}
         >
-          <StatePill state={state} />
+          <StatePill state={state} danger={danger} />
           <ChevronRight />
         </button>
       )}

@@ -1,13 +1,15 @@
 import { Bug, Lightbulb } from "lucide-react";
-import { useState } from "react";
 import { Feedback } from "../dialogs/Feedback";
 import { api } from "../host/api";
 import type { ServersReply } from "../host/types";
 import { Section } from "../inspector/parts";
 import { Button, Notice } from "../ui/controls";
+import { useDraft } from "../ui/drafts";
+import { Form, FormFault } from "../ui/Form";
 import { Field, Segments, Switch, TextField } from "../ui/fields";
 import { useLoad, useTask } from "../ui/hooks";
-import { openDialog, usePreferences } from "../ui/state";
+import { prefer, usePreferences } from "../ui/preferences";
+import { attempt, openDialog } from "../ui/state";
 
 const THEMES = { system: "As the system", light: "Light", dark: "Dark" };
 
@@ -17,17 +19,12 @@ export function General() {
   async function setNotify(on: boolean) {
     if (on && (await Notification.requestPermission()) !== "granted")
       throw new Error("The browser blocks notifications from this page. Allow them in its site settings.");
-    usePreferences.setState({ notify: on });
+    await prefer({ notify: on });
   }
   return (
     <div className="settings-page">
       <Section title="Appearance">
-        <Segments
-          label="Theme"
-          choices={THEMES}
-          value={theme}
-          onChange={(theme) => usePreferences.setState({ theme })}
-        />
+        <Segments label="Theme" choices={THEMES} value={theme} onChange={(theme) => attempt(prefer({ theme }))} />
       </Section>
       <Section title="Notifications">
         <Field
@@ -80,25 +77,25 @@ function OptIn() {
 
 function Tracker() {
   const saved = useLoad(() => api<string>("GET", "/v1/canvas/feedback/tracker"));
-  const [typed, setTyped] = useState<string>();
+  const draft = useDraft("tracker", { url: saved.data ?? "" });
   const task = useTask();
-  const url = typed ?? saved.data ?? "";
+  const { url } = draft.values;
+  async function submit() {
+    await api("PUT", "/v1/canvas/feedback/tracker", { url });
+    draft.clear();
+    saved.reload();
+  }
   return (
-    <form
-      className="stack"
-      onSubmit={(event) => {
-        event.preventDefault();
-        task.run(() => api("PUT", "/v1/canvas/feedback/tracker", { url }).then(saved.reload));
-      }}
-    >
+    <Form className="stack" task={task} submit={submit}>
       <TextField
         label="Tracker"
+        name="url"
         placeholder="https://github.com/OWNER/REPO/issues/new"
         hint="Where a report opens. Without one, it is copied."
         value={url}
-        onChange={setTyped}
+        onChange={(url) => draft.change({ url })}
       />
-      <Notice tone="bad">{task.error}</Notice>
+      <FormFault />
       {url.trim() !== (saved.data ?? "") && (
         <div className="row">
           <Button type="submit" look="primary" busy={task.busy}>
@@ -106,6 +103,6 @@ function Tracker() {
           </Button>
         </div>
       )}
-    </form>
+    </Form>
   );
 }

@@ -13,6 +13,8 @@ const HOLD_MS = 5000;
 const HOLD_BYTES = 1 << 16;
 /** CLIs take it for a new line, while xterm.js would send Shift+Enter as Enter. */
 const ALT_ENTER = "\x1b\r";
+/** tmux keeps it for leaving `plugloom attach`, and passes it on when it comes twice. */
+const CTRL_B = "\x02";
 /** xterm.js measures the font once. */
 const fontLoaded = document.fonts.load(`12px ${FONT}`).catch(() => []);
 
@@ -30,7 +32,7 @@ const THEME = {
   brightBlack: "#8b8f9e",
 };
 
-export default function Screen({ agent, name, fontSize }: { agent: string; name: string; fontSize: number }) {
+export function Screen({ agent, name, fontSize }: { agent: string; name: string; fontSize: number }) {
   use(fontLoaded);
   const frame = useRef<HTMLDivElement>(null);
 
@@ -63,16 +65,27 @@ export default function Screen({ agent, name, fontSize }: { agent: string; name:
     const resizes = new ResizeObserver(() => fit.fit());
     resizes.observe(element);
     const disconnect = connect(terminal, agent);
-    if (useUi.getState().typing === agent) {
-      terminal.focus();
-      useUi.setState({ typing: null });
-    }
     return () => {
       resizes.disconnect();
       disconnect();
       terminal.dispose();
     };
   }, [agent, name, fontSize]);
+
+  const wanted = useUi((ui) => ui.typing === agent);
+  useEffect(() => {
+    if (!wanted) return;
+    // It cannot take the focus while a dialog is closing, or while React Flow hides its node to measure it.
+    let retry = 0;
+    function take() {
+      const input = frame.current?.querySelector("textarea");
+      input?.focus({ preventScroll: true });
+      if (document.activeElement === input) useUi.setState({ typing: null });
+      else retry = requestAnimationFrame(take);
+    }
+    take();
+    return () => cancelAnimationFrame(retry);
+  }, [wanted]);
 
   return <div ref={frame} className="screen" />;
 }
@@ -123,7 +136,7 @@ function connect(terminal: Terminal, agent: string) {
       if (code !== FINISHED) retry = setTimeout(open, 1000);
     };
   }
-  terminal.onData((text) => type(new TextEncoder().encode(text)));
+  terminal.onData((text) => type(new TextEncoder().encode(text === CTRL_B ? text + text : text)));
   terminal.onBinary((text) => type(Uint8Array.from(text, (character) => character.charCodeAt(0))));
   terminal.onResize(resize);
   open();

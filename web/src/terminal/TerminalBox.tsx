@@ -1,13 +1,24 @@
 import { useReactFlow } from "@xyflow/react";
 import { ChevronDown, ChevronRight, Maximize2, Minimize2 } from "lucide-react";
-import { lazy, memo, Suspense } from "react";
+import { memo, Suspense } from "react";
 import { OWN_INPUT } from "../board/parts";
 import { nodeId } from "../host/ids";
 import { useBoard } from "../host/store";
 import { Button, Command, IconButton } from "../ui/controls";
-import { seek, usePreferences, useUi } from "../ui/state";
+import { usePreferences } from "../ui/preferences";
+import { seek, useUi } from "../ui/state";
+import { Screen } from "./Screen";
 
-const Screen = lazy(() => import("./Screen"));
+/** How long a terminal has to appear and take the keyboard. Meanwhile, no key is read as a shortcut. */
+const HANDOVER_MS = 10_000;
+
+/** Bring an agent into view, and give its terminal the keyboard. */
+export function goToTerminal(agent: string) {
+  usePreferences.setState(({ folded }) => ({ folded: folded.filter((id) => id !== agent) }));
+  useUi.setState({ typing: agent, selected: null });
+  seek(nodeId("agent", agent));
+  setTimeout(() => useUi.getState().typing === agent && useUi.setState({ typing: null }), HANDOVER_MS);
+}
 
 /** An agent's terminal, on its card. */
 export const TerminalBox = memo(function TerminalBox({ agent, name }: { agent: string; name: string }) {

@@ -1,7 +1,9 @@
 import { X } from "lucide-react";
 import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
-import { Button, IconButton, Notice } from "./controls";
-import { useTask } from "./hooks";
+import { Button, IconButton } from "./controls";
+import type { Draft } from "./drafts";
+import { Form, FormFault } from "./Form";
+import { type Task, useTask } from "./hooks";
 import { closeDialog, openDialog } from "./state";
 
 type Props = { title: string; size?: "full"; children: ReactNode };
@@ -38,28 +40,41 @@ type FormProps = Props & {
   action: string;
   danger?: boolean;
   disabled?: boolean;
+  draft?: Draft;
+  /** For a form with a second button whose failures belong to the same fields. */
+  task?: Task;
+  /** What must stay in view, however low the window is. */
+  pinned?: ReactNode;
   /** More buttons, at the foot's other end. */
   extra?: ReactNode;
-  submit: () => Promise<unknown>;
+  submit: (signal: AbortSignal) => Promise<unknown>;
 };
 
-/** Closes when `submit` succeeds. A failure is shown, and all that was typed stays. */
-export function FormDialog({ action, danger, disabled, extra, submit, children, ...dialog }: FormProps) {
-  const task = useTask();
-  const form = useRef<HTMLFormElement>(null);
+/** Closes when `submit` succeeds. Closing it earlier aborts the signal, and keeps the draft for the next time. */
+export function FormDialog(props: FormProps) {
+  const ownTask = useTask();
+  const { action, danger, disabled, draft, task = ownTask, pinned, extra, submit, children, ...dialog } = props;
+  async function finish(signal: AbortSignal) {
+    await submit(signal);
+    draft?.clear();
+    if (!signal.aborted) closeDialog();
+  }
   return (
     <Dialog {...dialog}>
-      <form
-        ref={form}
-        className="dialog-form"
-        onChange={task.reset}
-        onSubmit={(event) => {
-          event.preventDefault();
-          task.run(() => submit().then(() => form.current && closeDialog()));
-        }}
-      >
-        <div className="dialog-body stack">{children}</div>
-        <Notice tone="bad">{task.error}</Notice>
+      <Form className="dialog-form" task={task} submit={finish}>
+        <div className="dialog-body stack">
+          {draft?.restored && (
+            <p className="hint">
+              This is what you typed earlier.
+              <button type="button" className="link" onClick={draft.clear}>
+                Start over
+              </button>
+            </p>
+          )}
+          {children}
+        </div>
+        {pinned}
+        <FormFault />
         <div className="dialog-foot">
           {extra}
           <span className="grow" />
@@ -70,12 +85,12 @@ export function FormDialog({ action, danger, disabled, extra, submit, children, 
             {action}
           </Button>
         </div>
-      </form>
+      </Form>
     </Dialog>
   );
 }
 
-export function confirmFirst(title: string, text: string, action: string, submit: () => Promise<unknown>) {
+export function confirmFirst(title: string, text: string, action: string, submit: FormProps["submit"]) {
   openDialog(
     <FormDialog title={title} action={action} danger submit={submit}>
       <p>{text}</p>

@@ -22,6 +22,8 @@ function choicesOf(allowed: Schema[]) {
   return lists.length && lists.every(Boolean) ? lists.flat() : null;
 }
 
+export const hasPassword = (schema: Schema) => JSON.stringify(schema).includes('"format":"password"');
+
 export function OptionFields({ schema, values, onChange }: Props) {
   const names = Object.keys(schema.properties ?? {});
   const later = names.filter(
@@ -54,7 +56,11 @@ function OptionField({ name, root, value, onChange }: FieldProps) {
   const allowed = forms(schema, root);
   const only = allowed.length === 1 ? allowed[0] : undefined;
   const generated = schema.title?.toLowerCase() === name.replaceAll("_", " ").trim();
-  const shared = { label: !schema.title || generated ? sentenceCase(name) : schema.title, hint: schema.description };
+  const shared = {
+    name,
+    label: !schema.title || generated ? sentenceCase(name) : schema.title,
+    hint: schema.description,
+  };
   const current = value ?? schema.default;
 
   if (only?.type === "boolean")

@@ -2,6 +2,7 @@
 
 import { type ComponentProps, type ReactNode, useId } from "react";
 import { Prose } from "./controls";
+import { useFault } from "./Form";
 
 type SwitchProps = Omit<ComponentProps<"button">, "onChange"> & { on: boolean; onChange: (on: boolean) => void };
 
@@ -13,18 +14,26 @@ export function Switch({ on, onChange, ...rest }: SwitchProps) {
 
 type FieldProps = {
   label: string;
+  /** What the host calls it. */
+  name?: string;
   hint?: ReactNode;
   /** The control stands beside its label. */
   inline?: boolean;
-  children: (control: { id: string; "aria-describedby"?: string }) => ReactNode;
+  children: (control: { id: string; name: string; "aria-describedby": string; "aria-invalid": boolean }) => ReactNode;
 };
 
-export function Field({ label, hint, inline, children }: FieldProps) {
+export function Field({ label, name = label, hint, inline, children }: FieldProps) {
   const id = useId();
+  const fault = useFault(name);
   return (
     <div className="field" data-inline={inline}>
       <label htmlFor={id}>{label}</label>
-      {children({ id, "aria-describedby": hint ? `${id}-hint` : undefined })}
+      {children({ id, name, "aria-describedby": `${id}-fault ${id}-hint`, "aria-invalid": !!fault })}
+      {fault && (
+        <p className="hint fault" id={`${id}-fault`} role="alert">
+          <Prose text={fault} />
+        </p>
+      )}
       {hint && (
         <p className="hint" id={`${id}-hint`}>
           {typeof hint === "string" ? <Prose text={hint} /> : hint}
@@ -44,14 +53,14 @@ type TextFieldProps = Omit<ComponentProps<"input">, "onChange"> & {
   suggestions?: string[];
 };
 
-export function TextField({ label, hint, onChange, rows, suggestions, ...rest }: TextFieldProps) {
+export function TextField({ label, name, hint, onChange, rows, suggestions, ...rest }: TextFieldProps) {
   const shared = {
     autoComplete: "off",
     spellCheck: false,
     onChange: (event: { target: { value: string } }) => onChange(event.target.value),
   };
   return (
-    <Field label={label} hint={hint}>
+    <Field label={label} name={name} hint={hint}>
       {(control) =>
         rows ? (
           <textarea rows={rows} {...control} {...shared} {...(rest as ComponentProps<"textarea">)} />
@@ -81,13 +90,14 @@ export type ChoiceProps<T extends string> = {
 
 export function SelectField<T extends string>({
   label,
+  name,
   hint,
   choices,
   value,
   onChange,
-}: ChoiceProps<T> & { hint?: ReactNode }) {
+}: ChoiceProps<T> & { name?: string; hint?: ReactNode }) {
   return (
-    <Field label={label} hint={hint}>
+    <Field label={label} name={name} hint={hint}>
       {(control) => (
         <select {...control} value={value} onChange={(event) => onChange(event.target.value as T)}>
           {Object.entries<string>(choices).map(([key, text]) => (

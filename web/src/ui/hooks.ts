@@ -1,32 +1,43 @@
-import { useEffect, useEffectEvent, useState } from "react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
+import type { Refusal } from "../host/api";
+import { useBoard } from "../host/store";
 
-/** Work that a person starts: whether it is under way, and why it failed. */
+export type Task = ReturnType<typeof useTask>;
+
+/** Work that a person starts: whether it is under way, and why it failed. Closing its form calls it off. */
 export function useTask() {
-  const [{ busy, error }, set] = useState({ busy: false, error: "" });
-  async function run(work: () => Promise<unknown>) {
-    if (busy) return;
-    set({ busy: true, error: "" });
+  const [busy, setBusy] = useState(false);
+  const [failure, setFailure] = useState<Refusal>();
+  const running = useRef<AbortController>(undefined);
+  useEffect(() => () => running.current?.abort(), []);
+  async function run(work: (signal: AbortSignal) => Promise<unknown>) {
+    if (running.current) return;
+    running.current = new AbortController();
+    setBusy(true);
+    setFailure(undefined);
     try {
-      await work();
-      set({ busy: false, error: "" });
-    } catch (failure) {
-      set({ busy: false, error: (failure as Error).message });
+      await work(running.current.signal);
+    } catch (error) {
+      setFailure(error as Refusal);
     }
+    running.current = undefined;
+    setBusy(false);
   }
-  return { busy, error, run, reset: () => set((task) => ({ ...task, error: "" })) };
+  return { busy, failure, error: failure?.message, run, reset: () => setFailure(undefined) };
 }
 
 type Loaded<T> = { data?: T; error?: string; key?: string };
 
 /**
  * Load now, or `delay` ms after `key` last changed, and again `every` so many ms. The last answer stays meanwhile, and
- * `fresh` says whether it is the answer for this key.
+ * `fresh` says whether it is the answer for this key. It loads again when the host comes back.
  */
 export function useLoad<T>(load: () => Promise<T>, key = "", { delay = 0, every = 0 } = {}) {
   const [loaded, setLoaded] = useState<Loaded<T>>({});
   const [round, setRound] = useState(0);
+  const connections = useBoard((board) => board.connections);
   const latest = useEffectEvent(load);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a new round is what asks for a reload
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a new round or connection is what asks for a reload
   useEffect(() => {
     let wanted = true;
     let timer = setTimeout(async function ask() {
@@ -35,13 +46,13 @@ export function useLoad<T>(load: () => Promise<T>, key = "", { delay = 0, every 
         (error) => ({ error: error.message }),
       );
       if (!wanted) return;
-      setLoaded({ ...answer, key });
+      setLoaded((last) => ({ data: last.key === key ? last.data : undefined, ...answer, key }));
       if (every) timer = setTimeout(ask, every);
     }, delay);
     return () => {
       wanted = false;
       clearTimeout(timer);
     };
-  }, [key, round, delay, every]);
+  }, [key, round, connections, delay, every]);
   return { ...loaded, fresh: loaded.key === key, reload: () => setRound((count) => count + 1) };
 }

@@ -68,10 +68,10 @@ export const STATE_ICONS: Record<State | "default", LucideIcon> = {
   default: CircleDashed,
 };
 
-export function StatePill({ state = "default" }: { state?: State | "default" }) {
+export function StatePill({ state = "default", danger }: { state?: State | "default"; danger?: boolean }) {
   const Icon = STATE_ICONS[state];
   return (
-    <span className="state" data-state={state}>
+    <span className="state" data-state={state} data-danger={danger}>
       <Icon />
       {sentenceCase(state)}
     </span>

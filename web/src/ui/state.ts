@@ -2,12 +2,13 @@
 
 import type { ReactNode } from "react";
 import { create } from "zustand";
-import { persist } from "zustand/middleware";
 
 export type AgentTab = "arrows" | "views" | "activity" | "why";
-type Toast = { id: number; text: string; bad: boolean };
+type Toast = { id: number; text: string; bad?: boolean; undo?: () => void };
 
 type Ui = {
+  /** The key of one of `PAGES`. */
+  page: string;
   /** The node or arrow in the inspector. */
   selected: string | null;
   hovered: string | null;
@@ -23,6 +24,7 @@ type Ui = {
 };
 
 export const useUi = create<Ui>(() => ({
+  page: "board",
   selected: null,
   hovered: null,
   tab: "arrows",
@@ -33,16 +35,8 @@ export const useUi = create<Ui>(() => ({
   toasts: [],
 }));
 
-type Preferences = { theme: "system" | "light" | "dark"; notify: boolean; catalogue: boolean; folded: string[] };
-
-export const usePreferences = create<Preferences>()(
-  persist((): Preferences => ({ theme: "system", notify: false, catalogue: innerWidth > 900, folded: [] }), {
-    name: "preferences",
-  }),
-);
-
 export const select = (selected: string | null) => useUi.setState({ selected });
-export const seek = (id: string) => useUi.setState({ sought: { id } });
+export const seek = (id: string) => useUi.setState({ page: "board", sought: { id } });
 export const openDialog = (dialog: ReactNode) => useUi.setState(({ dialogs }) => ({ dialogs: [...dialogs, dialog] }));
 export const replaceDialog = (dialog: ReactNode) =>
   useUi.setState(({ dialogs }) => ({ dialogs: dialogs.with(-1, dialog) }));
@@ -50,13 +44,23 @@ export const closeDialog = () => useUi.setState(({ dialogs }) => ({ dialogs: dia
 
 let toasts = 0;
 
-export function toast(text: string, bad = false) {
+export function toast(text: string, { bad, undo }: Pick<Toast, "bad" | "undo"> = {}) {
   const id = ++toasts;
-  useUi.setState((ui) => ({ toasts: [...ui.toasts.filter((old) => old.text !== text).slice(-2), { id, text, bad }] }));
-  setTimeout(() => dismiss(id), bad ? 12_000 : 4000);
+  useUi.setState((ui) => ({
+    toasts: [...ui.toasts.filter((old) => old.text !== text).slice(-2), { id, text, bad, undo }],
+  }));
+  setTimeout(() => dismiss(id), bad || undo ? 12_000 : 4000);
 }
 
 export const dismiss = (id: number) => useUi.setState((ui) => ({ toasts: ui.toasts.filter((one) => one.id !== id) }));
 
+/** Take back the latest change whose toast is still showing, or that of the toast `id`. */
+export function undo(id?: number) {
+  const last = useUi.getState().toasts.findLast((one) => one.undo && (id === undefined || one.id === id));
+  if (!last) return;
+  dismiss(last.id);
+  last.undo?.();
+}
+
 /** For work that has no form to show its failure in. */
-export const attempt = (work: Promise<unknown>) => void work.catch((error) => toast(error.message, true));
+export const attempt = (work: Promise<unknown>) => void work.catch((error) => toast(error.message, { bad: true }));

@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter
 
-from . import feedback, page, positions, starting, stream, terminal
+from . import feedback, page, positions, preferences, starting, stream, terminal
 
-MODULES = (feedback, page, positions, starting, stream, terminal)
+MODULES = (feedback, page, positions, preferences, starting, stream, terminal)
 
 router = APIRouter(include_in_schema=False)
 for _module in MODULES:

@@ -8,7 +8,7 @@ import os
 import secrets
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,11 +58,11 @@ class Session:
         escaped = (word[:-1] + "\\;" if word.endswith(";") else word for word in words)
         return [tmux, "-u", "-S", str(self.socket), "-f", str(Path(__file__).with_name("tmux.conf")), *escaped]
 
-    async def start(self, argv: Sequence[str], folder: Path) -> int:
+    async def start(self, argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> int:
         """Returns the process group that `argv` runs in."""
         program = ["/bin/sh", "-c", _KEEPING_THE_SCREEN, "plugloom", self.command()[0], str(self.socket), *argv]
         done = await self._run(
-            "new-session", "-d", "-x", "88", "-y", "26", "-P", "-F", "#{pane_pid}", *program, cwd=folder
+            "new-session", "-d", "-x", "88", "-y", "26", "-P", "-F", "#{pane_pid}", *program, cwd=folder, env=env
         )
         if done.returncode or not done.stdout.strip().isdigit():
             raise Refused(f"tmux did not start: {done.stderr.strip()}")
@@ -86,19 +86,21 @@ class Session:
         self.socket.unlink(missing_ok=True)
         self.socket.with_suffix(".txt").unlink(missing_ok=True)
 
-    async def _run(self, *words: str, cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
+    async def _run(
+        self, *words: str, cwd: Path | None = None, env: Mapping[str, str] = os.environ
+    ) -> subprocess.CompletedProcess[str]:
         command = self.command(*words)
         return await asyncio.to_thread(
             lambda: subprocess.run(
-                command, cwd=cwd, env=environment(), input="", capture_output=True, text=True, errors="replace"
+                command, cwd=cwd, env=environment(env), input="", capture_output=True, text=True, errors="replace"
             )
         )
 
 
-def environment() -> dict[str, str]:
-    """The host's own, but for what describes the terminal that it was started from."""
+def environment(env: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """An environment for tmux, without what describes another terminal."""
     stale = ("TMUX", "TMUX_PANE", "COLUMNS", "LINES", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "PWD", "OLDPWD")
-    kept = {name: value for name, value in os.environ.items() if name not in stale}
+    kept = {name: value for name, value in env.items() if name not in stale}
     return kept | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
 
 

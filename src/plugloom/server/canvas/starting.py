@@ -8,12 +8,14 @@ import time
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from plugloom import adapters
 from plugloom.host.host import Host
 from plugloom.host.places import place_of
+from plugloom.host.request import free_name
+from plugloom.launch.login import terminal_environment
 from plugloom.model.errors import Refused
 from plugloom.model.text import clean, suggest
 from plugloom.runtime.agent import Agent
@@ -28,11 +30,12 @@ router = APIRouter(prefix="/v1/canvas")
 
 START_SECONDS = 60
 MAX_SUGGESTIONS = 40
+MAX_COMPLAINT = 2000
 
 Word = Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$", max_length=4096)]
 
 
-class Wish(BaseModel):
+class NewAgent(BaseModel, str_strip_whitespace=True):
     cli: Word
     folder: Word
     name: Word = ""
@@ -64,10 +67,10 @@ class FolderReply(Reply):
 @router.get("/clis")
 def clis() -> ClisReply:
     """What can be started here."""
-    found = []
+    found, path = [], terminal_environment(Path.home()).get("PATH")
     for adapter in adapters.every():
         cli = shapes.cli(adapter)
-        installed = bool(shutil.which(cli.program))
+        installed = bool(shutil.which(cli.program, path=path))
         found.append(StartableReply(**dict(cli), model_flag=bool(adapter.model_flags), installed=installed))
     return ClisReply(clis=found, obstacle=None if shutil.which("tmux") else sessions.NO_TMUX)
 
@@ -92,28 +95,41 @@ def folder(path: Word) -> FolderReply:
 
 
 @router.post("/agents")
-async def start(host: HostDep, wish: Wish) -> AgentReply:
-    """Returns once the agent is on the board. If it does not get there, nothing is left behind."""
-    if wish.cli not in (names := [adapter.name for adapter in adapters.every()]):
-        raise Refused(f"No CLI is named {wish.cli!r}. {suggest(wish.cli, names)}")
+async def start(host: HostDep, wanted: NewAgent, request: Request) -> AgentReply:
+    """Returns once the agent is on the board. If it does not get there, or the page hangs up, nothing is left."""
+    if wanted.cli not in (names := [adapter.name for adapter in adapters.every()]):
+        raise Refused(f"No CLI is named {wanted.cli!r}. {suggest(wanted.cli, names)}")
     if not shutil.which("tmux"):
         raise Refused(sessions.NO_TMUX)
-    where, session = _folder(wish.folder), Session.new()
-    worktree = await asyncio.to_thread(worktrees.add, where, wish.worktree) if wish.worktree else None
-    options = {"name": wish.name, "with": ",".join(wish.cards), "provider": wish.provider, "model": wish.model}
-    flags = [f"--{option}={value}" for option, value in options.items() if value]
+    if wanted.name:
+        _check_name(host, wanted.name)
+    folder = _folder(wanted.folder)
+    options = {"name": wanted.name, "with": ",".join(wanted.cards), "provider": wanted.provider, "model": wanted.model}
+    words = ["run", *(f"--{option}={value}" for option, value in options.items() if value), wanted.cli]
+    worktree = await asyncio.to_thread(worktrees.add, folder, wanted.worktree) if wanted.worktree else None
     try:
-        run = [sys.executable, "-P", "-m", "plugloom", "run", *flags, wish.cli]
-        agent = await _arrival(host, session, await session.start(run, worktree.folder if worktree else where))
+        agent = await _launch(host, words, worktree.folder if worktree else folder, request)
     except Refused:
-        await session.end()
         if worktree:
             await asyncio.to_thread(worktree.undo)
         raise
     return shapes.agent(host, agent)
 
 
-async def _arrival(host: Host, session: Session, group: int) -> Agent:
+async def _launch(host: Host, words: list[str], folder: Path, request: Request) -> Agent:
+    """Run a plugloom command in a new terminal, and wait for the agent that it brings."""
+    env = await asyncio.to_thread(terminal_environment, folder)
+    await _unless_cancelled(request)
+    session = Session.new()
+    try:
+        group = await session.start([sys.executable, "-P", "-m", "plugloom", *words], folder, env)
+        return await _arrival(host, session, group, request)
+    except Refused:
+        await session.end()
+        raise
+
+
+async def _arrival(host: Host, session: Session, group: int, request: Request) -> Agent:
     """The agent whose launcher runs in this process group."""
     sessions.arriving[group], deadline = session, time.monotonic() + START_SECONDS
     try:
@@ -122,17 +138,32 @@ async def _arrival(host: Host, session: Session, group: int) -> Agent:
                 if found == session:
                     sessions.remember(host, host.board.agents[key], session)
                     return host.board.agents[key]
+            await _unless_cancelled(request)
             await asyncio.sleep(0.02)
     finally:
         del sessions.arriving[group]
-    said = clean(session.last_screen()).strip().removeprefix("plugloom: ")[-2000:]
+    said = clean(session.last_screen()).strip().removeprefix("plugloom: ")
+    if len(said) > MAX_COMPLAINT:
+        said = "…" + said[-MAX_COMPLAINT:]
     raise Refused(said or "The CLI did not start, and gave no reason.")
+
+
+async def _unless_cancelled(request: Request) -> None:
+    if await request.is_disconnected():
+        raise Refused("It was cancelled.")
+
+
+def _check_name(host: Host, name: str) -> None:
+    try:
+        free_name(host.board, name, "")
+    except Refused as refusal:
+        raise Refused(str(refusal), field="name") from None
 
 
 def _folder(typed: str) -> Path:
     path = os.path.expanduser(typed.strip())
     if not os.path.isabs(path):
-        raise Refused("Give the folder's whole path, starting with / or ~.")
+        raise Refused("Give the folder's whole path, starting with / or ~.", field="folder")
     if not os.path.isdir(path) or not os.access(path, os.X_OK):
-        raise Refused(f"There is no folder {path} that you can enter.")
+        raise Refused(f"There is no folder {path} that you can enter.", field="folder")
     return Path(path).resolve()

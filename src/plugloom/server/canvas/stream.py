@@ -21,7 +21,7 @@ from plugloom.server.drawings import Drawing
 from plugloom.server.rights import open_to_agents
 from plugloom.server.shapes import AgentReply, CardReply, DefaultReply, Reply
 
-from . import positions, sessions
+from . import positions, preferences, sessions
 from .positions import Point
 from .sockets import accept, serve_on_demand
 
@@ -52,6 +52,7 @@ class Changes(Reply):
     defaults: dict[str, list[DefaultReply] | None] = Field(default_factory=dict)
     """By project. The empty name stands for everywhere."""
     positions: dict[str, Point | None] = Field(default_factory=dict)
+    preferences: dict[str, str | bool | None] = Field(default_factory=dict)
 
 
 class Hello(Reply):
@@ -135,6 +136,7 @@ class Feed:
             changes.cards = self._differing("cards", cards)
             changes.defaults = self._differing("defaults", defaults)
             changes.positions = self._differing("positions", positions.saved(host))
+            changes.preferences = self._differing("preferences", preferences.saved(host))
         return changes
 
     def _differing(

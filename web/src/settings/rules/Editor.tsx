@@ -8,6 +8,7 @@ import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { type RefObject, useEffect, useEffectEvent, useRef } from "react";
 import { NONCE } from "../../ui/nonce";
+import { narrowPastes, takeIn } from "./changes";
 import { completeFromSchema } from "./completion";
 
 /** Lines and columns count from 1, in characters. */
@@ -82,6 +83,7 @@ export function Editor({ handle, text, isJson, readOnly, problems, onChange, onS
         EditorState.readOnly.of(readOnly),
         lineNumbers(),
         history(),
+        narrowPastes,
         keymap.of([saveKey, ...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap]),
         isJson ? [json(), syntaxHighlighting(COLORS), indentOnInput(), bracketMatching(), closeBrackets()] : [],
         isJson ? autocompletion({ override: [completeFromSchema], icons: false }) : [],
@@ -93,8 +95,7 @@ export function Editor({ handle, text, isJson, readOnly, problems, onChange, onS
 
   useEffect(() => {
     const view = handle.current;
-    if (view && view.state.doc.toString() !== text)
-      view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: text } });
+    if (view && view.state.doc.toString() !== text) takeIn(view, text);
   }, [handle, text]);
 
   useEffect(() => {

@@ -11,6 +11,9 @@ type Replay = {
   calls: number;
   damaged: number;
   complete: boolean;
+  /** The CLIs on this machine whose conversations cannot be read. */
+  uncounted?: string[];
+  unread_calls?: number;
   rules: { name: string; count: number; examples: { time: number | null; on: string }[] }[];
 };
 
@@ -20,8 +23,8 @@ type Props = { text: string; path: string; folder?: string; disabled: boolean };
 export function LastWeek({ text, path, folder = "", disabled }: Props) {
   const [last, setLast] = useState<{ of: string; replay: Replay }>();
   const task = useTask();
-  const run = async () =>
-    setLast({ of: text, replay: await rulesAction<Replay>("would_fire", { text, path, folder }) });
+  const run = async (signal: AbortSignal) =>
+    setLast({ of: text, replay: await rulesAction<Replay>("would_fire", { text, path, folder }, signal) });
   return (
     <Section title="Last week">
       <p className="hint">Replays your past conversations on this machine. It runs no command and calls no model.</p>
@@ -32,8 +35,15 @@ export function LastWeek({ text, path, folder = "", disabled }: Props) {
       </div>
       <Notice tone="bad">{task.error}</Notice>
       {last?.of === text && <Counts {...last.replay} />}
+      {last?.of === text && <NotCounted {...last.replay} />}
     </Section>
   );
+}
+
+function NotCounted({ uncounted = [], unread_calls }: Replay) {
+  const parts = uncounted.map((title) => `conversations in ${title}`);
+  if (unread_calls) parts.push(`${count(unread_calls, "script")} whose tool calls were not recorded`);
+  return <Notice tone="info">{parts.length > 0 && `Not counted: ${parts.join(", ")}.`}</Notice>;
 }
 
 function Counts({ transcripts, calls, damaged, complete, rules }: Replay) {

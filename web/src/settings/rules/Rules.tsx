@@ -1,53 +1,31 @@
 import type { EditorView } from "@codemirror/view";
 import { useRef, useState } from "react";
-import { lastPart, shortPath, useBoard } from "../../host/store";
+import { shortPath, useBoard } from "../../host/store";
 import { Button, Notice } from "../../ui/controls";
 import { confirmFirst } from "../../ui/Dialog";
 import { SelectField } from "../../ui/fields";
 import { count } from "../../ui/format";
 import { useLoad, useTask } from "../../ui/hooks";
-import { type Draft, edit, hasConflicts, isDirty, load, rulesAction, save, useDrafts } from "./drafts";
+import { type Draft, edit, hasConflicts, isDirty, load, rulesAction, save, unsavedFiles, useDrafts } from "./drafts";
 import { describe, Editor, goTo, type Problem } from "./Editor";
+import { type File, listFiles, readersOf, titleOf } from "./files";
 import { LastWeek } from "./LastWeek";
 import { TryIt } from "./TryIt";
 import { insertRule, TEMPLATES } from "./templates";
 
-type File = { path: string; kind: "default" | "project" | "hookify" | "pack" | "arrow"; folder?: string };
 type Checked = { ok: boolean; rules: unknown[]; problems: Problem[] };
 
-/** The files of every project on the board, and those that arrows name. */
-async function listFiles() {
-  const { agents, defaults } = useBoard.getState();
-  const folders = new Set(["", ...Object.values(agents).map((agent) => agent.root), ...Object.keys(defaults)]);
-  const ask = async (folder: string) =>
-    (await rulesAction<File[]>("list_files", { folder })).map((file) =>
-      ["project", "hookify"].includes(file.kind) ? { ...file, folder } : file,
-    );
-  const listed = (await Promise.all([...folders].map(ask))).flat();
-  const arrows = [...Object.values(agents).flatMap((agent) => agent.arrows), ...Object.values(defaults).flat()];
-  const named = arrows.flatMap(({ card, options }): File[] =>
-    card === "reminders" && options.file ? [{ path: String(options.file), kind: "arrow" }] : [],
-  );
-  const files = [...new Map([...listed, ...named].map((file) => [file.path, file])).values()];
-  return files.sort((a, b) => Number(a.kind === "pack") - Number(b.kind === "pack"));
-}
+const LISTED_PROBLEMS = 50;
+const REREAD_MS = 2000;
 
-function titleOf({ kind, path, folder = "" }: File) {
-  return {
-    default: "Your rules, for every project",
-    project: `Project ${lastPart(folder)}`,
-    hookify: `Project ${lastPart(folder)}: ${lastPart(path)}`,
-    arrow: `An arrow's own: ${lastPart(path)}`,
-    pack: `Starter pack: ${lastPart(path).replace(".json", "")} (read-only)`,
-  }[kind];
-}
-
-export default function Rules() {
-  const { data: files, error } = useLoad(listFiles);
+export function Rules({ first }: { first?: string }) {
+  const { data, error } = useLoad(listFiles);
   const drafts = useDrafts();
-  const [chosen, setChosen] = useState(Object.keys(drafts).find((path) => isDirty(drafts[path])));
+  // While the host is away, what has been opened before can still be edited.
+  const files = data ?? (error ? Object.values(drafts).map((draft) => draft.file) : undefined);
+  const [chosen, setChosen] = useState(first ?? unsavedFiles()[0]?.path);
   const file = files?.find(({ path }) => path === chosen) ?? files?.[0];
-  const reading = useLoad(async () => file && load(file.path), file?.path);
+  const reading = useLoad(async () => file && load(file), file?.path, { every: REREAD_MS });
   const draft = file && drafts[file.path];
   const titles = files?.map((one) => [one.path, titleOf(one) + (isDirty(drafts[one.path]) ? " (not saved)" : "")]);
   return (
@@ -69,16 +47,21 @@ function Workbench({ file, draft }: { file: File; draft: Draft }) {
   const checking = useLoad(() => rulesAction<Checked>("validate", { text, path }), text, { delay: 200 });
   const checked = checking.data;
   const editor = useRef<EditorView>(null);
+  const [discards, setDiscards] = useState(0); // each one starts the editor's history afresh
+  const readers = useBoard((board) => readersOf(board, file).join(", "));
+  const away = useBoard((board) => board.link === "away");
   const saving = useTask();
   const [outcome, setOutcome] = useState<"saved" | "merged">();
   const [readOnly, dirty, conflicts] = [file.kind === "pack", isDirty(draft), hasConflicts(text)];
   const errors = checked?.problems.filter((problem) => problem.error).length ?? 0;
-  const canSave = dirty && !conflicts && !(checking.fresh && !checked?.ok);
-  const saveNow = () => canSave && saving.run(async () => setOutcome(await save(path, draft)));
+  const canSave = dirty && !conflicts && !(checking.fresh && checked?.ok === false);
+  const saveNow = () => canSave && saving.run(async () => setOutcome(await save(draft)));
   const discard = () =>
-    confirmFirst("Discard your changes?", "The editor goes back to the file as it is now.", "Discard", () =>
-      load(path, true),
-    );
+    confirmFirst("Discard your changes?", "The editor goes back to the file as it is now.", "Discard", async () => {
+      await load(file, true);
+      setDiscards(discards + 1);
+      setOutcome(undefined);
+    });
   const mergeNote = conflicts
     ? "You both changed the same lines: keep what you want between <<<<<<< and >>>>>>>, remove the marks, and save."
     : "Its changes are now merged with yours. Look them over, and save again.";
@@ -99,6 +82,7 @@ function Workbench({ file, draft }: { file: File; draft: Draft }) {
           {outcome === "merged" && dirty && `Not saved yet: the file changed while you were editing. ${mergeNote}`}
         </Notice>
         <Editor
+          key={discards}
           handle={editor}
           text={text}
           isJson={!path.endsWith(".md")}
@@ -112,7 +96,7 @@ function Workbench({ file, draft }: { file: File; draft: Draft }) {
         />
         {!!checked?.problems.length && (
           <ul className="problems" aria-label="Problems">
-            {checked.problems.slice(0, 50).map((problem, index) => (
+            {checked.problems.slice(0, LISTED_PROBLEMS).map((problem, index) => (
               <li key={index}>
                 <button
                   type="button"
@@ -123,13 +107,17 @@ function Workbench({ file, draft }: { file: File; draft: Draft }) {
                 </button>
               </li>
             ))}
+            {checked.problems.length > LISTED_PROBLEMS && (
+              <li className="hint">… and {checked.problems.length - LISTED_PROBLEMS} more</li>
+            )}
           </ul>
         )}
-        <Notice tone="bad">{saving.error || checking.error}</Notice>
+        <Notice tone="bad">{saving.error || (!away && checking.error)}</Notice>
         <div className="row">
           <p className="hint grow" role="status">
             {checked && `${count(checked.rules.length, "rule")}, ${errors ? count(errors, "error") : "no errors"}.`}
-            {outcome === "saved" && !dirty && " Saved. Agents with a Reminders arrow use it from their next step."}
+            {outcome === "saved" && !dirty && " Saved."}
+            {!readOnly && (readers ? ` It is used by ${readers}.` : " No running agent uses this file.")}
           </p>
           {dirty && <Button onClick={discard}>Discard</Button>}
           {!readOnly && (

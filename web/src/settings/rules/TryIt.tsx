@@ -1,7 +1,7 @@
 import { CircleCheck, CircleMinus } from "lucide-react";
-import { useState } from "react";
 import { Section } from "../../inspector/parts";
 import { Notice } from "../../ui/controls";
+import { useDraft } from "../../ui/drafts";
 import { SelectField, TextField } from "../../ui/fields";
 import { useLoad } from "../../ui/hooks";
 import { rulesAction } from "./drafts";
@@ -11,25 +11,48 @@ type Verdict = { name: string; matches: boolean; why_not: string; blocks: boolea
 /** Each kind of sample: its title, what is typed, an example of it, and the sample that it makes. */
 const KINDS = {
   bash: ["A shell command", "Command", "git push --force", (command: string) => ({ tool: "Bash", args: { command } })],
-  edit: ["An edit", "Path", "/app/Cargo.toml", (file_path: string) => ({ tool: "Edit", args: { file_path } })],
+  edit: [
+    "An edit",
+    "Path",
+    "/app/Cargo.toml",
+    (file_path: string, new_string: string) => ({ tool: "Edit", args: { file_path, new_string } }),
+  ],
+  write: [
+    "A new file",
+    "Path",
+    "/app/main.py",
+    (file_path: string, content: string) => ({ tool: "Write", args: { file_path, content } }),
+  ],
   prompt: ["A prompt", "Prompt", "Cut a release", (prompt: string) => ({ prompt })],
   answer: ["The end of a turn", "Answer", "All done.", (answer: string) => ({ answer })],
-  json: ["Any call, as JSON", "Call", '{"tool": "Read", "args": {"file_path": "/app/.env"}}', JSON.parse],
+  json: ["Any call, as JSON", "Call", '{"tool": "Read", "args": {"file_path": "/app/.env"}}', readCall],
 } as const;
 type Kind = keyof typeof KINDS;
+type Sample = Partial<Record<Kind, string>> & { kind: Kind; written: string; status: string; result: string };
 
 const STATUSES = { success: "Success", error: "Error", pending: "Pending" };
 
+function readCall(text: string) {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new Error(`The call is not valid JSON. ${(error as Error).message}`);
+  }
+}
+
 export function TryIt({ text, path }: { text: string; path: string }) {
-  const [kind, setKind] = useState<Kind>("bash");
-  const [typed, setTyped] = useState<Partial<Record<Kind, string>>>({});
-  const [outcome, setOutcome] = useState({ status: "success", result: "" });
+  const { values, change } = useDraft<Sample>("sample", { kind: "bash", written: "", status: "success", result: "" });
+  const { kind, written, status, result } = values;
   const [, label, example, make] = KINDS[kind];
-  const [value, isCall] = [typed[kind] ?? example, kind === "bash" || kind === "edit"];
+  const value = values[kind] ?? example;
+  const writes = kind === "edit" || kind === "write";
+  const isCall = writes || kind === "bash";
   const { data, error } = useLoad(
-    async () =>
-      rulesAction<Verdict[]>("try_sample", { text, path, sample: { ...make(value), ...(isCall && outcome) } }),
-    JSON.stringify([text, kind, value, outcome]),
+    async () => {
+      const sample = { ...make(value, written), ...(isCall && { status, result }) };
+      return rulesAction<Verdict[]>("try_sample", { text, path, sample });
+    },
+    JSON.stringify([text, values]),
     { delay: 200 },
   );
   const titles = Object.fromEntries(Object.entries(KINDS).map(([key, [title]]) => [key, title])) as Record<
@@ -38,23 +61,32 @@ export function TryIt({ text, path }: { text: string; path: string }) {
   >;
   return (
     <Section title="Try it">
-      <SelectField label="Sample" choices={titles} value={kind} onChange={setKind} />
+      <SelectField label="Sample" choices={titles} value={kind} onChange={(kind) => change({ kind })} />
       <TextField
         label={label}
         className="mono"
         rows={kind === "json" ? 4 : undefined}
         value={value}
-        onChange={(value) => setTyped({ ...typed, [kind]: value })}
+        onChange={(value) => change({ [kind]: value })}
       />
+      {writes && (
+        <TextField
+          label="Text that it writes"
+          className="mono"
+          rows={3}
+          value={written}
+          onChange={(written) => change({ written })}
+        />
+      )}
       {isCall && (
         <div className="columns narrow-first">
           <SelectField
             label="Status"
             choices={STATUSES as Record<string, string>}
-            value={outcome.status}
-            onChange={(status) => setOutcome({ ...outcome, status })}
+            value={status}
+            onChange={(status) => change({ status })}
           />
-          <TextField label="Output" value={outcome.result} onChange={(result) => setOutcome({ ...outcome, result })} />
+          <TextField label="Output" value={result} onChange={(result) => change({ result })} />
         </div>
       )}
       <Notice tone="bad">{error}</Notice>

@@ -1,6 +1,8 @@
 /** Rules to start from. */
 
 import type { EditorView } from "@codemirror/view";
+import { applyEdits, modify, parse } from "jsonc-parser";
+import { toast } from "../../ui/state";
 
 export const TEMPLATES = {
   "Remind after an edit": {
@@ -23,21 +25,21 @@ export const TEMPLATES = {
   },
 };
 
-/** Put a rule first in the list, where no comment or trailing comma can be in the way. */
+/** Put a rule first in the list, which is made if the file has none. Comments stay where they are. */
 export function insertRule(view: EditorView, rule: { name: string }) {
   const text = view.state.doc.toString();
   let { name } = rule;
   for (let number = 2; text.includes(`"${name}"`); number++) name = `${rule.name}-${number}`;
-  const written = `\n${JSON.stringify({ ...rule, name }, null, 2)}`.replaceAll("\n", "\n    ");
-  const list = /"rules"\s*:\s*\[|^\s*\[/.exec(text);
-  const at = list ? list.index + list[0].length : view.state.selection.main.head;
-  const after = text.slice(at);
-  const insert = !text.trim()
-    ? `{\n  "rules": [${written}\n  ]\n}\n`
-    : written + (after.startsWith("]") ? "\n  " : /^\s*]/.test(after) ? "" : ",");
-  const anchor = at + insert.indexOf(name);
+  const file = parse(text, [], { allowTrailingComma: true }) ?? {};
+  if (Array.isArray(file) || typeof file !== "object" || !Array.isArray(file.rules ?? []))
+    return toast('Mend the file first. It holds one object, such as `{"rules": []}`.', { bad: true });
+  const formattingOptions = { insertSpaces: true, tabSize: 2, eol: "\n" };
+  const edits = file.rules
+    ? modify(text, ["rules", 0], { ...rule, name }, { formattingOptions, isArrayInsertion: true })
+    : modify(text, ["rules"], [{ ...rule, name }], { formattingOptions });
+  const anchor = applyEdits(text, edits).indexOf(`"${name}"`) + 1;
   view.dispatch({
-    changes: { from: at, insert },
+    changes: edits.map(({ offset, length, content }) => ({ from: offset, to: offset + length, insert: content })),
     selection: { anchor, head: anchor + name.length },
     scrollIntoView: true,
   });

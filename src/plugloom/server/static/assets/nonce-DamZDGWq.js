@@ -1,1 +1,0 @@
-var e=document.querySelector(`meta[name=style-nonce]`)?.content??``;export{e as t};
