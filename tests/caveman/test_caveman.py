@@ -141,3 +141,22 @@ def test_it_does_not_double_up_on_upstreams_hooks(agent):
 def test_a_wrong_level_gets_the_right_ones(agent):
     with pytest.raises(Refused, match="wenyan-ultra"):
         agent.on(Caveman, {"level": "utlra"})
+
+
+@pytest.mark.parametrize("said", ["stop caveman", "OK, back to normal mode. Why?", "/caveman off", "Talk human!"])
+def test_the_off_words_that_the_rules_promise_end_the_mode(agent, tmp_path, said):
+    """field fault: caveman-off-words. The reminder must not overrule what the rules have promised."""
+    put(tmp_path / ".claude/skills/caveman/SKILL.md", SKILL + 'Off only: "stop caveman" / "talk human".\n')
+    agent.on(Caveman)
+    assert "talk human" in agent.prompt("hello").text
+    assert "still on" in agent.prompt("Don't stop caveman. How do I leave normal mode in Vim?").text
+    assert agent.prompt(said).text == texts.BACK_TO_NORMAL
+    assert not agent.prompt("something else").text and "caveman" not in agent.agent.arrows
+
+
+def test_a_level_asked_for_in_a_prompt_holds(agent):
+    agent.on(Caveman)
+    agent.prompt("hello")
+    assert agent.prompt("/caveman ultra").text == texts.rules("ultra")
+    agent.reload()
+    assert agent.prompt("go on").text == texts.reminder("ultra")

@@ -24,7 +24,7 @@ from plugloom import (
     estimate_tokens,
 )
 
-from . import texts, upstream
+from . import texts, upstream, words
 
 
 class Caveman(Plugin):
@@ -42,6 +42,9 @@ class Caveman(Plugin):
 
     def connected(self) -> None:
         self._level = "wenyan-full" if self.options.level == "wenyan" else self.options.level
+        if self.state.get("asked_since") == self.since:  # drawing the arrow again overrules the prompt
+            self._level = self.state["asked"]
+        self._told_to_stop = False
         self._load()
         if self.options.file:
             self.watch(self.options.file, self._load)
@@ -49,6 +52,15 @@ class Caveman(Plugin):
     def prompted(self, event: Prompted) -> Tell | None:
         if not event.by_person or event.subagent or self._upstream_hook():
             return None
+        if words.end_the_mode(event.text, self._rules):
+            self._told_to_stop = True
+            self.remove("you said so in a prompt")
+            self.agent.toast("Caveman is off.")
+            return Tell(texts.BACK_TO_NORMAL, "back to normal")
+        if level := words.level_asked_for(event.text):
+            self._level = level
+            self.state.update(asked=level, asked_since=self.since)
+            self._load()
         told = f"{self.agent.context} {zlib.crc32(self._rules.encode())}"
         if self.state.get("told") == told:
             tell = Tell(texts.reminder(self._level), f"reminder, level {self._level}")
@@ -59,13 +71,20 @@ class Caveman(Plugin):
         return tell
 
     def disconnected(self, why: Why) -> None:
-        if why == "removed" and ("told" in self.state or not self._upstream_hook()):
+        if why != "removed" or self._told_to_stop:
+            return
+        if "told" in self.state or not self._upstream_hook():
             self.agent.tell_next(texts.BACK_TO_NORMAL, "back to normal")
 
     def problem(self) -> str | None:
         if hook := self._upstream_hook():
             return Partly(f"Caveman's own hooks are active ({hook.source}), so this arrow adds nothing to them.")
         return self._trouble
+
+    def note(self) -> str | None:
+        if self.state.get("asked_since") == self.since:
+            return f"You asked for level {self._level} in a prompt."
+        return None
 
     def explain(self, event: Event) -> Iterable[str]:
         if isinstance(event, ToolCalled):
