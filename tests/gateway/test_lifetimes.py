@@ -11,7 +11,7 @@ import pytest
 
 from plugloom.gateway.servers import upstream
 from plugloom.gateway.servers.spec import Server
-from plugloom.host.seat import Process
+from plugloom.launch.processes import Process
 from plugloom.model.errors import Refused
 from tests.gateway.scenes import BARE
 from tests.gateway.standin import Agent, Loom

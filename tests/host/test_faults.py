@@ -17,7 +17,7 @@ import httpx2
 import pytest
 
 import plugloom
-from plugloom.host import seat
+from plugloom.host import running
 from tests.rig import until
 from tests.rig.board import RULE, agents, arrows, host_pid, journal, wait_state
 from tests.rig.puppets import HookPuppet, control
@@ -232,7 +232,7 @@ def test_a_hook_takes_a_refusal_for_no_outage(sandbox, api):
 
 def test_an_agent_that_floods_the_host_is_told_the_limit(sandbox, api, puppet, drop_in):
     agent = puppet()
-    drop_in("low", "from plugloom.host import seat; seat.RATE = 1")
+    drop_in("low", "from plugloom.host import running; running.RATE = 1")
     sandbox.plugloom("cards")
     with pytest.raises(HTTPException, match="requests a second"):
         for _ in range(1000):
@@ -262,8 +262,8 @@ def test_a_flag_that_approves_everything_still_shows_after_a_damaged_board(sandb
 
 def test_an_agent_over_the_rate_is_refused_until_it_slows_down(monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr(seat.time, "monotonic", lambda: clock[0])
-    allowance = seat.Allowance()
-    assert sum(allowance.take() for _ in range(9 * seat.RATE)) == 5 * seat.RATE
+    monkeypatch.setattr(running.time, "monotonic", lambda: clock[0])
+    rate_limit = running.RateLimit()
+    assert sum(rate_limit.take() for _ in range(9 * running.RATE)) == 5 * running.RATE
     clock[0] += 1
-    assert sum(allowance.take() for _ in range(9 * seat.RATE)) == seat.RATE
+    assert sum(rate_limit.take() for _ in range(9 * running.RATE)) == running.RATE

@@ -30,7 +30,7 @@ from plugloom.adapters.claude.arguments import GRAMMAR
         ("opencode", "run fix it --format json", "ID", "--session ID"),
         ("kilo", "--session=OLD --cloud-fork --worktree w", "ID", "--session ID --worktree w"),
         ("pi", "-c --thinking high @notes.md go", "ID", "--session ID --thinking high"),
-        ("pi", "--verbose go -e own.ts --own-flag value", "ID", "--session ID --verbose -e own.ts --own-flag value"),
+        ("pi", "--verbose go -e own.ts", "ID", "--session ID --verbose -e own.ts"),
         ("pi", "--fork OLD go", "", "--fork OLD"),
         ("pi", "--no-session", "ID", None),
     ],

@@ -9,7 +9,7 @@ from socketserver import UnixStreamServer
 
 import pytest
 
-from plugloom.host.seat import Process
+from plugloom.launch.processes import Process
 from tests.rig import until
 from tests.rig.board import agents, host_pid, wait_status
 
@@ -169,8 +169,10 @@ def test_no_credential_reaches_the_host_or_a_file(sandbox):
 
 
 def test_a_launch_imports_only_the_standard_library(sandbox):
+    """The program waits until the launcher's thread has reached the host, so that its imports always count."""
     sandbox.plugloom("ls")
-    ran = sandbox.run([sys.executable, "-X", "importtime", "-m", "plugloom", "run", "true"], check=True)
+    wait = """until grep -qs '"cli":.[0-9]' "$PLUGLOOM_HOME"/run/agents/*/launch.json; do sleep 0.02; done"""
+    ran = sandbox.run([sys.executable, "-X", "importtime", "-m", "plugloom", "run", "sh", "-c", wait], check=True)
     loaded = [line.rpartition("|")[2].strip() for line in ran.stderr.partition("| site\n")[2].splitlines()]
     assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"plugloom"}
     assert not {"typing", "subprocess", "plugloom.runtime"} & set(loaded)

@@ -20,10 +20,11 @@ class Aider(SmallAdapter):
     apis = ("chat", "messages", "responses")
     grammar = Grammar(one=(*_MODEL_FLAGS, *_FILE_FLAGS, *_PROMPTS))
     dangerous = ("--yes-always",)
+    resumes = ("--restore-chat-history",)
 
     def resume(self, args: Sequence[str], session: str) -> list[str]:
         """Aider keeps one history a repository."""
-        return ["--restore-chat-history", *self.grammar.without(args, *_PROMPTS, "--restore-chat-history")]
+        return [*self.resumes, *self.grammar.without(args, *_PROMPTS, *self.resumes)]
 
     def on_provider(self, launch: Launch, route: ModelRoute) -> Command:
         model = litellm_model(route)

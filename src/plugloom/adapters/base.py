@@ -1,9 +1,11 @@
 """An adapter is all that is known about one CLI. For each launch it makes a command line and a link."""
 
+import copy
+import re
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol, Self
 
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.effects import Outcome
@@ -15,12 +17,16 @@ from plugloom.runtime.board import Board
 from plugloom.runtime.dispatch import dispatch
 from plugloom.runtime.link import Link, OwnHook
 
+from .common.arguments import Grammar
 from .common.gateway import SERVER, as_called, plain_call
 from .common.notes import Notes
 from .common.rules import RulesReader
+from .common.usage import Usage
 from .launch import Api, Json, Launch, ModelRoute
 
 __all__ = ["Adapter", "AgentLink", "Api", "Command", "Json", "Launch", "ModelRoute"]
+
+_COMMAND_WORD = re.compile(r"[a-z][a-z0-9-]{0,39}")
 
 
 @dataclass
@@ -56,7 +62,16 @@ class Adapter:
     model_flags: Sequence[str] = ("--model",)
     """The spellings of the flag that takes one of its own models, if it has one."""
     subcommands: Collection[str] = ()
-    """First arguments that start no conversation. They run untouched, and make no agent."""
+    """First arguments that start no conversation. They run untouched, and make no agent. The list only saves time:
+    the installed CLI is asked about any other word."""
+    session_commands: Collection[str] = ()
+    """The subcommands that do start a conversation."""
+    grammar = Grammar()
+    """The flags that plugloom reads or changes. The installed CLI is asked about the others."""
+    resumes: Sequence[str] = ()
+    """The flags that choose a conversation. The first takes its id."""
+    worktree_flags: Sequence[str] = ()
+    """The flags that make a worktree to work in. The first takes its name, and uses one that exists."""
     supports: ClassVar[Mapping[Capability, Support]] = {}
     """What it can do. The support table in the docs is made from this."""
 
@@ -67,8 +82,34 @@ class Adapter:
         if model and not routed and not self.model_flags:
             raise Refused(f"--model needs --provider for {self.title}.")
 
+    def starts_agent(self, args: Sequence[str], usage: Usage) -> bool:
+        """Whether these arguments start a conversation in the installed CLI. This may block while it is asked."""
+        can_be_asked = self.tested and self.subcommands
+        if not can_be_asked or not any(map(_COMMAND_WORD.fullmatch, self.grammar.values(args, ""))):
+            return self.is_session(args)
+        installed = self.as_installed(args, usage)
+        if not installed.is_session(args):
+            return False
+        word = next(iter(installed.grammar.values(args, "")), "")
+        if word in self.session_commands or not _COMMAND_WORD.fullmatch(word):
+            return True
+        supposing = copy.copy(installed)
+        supposing.subcommands = [word]
+        return supposing.is_session(args) or not usage.is_subcommand(word)
+
+    def as_installed(self, args: Sequence[str], usage: Usage) -> Self:
+        """This adapter, knowing which of these flags take values. This may block while the CLI is asked."""
+        if not self.grammar.doubts(args):
+            return self
+        return self.with_grammar(usage.grammar())
+
+    def with_grammar(self, more: Grammar) -> Self:
+        adapter = copy.copy(self)
+        adapter.grammar = self.grammar.extended(more)
+        return adapter
+
     def is_session(self, args: Sequence[str]) -> bool:
-        """Whether these arguments start an agent."""
+        """Whether these arguments start a conversation, as far as is known without asking the CLI."""
         return not (args and args[0] in (*self.subcommands, "--version", "--help", "-h"))
 
     def prepare(self, launch: Launch) -> Command:
@@ -85,9 +126,26 @@ class Adapter:
         """
         return None
 
+    def without_resuming(self, args: Sequence[str]) -> list[str]:
+        """The arguments, less those that choose a conversation."""
+        return self.grammar.without(args, *self.resumes)
+
+    def without_model(self, args: Sequence[str]) -> list[str]:
+        return self.grammar.extended(Grammar(one=self.model_flags)).without(args, *self.model_flags)
+
+    def in_worktree(self, args: Sequence[str], name: str) -> list[str]:
+        """The arguments, changed to use the worktree that they made, if they left its name to the CLI."""
+        if self.grammar.values(args, *self.worktree_flags):
+            return list(args)
+        return [f"{self.worktree_flags[0]}={name}", *self.grammar.without(args, *self.worktree_flags)]
+
     def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
         """Why the conversation cannot be resumed on this route, if it cannot."""
         return None
+
+
+class EventObserver(Protocol):
+    async def before(self, event: Event) -> None: ...
 
 
 class AgentLink(Link):
@@ -98,6 +156,8 @@ class AgentLink(Link):
     """Routes that keep a request open. They are cancelled when the CLI hangs up."""
     branch_off: Callable[[Path, Notes], Awaitable[Launch]]
     """Set by the host. It makes an agent, given its folder and `notes`, for a conversation that the CLI has begun."""
+    observer: EventObserver | None = None
+    """Set by the host, which has to keep up with the agent's conversation and folder before plugins hear an event."""
 
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
         self.adapter, self.board, self.agent, self.launch = adapter, board, agent, launch
@@ -107,11 +167,13 @@ class AgentLink(Link):
         """Answer `POST /agent/<route>`. None gives an empty 200, bytes go as they are, and all else goes as JSON."""
         raise NotFound(f"There is no route {route!r} for {self.adapter.title}.")
 
-    def dispatch(self, event: Event, *, waiting: bool = True) -> Awaitable[Outcome]:
+    async def dispatch(self, event: Event, *, waiting: bool = True) -> Outcome:
+        if self.observer:
+            await self.observer.before(event)
         call = getattr(event, "call", None)
         if call is None or SERVER not in call.tool:
-            return dispatch(self.board, self.agent, event, waiting=waiting)
-        return self._dispatch_plainly(event, call, waiting)
+            return await dispatch(self.board, self.agent, event, waiting=waiting)
+        return await self._dispatch_plainly(event, call, waiting)
 
     async def _dispatch_plainly(self, event: Event, call: ToolCall, waiting: bool) -> Outcome:
         """Plugins see a call to the gateway under one name, whatever the CLI's spelling."""

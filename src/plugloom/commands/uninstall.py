@@ -78,13 +78,12 @@ def _list(found: "Traces") -> bool:
 
 def _running() -> list[str]:
     """From the launch folders, since asking the host would start one."""
-    from plugloom.host import seat
+    from plugloom.host.saved_launch import SavedLaunch
 
-    launches = filter(None, map(seat.load, sorted(paths.run_dir().glob("agents/*"))))
     return [
-        f"{launch.cli} in {_shown(launch.cwd)}, process {alive[-1].pid}"
-        for launch, *processes in launches
-        if (alive := [process for process in processes if process and process.alive])
+        f"{saved.launch.cli} in {_shown(saved.launch.cwd)}, process {alive[-1].pid}"
+        for saved in map(SavedLaunch.load, sorted(paths.run_dir().glob("agents/*")))
+        if saved and (alive := saved.live_processes())
     ]
 
 

@@ -83,9 +83,9 @@ class Defaults:
         self._store.drop_opt_out(opt_out)
         self._record(opt_out.project, card, "default restored", by)
 
-    def for_launch(self, place: Place, named: Sequence[str], by: Actor, *, resumed: bool) -> Plan:
-        """As `for_agent`, with the cards that the launch names. A resumed agent has its own arrows for defaults."""
-        arrows, notices = ({}, []) if resumed else self._wanted(place)
+    def for_launch(self, place: Place, named: Sequence[str], by: Actor) -> Plan:
+        """As `for_agent`, with the cards that the launch names."""
+        arrows, notices = self._wanted(place)
         for card in map(self._board.usable, named):
             default = arrows.get(card.name)
             if default and default.by == "default":
@@ -112,6 +112,13 @@ class Defaults:
             arrows[name] = Planned(allowed, "project")
             notices += [f"{file.path}: Only you can set {option} of {name}, so it is left out." for option in reserved]
         return arrows, notices
+
+    def projects(self) -> set[str]:
+        """The folders that have defaults or opt-outs of their own."""
+        return {default.project for default in self._store.defaults()} | {one.project for one in self._store.opt_outs()}
+
+    def place(self, folder: str) -> Place:
+        return place_of(Path(folder).resolve(), self.projects())
 
     def opted_out(self, place: Place) -> list[str]:
         return [card for project, card in self._store.opt_outs() if project == str(place.project)]
@@ -158,7 +165,7 @@ class Defaults:
         return next((default.options for default in self._store.defaults() if default[:2] == (project, card)), {})
 
     def _project(self, folder: str) -> str:
-        return str(place_of(Path(folder).resolve()).project) if folder else ""
+        return str(self.place(folder).project) if folder else ""
 
     def _record(self, project: str, card: str, kind: str, by: Actor, chosen: Json | None = None) -> None:
         what = " ".join([_where(project), *(f"{name}={value}" for name, value in (chosen or {}).items())])

@@ -25,6 +25,7 @@ from .changes import change
 from .config import ConfigFolders
 from .defaults import Defaults
 from .launches import Launches
+from .restarts import Restarts
 from .restoring import restore
 from .telemetry import Telemetry
 from .watching import Watcher
@@ -49,14 +50,16 @@ class Host:
         self.catalogue = Catalogue(self)
         self.defaults = Defaults(self.board, self.store)
         self.gateway = Gateway(self.board)
-        self.launches = Launches(self)
+        self.launches = Launches(self.board, self.store, self.defaults, self.gateway, self.watcher)
+        self.restarts = Restarts(self.board, self.launches)
 
     async def start(self) -> None:
         self.config.start()
         await self.catalogue.start()
         await self.gateway.start()
         self.defaults.settle_consent()
-        await restore(self)
+        self.launches.url = self.url
+        await restore(self.board, self.store, self.launches)
         self.board.start(self.watcher.run())
 
     async def catch_up(self) -> None:

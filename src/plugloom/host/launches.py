@@ -2,208 +2,318 @@
 
 import asyncio
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from pydantic import BaseModel
 
 from plugloom import adapters, paths
-from plugloom.adapters.base import Command, Launch
-from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.base import Adapter, Command, Launch
 from plugloom.adapters.common.notes import Notes
+from plugloom.adapters.common.usage import Usage
+from plugloom.gateway import Gateway
 from plugloom.launch import mark
 from plugloom.model.actor import Actor
 from plugloom.model.capabilities import Capability
 from plugloom.model.errors import NotFound, Refused
+from plugloom.runtime import guard
 from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
+from plugloom.store.board import BoardStore
 
-from . import seat as seats
-from .defaults import Planned
+from .conversations import Conversations
+from .defaults import Defaults, Planned
+from .following import Follower
 from .places import Place, place_of
-from .request import Request, free_name
-from .seat import Process, Seat
-
-if TYPE_CHECKING:
-    from .host import Host
+from .request import LaunchRequest, free_name, locate
+from .running import RunningAgent
+from .saved_launch import SavedLaunch
+from .watching import Watcher
 
 Json = dict[str, Any]
 
 KEPT_ENDED = 50
 
 
+class Orders(BaseModel):
+    """What the launcher is to run."""
+
+    argv: list[str]
+    env: dict[str, str | None] = {}
+    """Changes to the person's environment. None unsets a variable."""
+    key_vars: list[str] = []
+    notices: list[str] = []
+    id: str | None = None
+    """The agent's. Without one, the program runs untouched."""
+    name: str | None = None
+    folder: Path | None = None
+
+
 class Launches:
-    def __init__(self, host: "Host") -> None:
-        self._host, self._board = host, host.board
+    def __init__(self, board: Board, store: BoardStore, defaults: Defaults, gateway: Gateway, watcher: Watcher) -> None:
+        self._board, self._store, self._defaults = board, store, defaults
+        self._gateway, self._watcher = gateway, watcher
+        self.url = ""
+        """The host's address on loopback."""
         self.folder = paths.run_dir() / "agents"
-        self.seats: dict[str, Seat] = {}
+        self.conversations = Conversations(board, store)
+        self.running: dict[str, RunningAgent] = {}
         """By agent id."""
-        self.by_token: dict[bytes, Seat] = {}
+        self.by_token: dict[bytes, RunningAgent] = {}
+        self._followers: dict[str, Follower] = {}
 
-    def seat(self, name: str) -> Seat:
+    def find(self, name: str) -> RunningAgent:
         agent = self._board.agent(name)
-        if agent.id not in self.seats:
+        if agent.id not in self.running:
             raise NotFound(f"{agent.name} has ended.")
-        return self.seats[agent.id]
+        return self.running[agent.id]
 
-    async def create(self, request: Request, by: Actor) -> Json:
-        """Make an agent, and say what the launcher is to run."""
+    async def create(self, request: LaunchRequest, by: Actor) -> Orders:
+        """Say what the launcher is to run, and make an agent of it if it is a conversation."""
         adapter = await asyncio.to_thread(adapters.find, request.cli)  # it may have to be imported
-        program = request.locate(adapter)
-        if not adapter.is_session(request.args):
-            return {"argv": [program, *request.args]}
-        place = place_of(request.cwd)
-        resumed = request.resumes(adapter, self._board)
-        wished, notices = self._host.defaults.for_launch(place, request.cards, by, resumed=bool(resumed))
-        agent = resumed or Agent(secrets.token_hex(6), "", adapter.name, request.cwd, *place)
-        agent.name = free_name(self._board, request.name, agent.name or place.name)
-        agent.cwd, agent.root, agent.project, agent.branch = request.cwd, *place
-        agent.status, agent.started, agent.context = "idle", self._host.now(), agent.context or secrets.token_hex(4)
-        self._board.agents[agent.id] = agent  # at once, so that two launches cannot take one name
-        for arrow in [arrow for arrow in agent.arrows.values() if arrow.granted or arrow.leaving]:
-            self._board.discard(arrow)
+        finder = request.finder(adapter)
+        program = locate(finder, adapter)
+        usage = Usage(program, request.env, request.cwd)
+        if not finder.tried and await asyncio.to_thread(adapter.starts_agent, request.args, usage):
+            orders = await self._start_agent(request, adapter, program, by)
+        else:
+            orders = Orders(argv=[program, *request.args])
+        orders.env |= finder.variables(program, orders.argv[1:])
+        return orders
+
+    async def _start_agent(self, request: LaunchRequest, adapter: Adapter, program: str, by: Actor) -> Orders:
+        place = await asyncio.to_thread(place_of, request.cwd, self._defaults.projects())
+        planned, notices = self._defaults.for_launch(place, request.cards, by)
+        if resumed := self.conversations.ended_agent(adapter.name, request.args):
+            agent = resumed
+            agent.name = free_name(self._board, request.name, agent.name)
+            agent.cwd, agent.root, agent.project, agent.branch = request.cwd, *place
+            agent.status, agent.started = "idle", self._board.services.now()
+            declined = self._keep_arrows(agent, planned, request.cards, notices)
+        else:
+            agent, declined = self._new_agent(adapter.name, request.cwd, place, request.name), {}
         launch = Launch(
-            *(adapter.name, program, request.args, request.cwd, request.env, self.folder / agent.id),
-            *(paths.socket_file(), self._host.url, secrets.token_urlsafe(24), request.terminal),
-            wanted=self.wanted([*wished, *agent.arrows]),
+            cli=adapter.name,
+            program=program,
+            args=request.args,
+            cwd=request.cwd,
+            env=request.env,
+            folder=self.folder / agent.id,
+            socket=paths.socket_file(),
+            url=self.url,
+            token=secrets.token_urlsafe(24),
+            terminal=request.terminal,
+            wanted=self.wanted([*planned, *agent.arrows, *self._expected_cards(adapter, request)]),
             route=request.route,
             model=request.model,
         )
-        seat = Seat(agent, adapter, launch, launcher=request.launcher)
+        running = RunningAgent(agent, adapter, launch, request.launcher, defaults=declined, named=bool(request.name))
         try:
-            self._host.store.save_agent(agent)
-            orders = await self.prepare(seat, launch)
+            self._store.save_agent(agent)
+            orders = await self.prepare(running, launch)
         except BaseException:
             agent.status = "ended"
-            seat.clear()
+            running.remove_folder()
             if not resumed:
                 self.forget(agent)
             raise
         await self._connect_arrows(agent)
-        await self._draw_all(agent, wished, notices)
-        self.mind(seat)
-        return orders | {"notices": [*notices, *orders["notices"]]}
+        notices += await self._draw(running, planned, request.cards)
+        orders.notices[:0] = notices
+        self.poll(running)
+        return orders
 
-    async def prepare(self, seat: Seat, launch: Launch) -> Json:
+    def _keep_arrows(
+        self, agent: Agent, planned: dict[str, Planned], named: Sequence[str], notices: list[str]
+    ) -> dict[str, Json]:
+        """An ended agent comes back with its arrows, less those that approve. Returns the defaults that it declined."""
+        for card, arrow in list(agent.arrows.items()):
+            if arrow.granted or arrow.leaving:
+                self._board.discard(arrow)
+            if arrow.granted and not arrow.leaving and card not in planned:
+                notices.append(f"{card} is not brought back. It approves calls, so only you can switch it on again.")
+        conversation = self.conversations.find(agent.cli, agent.session)
+        declined = set(conversation.declined if conversation else ()) - {*named, *agent.arrows}
+        for card in [*declined, *agent.arrows]:
+            planned.pop(card, None)
+        return {card: {} for card in declined}
+
+    def _expected_cards(self, adapter: Adapter, request: LaunchRequest) -> list[str]:
+        """Which conversation `--continue` picks is known only later, when it is too late for a launch flag."""
+        if adapter.without_resuming(request.args) == request.args:
+            return []
+        latest = self.conversations.latest_agent(adapter.name, request.cwd)
+        return [card for card, arrow in latest.arrows.items() if not arrow.card.approves] if latest else []
+
+    async def prepare(self, running: RunningAgent, launch: Launch) -> Orders:
         """Have the adapter fill the launch folder, and give the agent a new link."""
-
-        def fill() -> Command:
-            paths.private(launch.folder)
-            seats.write_identity(launch)
-            return seat.adapter.prepare(launch)
-
-        seat.adapter.check_model(launch.model, routed=bool(launch.route))
-        model = []
-        if launch.model and not launch.route:
-            flags = seat.adapter.model_flags
-            model, launch.args = [flags[0], launch.model], Grammar(one=flags).without(launch.args, *flags)
+        agent = running.agent
         try:
-            command = await asyncio.to_thread(fill)
-            seat.launch = launch
-            seat.save()
+            command = await asyncio.to_thread(fill_folder, running.adapter, launch)
+            running.launch = launch
+            running.save()
         except OSError as error:
             raise Refused(f"{error.filename or launch.folder} cannot be written: {error.strerror}.") from None
-        seat.agent.model = launch.route.model if launch.route else launch.model or seat.agent.model
-        self._link(seat)
-        if seat.adapter.install:  # any other program gets its environment untouched
+        agent.model = launch.route.model if launch.route else launch.model or agent.model
+        self._link(running)
+        if running.adapter.install:  # any other program gets its environment untouched
             command.env[mark.VARIABLE] = str(launch.folder)
-        return {
-            "id": seat.agent.id,
-            "name": seat.agent.name,
-            "folder": str(launch.folder),
-            "argv": [launch.program, *model, *command.args],
-            "env": command.env,
-            "key_vars": command.key_vars,
-            "notices": command.notices,
-        }
+        return Orders(
+            argv=[launch.program, *command.args],
+            env=command.env,
+            key_vars=list(command.key_vars),
+            notices=list(command.notices),
+            id=agent.id,
+            name=agent.name,
+            folder=launch.folder,
+        )
 
-    async def _branch_off(self, parent: Seat, cwd: Path, notes: Notes) -> Launch:
+    async def _branch_off(self, parent: RunningAgent, cwd: Path, notes: Notes) -> Launch:
         """An agent for a second conversation that a CLI has begun by itself, in a process with its parent's folder."""
-        agent = self.new_agent(parent.agent.cli, cwd, secrets.token_hex(6))
+        place = place_of(cwd, self._defaults.projects())  # with no await, or two requests would make two agents
+        agent = self._new_agent(parent.agent.cli, cwd, place)
+        self._board.save(agent)
         folder, token = paths.private(self.folder / agent.id), secrets.token_urlsafe(24)
         launch = replace(parent.launch, cwd=cwd, folder=folder, token=token, notes=notes)
-        seat = Seat(agent, parent.adapter, launch)
-        seat.save()
-        self._link(seat)
-        await self._draw_all(agent, *self._host.defaults.for_agent(Place(agent.root, agent.project, agent.branch)))
-        self.mind(seat)
+        running = RunningAgent(agent, parent.adapter, launch)
+        self._link(running)
+        planned, _ = self._defaults.for_agent(place)
+        await self._draw(running, planned)
+        running.save()
+        self.poll(running)
         return launch
 
     def wanted(self, names: Iterable[str]) -> frozenset[Capability]:
         """What these cards need of a launch. A flag that approves everything is only for a card that would, too."""
-        wanted = set(self._host.gateway.opted_in)
+        wanted = set(self._gateway.opted_in)
         for card in filter(None, map(self._board.cards.get, names)):
             if (plugin := card.plugin) and not self._board.rules_out(card):
                 wanted |= {need for need in plugin.needs if need != Capability.APPROVE or plugin.approves_all}
         return frozenset(wanted)
 
-    async def reseat(self, agent: Agent, launch: Launch, launcher: Process | None, cli: Process | None) -> None:
-        """Take on an agent that an earlier host launched."""
-        launch.url = self._host.url
-        self._link(seat := Seat(agent, adapters.find(launch.cli), launch, launcher, cli))
+    async def take_over(self, saved: SavedLaunch) -> Agent:
+        """Take on an agent that an earlier host launched. If the board does not know it, it is made again."""
+        launch = saved.launch
+        launch.url = self.url
+        agent = self._board.agents.get(launch.folder.name)
+        if agent is None:
+            agent = self._new_agent(launch.cli, launch.cwd, place_of(launch.cwd), agent_id=launch.folder.name)
+            self._board.save(agent)
+        adapter = adapters.find(launch.cli)
+        running = RunningAgent(agent, adapter, launch, saved.launcher, saved.cli, saved.defaults, named=True)
+        self._link(running)
         await self._connect_arrows(agent)
-        self.mind(seat)
-
-    def new_agent(self, cli: str, cwd: Path, agent_id: str) -> Agent:
-        place = place_of(cwd)
-        agent = Agent(agent_id, free_name(self._board, None, place.name), cli, cwd, *place)
-        agent.started, agent.context = self._host.now(), secrets.token_hex(4)
-        self._board.agents[agent.id] = agent
-        self._host.save_agent(agent)
+        self.poll(running)
         return agent
 
-    def mind(self, seat: Seat) -> None:
+    def _new_agent(self, cli: str, cwd: Path, place: Place, name: str | None = None, agent_id: str = "") -> Agent:
+        name = free_name(self._board, name, place.name)
+        agent = Agent(agent_id or secrets.token_hex(6), name, cli, cwd, *place)
+        agent.started, agent.context = self._board.services.now(), secrets.token_hex(4)
+        self._board.agents[agent.id] = agent  # at once, so that two launches cannot take one name
+        return agent
+
+    def follow(self, running: RunningAgent) -> None:
+        """Have the agent's folder and branch looked at, though no event has come."""
+        if follower := self._followers.get(running.agent.id):
+            self._board.start(follower.locate())
+
+    def poll(self, running: RunningAgent) -> None:
         """No launcher is on the line, so look at the processes until one is, or until nothing is left of the agent."""
+        if running.poller is None or running.poller.done():
+            running.poller = self._board.start(self._poll(running))
 
-        async def look() -> None:
-            pause = 0.1
-            while seat.orders is None and seat.agent.id in self.seats:
-                if not (seat.launcher and seat.launcher.alive):
-                    if seat.cli and seat.cli.alive:  # its launcher was killed, as the CLI itself would have been
-                        await asyncio.to_thread(seat.cli.end)
-                    elif not seat.link.outlives_launcher():
-                        await self.end(seat)
-                await asyncio.sleep(pause := min(pause * 2, 5))
+    async def _poll(self, running: RunningAgent) -> None:
+        pause = 0.1
+        while running.orders is None and self.running.get(running.agent.id) is running:
+            if not (running.launcher and running.launcher.alive):
+                if running.cli and running.cli.alive:  # its launcher was killed, as the CLI itself would have been
+                    await asyncio.to_thread(running.cli.end)
+                elif not running.link.outlives_launcher():
+                    await self.ended(running)
+            pause = min(pause * 2, 5)
+            await asyncio.sleep(pause)
 
-        if seat.minder is None or seat.minder.done():
-            seat.minder = self._board.start(look())
+    async def stop(self, running: RunningAgent) -> None:
+        """End an agent's CLI, as closing its terminal would. It returns once the agent has ended."""
+        if running.link.outlives_launcher():
+            title = running.adapter.title
+            raise Refused(f"{running.agent.name} runs in {title}'s background, so it has to be ended in {title}.")
+        if running.restarted or running.cli is None:
+            raise Refused(f"{running.agent.name} is starting. Try again in a moment.")
+        await asyncio.to_thread(running.cli.end)
+        await self.ended(running)
 
-    async def end(self, seat: Seat) -> None:
-        if self.seats.pop(seat.agent.id, None):
-            del self.by_token[seat.launch.token.encode()]
-            seat.link.close()
-            if seat.restarted and not seat.restarted.done():
-                seat.restarted.set_exception(Refused(f"{seat.agent.name} has ended."))
-            await self._board.end(seat.agent)
-            seat.clear()
-            ended = [agent for agent in self._board.agents.values() if agent.status == "ended"]
-            for agent in sorted(ended, key=lambda agent: agent.ended)[:-KEPT_ENDED]:
-                self.forget(agent)
+    async def ended(self, running: RunningAgent) -> None:
+        agent = running.agent
+        if self.running.pop(agent.id, None) is None:
+            return
+        del self.by_token[running.launch.token.encode()]
+        self._followers.pop(agent.id).close()
+        running.link.close()
+        if running.restarted and not running.restarted.done():
+            running.restarted.set_exception(Refused(f"{agent.name} has ended. Its terminal may say why."))
+        await self._board.end(agent)
+        running.remove_folder()
+        ended = [other for other in self._board.agents.values() if other.status == "ended"]
+        for old in sorted(ended, key=lambda other: other.ended)[:-KEPT_ENDED]:
+            self.forget(old)
 
     def forget(self, agent: Agent) -> None:
         if agent.status != "ended":
             raise Refused(f"{agent.name} is still running.")
         del self._board.agents[agent.id]
         self._board.announce()
-        self._host.store.drop_agent(agent)
+        self._store.drop_agent(agent)
 
-    def _link(self, seat: Seat) -> None:
-        if seat.agent.id in self.seats:
-            seat.link.close()
-        seat.agent.env = seat.launch.env
-        seat.agent.link = seat.link = seat.adapter.link(self._board, seat.agent, seat.launch)
-        seat.link.branch_off = partial(self._branch_off, seat)
-        self.seats[seat.agent.id] = self.by_token[seat.launch.token.encode()] = seat
-        self._board.rewire(seat.agent)
+    def _link(self, running: RunningAgent) -> None:
+        agent = running.agent
+        if agent.id in self.running:
+            running.link.close()
+        else:
+            follower = Follower(running, self._board, self.conversations, self._defaults, self._watcher)
+            self._followers[agent.id] = follower
+        agent.env = running.launch.env
+        agent.link = running.link = running.adapter.link(self._board, agent, running.launch)
+        running.link.branch_off = partial(self._branch_off, running)
+        running.link.observer = self._followers[agent.id]
+        self.running[agent.id] = self.by_token[running.launch.token.encode()] = running
+        self._board.rewire(agent)
 
     async def _connect_arrows(self, agent: Agent) -> None:
         for arrow in list(agent.arrows.values()):
             await arrow.connect()
         self._board.rewire(agent)
 
-    async def _draw_all(self, agent: Agent, wished: dict[str, Planned], notices: list[str]) -> None:
-        for card, planned in wished.items():
+    async def _draw(
+        self, running: RunningAgent, planned: Mapping[str, Planned], named: Sequence[str] = ()
+    ) -> list[str]:
+        """Returns a line on each arrow that was refused. All but the `named` ones are defaults."""
+        notices = []
+        for card, plan in planned.items():
             try:
-                await self._board.draw(agent, card, planned.options)
+                arrow = await self._board.draw(running.agent, card, plan.options)
             except Refused as refusal:
                 notices.append(f"{card} is not on. {refusal}")
+                continue
+            if card not in named:
+                running.defaults[card] = dict(arrow.options)
+        return notices
+
+
+def fill_folder(adapter: Adapter, launch: Launch) -> Command:
+    """Write all that a launch needs into its folder. This blocks."""
+    adapter.check_model(launch.model, routed=bool(launch.route))
+    model = []
+    if launch.model and not launch.route:
+        model = [adapter.model_flags[0], launch.model]
+        launch.args = adapter.without_model(launch.args)
+    paths.private(launch.folder)
+    # In a file and not in the environment, as a CLI may move to a process of another launch.
+    identity = {"socket": str(launch.socket), "url": launch.url, "token": launch.token, "patience": guard.CLI_PATIENCE}
+    launch.write("agent.json", identity)
+    command = adapter.prepare(launch)
+    return replace(command, args=[*model, *command.args])

@@ -1,8 +1,7 @@
-"""What a launcher asks for: which program it means, and which agent."""
+"""What a launcher asks for: which program it means, and under which name."""
 
 import os
 import re
-import shutil
 from itertools import count
 from pathlib import Path
 
@@ -10,12 +9,11 @@ from pydantic import BaseModel
 
 from plugloom import adapters
 from plugloom.adapters.base import Adapter, ModelRoute
+from plugloom.launch.finding import Finder
+from plugloom.launch.processes import Process
 from plugloom.model.errors import Refused
 from plugloom.model.text import suggest
-from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
-
-from .seat import Process
 
 _NAME = re.compile(r"\w[\w.@+-]{0,63}")
 
@@ -24,7 +22,7 @@ class NotInstalled(Refused):
     pass
 
 
-class Request(BaseModel):
+class LaunchRequest(BaseModel):
     cli: str
     args: list[str] = []
     cwd: Path
@@ -36,22 +34,21 @@ class Request(BaseModel):
     route: ModelRoute | None = None
     model: str | None = None
 
-    def locate(self, adapter: Adapter) -> str:
-        """The program, found as the person's shell would find it."""
+    def finder(self, adapter: Adapter) -> Finder:
         name = self.cli if "/" in self.cli else adapter.program or adapter.name
-        search = os.pathsep.join(str(self.cwd / folder) for folder in os.get_exec_path(self.env))
-        if found := shutil.which(str(self.cwd / name) if "/" in name else name, path=search):
-            return found
-        if adapter.install:
-            missing = f"{adapter.title} is not installed: there is no `{name}` on PATH."
-            raise NotInstalled(f"{missing} Install it with\n  {adapter.install}")
-        raise NotInstalled(f"There is no program `{name}`. {suggest(name, (one.name for one in adapters.every()))}")
+        return Finder(name, self.args, self.env, str(self.cwd), self.launcher.group, known=bool(adapter.install))
 
-    def resumes(self, adapter: Adapter, board: Board) -> Agent | None:
-        """The ended agent whose conversation the arguments name. It comes back with its arrows."""
-        named = {arg.rpartition("=")[2] for arg in self.args} - {""}
-        ended = (agent for agent in reversed(board.agents.values()) if agent.status == "ended")
-        return next((agent for agent in ended if agent.cli == adapter.name and agent.session in named), None)
+
+def locate(finder: Finder, adapter: Adapter) -> str:
+    if found := finder.find():
+        return found
+    if obstacle := finder.obstacle():
+        raise NotInstalled(f"{adapter.title} cannot be started: {obstacle}")
+    if adapter.install:
+        missing = f"{adapter.title} is not installed: there is no `{finder.name}` on PATH."
+        raise NotInstalled(f"{missing} Install it with\n  {adapter.install}")
+    advice = suggest(os.path.basename(finder.name), (one.name for one in adapters.every()))
+    raise NotInstalled(f"There is no program `{finder.name}`. {advice}")
 
 
 def free_name(board: Board, chosen: str | None, stem: str) -> str:

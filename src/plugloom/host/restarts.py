@@ -1,84 +1,190 @@
-"""Restart a CLI on its conversation. The launcher does it, as it has the terminal and the provider's key.
+"""Restart a CLI on its conversation. The launcher starts it, as it has the terminal and the provider's key.
 
-The person asks; the launcher's open request returns with the order; it checks the route with `approve`, ends the CLI,
-and gets the new command line from `relaunch`.
+1. The person asks, and `restart` answers the launcher's open request with the order.
+2. The launcher works out the route, and `check` tries all that could fail.
+3. The launcher has the host end the CLI, and gets the new command line from `relaunch`.
 """
 
 import asyncio
+import os
+import secrets
 import shlex
+import shutil
 from dataclasses import replace
-from typing import Any
 
-from plugloom.adapters.base import ModelRoute
+from pydantic import BaseModel
+
+from plugloom.adapters.base import Launch, ModelRoute
+from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.notes import Notes
+from plugloom.adapters.common.usage import Usage
+from plugloom.launch.finding import Finder
 from plugloom.model.capabilities import Capability
 from plugloom.model.errors import Refused
 from plugloom.runtime.board import Board
 
-from .launches import Launches
-from .seat import Seat
+from .launches import Launches, Orders, fill_folder
+from .request import locate
+from .running import RunningAgent
 
-Json = dict[str, Any]
+STARTING_SECONDS = 1.5
+"""A CLI that refuses its arguments has exited by then."""
 
 
-async def restart(seat: Seat, *, now: bool, provider: str | None, model: str | None) -> None:
-    """Return once the CLI has been started again."""
-    agent = seat.agent
-    if _resume_args(seat) is None:
-        raise Refused(f"{seat.adapter.title} cannot resume a conversation, so a restart would lose it.")
-    if seat.launch.notes.adopted and agent.can(Capability.EVENTS) and not agent.session:
-        raise Refused(f"Which conversation {agent.name} has was lost with the board. Restart it by hand.")
-    if not (seat.launcher and seat.launcher.alive):
-        raise Refused(f"{agent.name} has left its launcher, and runs in {seat.adapter.title}'s background.")
-    if not seat.launch.terminal:
-        raise Refused(f"{agent.name} does not run in a terminal, so there is nothing to restart it in.")
-    if seat.restarted is not None:
-        raise Refused(f"{agent.name} is being restarted already.")
-    seat.adapter.check_model(model, routed=bool(provider or seat.launch.route))
-    seat.restarted = done = asyncio.get_running_loop().create_future()
+class Relaunch(BaseModel):
+    """What the launcher has worked out for the next start."""
+
+    route: ModelRoute | None = None
+    model: str | None = None
+    env: dict[str, str] = {}
+    error: str | None = None
+    """Why it cannot go on."""
+
+
+class Restarts:
+    def __init__(self, board: Board, launches: Launches) -> None:
+        self._board, self._launches = board, launches
+
+    async def restart(self, running: RunningAgent, *, now: bool, provider: str | None, model: str | None) -> None:
+        """Return once the CLI has been started again."""
+        route = running.launch.route
+        running.adapter.check_model(model, routed=bool(provider or route))
+        self._require_conversation(running, await _resume_args(running))
+        _require_launcher(running)
+        if provider is None or (route and route.provider == provider):
+            provider = route.provider if route else None
+            model = model or (route.model if route else running.launch.model)
+        running.restarted = done = asyncio.get_running_loop().create_future()
+        try:
+            while not done.done():
+                if running.orders and not running.orders.done() and (now or running.agent.at_rest):
+                    running.orders.set_result({"provider": provider, "model": model})
+                    break
+                await asyncio.sleep(0.1)
+            await done
+        finally:
+            running.restarted = None
+
+    async def check(self, running: RunningAgent, plan: Relaunch) -> str:
+        """The last word before the CLI is ended. Returns the command that gets the conversation back by hand."""
+        try:
+            if refusal := plan.error or running.adapter.refuse_restart(running.launch, plan.route):
+                raise Refused(refusal)
+            launch = await self._next_launch(running, plan)
+            await asyncio.to_thread(_rehearse, running, launch)
+        except Refused as refusal:
+            _fail(running, refusal)
+            raise
+        route = running.launch.route
+        provider = ["--provider", route.provider, "--model", route.model] if route else []
+        return shlex.join(["plugloom", "run", *provider, running.adapter.name, *launch.args])
+
+    async def relaunch(self, running: RunningAgent, plan: Relaunch) -> Orders:
+        agent = running.agent
+        await self._board.lose_subagents(agent)
+        for arrow in [arrow for arrow in agent.arrows.values() if arrow.leaving]:
+            self._board.discard(arrow)
+        agent.status, agent.in_turn, running.cli = "idle", False, None
+        try:
+            launch = await self._next_launch(running, plan)  # again, as some CLIs save only when they exit
+            orders = await self._launches.prepare(running, launch)
+        except Refused as refusal:
+            _fail(running, refusal)
+            raise
+        orders.env |= _finder(running, launch.program, plan).variables(launch.program, orders.argv[1:])
+        asyncio.get_running_loop().call_later(STARTING_SECONDS, _succeed, running.restarted)
+        return orders
+
+    async def _next_launch(self, running: RunningAgent, plan: Relaunch) -> Launch:
+        args = self._require_conversation(running, await _resume_args(running))
+        program = running.launch.program
+        if not os.access(program, os.X_OK):  # an upgrade may have moved it
+            program = locate(_finder(running, os.path.basename(program), plan), running.adapter)
+        return replace(
+            running.launch,
+            program=program,
+            args=args,
+            env=plan.env,
+            wanted=self._launches.wanted(card for card, arrow in running.agent.arrows.items() if not arrow.leaving),
+            route=plan.route,
+            model=plan.model,
+            notes=Notes(),
+        )
+
+    def _require_conversation(self, running: RunningAgent, args: list[str] | None) -> list[str]:
+        """Returns the arguments, if they are sure to pick up this agent's conversation and no other."""
+        agent, adapter = running.agent, running.adapter
+        if args is None:
+            raise Refused(f"{adapter.title} cannot resume a conversation, so a restart would lose it.")
+        if not os.path.isdir(agent.cwd):
+            raise Refused(f"{agent.name}'s folder no longer exists: {agent.cwd}. It keeps running.")
+        if agent.session:
+            return args
+        if running.launch.notes.adopted and agent.can(Capability.EVENTS):
+            raise Refused(f"Which conversation {agent.name} has was lost with the board. Restart it by hand.")
+        if adapter.without_resuming(args) != args and (neighbour := self._neighbour(running)):
+            raise Refused(
+                f"{adapter.title} has not said which conversation {agent.name} has, and {neighbour} has worked in the "
+                "same folder. A restart might pick up the wrong one, so restart it by hand."
+            )
+        return args
+
+    def _neighbour(self, running: RunningAgent) -> str | None:
+        """Another agent that may have saved a conversation in the same place since this one started."""
+        agent = running.agent
+        for other in self._board.agents.values():
+            overlaps = other.status != "ended" or other.ended > agent.started
+            if other is not agent and overlaps and (other.cli, other.root) == (agent.cli, agent.root):
+                return other.name
+        return None
+
+
+def _require_launcher(running: RunningAgent) -> None:
+    name = running.agent.name
+    if not (running.launcher and running.launcher.alive):
+        raise Refused(f"{name} has left its launcher, and runs in {running.adapter.title}'s background.")
+    if not running.launch.terminal:
+        raise Refused(f"{name} does not run in a terminal, so there is nothing to restart it in.")
+    if running.restarted is not None:
+        raise Refused(f"{name} is being restarted already.")
+
+
+async def _resume_args(running: RunningAgent) -> list[str] | None:
+    agent, launch, adapter = running.agent, running.launch, running.adapter
+    args, session = launch.args, running.link.session()
+    if adapter.install:
+        adapter = await asyncio.to_thread(adapter.as_installed, args, Usage(launch.program, launch.env, launch.cwd))
+    # After a flag that even the CLI's help leaves out, one word is taken for its value, and several for a prompt.
+    hidden = [flag for flag, word in adapter.grammar.doubts(args).items() if len(word.split()) <= 1]
+    adapter = adapter.with_grammar(Grammar(optional=hidden))
+    if agent.session and not session:  # it holds nothing yet, and `--continue` would find an older one
+        args = adapter.without_resuming(args)
+    if adapter.grammar.has(args, *adapter.worktree_flags) and not launch.cwd.is_relative_to(agent.root):
+        args = adapter.in_worktree(args, agent.root.name)
+    return adapter.resume(args, session)
+
+
+def _rehearse(running: RunningAgent, launch: Launch) -> None:
+    """Prepare the launch in a folder of its own, to hear now of any settings file that cannot be read."""
+    folder = launch.folder.with_name(secrets.token_hex(6))
     try:
-        while not done.done() and not (seat.orders and not seat.orders.done() and (now or agent.at_rest)):
-            await asyncio.sleep(0.1)
-        if seat.orders and not done.done():
-            route = seat.launch.route
-            same = provider is None or (route is not None and route.provider == provider)
-            kept_model = (route.model if route else seat.launch.model) if same else None
-            seat.orders.set_result({"provider": provider or (route and route.provider), "model": model or kept_model})
-        await done
+        fill_folder(running.adapter, replace(launch, folder=folder, notes=Notes()))
+    except OSError as error:
+        raise Refused(f"{error.filename or folder} cannot be written: {error.strerror}.") from None
     finally:
-        seat.restarted = None
+        shutil.rmtree(folder, ignore_errors=True)
 
 
-def approve(seat: Seat, route: ModelRoute | None, error: str | None) -> None:
-    """The last word before the CLI is ended. `error` is why the launcher cannot go on."""
-    if refusal := error or seat.adapter.refuse_restart(seat.launch, route):
-        if seat.restarted and not seat.restarted.done():
-            seat.restarted.set_exception(Refused(refusal))
-        raise Refused(refusal)
+def _finder(running: RunningAgent, name: str, plan: Relaunch) -> Finder:
+    group = running.launcher.group if running.launcher else 0
+    return Finder(name, [], plan.env, str(running.launch.cwd), group)
 
 
-async def relaunch(
-    launches: Launches, board: Board, seat: Seat, route: ModelRoute | None, model: str | None, env: dict[str, str]
-) -> Json:
-    agent, args = seat.agent, _resume_args(seat) or []
-    await board.lose_subagents(agent)
-    for arrow in [arrow for arrow in agent.arrows.values() if arrow.leaving]:
-        board.discard(arrow)
-    wanted = launches.wanted(agent.arrows)
-    launch = replace(seat.launch, args=args, env=env, wanted=wanted, route=route, model=model, notes=Notes())
-    agent.status, agent.in_turn, seat.cli = "idle", False, None
-    orders = await launches.prepare(seat, launch)
-    if seat.restarted and not seat.restarted.done():
-        seat.restarted.set_result(None)
-    return orders
+def _fail(running: RunningAgent, refusal: Refused) -> None:
+    if running.restarted and not running.restarted.done():
+        running.restarted.set_exception(refusal)
 
 
-def way_back(seat: Seat) -> str:
-    """The command that gets the conversation back by hand."""
-    route = seat.launch.route
-    provider = ["--provider", route.provider, "--model", route.model] if route else []
-    return shlex.join(["plugloom", "run", *provider, seat.adapter.name, *(_resume_args(seat) or [])])
-
-
-def _resume_args(seat: Seat) -> list[str] | None:
-    return seat.adapter.resume(seat.launch.args, seat.link.session())
+def _succeed(restarted: asyncio.Future[None] | None) -> None:
+    if restarted and not restarted.done():
+        restarted.set_result(None)

@@ -38,6 +38,7 @@ class Launcher:
         self._again: Json | None = None
         """Set from the moment that the CLI is being ended for a restart."""
         self._way_back = ""
+        self._cwd = ""
 
     def run(self) -> int:
         try:
@@ -48,8 +49,8 @@ class Launcher:
         for notice in orders.get("notices", ()):
             _say(notice)
         try:
-            if "id" not in orders:
-                child.become(self._argv(orders), self._env)
+            if not orders.get("id"):
+                child.become(self._argv(orders), self._env | orders.get("env", {}))
             return child.exit_like(self._supervise(orders))
         except OSError as error:
             _say(f"{orders['argv'][0]} cannot be started: {error.strerror}")
@@ -63,13 +64,13 @@ class Launcher:
 
     def _register(self, route: Json | None) -> Json:
         try:
-            cwd = os.fsencode(os.getcwd()).decode(errors="replace")
+            self._cwd = os.getcwd()
         except OSError:
             raise HostDown("This folder no longer exists.") from None
         request = {
             "cli": self._cli,
             "args": [arg if environment.is_text(arg) else f"\0{i}" for i, arg in enumerate(self._args)],
-            "cwd": cwd,
+            "cwd": os.fsencode(self._cwd).decode(errors="replace"),
             "env": self._env_for_host(),
             "launcher": (os.getpid(), os.getpgrp()),
             "terminal": os.isatty(0) and os.isatty(1),
@@ -90,8 +91,14 @@ class Launcher:
             _say(str(error))
             return 2
         _say(f"{error} {self._cli} runs without plugins.")
+        from .finding import Finder
+
+        finder = Finder(self._program(), self._args, self._env, self._cwd, os.getpgrp())
+        if not (program := finder.find()):
+            _say(f"{self._cli} cannot be started: {finder.obstacle() or 'it is not on PATH.'}")
+            return 127
         try:
-            child.become([self._program(), *self._args], self._env)
+            child.become([program, *self._args], self._env | finder.variables(program, self._args))
         except OSError as missing:
             _say(f"{self._cli} cannot be started: {missing.strerror}")
         return 127
@@ -141,18 +148,14 @@ class Launcher:
 
     def _watch(self, path: str, children: child.Children, pid: int) -> None:
         """Keep a request open to the host. Its answer is an order to restart; its end means that the host has gone."""
-        for needed_later in (
-            "plugloom.paths",
-            "plugloom.launch.processes",
-        ):  # an upgrade may remove the files meanwhile
-            __import__(needed_later)
+        __import__("plugloom.paths")  # for starting a host, since an upgrade may remove the files meanwhile
 
         body, pause = {"cli": (pid, os.getpgrp()), "env": self._env_for_host()}, 0.1
         while children.pid == pid:
             asked = time.monotonic()
             try:
                 if order := client.request("POST", f"{path}/watch", body, timeout=None):
-                    self._end_for_restart(path, order, children)
+                    self._end_for_restart(path, order)
                 if self._again is not None:
                     return
                 continue
@@ -169,21 +172,25 @@ class Launcher:
                 except HostError:
                     time.sleep(10)
 
-    def _end_for_restart(self, path: str, order: Json, children: child.Children) -> None:
+    def _end_for_restart(self, path: str, order: Json) -> None:
         again: Json = {"model": order["model"]}
         try:
+            os.chdir(self._cwd)  # it may have been deleted and made again
             again["route"] = self._route(order["provider"], order["model"], ask=False)
             again["env"] = self._env_for_host()
         except HostError as error:
             again["error"] = str(error)
+        except OSError as error:
+            again["error"] = f"The agent's folder cannot be entered: {self._cwd}: {error.strerror}. It keeps running."
         try:
             self._way_back = client.request("POST", f"{path}/ready", again)
         except HostError:
             return  # the host has told whoever asked
-        from .processes import Process
-
         self._again = again
-        Process(children.pid, os.getpgrp()).end()
+        try:
+            _of_any_host(f"{path}/end", {})
+        except HostError:
+            self._again = None
 
 
 def _of_any_host(path: str, body: Json) -> Any:

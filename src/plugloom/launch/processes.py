@@ -1,4 +1,4 @@
-"""Tell whether a process lives, and end a CLI whole. The launcher imports this only once its CLI has started."""
+"""Tell whether a process lives, and end a CLI whole. Only the host uses this: psutil would slow a launch."""
 
 import os
 import signal

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from plugloom.host import restarts, untrusted
+from plugloom.host import untrusted
 from plugloom.model.errors import NotFound
 from plugloom.model.events import Verdict
 from plugloom.model.secrets import mask_secrets
@@ -93,8 +93,14 @@ async def press(host: HostDep, agent: str, press: Press) -> None:
 @router.post("/{agent}/restart")
 async def restart(host: HostDep, agent: str, order: Restart, request: Request) -> None:
     """Start the CLI again on the same conversation, once the turn has ended. Hanging up calls it off."""
-    work = restarts.restart(host.launches.seat(agent), now=order.now, provider=order.provider, model=order.model)
+    work = host.restarts.restart(host.launches.find(agent), now=order.now, provider=order.provider, model=order.model)
     await unless_hung_up(work, request.receive)
+
+
+@router.post("/{agent}/end")
+async def end(host: HostDep, agent: str) -> None:
+    """End an agent's CLI, even in the middle of a turn. Its conversation can be resumed."""
+    await host.launches.stop(host.launches.find(agent))
 
 
 @router.get("/{agent}/why")

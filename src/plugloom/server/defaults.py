@@ -1,7 +1,6 @@
 """Routes about what new agents get: the person's defaults, and the projects that they trust."""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -10,7 +9,7 @@ from pydantic import BaseModel
 from plugloom.host import trust
 from plugloom.host.defaults import Planned
 from plugloom.host.host import Host
-from plugloom.host.places import Place, place_of
+from plugloom.host.places import Place
 from plugloom.model.actor import Actor
 from plugloom.model.errors import NotFound, Refused
 
@@ -102,7 +101,7 @@ async def opt_in(host: HostDep, by: ActorDep, card: str, project: Folder) -> Non
 @router.get("/new-agent")
 async def new_agent(host: HostDep, folder: Folder) -> NewAgentReply:
     """What an agent that is started in a folder will get."""
-    place = _place(folder)
+    place = host.defaults.place(folder)
     arrows, notices = host.defaults.for_agent(place)
     opted_out = host.defaults.opted_out(place)
     return NewAgentReply(project=str(place.project), arrows=_planned(arrows), opted_out=opted_out, notices=notices)
@@ -122,13 +121,13 @@ async def waiting(host: HostDep) -> list[ProjectFileReply]:
 @router.get("/trust")
 async def project_file(host: HostDep, folder: Folder) -> ProjectFileReply:
     """A project's arrows file, with the `digest` that trusting it takes."""
-    return _shown(host, _file(folder))
+    return _shown(host, _file(host.defaults.place(folder)))
 
 
 @router.put("/trust")
 async def grant(host: HostDep, by: ActorDep, folder: Folder, seen: Seen) -> ProjectFileReply:
     """Let a project's arrows file act, as long as it stays as it was seen. Agents that waited get its arrows."""
-    file = _file(folder)
+    file = _file(host.defaults.place(folder))
     if file.digest != seen.digest:
         raise Refused(f"{file.path} has changed since you saw it. Look at it again.")
     if not host.defaults.trust.covers(file):
@@ -142,7 +141,7 @@ async def grant(host: HostDep, by: ActorDep, folder: Folder, seen: Seen) -> Proj
 @router.delete("/trust")
 async def revoke(host: HostDep, by: ActorDep, folder: Folder) -> None:
     """Stop trusting a project. Running agents keep their arrows."""
-    project = _place(folder).project
+    project = host.defaults.place(folder).project
     if not host.defaults.trust.revoke(project):
         raise NotFound(f"{project} is not trusted.")
     host.record_change("", "distrusted", str(project), by)
@@ -160,12 +159,7 @@ async def _draw_for_those_waiting(host: Host, file: trust.ProjectFile) -> None:
                 await host.draw(agent, card, arrows[card].options, grant=False)
 
 
-def _place(folder: str) -> Place:
-    return place_of(Path(folder).resolve())
-
-
-def _file(folder: str) -> trust.ProjectFile:
-    place = _place(folder)
+def _file(place: Place) -> trust.ProjectFile:
     if file := trust.read(place):
         return file
     raise NotFound(f"There is no {place.root / trust.PROJECT_FILE}, so there is nothing to trust.")

@@ -10,7 +10,7 @@ import orjson
 from starlette.types import Message, Receive, Scope, Send
 
 from plugloom.host.host import Host
-from plugloom.host.seat import RATE
+from plugloom.host.running import RATE
 from plugloom.model.errors import NotFound, Refused
 
 from .access import Headers, bearer
@@ -30,30 +30,30 @@ class _OverLimit(Refused):
 
 
 async def agent_route(host: Host, scope: Scope, headers: Headers, receive: Receive, send: Send) -> None:
-    seat = host.launches.by_token.get(bearer(headers))
-    if seat is None:
+    running = host.launches.by_token.get(bearer(headers))
+    if running is None:
         return await reply(scope, send, 401, "No running agent has this token.")
     if scope.get("method") != "POST":
         return await reply(scope, send, 405, "Agent routes take POST.")
     route = scope["path"].removeprefix("/agent/")
     try:
-        if not seat.allowance.take():
+        if not running.rate_limit.take():
             raise _OverLimit(429, f"The agent is over the limit of {RATE:,} requests a second.")
         first = await receive()
         body = await _whole(first, headers, receive) if first.get("more_body") else first.get("body", b"")
         payload = _parsed(body)
         if len(body) > LARGE:
             await asyncio.sleep(0.001)  # for the agents that the parse has held up
-        work = seat.link.receive(route, payload)
-        answer = await (unless_hung_up(work, receive) if route in seat.link.held_routes else work)
+        work = running.link.receive(route, payload)
+        answer = await (unless_hung_up(work, receive) if route in running.link.held_routes else work)
         content = b"" if answer is None else answer if isinstance(answer, bytes) else _encoded(answer)
     except Refused as refusal:
         if not isinstance(refusal, NotFound):
-            host.board.warn(seat.agent, f"An event went by without plugins. {refusal}")
+            host.board.warn(running.agent, f"An event went by without plugins. {refusal}")
         status = 404 if isinstance(refusal, NotFound) else refusal.status if isinstance(refusal, _OverLimit) else 400
         return await reply(scope, send, status, str(refusal))
     except Exception as error:
-        _log.exception("%s: /agent/%s failed", seat.agent.name, route)
+        _log.exception("%s: /agent/%s failed", running.agent.name, route)
         return await reply(scope, send, 400, f"The event could not be read ({type(error).__name__}).")
     return await _send(send, 200, content)
 

@@ -32,12 +32,12 @@ router = APIRouter(tags=["gateway"])
 
 async def agent_stream(host: Host, scope: Scope, headers: Headers, receive: Receive, send: Send) -> None:
     """`POST /agent/mcp`: lines of JSON-RPC in both directions, for as long as the CLI runs."""
-    seat = host.launches.by_token.get(bearer(headers))
-    if seat is None or scope["type"] != "http":
+    running = host.launches.by_token.get(bearer(headers))
+    if running is None or scope["type"] != "http":
         await reply(scope, send, 401, "No running agent has this token.")
         return
     await send({"type": "http.response.start", "status": 200, "headers": [(b"content-type", b"application/jsonl")]})
-    endpoint = host.gateway.endpoint(seat.agent)
+    endpoint = host.gateway.endpoint(running.agent)
     session, lines = endpoint.open(), Lines()
 
     async def write() -> None:

@@ -7,10 +7,10 @@ from contextlib import suppress
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from plugloom.adapters.base import ModelRoute
-from plugloom.host import restarts
-from plugloom.host.request import Request as Wish
-from plugloom.host.seat import Process
+from plugloom.host.launches import Orders
+from plugloom.host.request import LaunchRequest
+from plugloom.host.restarts import Relaunch
+from plugloom.launch.processes import Process
 
 from .deps import ActorDep, HostDep
 from .events import unless_hung_up
@@ -25,17 +25,10 @@ class Watching(BaseModel):
     env: dict[str, str]
 
 
-class Again(BaseModel):
-    route: ModelRoute | None = None
-    model: str | None = None
-    env: dict[str, str] = {}
-    error: str | None = None
-
-
-@router.post("", response_model=None)
+@router.post("")
 @open_to_agents
-async def create(host: HostDep, by: ActorDep, request: Wish) -> Json:
-    if request.env.get("PLUGLOOM_DEBUG", "") not in ("", "0"):  # the host may be older than the person's wish
+async def create(host: HostDep, by: ActorDep, request: LaunchRequest) -> Orders:
+    if request.env.get("PLUGLOOM_DEBUG", "") not in ("", "0"):  # the host may be older than the launch that sets it
         logging.getLogger("plugloom").setLevel(logging.DEBUG)
     return await host.launches.create(request, by)
 
@@ -43,37 +36,42 @@ async def create(host: HostDep, by: ActorDep, request: Wish) -> Json:
 @router.post("/{agent}/watch")
 async def watch(host: HostDep, agent: str, watching: Watching, request: Request) -> Json | None:
     """Stays open until the launcher is to restart its CLI, so that each side sees the other go."""
-    seat = host.launches.seat(agent)
-    seat.cli, seat.agent.env, seat.launch.env = watching.cli, watching.env, watching.env
+    running = host.launches.find(agent)
+    running.cli, running.agent.env, running.launch.env = watching.cli, watching.env, watching.env
     with suppress(OSError):
-        seat.save()
-    seat.orders = orders = asyncio.get_running_loop().create_future()
+        running.save()
+    host.launches.follow(running)
+    running.orders = orders = asyncio.get_running_loop().create_future()
     try:
         return await unless_hung_up(orders, request.receive)
     finally:
-        if seat.orders is orders:
-            seat.orders = None
-            host.launches.mind(seat)
+        if running.orders is orders:
+            running.orders = None
+            host.launches.poll(running)
 
 
 @router.post("/{agent}/ready")
-async def ready(host: HostDep, agent: str, again: Again) -> str:
-    restarts.approve(seat := host.launches.seat(agent), again.route, again.error)
-    return restarts.way_back(seat)
+async def ready(host: HostDep, agent: str, plan: Relaunch) -> str:
+    return await host.restarts.check(host.launches.find(agent), plan)
+
+
+@router.post("/{agent}/end")
+async def end_cli(host: HostDep, agent: str) -> None:
+    """Returns once all of the CLI's processes are gone. The agent stays, for its restart."""
+    if cli := host.launches.find(agent).cli:
+        await asyncio.to_thread(cli.end)
 
 
 @router.post("/{agent}/again")
-async def relaunch(host: HostDep, agent: str, again: Again) -> Json:
-    return await restarts.relaunch(
-        host.launches, host.board, host.launches.seat(agent), again.route, again.model, again.env
-    )
+async def relaunch(host: HostDep, agent: str, plan: Relaunch) -> Orders:
+    return await host.restarts.relaunch(host.launches.find(agent), plan)
 
 
 @router.post("/{agent}/exit")
 async def exited(host: HostDep, agent: str) -> None:
-    seat = host.launches.seat(agent)
-    seat.launcher = seat.cli = None
-    if seat.link.outlives_launcher():
-        seat.save()
+    running = host.launches.find(agent)
+    running.launcher = running.cli = None
+    if running.link.outlives_launcher():
+        running.save()
     else:
-        await host.launches.end(seat)
+        await host.launches.ended(running)

@@ -167,7 +167,7 @@ async def remove_provider(host: HostDep, by: ActorDep, name: str) -> RemovedRepl
 def users_of(host: Host, provider: Provider) -> list[str]:
     users = []
     for agent in host.board.agents.values():
-        running = host.launches.seats.get(agent.id)
+        running = host.launches.running.get(agent.id)
         if running and running.launch.route and running.launch.route.provider == provider.name:
             users.append(f"the agent {agent.name}")
         for arrow in agent.arrows.values():

@@ -44,5 +44,5 @@ async def check_rights(connection: HTTPConnection, host: HostDep) -> None:
 def _is_own_launcher(connection: HTTPConnection, host: Host) -> bool:
     if not connection.scope["path"].startswith("/v1/launches/") or "agent" not in connection.path_params:
         return False
-    launcher = host.launches.seat(connection.path_params["agent"]).launcher
+    launcher = host.launches.find(connection.path_params["agent"]).launcher
     return launcher is not None and launcher.pid == connection.state.peer.pid

@@ -105,24 +105,24 @@ def agents(host: Host) -> list[AgentReply]:
 
 
 def agent(host: Host, agent: Agent) -> AgentReply:
-    seat = host.launches.seats.get(agent.id)
-    heard = seat is None or (agent.can(Capability.EVENTS) and not agent.link.absence())
+    running = host.launches.running.get(agent.id)
+    heard = running is None or (agent.can(Capability.EVENTS) and not agent.link.absence())
     return AgentReply(
         id=agent.id,
         name=agent.name,
         cli=agent.cli,
-        title=seat.adapter.title if seat else adapters.title(agent.cli),
-        untested=bool(seat and seat.adapter.supports and not seat.adapter.tested),
+        title=running.adapter.title if running else adapters.title(agent.cli),
+        untested=bool(running and running.adapter.supports and not running.adapter.tested),
         status=agent.status if heard else "running",
         cwd=str(agent.cwd),
         root=str(agent.root),
         project=str(agent.project),
         branch=agent.branch,
         model=agent.model,
-        provider=seat.launch.route.provider if seat and seat.launch.route else None,
+        provider=running.launch.route.provider if running and running.launch.route else None,
         session=agent.session,
         started=agent.started,
-        restarting=bool(seat and seat.restarted),
+        restarting=bool(running and running.restarted),
         arrows=[arrow(one) for one in agent.arrows.values()],
     )
 

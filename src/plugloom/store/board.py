@@ -136,6 +136,11 @@ class BoardStore:
     def put(self, name: str, value: object) -> None:
         self._write("INSERT OR REPLACE INTO things VALUES (?, ?)", name, orjson.dumps(value))
 
+    def prune(self, prefix: str, keep: int) -> None:
+        """Of the values whose names start so, keep only those that were put last."""
+        older = "SELECT rowid FROM things WHERE name GLOB ? ORDER BY rowid DESC LIMIT -1 OFFSET ?"
+        self._write(f"DELETE FROM things WHERE rowid IN ({older})", f"{prefix}*", keep)
+
     def close(self) -> None:
         self._db.close()
 

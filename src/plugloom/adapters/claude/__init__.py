@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib.resources import files
+from itertools import takewhile
 from typing import ClassVar
 
 from plugloom.adapters.base import Adapter, AgentLink, Command, Launch, ModelRoute
@@ -25,8 +26,6 @@ OLDEST = "2.1.288"
 FIRST_WITH_MOD = "2.1.358"
 """One unknown event name keeps a mod from loading at all, so older versions get hooks."""
 
-_RESUMING = ("-r", "--resume", "-c", "--continue", "--session-id", "--fork-session", "--from-pr", "--teleport")
-
 
 class Claude(Adapter):
     name = "claude"
@@ -39,6 +38,9 @@ class Claude(Adapter):
         *("mcp", "plugin", "plugins", "purge", "respawn", "rm", "setup-token", "stop", "kill", "ultrareview"),
         *("update", "upgrade"),
     )
+    grammar = GRAMMAR
+    resumes = ("--resume", "-r", "-c", "--continue", "--session-id", "--fork-session", "--from-pr", "--teleport")
+    worktree_flags = ("--worktree", "-w")
     supports: ClassVar = dict.fromkeys(Capability, LIVE) | {
         Capability.SYSTEM_PROMPT: Support(
             "live",
@@ -48,11 +50,12 @@ class Claude(Adapter):
     }
 
     def is_session(self, args: Sequence[str]) -> bool:
-        first = next(
-            GRAMMAR.read(GRAMMAR.without(args, *GRAMMAR.one, "--verbose", "--dangerously-skip-permissions")), None
-        )
-        subcommand = first is not None and first.words[0] in self.subcommands
-        return not subcommand and not GRAMMAR.has(args, "-v", "--version", "-h", "--help")
+        if self.grammar.has(args, "-v", "--version", "-h", "--help"):
+            return False
+        before_any_command = takewhile(lambda argument: argument.flag, self.grammar.read(args))
+        if any(argument.flag in ("-p", "--print") for argument in before_any_command):
+            return True
+        return super().is_session(self.grammar.values(args, ""))
 
     def prepare(self, launch: Launch) -> Command:
         settings = SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).read(Files())
@@ -85,8 +88,8 @@ class Claude(Adapter):
 
     def resume(self, args: Sequence[str], session: str) -> list[str]:
         if not session:
-            return GRAMMAR.without(args, "")
-        return [f"--resume={session}", *GRAMMAR.without(args, "", *_RESUMING)]
+            return self.grammar.without(args, "")
+        return [f"--resume={session}", *self.grammar.without(args, "", *self.resumes)]
 
     def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
         if old.notes.background:

@@ -36,6 +36,7 @@ class Codex(HookAdapter):
     model_flags = ("--model", "-m")
     apis = ("responses",)
     subcommands = _OTHER_COMMANDS.split()
+    session_commands = ("exec", "e", "review", "resume", "fork")
     grammar = config.GRAMMAR
     supports: ClassVar[Mapping[Capability, Support]] = {
         Capability.EVENTS: LIVE,
@@ -77,6 +78,11 @@ class Codex(HookAdapter):
             return ["resume", session, *self.grammar.without(flags, "--last", "--all", "--worktree")]
         chosen = words[: 1 if "--last" in flags else 2] if words[:1] in (["resume"], ["fork"]) else []
         return [*chosen, *flags]
+
+    def without_resuming(self, args: Sequence[str]) -> list[str]:
+        if self.grammar.values(args, "")[:1] not in (["resume"], ["fork"]):
+            return list(args)
+        return self.grammar.without(args, "", "--last", "--all")
 
 
 def _hooks(launch: Launch) -> Json:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 
@@ -20,6 +21,29 @@ class Grammar:
     one: Collection[str] = ()
     optional: Collection[str] = ()
     many: Collection[str] = ()
+    switches: Collection[str] = ()
+    """Those that are known to take none."""
+
+    def extended(self, other: "Grammar") -> "Grammar":
+        """With the flags of another grammar that this one does not know."""
+
+        def new(flags: Collection[str]) -> list[str]:
+            return [flag for flag in flags if not self._knows(flag)]
+
+        return Grammar(
+            one=[*self.one, *new(other.one)],
+            optional=[*self.optional, *new(other.optional)],
+            many=[*self.many, *new(other.many)],
+            switches=[*self.switches, *new(other.switches)],
+        )
+
+    def doubts(self, args: Sequence[str]) -> dict[str, str]:
+        """Each flag that it does not know, with the next word if that may be its value."""
+        return {
+            first.flag: second.words[0]
+            for first, second in pairwise(self.read(args))
+            if first.words == [first.flag] and not self._knows(first.flag) and not second.words[0].startswith("-")
+        }
 
     def read(self, args: Sequence[str]) -> Iterator[Argument]:
         words = list(args)
@@ -58,6 +82,9 @@ class Grammar:
                     at -= 1  # or a prompt would become a value of the flag before a dropped one
                 kept.insert(at, argument)
         return [word for argument in kept for word in argument.words]
+
+    def _knows(self, flag: str) -> bool:
+        return any(flag in kind for kind in (self.one, self.optional, self.many, self.switches))
 
     def _takes_more(self, argument: Argument) -> bool:
         is_open = argument.flag in self.many or (argument.flag in self.optional and not argument.values)

@@ -1,8 +1,9 @@
 """What was found out or decided for one launch. It is saved with the launch, so that a later host knows it too."""
 
 import secrets
-from dataclasses import dataclass, field, fields
-from typing import Any, Self, TypedDict
+from dataclasses import dataclass, field
+
+from typing_extensions import TypedDict  # pydantic refuses typing's own on Python 3.11
 
 from plugloom.model.capabilities import Capability
 
@@ -50,8 +51,3 @@ class Notes:
     """The conversation has moved to Claude Code's background process."""
     branched: bool = False
     """The conversation was begun in that process, and had no launch of its own."""
-
-    @classmethod
-    def load(cls, saved: dict[str, Any]) -> Self:
-        """The host that saved them may have been of another release, with other notes."""
-        return cls(**{note.name: saved[note.name] for note in fields(cls) if note.name in saved})

@@ -14,7 +14,6 @@ from plugloom.model.errors import Refused
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
-from .arguments import Grammar
 from .hooks.adapter import home_of
 
 _BY_FLAG = "The CLI's own flag does it, so it may skip your rules too, and only a restart ends it."
@@ -23,15 +22,12 @@ _HEAD = 256 * 1024  # each CLI names its folder before this much of a saved conv
 
 class SmallAdapter(Adapter):
     supports: ClassVar[Mapping[Capability, Support]] = {Capability.APPROVE: Support("launch", _BY_FLAG, lasting=True)}
-    grammar = Grammar()
     dangerous: Sequence[str] = ()
     """The arguments that stop it from asking."""
     modes: Sequence[str] = ()
     """The flags that `dangerous` replaces."""
     prompts: Sequence[str] = ("",)
     """The flags that give a first prompt; "" stands for positional arguments."""
-    resumes: Sequence[str] = ()
-    """The flags that pick a conversation up. The first takes its id."""
     elsewhere: Sequence[str] = ()
     """The flags that make it work, or save its conversations, in another folder."""
     home = ("", "")

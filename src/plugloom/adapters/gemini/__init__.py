@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from plugloom.adapters.base import AgentLink, Command, Launch
+from plugloom.adapters.base import AgentLink, Command, Launch, ModelRoute
 from plugloom.adapters.common.arguments import with_flags
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.gateway import SERVER, add_gateway
@@ -71,6 +71,11 @@ class Gemini(HookAdapter):
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         return GeminiLink(self, board, agent, launch)
+
+    def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
+        if self.grammar.has(old.args, "-w", "--worktree"):
+            return "With --worktree, Gemini CLI would make another worktree. Exit it, and resume it in its own."
+        return None
 
 
 ADAPTER = Gemini()

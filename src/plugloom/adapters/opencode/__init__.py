@@ -25,7 +25,6 @@ _GRAMMAR = Grammar(
     },
     many={"--cors", "-f", "--file"},
 )
-_PICKERS = ("-s", "--session", "-c", "--continue", "--fork", "--cloud-fork")
 _SDKS = {"chat": "@ai-sdk/openai-compatible", "responses": "@ai-sdk/openai", "messages": "@ai-sdk/anthropic"}
 _CALL_MS = 3_600_000  # the gateway has its own limit for each call
 _PROVIDER = "plugloom"  # an id of our own, under which the person has no login
@@ -42,6 +41,9 @@ class OpenCode(Adapter):
         *("completion", "acp", "mcp", "attach", "debug", "providers", "auth", "agent", "upgrade", "uninstall", "serve"),
         *("web", "models", "stats", "export", "import", "github", "pr", "session", "plugin", "plug", "db"),
     )
+    session_commands = ("run",)
+    grammar = _GRAMMAR
+    resumes = ("--session", "-s", "-c", "--continue", "--fork", "--cloud-fork")
     supports: ClassVar[Mapping[Capability, Support]] = {
         Capability.EVENTS: LIVE,
         Capability.TELL: LIVE,
@@ -62,7 +64,7 @@ class OpenCode(Adapter):
 
     def is_session(self, args: Sequence[str]) -> bool:
         elsewhere = _GRAMMAR.has(args, "-h", "--help", "-v", "--version", "--attach")
-        return not elsewhere and super().is_session(_GRAMMAR.values(args, ""))
+        return not elsewhere and super().is_session(self.grammar.values(args, ""))
 
     def variables(self) -> dict[str, str]:
         """What a launch needs in its environment besides its settings."""
@@ -109,8 +111,8 @@ class OpenCode(Adapter):
         if _GRAMMAR.values(args, "")[:1] == ["run"]:  # its message is said; the conversation goes on in the terminal
             args = []
         if not session:
-            return _GRAMMAR.without(args, "--prompt")
-        return ["--session", session, *_GRAMMAR.without(args, "--prompt", *_PICKERS)]
+            return self.grammar.without(args, "--prompt")
+        return ["--session", session, *self.grammar.without(args, "--prompt", *self.resumes)]
 
     def _own_settings(self, launch: Launch) -> tuple[str, Json]:
         """The variable for this launch's settings, and what the person has in it."""

@@ -25,12 +25,6 @@ _GRAMMAR = Grammar(
         *("--name", "-n", "--session-id", "--agent-dir", "--exclude-tools", "-xt", "--use-theme", "--tui-mode"),
     }
 )
-_SWITCHES = {
-    *("--print", "--continue", "--resume", "--no-session", "--no-tools", "--no-builtin-tools", "--no-extensions"),
-    *("--no-skills", "--no-prompt-templates", "--no-themes", "--no-context-files", "--verbose", "--offline"),
-    *("--no-mcp", "--approve", "--no-approve"),
-}
-_PICKERS = ("--session", "--session-id", "--fork", "-c", "--continue", "-r", "--resume")
 _APIS = {"chat": "openai-completions", "responses": "openai-responses", "messages": "anthropic-messages"}
 
 
@@ -40,6 +34,8 @@ class Pi(Adapter):
     tested = "1.10.0"
     apis = ("chat", "messages", "responses")
     subcommands = ("install", "remove", "uninstall", "update", "list", "config", "auth", "mcp")
+    grammar = _GRAMMAR
+    resumes = ("--session", "--session-id", "--fork", "-c", "--continue", "-r", "--resume")
     supports: ClassVar[Mapping[Capability, Support]] = {
         Capability.EVENTS: LIVE,
         Capability.TELL: LIVE,
@@ -85,11 +81,9 @@ class Pi(Adapter):
     def resume(self, args: Sequence[str], session: str) -> list[str] | None:
         if "--no-session" in args:
             return None
-        # pi gives the next word to any long flag that it does not know, as an extension may have added it.
-        grammar = Grammar(_GRAMMAR.one, optional={arg for arg in args if arg.startswith("--")} - _SWITCHES)
         if not session:
-            return grammar.without(args, "")
-        return ["--session", session, *grammar.without(args, "", *_PICKERS)]
+            return self.grammar.without(args, "")
+        return ["--session", session, *self.grammar.without(args, "", *self.resumes)]
 
 
 def _provider(route: ModelRoute) -> Json:

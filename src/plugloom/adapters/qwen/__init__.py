@@ -39,6 +39,7 @@ class Qwen(HookAdapter):
     grammar = settings.GRAMMAR
     first_time = ("", "-p", "--prompt", "-i", "--prompt-interactive")
     resumes = ("--resume", "-r", "-c", "--continue", "--session-id", "--fork-session")
+    worktree_flags = ("--worktree",)
     supports: ClassVar[Mapping[Capability, Support]] = {
         Capability.EVENTS: LIVE,
         Capability.TELL: LIVE,

@@ -112,7 +112,7 @@ def by_agent(host: Host) -> dict[str, Session]:
     """An ended agent that is resumed elsewhere keeps its id, but has a new start and no session."""
     agents, stored = host.board.agents, host.store.get(_STORED, {})
     known = {key: Session(name) for key, (name, at) in stored.items() if key in agents and agents[key].started == at}
-    groups = {key: seat.launcher.group for key, seat in host.launches.seats.items() if seat.launcher}
+    groups = {key: running.launcher.group for key, running in host.launches.running.items() if running.launcher}
     return known | {key: arriving[group] for key, group in groups.items() if group in arriving}
 
 

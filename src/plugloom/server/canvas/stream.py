@@ -116,9 +116,9 @@ class Feed:
     def _changes(self) -> Changes:
         host, board = self._host, self._host.board
         everything, stale, self._all_stale, self._stale = self._all_stale, self._stale, False, set()
-        terminals, seats = sessions.by_agent(host), host.launches.seats
+        terminals, running = sessions.by_agent(host), host.launches.running
         # Not while it is being launched: the page places it by its size, which depends on having a terminal.
-        shown = {agent.id: agent for agent in board.named().values() if agent.id in seats or agent.status == "ended"}
+        shown = {agent.id: agent for agent in board.named().values() if agent.id in running or agent.status == "ended"}
         agents = {
             key: BoardAgent(**dict(shapes.agent(host, agent)), terminal=key in terminals)
             for key, agent in shown.items()

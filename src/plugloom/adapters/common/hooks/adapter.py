@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from plugloom.adapters.base import Adapter, Launch
-from plugloom.adapters.common.arguments import Grammar
 from plugloom.model.capabilities import Support
 
 PRINTED_BANDS = Support("partly", "Bands are printed when a turn ends, without buttons. The canvas shows them live.")
@@ -15,11 +14,8 @@ FLAG_APPROVES = Support(
 
 
 class HookAdapter(Adapter):
-    grammar = Grammar()
     first_time: Sequence[str] = ("",)
     """The flags that a restart drops: the first prompt and the like. "" stands for positional arguments."""
-    resumes: Sequence[str] = ()
-    """The flags that choose a conversation. The first takes its id."""
     no_session: Sequence[str] = ("--version", "-v", "-V", "--help", "-h")
     """The flags with which it starts no conversation."""
 
