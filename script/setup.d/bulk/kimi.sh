@@ -1,2 +1,1 @@
-needs python312
-python312_tool kimi kimi-cli==1.50.0 kimi
+npm_tool kimi kimi
