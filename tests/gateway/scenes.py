@@ -50,7 +50,7 @@ def gateway_call(card, tool, /, **args):
 
     def step(request):
         name = f"{card}__{tool}"
-        if pair := offered(request, "call_tool"):
+        if not offered(request, name) and (pair := offered(request, "call_tool")):
             return call(pair, tool=name, arguments=args)
         return call(offered(request, name) or f"{_PREFIXES.get(request.api, 'plugloom_')}{name}", **args)
 

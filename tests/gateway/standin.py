@@ -52,12 +52,12 @@ class Loom:
 class Agent:
     _names = (f"agent-{number}" for number in itertools.count(1))
 
-    def __init__(self, loom, *options, **start):
+    def __init__(self, loom, *options, capabilities=None, **start):
         self.loom, self.name = loom, next(self._names)
         self.process = loom.box.start(loom.command(self.name, *options), stdin=subprocess.PIPE, stderr=None, **start)
         self.heard, self._ids = [], itertools.count(1)
         threading.Thread(target=lambda: self.heard.extend(map(json.loads, self.process.stdout)), daemon=True).start()
-        self.greeting = self.ask("initialize", protocolVersion="2025-06-18")
+        self.greeting = self.ask("initialize", protocolVersion="2025-06-18", capabilities=capabilities or {})
         self.send(method="notifications/initialized")
 
     def send(self, **message):
@@ -83,6 +83,13 @@ class Agent:
 
     def where(self, card):
         return json.loads(self.text(f"{card}__where"))
+
+    def reply(self, method, result):
+        """Answer the server's request, and return its parameters."""
+        asked = until(lambda: next((message for message in self.heard if message.get("method") == method), None))
+        self.heard.remove(asked)
+        self.send(id=asked["id"], result=result)
+        return asked["params"]
 
     def tools(self):
         return {tool["name"]: tool for tool in self.ask("tools/list")["tools"]}

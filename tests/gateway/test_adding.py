@@ -12,6 +12,7 @@ from plugloom.providers import keys
 from tests.gateway.scenes import BARE
 from tests.gateway.vault import FolderKeyring
 
+FOLDERS = "HOME CLAUDE_CONFIG_DIR CODEX_HOME QWEN_HOME COPILOT_HOME XDG_CONFIG_HOME"
 CODEX = """
 [mcp_servers.docs]
 url = "https://docs.example/mcp"
@@ -52,7 +53,7 @@ def test_each_clis_own_spelling_is_read(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
 
-    found, notes = importing.in_files(project, {variable: str(tmp_path) for variable, *_ in importing._OWN_FILES})
+    found, notes = importing.in_files(project, dict.fromkeys(FOLDERS.split(), str(tmp_path)))
 
     assert {one.name: one.server or one.problem for one in found} == {
         "files": Server(command=["npx", "files", "8080"]),
@@ -62,7 +63,7 @@ def test_each_clis_own_spelling_is_read(tmp_path):
         ),
         "q": Server(url="http://q.example", headers={"A": "Bearer ${Q_KEY}"}),
         "files-2": Server(command=["uvx", "files"], env={"KEY": "${MY_KEY}"}),
-        "ws": "a URL starts with http:// or https://, and a command goes after --.",
+        "ws": "A URL starts with http:// or https://.",
         "bad": "One of its fields is of the wrong type.",
     }
     assert len(notes) == 1 and "mcp-config.json" in notes[0] and "line 2 column 3" in notes[0]
@@ -113,7 +114,7 @@ def test_a_secret_goes_to_the_keyring_or_nowhere(server, tmp_path, monkeypatch):
     assert secrets.unseal("one", saved, {})[0] == server
 
     monkeypatch.setattr(keys, "_backend", lambda: None)
-    with pytest.raises(Refused, match=r"no open keyring .* '\$\{VARIABLE\}'") as refusal:
+    with pytest.raises(Refused, match=r"no open keyring .* \$\{VARIABLE\} ") as refusal:
         secrets.seal("one", server)
     assert "s3cret" not in str(refusal.value)
 
@@ -135,7 +136,7 @@ def test_without_a_keyring_variables_and_plain_values_do(monkeypatch):
         ({"name": "radar", "command": ["x"], "replace": True}, "already the name of a plugin"),
         ({"name": "x"}, "either a URL or a command"),
         ({"name": "x", "url": "ftp://x"}, "starts with http"),
-        ({"name": "x", "command": "run 'unclosed"}, "No closing quotation"),
+        ({"name": "x", "command": "run 'unclosed"}, "never closed"),
         ({"name": "x", "url": "http://x.example", "headers": {"A": "b\r\nC: d"}}, "printable ASCII"),
     ],
 )

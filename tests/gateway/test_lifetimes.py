@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from plugloom.gateway.cli import Cli
 from plugloom.gateway.servers import upstream
 from plugloom.gateway.servers.spec import Server
 from plugloom.launch.processes import Process
@@ -34,7 +35,7 @@ def test_each_agent_has_its_own_server_in_its_own_folder(loom, launch, tmp_path)
 
     first, second = one.where("own"), two.where("own")
     assert (first["cwd"], second["cwd"]) == (str(loom.box.project), str(loom.box.project / "sub"))
-    assert [first["env"].get(name) for name in ("GIVEN", "KIND", *env)] == ["t0", "plain", None, "red", None]
+    assert [first["env"].get(name) for name in ("GIVEN", "KIND", *env)] == ["t0", "plain", "t0", "red", None]
     assert bystander.call("own__echo")["isError"]
     assert "MY_TOKEN was not set" in bystander.on("own")["reason"]
     one.off("own")
@@ -60,7 +61,6 @@ def test_a_shared_server_ends_with_its_last_arrow_however_it_clings(loom, launch
     ("tool", "reason"),
     [
         ("crash", "It exited with status 1. Its stderr: the fuse blew near [masked]"),
-        ("babble", "It printed what is not MCP: “not JSON at all”."),
         ("hang", "It gave no answer to hang in 3 s. Its stderr: stuck in the mud"),
     ],
 )
@@ -71,7 +71,7 @@ def test_a_fault_shows_and_passes(loom, launch, tmp_path, tool, reason):
     pid, tools = agent.where(card)["pid"], agent.tools()
     gate.touch()  # the next start waits until the fault has been seen
 
-    assert agent.call(f"{card}__{tool}").get("isError", False) == (tool != "babble")
+    assert agent.call(f"{card}__{tool}")["isError"]
     assert agent.await_state(card, "failing")["reason"] == reason
     assert agent.tools() == tools and agent.call(f"{card}__echo")["isError"]
 
@@ -119,7 +119,7 @@ async def run_bare(tmp_path, monkeypatch):
 
     def run(habit, **fields):
         server = Server(command=[*BARE, habit], env={"BARE_STARTS": str(tmp_path / "starts")}, **fields)
-        running.append(upstream.Upstream("bare", server, tmp_path, dict))
+        running.append(upstream.Upstream("bare", server, Cli(lambda: tmp_path, dict)))
         return running[-1]
 
     yield run
@@ -137,14 +137,14 @@ async def test_restarts_back_off(run_bare, tmp_path):
 async def test_a_server_that_never_greets_is_failing_long_before_it_is_restarted(run_bare):
     server = run_bare("mute", timeout=600)
     with pytest.raises(Refused, match="has not started in 1 s, and gets 600 s in all"):
-        await server.request("tools/call", {"name": "echo"}, print)
+        await server.request("tools/call", {"name": "echo"}, print, server.cli)
     await asyncio.to_thread(until, lambda: server.stderr == "waiting for a lock")
 
 
 async def test_a_hang_is_found_after_the_cli_has_given_up(run_bare):
     server = run_bare("", timeout=3)
     await server.outcome()
-    call, troubles = asyncio.create_task(server.request("tools/call", {"name": "hang"}, print)), []
+    call, troubles = asyncio.create_task(server.request("tools/call", {"name": "hang"}, print, server.cli)), []
     server.listeners |= {call.cancel, lambda: troubles.append(server.trouble)}
     await asyncio.to_thread(until, lambda: "" in troubles)
     assert troubles[0].startswith("It has stopped answering") and troubles[1] == "It stopped answering."

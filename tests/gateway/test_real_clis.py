@@ -121,7 +121,7 @@ def test_tools_and_a_skill_come_and_go_in_one_conversation(name, sandbox, tmp_pa
     for card in (["lab"], ["ref", "tools=get-sum"], ["brewing"], ["reminders", f"file={rules}"]):
         sandbox.plugloom("on", card[0], "one", *card[1:])
     arrow = wait_state(sandbox, "lab", "partly" if manner.pair else "live", "one")
-    assert ("“Always allow” on it covers the tools of every arrow" in arrow["reason"]) == manner.pair
+    assert ("which has no “Always allow”" in arrow["reason"]) == manner.pair
     wait_state(sandbox, "ref", arrow["state"], "one")
     wait_state(sandbox, "brewing", "live", "one")
 
@@ -132,7 +132,12 @@ def test_tools_and_a_skill_come_and_go_in_one_conversation(name, sandbox, tmp_pa
         words in told for words in ("lab__echo", "ref__get-sum", "brewing", "how long to steep", "closes at five")
     )
     assert "ref__echo" not in told and "green tea" not in told and not log.exists()
-    talk.answer(manner.dialog, *manner.always)
+    if manner.pair:
+        talk.answer(manner.dialog, "Enter")
+        until(log.exists)
+        talk.answer(manner.dialog, "Enter")
+    else:
+        talk.answer(manner.dialog, *manner.always)
     assert "echo: second" in talk.finish().results[-1]
 
     if not manner.pair:  # allowing one tool has not covered another
@@ -157,6 +162,39 @@ def test_tools_and_a_skill_come_and_go_in_one_conversation(name, sandbox, tmp_pa
     assert not manner.pair or "switched it off" in refused.results[-2]
 
 
+ALLOWED_FOR_GOOD = {"qwen": {"permissions": {"allow": ["mcp__plugloom__call_tool"]}}}
+
+
+@pytest.mark.parametrize("name", ["codex", "qwen"])
+def test_always_allow_covers_one_tool_of_one_server(name, sandbox):
+    """Even for a person who once allowed `call_tool` for good."""
+    manner, cli = CLIS[name], sandbox.prepare(name, ALLOWED_FOR_GOOD.get(name))
+    if name == "codex":
+        config = sandbox.home / ".codex/config.toml"
+        allowed = '[mcp_servers.plugloom]\ncommand = "true"\ntools.call_tool.approval_mode = "approve"\n'
+        config.write_text(f"{config.read_text()}\n{allowed}")
+    servers = {card: {"command": BARE} for card in ("first", "other", "later")}
+    sandbox.plugloom("mcp", "import", json.dumps({"mcpServers": servers}))
+    talk = Conversation(sandbox, cli, "--with", "first,other")
+    wait_state(sandbox, "first", "live", "one")
+
+    talk.begin(gateway_call("first", "echo", text="asked"), gateway_call("first", "echo", text="unasked"))
+    talk.answer(manner.dialog, *manner.always)
+    assert "echo: unasked" in talk.finish().results[-1]
+
+    talk.begin(gateway_call("other", "echo", text="other"))
+    talk.answer(manner.dialog, "Enter")
+    assert "echo: other" in talk.finish().results[-1]
+
+    sandbox.plugloom("on", "later", "one")
+    for text in ("once", "again"):
+        talk.begin(gateway_call("later", "echo", text=text))
+        dialog = talk.screen.wait(manner.dialog)
+        assert not re.search("Always allow|for this session", dialog, re.IGNORECASE)
+        talk.answer(manner.dialog, "Enter")
+        assert f"echo: {text}" in talk.finish().results[-1]
+
+
 @bulk
 @pytest.mark.parametrize("name", ["codex", "qwen"])
 def test_with_no_pair_a_server_needs_a_restart_and_a_skill_does_not(name, sandbox):
@@ -171,7 +209,7 @@ def test_with_no_pair_a_server_needs_a_restart_and_a_skill_does_not(name, sandbo
     assert "how long to steep" in seen(talk.turn())
 
     sandbox.plugloom("restart", "one")
-    wait_state(sandbox, "lab", "partly", "one")
+    wait_state(sandbox, "lab", "live", "one")
     talk.screen.wait("End of turn 2.")
     talk.begin(lambda request: call(offered(request, "list_tools")))
     assert "lab__echo" in talk.finish(allowing=CLIS[name].dialog).results[-1]

@@ -13,12 +13,16 @@ def files_with(secret, box):
     return [file for file in box.root.rglob("*") if file.is_file() and secret.encode() in file.read_bytes()]
 
 
+def needs_sign_in(loom, name):
+    return next(server["needs_sign_in"] for server in loom("GET", "/mcp")["servers"] if server["name"] == name)
+
+
 def test_a_bearer_token_goes_to_the_keyring_and_the_server_may_restart(loom, launch, vault):
     url, server = serve_lab(loom.box, "token", LAB_TOKEN="open-sesame")
     agent = launch()
     loom.add("guarded", url=url, headers={"Authorization": "Bearer wrong"})
     agent.on("guarded")
-    until(lambda: agent.arrow("guarded")["reason"] == "It refuses the token (HTTP 401). Add it again with --replace.")
+    until(lambda: agent.arrow("guarded")["reason"] == "It refuses the token (HTTP 401). Give it a new one.")
 
     said = loom.box.plugloom("mcp", "add", "guarded", url, "-H", "Authorization: Bearer open-sesame", "--replace")
     assert "In the keyring: Authorization." in said
@@ -46,6 +50,8 @@ def test_oauth(loom, launch, tmp_path):
     agent = launch("--with", "members")
     until(lambda: "Run `plugloom mcp login members`" in agent.arrow("members")["reason"])
 
+    assert needs_sign_in(loom, "members")
+
     login = loom.box.start(["plugloom", "mcp", "login", "members"], stdin=subprocess.PIPE)
     address = next(line.strip() for line in login.stdout if line.startswith("http"))
     callback = httpx2.get(address).headers["location"]
@@ -55,6 +61,9 @@ def test_oauth(loom, launch, tmp_path):
     assert login.wait(60) == 0 and "Signed in to members." in login.stdout.read()
     agent.await_state("members", "live")
     assert agent.text("members__echo", text="hi") == "echo: hi"
+    assert not needs_sign_in(loom, "members") and "sign in" not in str(loom.card("members"))
+    loom("PUT", "/mcp/members", **loom("GET", "/mcp/members") | {"timeout": 50})
+    until(lambda: agent.text("members__echo", text="edited") == "echo: edited")
     assert [files_with(token.name, loom.box) for token in tmp_path.iterdir()] == [[], []]
 
     (expired,) = tmp_path.glob("access-*")

@@ -69,21 +69,19 @@ def test_a_broken_skill_names_the_line(tmp_path, content, error):
         skill_of(tmp_path, content)
 
 
-def test_neither_a_copy_nor_the_main_file_follows_a_link_out(tmp_path):
+def test_a_copy_follows_no_link_out(tmp_path):
     skill = skill_of(tmp_path, "---\ndescription: Has: a colon\nallowed-tools: Bash\n---\nBody")
     (tmp_path / "outside.md").write_text("---\ndescription: private\n---")
     (skill.folder / "inside.md").write_text("fine")
     for link, target in {"alias.md": "inside.md", "out.md": "../outside.md", "up": ".."}.items():
         (skill.folder / link).symlink_to(target)
-    skill.copy_to(copy := tmp_path / "skills/copy", "copy")
+    skill.copy_to(copy := tmp_path / "skills/copy", "copy", skill.body)
     assert {file.name: file.read_text() for file in copy.iterdir()} == {
         "SKILL.md": '---\nname: "copy"\ndescription: "Has: a colon"\n---\n\nBody\n',
         "inside.md": "fine",
         "alias.md": "fine",
     }
-    (skill.folder / "out.md").replace(skill.folder / "SKILL.md")
-    with pytest.raises(Refused, match="outside the skill's folder"):
-        Skill.read(skill.folder)
+    assert skill.links_out() == ["out.md", "up"]
 
 
 def test_a_skill_is_loaded_on_demand_from_its_own_folder_only(loom, launch):
@@ -117,6 +115,8 @@ def test_a_repository_of_skills(loom):
     for name, front in {"knots": "description: Tie them", "sails": "description: Trim them", "torn": "oops"}.items():
         box.write(repository / "skills" / name / "SKILL.md", f"---\n{front}\n---\n")
     elsewhere = box.write(box.root / "elsewhere/SKILL.md", "---\ndescription: Not in the repository\n---")
+    (repository / "skills/peeking").mkdir()
+    (repository / "skills/peeking/SKILL.md").symlink_to(elsewhere)
     (repository / "skills/linked").symlink_to(elsewhere.parent)
     box.run(["sh", "-c", "git init -q && git add . && git commit -qm Skills"], cwd=repository, check=True)
 
@@ -131,6 +131,10 @@ def test_a_repository_of_skills(loom):
     with pytest.raises(RuntimeError, match="git cannot clone"):
         loom("POST", "/skills", source=(repository / "none").as_uri())
 
+    assert loom("PUT", "/skills/sails", source=repository.as_uri())["added"] == ["sails"]
+    box.run(["sh", "-c", "git rm -qr skills/sails && git commit -qm Drop"], cwd=repository, check=True)
+    assert "Removed sails, which" in box.run(["plugloom", "skills", "add", repository.as_uri()]).stdout
+    assert loom.card("sails") is None
+
     box.plugloom("skills", "rm", "knots")
-    loom("DELETE", "/skills/sails")
     assert loom.card("knots") is None and list((box.plugloom_home / "skill-clones").iterdir()) == []

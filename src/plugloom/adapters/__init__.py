@@ -5,9 +5,11 @@ import os
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from pkgutil import iter_modules
 
 from .base import Adapter
+from .common.servers import Finder, of_small_clis
 
 _NOT_CLIS = ("base", "common")
 
@@ -35,6 +37,13 @@ def every() -> Iterator[Adapter]:
             yield _load(name)
         except Exception:  # one broken adapter must not take the other CLIs with it
             logging.getLogger("plugloom").exception("the adapter for %s did not load", name)
+
+
+def server_finders() -> list[Finder]:
+    """What finds the MCP servers in the CLIs' own settings."""
+    modules = [f"{__name__}.{module.name}.servers" for module in iter_modules(__path__) if module.ispkg]
+    own = [import_module(name).find for name in modules if find_spec(name) and ".common." not in name]
+    return [*own, of_small_clis]
 
 
 @cache

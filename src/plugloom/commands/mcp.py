@@ -11,17 +11,24 @@ from urllib.parse import quote
 
 import typer
 
+from plugloom.adapters.common.gateway import LOGINS
 from plugloom.launch import environment
 from plugloom.launch.client import HostError, control
 from plugloom.model.errors import Refused
 from plugloom.model.text import one_line
 
+from .advice import advising
 from .desktop import browse
 from .output import AsJson, complain, print_json, print_table, say, styled
 
 app = typer.Typer(help="MCP servers, as cards that an arrow can point at.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
+_ADVICE = {
+    "change that one.": "--replace replaces it.",
+    "${VARIABLE} in its place.": "In a shell, put that in single quotes.",
+    "give its client ID.": "--client-id takes it.",
+}
 
 
 @app.command()
@@ -58,9 +65,10 @@ def add(
         "sse": sse,
         "replace": replace,
     }
-    added = control("POST", "/v1/mcp", new, timeout=None)  # the keyring may ask the person
+    with advising(_ADVICE):
+        added = control("POST", "/v1/mcp", new, timeout=None)  # the keyring may ask the person
     kept = ", ".join(place.removeprefix("headers.").removeprefix("env.") for place in added["secrets"])
-    say(f"Added {name}.", f" In the keyring: {kept}." * bool(kept))
+    say(f"Added {name}. In the keyring: {kept}." if kept else f"Added {name}.")
     say(f"Check it with `plugloom mcp test {name}`, and switch it on with `plugloom on {name}`.")
 
 
@@ -93,6 +101,8 @@ def test(name: Name, as_json: AsJson = False) -> None:
     counts = f"Tools: {len(has['tools'])}, about {has['tokens']:,} tokens. Prompts: {has['prompts']}."
     say(f"{name} works. {counts} Resources: {has['resources']}.")
     print_table(("", ""), [(one_line(tool["name"], 40), one_line(tool["description"], 100)) for tool in has["tools"]])
+    for note in has["notes"]:
+        complain(note)
     return None
 
 
@@ -108,7 +118,7 @@ def import_(
     seen = control("POST", "/v1/mcp/import", asked)
     names = [] if text is not None else what or []
     if text is not None or every:
-        names = [one["name"] for one in seen["found"]]
+        names = [one["name"] for one in seen["found"] if not (every and one["off"])]
     elif not names and not as_json:
         names = _choose(seen)
     if names:
@@ -116,8 +126,8 @@ def import_(
     chosen = [one for one in seen["found"] if one["name"] in names]
     if as_json:
         print_json(seen["found"])
-    for one in () if as_json else chosen:
-        say(f"Added {one['name']}: {one['target']}" if one["added"] else f"Left out {one['name']}. {one['problem']}")
+    else:
+        _report(seen, names, every)
     if chosen and not any(one["added"] for one in chosen):
         raise typer.Exit(1)
 
@@ -129,14 +139,17 @@ def login(
 ) -> None:
     """Sign in to a remote server with OAuth."""
     path = f"{_path(name)}/login"
-    begun = control("POST", path, {"client_id": client_id}, timeout=None)
+    with advising(_ADVICE):
+        begun = control("POST", path, {"client_id": client_id}, timeout=None)
     say(f"Sign in at:\n\n{begun['url']}\n")
     threading.Thread(target=browse, args=(begun["url"],), daemon=True).start()
     say("If the browser ends on a page that does not load, as over SSH, paste its address here.")
     sys.stdout.flush()
     threading.Thread(target=_take_address, args=(path,), daemon=True).start()
     control("GET", path, timeout=None)
-    say(f"Signed in to {name}.", " There is no keyring, so this lasts until the host stops." * (not begun["lasting"]))
+    say(f"Signed in to {name}.")
+    if not begun["lasting"]:
+        say("There is no keyring, so this lasts until the host stops.")
 
 
 @app.command("opt-in")
@@ -152,13 +165,15 @@ def _path(name: str) -> str:
 
 
 def _caller() -> dict[str, Any]:
-    return {"cwd": os.getcwd(), "env": environment.for_host(dict(os.environ))}
+    """A login reaches the host only if a server's entry names it."""
+    env, named = environment.original(), environment.for_host(environment.original())
+    return {"cwd": os.getcwd(), "env": {name: named[name] if name in LOGINS else env[name] for name in named}}
 
 
 def _row(server: dict[str, Any]) -> list[str]:
     known = server["tools"] is not None
     figures = [str(len(server["tools"])), f"{server['tokens']:,}"] if known else ["-", "-"]
-    target = server["target"] + " (shared)" * server["shared"]
+    target = f"{server['target']} (shared)" if server["shared"] else server["target"]
     return [server["name"], *figures, str(server["calls"]), str(server["errors"]), target]
 
 
@@ -172,18 +187,40 @@ def _pasted(words: list[str]) -> str | None:
     if words[0].lstrip()[:1] in ("{", '"', "["):
         return " ".join(words)
     try:
-        return Path(words[0]).read_text(errors="replace") if {".", "/"} & set(words[0]) else None
+        return Path(words[0]).read_text("utf-8-sig") if {".", "/"} & set(words[0]) else None
     except OSError as error:
         raise Refused(f"{words[0]} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise Refused(f"{words[0]} is not UTF-8 text.") from None
+
+
+def _report(seen: dict[str, Any], names: list[str], every: bool) -> None:
+    for one in seen["found"]:
+        name = one["name"]
+        if one["added"]:
+            say(f"Added {name}: {one['target']}")
+            _remark_on(one)
+        elif name in names:
+            say(f"Left out {name}. {one['problem']}")
+        elif every:
+            say(f"Left out {name}, which is switched off in {one['source']}. `plugloom mcp import {name}` adds it.")
+    for note in seen["notes"]:
+        complain(note)
+
+
+def _remark_on(found: dict[str, Any]) -> None:
+    if found["off"]:
+        say(styled("  It is switched off where it comes from.", "yellow"))
+    if found["dropped"]:
+        say(styled(f"  These settings do not carry over: {', '.join(found['dropped'])}.", "yellow"))
 
 
 def _choose(seen: dict[str, Any]) -> list[str]:
-    for note in seen["notes"]:
-        complain(note)
     names, asking = [], sys.stdin.isatty() and sys.stdout.isatty()
     for one in seen["found"]:
         source = one["source"].replace(f"{Path.home()}/", "~/")
         say(styled(one["name"], "bold"), styled(f"  from {source}", "dim"), f"\n  {one['target']}")
+        _remark_on(one)
         if one["problem"]:
             say(styled(f"  {one['problem']}", "yellow"))
         elif asking and typer.confirm("  Add it?"):

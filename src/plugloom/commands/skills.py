@@ -9,6 +9,7 @@ import typer
 from plugloom.launch.client import control
 from plugloom.model.text import one_line
 
+from .advice import advising
 from .output import AsJson, complain, print_json, print_table, say, styled
 
 app = typer.Typer(help="Skills, as cards that an arrow can point at.", no_args_is_help=True)
@@ -23,11 +24,16 @@ def add(
     replace: Annotated[bool, typer.Option("--replace", help="Replace skills of the same name.")] = False,
 ) -> None:
     """Make a card of each skill. A folder is used where it is; adding a repository again updates it."""
-    is_path = ":" not in source or os.path.exists(source)
-    whole = os.path.abspath(os.path.expanduser(source)) if is_path else source
-    outcome = control("POST", "/v1/skills", {"source": whole, "name": name, "replace": replace}, timeout=None)
-    added = outcome["added"]
-    say(f"Added {', '.join(added)}. Switch {'one' if added[1:] else 'it'} on with `plugloom on {added[0]}`.")
+    if source.strip() and (":" not in source or os.path.exists(source)):
+        source = os.path.abspath(os.path.expanduser(source))
+    with advising({"change that one.": "--replace replaces it."}):
+        outcome = control("POST", "/v1/skills", {"source": source, "name": name, "replace": replace}, timeout=None)
+    if added := outcome["added"]:
+        say(f"Added {', '.join(added)}. Switch {'one' if added[1:] else 'it'} on with `plugloom on {added[0]}`.")
+    if outcome["gone"]:
+        say(f"Removed {', '.join(outcome['gone'])}, which the source no longer has.")
+    for note in outcome["notes"]:
+        say(note)
     for problem in outcome["problems"]:
         complain(problem)
     if outcome["problems"]:

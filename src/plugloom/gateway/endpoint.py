@@ -1,19 +1,28 @@
 """One agent's MCP server: all that its arrows offer."""
 
 import asyncio
+import json
 from contextlib import suppress
 
-import orjson
-
 from plugloom.adapters.base import AgentLink
-from plugloom.adapters.common.gateway import CALL, LIST, PAIR, PLACEHOLDER
+from plugloom.adapters.common.gateway import CALL, LIST, PAIR, PLACEHOLDER, TOOLS_AT_START
 from plugloom.model.errors import Refused
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
+from .cli import Cli
 from .listing import Listing
 from .offer import Offer
-from .protocol import INVALID_PARAMS, METHOD_NOT_FOUND, RESOURCE_NOT_FOUND, Json, Progress, RpcError, text_result
+from .protocol import (
+    INVALID_PARAMS,
+    METHOD_NOT_FOUND,
+    RESOURCE_NOT_FOUND,
+    Json,
+    Progress,
+    RpcError,
+    compact,
+    text_result,
+)
 from .session import Session
 
 RELIST_SECONDS = 3
@@ -22,7 +31,9 @@ RELIST_SECONDS = 3
 class Endpoint:
     def __init__(self, board: Board, agent: Agent) -> None:
         self._board, self._agent = board, agent
-        self._sessions: set[Session] = set()
+        self._cli = Cli(lambda: agent.cwd, lambda: agent.env)
+        self._sessions = self._cli.sessions
+        self._at_start: dict[str, Json] | None = None
         self._offers: list[Offer] = []
         self._listing = Listing()
         self._listed = asyncio.Event()
@@ -30,13 +41,14 @@ class Endpoint:
         self._listed.set()
 
     def open(self) -> Session:
-        self._sessions.add(session := Session(self._answer, self._ready))
+        self._sessions.append(session := Session(self._answer, self._ready, self._cli.roots_changed))
+        self._at_start = self._recall_first_list()
         self.sync()
         return session
 
     def close(self, session: Session) -> None:
         session.close()
-        self._sessions.discard(session)
+        self._sessions.remove(session)
         self.sync()
 
     def sync(self) -> None:
@@ -46,17 +58,19 @@ class Endpoint:
             if isinstance(offer := arrow.plugin, Offer):
                 if offer.link is not self._agent.link:  # the CLI was restarted, perhaps with the pair this time
                     self._board.reconnect_soon(arrow)
-                if offer.reachable != bool(self._sessions):
-                    offer.reachable = bool(self._sessions)
+                reachable, listed = bool(self._sessions), self._at_start or ()
+                if (offer.reachable, offer.listed_at_start) != (reachable, listed):
+                    offer.reachable, offer.listed_at_start = reachable, listed
                     offer.redraw()
-                offers += [offer] * arrow.active
+                if arrow.active and (reachable or not offer.waits_for_cli):
+                    offers.append(offer)
         earlier, self._offers = self._offers, offers
         for offer in earlier:
             if offer not in offers:
                 offer.stop()
         for offer in offers:
             if offer not in earlier:
-                offer.start()
+                offer.start(self._cli)
         if self._listing.sources != [offer.catalogue for offer in offers]:
             old, self._listing = self._listing, Listing(offers)
             for kind in self._listing.changes_since(old):
@@ -82,9 +96,28 @@ class Endpoint:
             if kind == "tools":
                 self._listed.clear()
 
-    async def _ready(self, method: str) -> None:
-        if method != "tools/list" or not self._has("pair"):
-            await asyncio.gather(*(offer.ready() for offer in self._offers))
+    async def _ready(self) -> None:
+        await asyncio.gather(*(offer.ready() for offer in self._offers))
+
+    def _recall_first_list(self) -> dict[str, Json] | None:
+        link = self._agent.link
+        if isinstance(link, AgentLink):
+            with suppress(OSError, ValueError):
+                return dict(json.loads((link.launch.folder / TOOLS_AT_START).read_bytes()))
+        return None
+
+    def _tools(self) -> list[Json]:
+        """A CLI that never lists again gets the servers' tools as they are at its start, and the pair for the rest."""
+        link = self._agent.link
+        if not (isinstance(link, AgentLink) and self._has("pair")):
+            return self._listing.listed("tools")
+        if self._at_start is None:
+            tools = self._listing.tools.items()
+            self._at_start = {name: tool.listed for name, tool in tools if tool.offer.waits_for_cli}
+            with suppress(OSError):  # for a later host, and for the CLI's subagents
+                link.launch.write(TOOLS_AT_START, json.dumps(self._at_start))
+            self.sync()
+        return [*PAIR, *self._at_start.values()]
 
     async def _answer(self, method: str, params: Json, progress: Progress) -> Json:
         self.sync()  # an arrow that went a moment ago counts as gone
@@ -93,9 +126,10 @@ class Endpoint:
                 return await self._call(params, progress)
             case "tools/list":
                 self._listed.set()
-                return {"tools": PAIR if self._has("pair") else self._listing.listed("tools")}
+                return {"tools": self._tools()}
             case "prompts/list":
-                return {"prompts": [PLACEHOLDER] * self._has("placeholder") + self._listing.listed("prompts")}
+                prompts = self._listing.listed("prompts")
+                return {"prompts": [PLACEHOLDER, *prompts] if self._has("placeholder") else prompts}
             case "resources/list":
                 return {"resources": self._listing.listed("resources")}
             case "resources/templates/list":
@@ -134,11 +168,11 @@ class Endpoint:
     async def _describe(self, card: str | None) -> Json:
         await self._await_card(card)
         tools = [
-            {field: item.listed[field] for field in item.listed.keys() - {"_meta", "icons", "execution"}}
+            {field: value for field, value in item.listed.items() if field not in ("_meta", "icons", "execution")}
             for item in self._listing.tools.values()
             if card in (None, "", item.offer.name)
         ]
-        listed = "\n".join(orjson.dumps(tool, option=orjson.OPT_SORT_KEYS).decode() for tool in tools)
+        listed = "\n".join(map(compact, tools))
         return text_result(listed or f"The user has switched on no tools{f' of {card}' if card else ''}.")
 
     async def _await_card(self, card: str | None) -> None:

@@ -9,6 +9,7 @@ from plugloom.model.effects import Tell
 from plugloom.model.events import Event, ToolFinished
 from plugloom.runtime.plugin import Plugin, Waiting, Why
 
+from .cli import Cli
 from .protocol import Catalogue, Json, Progress
 
 REDRAW_SECONDS = 0.5
@@ -20,6 +21,8 @@ class Offer(Plugin):
     needs: Collection[Capability] = (Capability.TOOLS,)
     name: str
     """The card's."""
+    waits_for_cli = False
+    """It can start only while the CLI has the endpoint open."""
 
     def __init__(self) -> None:
         self.link = cast(AgentLink, self.agent.link)
@@ -28,9 +31,11 @@ class Offer(Plugin):
         self.catalogue = Catalogue()
         self.reachable = False
         """The CLI has the endpoint open."""
+        self.listed_at_start: Collection[str] = ()
+        """The tools that a CLI which never lists again knows by their own names."""
         self._counted = False
 
-    def start(self) -> None:
+    def start(self, cli: Cli) -> None:
         raise NotImplementedError
 
     def stop(self) -> None:

@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import orjson
-
 from plugloom.model.text import estimate_tokens
 
 Json = dict[str, Any]
@@ -33,14 +31,18 @@ class Catalogue:
     resources: Sequence[Json] = ()
     templates: Sequence[Json] = ()
     instructions: str = ""
+    faults: Sequence[str] = ()
+    """A sentence on each list or entry that had to be left out."""
 
 
 def encoded(message: Json) -> bytes:
     """A JSON-RPC message as a line."""
-    try:
-        return orjson.dumps({"jsonrpc": "2.0", **message}, option=orjson.OPT_APPEND_NEWLINE)
-    except TypeError:  # a number beyond 64 bits, or half a character
-        return f"{json.dumps({'jsonrpc': '2.0', **message})}\n".encode()
+    return json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
+
+
+def compact(value: object) -> str:
+    """JSON for a model to read."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def text_result(text: str, *, error: bool = False) -> Json:
@@ -50,4 +52,4 @@ def text_result(text: str, *, error: bool = False) -> Json:
 def tokens_of(*tools: Json) -> int:
     """An estimate of what these definitions add to a request. A model is shown no other field."""
     shown = ([tool.get(field) for field in ("name", "description", "inputSchema")] for tool in tools)
-    return sum(estimate_tokens(orjson.dumps(fields).decode()) for fields in shown)
+    return sum(estimate_tokens(compact(fields)) for fields in shown)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import re
+import unicodedata
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -21,7 +22,7 @@ from plugloom.saving import save_file
 
 VERSION = 1
 
-_NAME = re.compile(r"(?=.{1,64}$)[A-Za-z0-9]+([_-][A-Za-z0-9]+)*")  # two underscores part a card from its tool
+_NAME = re.compile(r"(?=.{1,64}$)a+([_-]a+)*")  # two underscores part a card from its tool
 _KINDS = {"plugin": "a plugin", "mcp": "an MCP server", "skill": "a skill"}
 _log = logging.getLogger("plugloom")
 
@@ -89,8 +90,8 @@ class Shelf(Generic[S, E]):
     def check_name(self, name: str, *, replace: bool) -> None:
         _check_spelling(name)
         if (card := self.board.cards.get(name)) and not (replace and card.kind == self.kind):
-            remedy = "Give --replace to replace it." if card.kind == self.kind else "Choose another name."
-            raise Refused(f"{name} is already the name of {_KINDS[card.kind]}. {remedy}")
+            remedy = "Choose another name, or change that one." if card.kind == self.kind else "Choose another name."
+            raise Refused(f"{name} is already the name of {_KINDS[card.kind]}. {remedy}", field="name")
 
     @asynccontextmanager
     async def editing(self) -> AsyncIterator[S]:
@@ -127,15 +128,25 @@ def first_fault(error: ValidationError) -> str:
     """Without the input, which may hold a secret."""
     fault = error.errors()[0]
     place = ".".join(map(str, fault["loc"]))
-    return f"{place}{': ' * bool(place)}{fault['msg'].removeprefix('Value error, ')}"
+    message = fault["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else message
 
 
 def as_name(text: str) -> str:
     """The nearest thing to `text` that can name a card. Empty if there is none."""
-    return text if _NAME.fullmatch(text) else "-".join(re.findall("[A-Za-z0-9]+", text))[:64].rstrip("-")
+    text = unicodedata.normalize("NFC", text)  # macOS may spell a folder's é as e and an accent
+    if _NAME.fullmatch(_shape(text)):
+        return text
+    words = (text[word.start() : word.end()] for word in re.finditer("a+", _shape(text)))
+    return "-".join(words)[:64].rstrip("-")
+
+
+def _shape(text: str) -> str:
+    """The text with an `a` for each letter, mark and digit of any script."""
+    return "".join("a" if unicodedata.category(character)[0] in "LMN" else character for character in text)
 
 
 def _check_spelling(name: str, place: str = "") -> None:
-    if not _NAME.fullmatch(name) or name == SERVER:
+    if not _NAME.fullmatch(_shape(name)) or name == SERVER:
         rule = f"use up to 64 letters and digits, with single - or _ between them, and not “{SERVER}”"
-        raise Refused(f"{place}{name!r} cannot name a card: {rule}.")
+        raise Refused(f"{place}{name!r} cannot name a card: {rule}.", field="name")

@@ -12,7 +12,7 @@ from plugloom.host.request import NotInstalled
 from plugloom.launch.client import NOT_INSTALLED
 from plugloom.model.errors import NotFound, Refused
 
-from . import access, agents, board, canvas, cards, defaults, gateway, journal, launches, providers
+from . import access, agents, board, canvas, cards, defaults, journal, launches, mcp_stream, providers, servers, skills
 from .deps import note_config_folder
 from .events import agent_route, reply
 from .rights import check_rights
@@ -33,7 +33,7 @@ def make_app(host: Host) -> ASGIApp:
         exception_handlers={Refused: _refused, RequestValidationError: _malformed},
     )
     api.state.host = host
-    for module in (board, agents, canvas, cards, defaults, gateway, journal, launches, providers):
+    for module in (board, agents, canvas, cards, defaults, journal, launches, providers, servers, skills):
         api.include_router(module.router)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
@@ -42,7 +42,7 @@ def make_app(host: Host) -> ASGIApp:
         if refusal := access.refuse_origin(scope, headers):
             await reply(scope, send, *refusal)
         elif path == "/agent/mcp":
-            await gateway.agent_stream(host, scope, headers, receive, send)
+            await mcp_stream.agent_stream(host, scope, headers, receive, send)
         elif path.startswith("/agent/"):
             await agent_route(host, scope, headers, receive, send)
         elif not path.startswith("/v1/"):

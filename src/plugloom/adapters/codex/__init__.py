@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from plugloom.adapters.base import AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.files import Files, items, section
-from plugloom.adapters.common.gateway import SERVER, THROUGH_PAIR, add_gateway
+from plugloom.adapters.common.gateway import CALL, SERVER, THROUGH_PAIR, add_gateway
 from plugloom.adapters.common.hooks import HOST_AWAY, TIMEOUT, hook_command, install_client
 from plugloom.adapters.common.hooks.adapter import LATE_TOASTS, PRINTED_BANDS, HookAdapter
 from plugloom.adapters.common.providers import KEY_VAR
@@ -60,7 +60,7 @@ class Codex(HookAdapter):
         args, settings = _forking(launch), {"hooks": _hooks(launch)}
         if gateway := add_gateway(launch, pair=True):
             limits = {"required": True, "startup_timeout_sec": 30, "tool_timeout_sec": 3600}
-            settings[f"mcp_servers.{SERVER}"] = gateway | limits
+            settings[f"mcp_servers.{SERVER}"] = gateway | limits | {"tools": {CALL: {"approval_mode": "prompt"}}}
         if route := launch.route:
             args = ["--model", route.model, *self.grammar.without(args, "-m", "--model", "--oss", "--local-provider")]
             return Command(config.overriding(args, settings | _provider(route)), key_vars=[KEY_VAR])

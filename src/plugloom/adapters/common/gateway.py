@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from importlib.resources import files
@@ -51,23 +51,36 @@ PAIR: list[Json] = [
     },
 ]
 PLACEHOLDER = {"name": "plugloom-tools", "description": "Ask which tools plugloom has switched on."}
-THROUGH_PAIR = Support(
-    "launch",
-    f"This CLI lists tools only when it starts, so they all run through one tool, {CALL}. "
-    "“Always allow” on it covers the tools of every arrow.",
+THROUGH_PAIR = Support("launch")
+"""`Capability.TOOLS` of a CLI that never lists again.
+
+The CLI must ask before every `call_tool`. It leads to any server, so an "Always allow" on it would cover them all.
+"""
+LOGINS = frozenset(
+    """ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_CUSTOM_HEADERS ANTHROPIC_FOUNDRY_API_KEY
+    AWS_BEARER_TOKEN_BEDROCK CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_OAUTH_REFRESH_TOKEN
+    OPENAI_API_KEY AZURE_OPENAI_API_KEY CODEX_API_KEY CODEX_ACCESS_TOKEN GEMINI_API_KEY GOOGLE_API_KEY
+    DASHSCOPE_API_KEY BAILIAN_CODING_PLAN_API_KEY QWEN_SERVER_TOKEN COPILOT_GITHUB_TOKEN COPILOT_PROVIDER_API_KEY
+    COPILOT_PROVIDER_BEARER_TOKEN OPENCODE_API_KEY OPENCODE_AUTH_CONTENT KILO_API_KEY OPENROUTER_API_KEY
+    PLUGLOOM_PROVIDER_KEY""".split()  # noqa: SIM905
 )
-"""`Capability.TOOLS` of a CLI that never lists again."""
+"""Variables that sign a CLI in to its model. A server gets one only if the person names it."""
+TOOLS_AT_START = "tools-at-start.json"
+"""In the launch folder: the tools that a CLI which never lists again was given under their own names."""
 
 _CALLED = re.compile(rf"(?:mcp__{SERVER}__|mcp_{SERVER}_|{SERVER}[_-])(?P<name>{CALL}|{LIST}|[\w-]+__[\w-]+)")
 _altered: dict[str, str] = {}
 """`<card>__<tool>` for each name that had to be changed to fit."""
 
 
-def add_gateway(launch: "Launch", *, pair: bool = False, placeholder: bool = False) -> Json | None:
+def add_gateway(
+    launch: "Launch", *, pair: bool = False, placeholder: bool = False, logins: Sequence[str] = ()
+) -> Json | None:
     """The `command` and `args` of a stdio server, for the adapter to give its CLI under the name `SERVER`.
 
     `pair` is for a CLI that never lists again. The model sees the pair, so there is no server unless it is wanted.
     `placeholder` is for a CLI that reports an empty server as broken: it gets a prompt, which no model sees.
+    `logins` are variables that sign only this CLI in.
     """
     wanted = Capability.TOOLS in launch.wanted
     if pair and not wanted:
@@ -77,7 +90,8 @@ def add_gateway(launch: "Launch", *, pair: bool = False, placeholder: bool = Fal
     capabilities: Json = {kind: {"listChanged": True} for kind in kinds} | {"completions": {}}
     greeting = {"serverInfo": {"name": SERVER, "version": plugloom.__version__}, "capabilities": capabilities}
     fixed = {"tools": PAIR * pair, "prompts": [PLACEHOLDER] * placeholder}
-    settings = (str(launch.socket), launch.token, guard.CLI_PATIENCE, greeting, fixed)
+    settings = (str(launch.socket), launch.token, guard.CLI_PATIENCE, greeting, fixed, sorted({*LOGINS, *logins}))
+    (launch.folder / TOOLS_AT_START).unlink(missing_ok=True)
     relay = launch.write("relay.py", f"{files(__package__).joinpath('relay.py').read_text()}\n\nmain{settings!a}\n")
     launch.notes.gateway = GatewayNotes(pair=pair, placeholder=placeholder, resources=wanted and not pair)
     return {"command": sys.executable, "args": ["-I", "-S", str(relay)]}
@@ -100,7 +114,7 @@ def listed_name(card: str, name: str) -> str:
     fitting = re.sub(r"[^A-Za-z0-9_-]", "_", whole)
     if fitting == whole and len(whole) <= LONGEST_NAME:
         return whole
-    short = f"{card[:16].rstrip('_')}__{fitting[len(card) + 2 :]}"[: LONGEST_NAME - 9]
+    short = f"{fitting[: min(len(card), 16)].rstrip('_') or 'card'}__{fitting[len(card) + 2 :]}"[: LONGEST_NAME - 9]
     listed = f"{short}_{sha256(whole.encode(errors='replace')).hexdigest()[:8]}"
     _altered[listed] = whole
     return listed

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 AWAY = "The plugloom host is not answering, so this tool is off for now. It comes back when the host does."
 RETRY_SECONDS = 0.5
+INTRODUCE = "plugloom/introduce"
+"""The host's request for what the CLI gives a server. It comes only when a server is to be started."""
 
 
 class Lines:
@@ -40,7 +42,12 @@ class Lines:
 
 
 class Relay:
-    def __init__(self, socket: str, token: str, patience: float, greeting: "Json", fixed: "Json") -> None:
+    def __init__(
+        self, socket: str, token: str, patience: float, greeting: "Json", fixed: "Json", logins: "list[str]"
+    ) -> None:
+        self._env = {name: value for name, value in os.environ.items() if name not in logins}
+        self._capabilities: Json | None = None
+        """The CLI's. The host hears of the relay only once they are known."""
         self._socket, self._token, self._patience, self._greeting = socket, token, patience, greeting
         self._without_host: dict[str, Json] = {
             "tools/list": {"tools": fixed["tools"]},
@@ -59,7 +66,9 @@ class Relay:
     def run(self) -> None:
         from_cli = Lines()
         while True:
-            host = self._host or self._connect()
+            if self._host is None and self._capabilities is not None:
+                self._connect()
+            host = self._host
             wait = RETRY_SECONDS if host is None else self._patience / 4 if self._open else None
             readable = select.select([0, host.fileno()] if host else [0], [], [], wait)[0]
             if host and host.fileno() in readable:
@@ -71,7 +80,7 @@ class Relay:
                     self._ask(line)
             self._check_pulse()
 
-    def _connect(self) -> "_socket.socket | None":
+    def _connect(self) -> None:
         """One request with no end: each chunk of it, and of its response, is a line of JSON."""
         head = "POST /agent/mcp HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n"
         self._host, self._from_host, self._admitted = _socket.socket(_socket.AF_UNIX), Lines(), False
@@ -81,7 +90,6 @@ class Relay:
             self._host.sendall(f"{head}Authorization: Bearer {self._token}\r\n\r\n".encode())
         except OSError:
             self._hang_up()
-        return self._host
 
     def _receive(self, host: "_socket.socket") -> None:
         try:
@@ -98,29 +106,43 @@ class Relay:
         self._heard, self._admitted, self._pinged, self._away = time.monotonic(), True, False, False
         for line in self._from_host.feed(piece):
             if line.startswith(b"{"):  # the others are HTTP's own
-                message = json.loads(line)
-                if self._open.pop(message["id"], None) if "id" in message else self._greeted:
-                    _write(line)
+                self._pass_to_cli(line)
+
+    def _pass_to_cli(self, line: bytes) -> None:
+        message = json.loads(line)
+        if message.get("method") == INTRODUCE:
+            introduction = {"env": self._env, "capabilities": self._capabilities}
+            self._send(json.dumps({"id": message["id"], "result": introduction}).encode())
+        elif "method" in message:
+            if self._greeted or "id" in message:
+                _write(line)
+        elif self._open.pop(message["id"], None):
+            _write(line)
 
     def _ask(self, line: bytes) -> None:
         try:
             message = json.loads(line)
-            method, params = message["method"], message.get("params") or {}
-        except (ValueError, LookupError, TypeError):
+            method, params = message.get("method"), message.get("params") or {}
+        except (ValueError, AttributeError):
             return
-        if "id" not in message:
+        if method is None:  # the CLI's answer to a server's request
+            self._send(line)
+        elif "id" not in message:
             if method == "notifications/cancelled":
                 self._open.pop(params.get("requestId"), None)
-                self._send(line)
+            self._send(line)
             self._greeted |= method == "notifications/initialized"
         elif method == "initialize":
             version = params.get("protocolVersion") if params.get("protocolVersion") in VERSIONS else VERSIONS[0]
             _answer(message["id"], result=self._greeting | {"protocolVersion": version})
+            self._capabilities = params.get("capabilities") or {}
+            if self._host is None:
+                self._connect()
         elif method == "ping":
             _answer(message["id"], result={})
         elif method == "server/discover":  # so the CLI falls back to `initialize`
             _answer(message["id"], error={"code": -32601, "message": "Method not found"})
-        elif self._away:
+        elif self._away or self._host is None:
             self._stand_in(message["id"], method)
         else:
             self._heard = self._heard if self._open else time.monotonic()
@@ -168,9 +190,12 @@ def _write(line: bytes) -> None:
         left = left[os.write(1, left) :]
 
 
-def main(socket: str, token: str, patience: float, greeting: "Json", fixed: "Json") -> None:
-    """`greeting` answers `initialize`, and the `fixed` tools and prompts are listed while the host is away."""
+def main(socket: str, token: str, patience: float, greeting: "Json", fixed: "Json", logins: "list[str]") -> None:
+    """`greeting` answers `initialize`, and the `fixed` tools and prompts are listed while the host is away.
+
+    The variables among `logins` never leave this process.
+    """
     try:
-        Relay(socket, token, patience, greeting, fixed).run()
+        Relay(socket, token, patience, greeting, fixed, logins).run()
     except (KeyboardInterrupt, BrokenPipeError):
         return

@@ -53,7 +53,7 @@ class Copilot(HookAdapter):
         }
         launch.write("plugin/hooks.json", {"version": 1, "hooks": hooks})
         manifest = launch.write("plugin/plugin.json", {"name": "plugloom", "version": "1.0.0", "hooks": "hooks.json"})
-        gateway = {**(add_gateway(launch) or {}), "type": "local", "tools": ["*"]}
+        gateway = {**(add_gateway(launch, logins=("GH_TOKEN", "GITHUB_TOKEN")) or {}), "type": "local", "tools": ["*"]}
         servers = launch.write("mcp.json", {"mcpServers": {SERVER: gateway}})
         ours = [f"--plugin-dir={manifest.parent}", f"--additional-mcp-config=@{servers}"]
         if route := launch.route:

@@ -6,7 +6,7 @@ from typing import ClassVar
 from plugloom.adapters.base import AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.arguments import with_flags
 from plugloom.adapters.common.files import Files, merged, section
-from plugloom.adapters.common.gateway import SERVER, THROUGH_PAIR, add_gateway, add_skills_folder
+from plugloom.adapters.common.gateway import CALL, SERVER, THROUGH_PAIR, add_gateway, add_skills_folder
 from plugloom.adapters.common.hooks import HOST_AWAY, hook_table, install_client, status_command
 from plugloom.adapters.common.hooks.adapter import HookAdapter
 from plugloom.adapters.common.providers import output_limit, sdk_url
@@ -96,9 +96,11 @@ def _status_line(launch: Launch, theirs: Json) -> Json:
 
 
 def _gateway(launch: Launch) -> Json:
-    gateway = add_gateway(launch, pair=True)
-    servers = {"mcpServers": {SERVER: gateway | {"alwaysLoadTools": True}}} if gateway else {}
-    return {"skills": {"directories": [str(add_skills_folder(launch))]}, **servers}
+    ours: Json = {"skills": {"directories": [str(add_skills_folder(launch))]}}
+    if gateway := add_gateway(launch, pair=True):
+        ours["mcpServers"] = {SERVER: gateway | {"alwaysLoadTools": True}}
+        ours["permissions"] = {"ask": [f"mcp__{SERVER}__{CALL}"]}
+    return ours
 
 
 def _server(route: ModelRoute) -> Json:

@@ -1,9 +1,11 @@
 """An arrow to an MCP server."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Self
 
 from pydantic import BaseModel, Field
@@ -14,20 +16,24 @@ from plugloom.model.text import one_line, suggest
 from plugloom.model.views import Column, Table, Text, View
 from plugloom.runtime.plugin import Partly, Waiting
 
+from ..cli import Cli
 from ..offer import Offer, totals
 from ..protocol import Json, Progress, tokens_of
 from . import standins
+from .faults import wants_sign_in
 from .pool import Pool
 from .spec import Server
 from .upstream import Upstream
 
 NAMED_TOOLS = 40
+NAMED_FAULTS = 5
 LONGEST_INSTRUCTIONS = 2000
 
 
 class ServerOffer(Offer):
     server: Server
     pool: Pool
+    waits_for_cli = True
 
     class Options(BaseModel):
         tools: list[str] = Field([], description="Offer only these tools. A * matches anything. Empty offers all.")
@@ -38,8 +44,9 @@ class ServerOffer(Offer):
         self._standins: set[str] = set()
         self._trouble = ""
 
-    def start(self) -> None:
-        self._upstream = self.pool.join(self.name, self.server, self.agent, self._changed)
+    def start(self, cli: Cli) -> None:
+        self._cli = cli
+        self._upstream = self.pool.join(self.name, self.server, cli, self._changed)
         self._changed()
 
     def stop(self) -> None:
@@ -51,50 +58,55 @@ class ServerOffer(Offer):
             await self._upstream.ready()
 
     async def request(self, method: str, params: Json, progress: Progress) -> Json:
-        assert self._upstream
-        began, failed = time.perf_counter(), True
-        what = params["name"] if method == "tools/call" else method
+        if method != "tools/call":  # the CLI makes these by itself, or for the person
+            return await self._forward(method, params, progress)
+        tool, began, failed = params["name"], time.perf_counter(), True
         try:
-            if what in self._standins:
-                result = await standins.answer(self._upstream, what, params["arguments"], progress)
+            if tool in self._standins:
+                request = partial(self._forward, progress=progress)
+                result = await standins.answer(tool, params["arguments"], self.catalogue, request)
             else:
-                result = await self._upstream.request(method, params, progress)
+                result = await self._forward(method, params, progress)
             failed = bool(result.get("isError"))
-        except Refused as refusal:
-            raise Refused(f"The MCP server {self.name} has failed. {refusal}") from None
-        except BaseException as error:
-            failed = isinstance(error, Exception)  # a call that the CLI has cancelled is no error
+        except asyncio.CancelledError:
+            failed = False
             raise
         finally:
-            self.count(what, failed=failed)
+            self.count(tool, failed=failed)
             ms = round((time.perf_counter() - began) * 1000, 3)
-            self._arrow.record("call", f"{what}{' failed' * failed}", ms)
+            self._arrow.record("call", f"{tool} failed" if failed else tool, ms)
         return result
 
     def problem(self) -> str | None:
         upstream = self._upstream
-        if upstream and upstream.trouble:
-            said = " ".join(upstream.stderr.split())[-500:]
-            return " ".join(filter(None, [upstream.trouble, upstream.banner, said and f"Its stderr: {said}"]))
-        if upstream is None or upstream.catalogue is None:
-            return Waiting("The server is starting.")
         if unreachable := super().problem():
             return unreachable
+        if upstream and upstream.trouble:
+            said = " ".join(upstream.stderr.split())[-500:]
+            return " ".join(filter(None, [upstream.trouble, upstream.stray, said and f"Its stderr: {said}"]))
+        if upstream is None or upstream.catalogue is None:
+            return Waiting("The server is starting.")
         names = [tool["name"] for tool in self.catalogue.tools]
         for pattern in self.options.tools:
             if not any(fnmatchcase(name, pattern) for name in names):
-                known = (tool["name"] for tool in upstream.catalogue.tools)
+                known = (tool["name"] for tool in upstream.catalogue.tools if self.server.offers(tool["name"]))
                 unknown = f"It has no tool {pattern!r}. {suggest(pattern, known)}"
                 return Partly(unknown) if names else unknown
-        return Partly(upstream.banner) if upstream.banner else None
+        remarks = [*upstream.catalogue.faults[:NAMED_FAULTS], upstream.stray]
+        if self._through_pair():
+            remarks.append(
+                f"{self.link.adapter.title} lists tools only when it starts, so until the agent is restarted they run "
+                f"through {CALL}, which has no “Always allow”."
+            )
+        return Partly(" ".join(filter(None, remarks))) if any(remarks) else None
 
     def news(self) -> str:
         parts = []
-        if self.launched_with.get("pair"):  # a first prompt may come before the server has started
-            names = [listed_name(self.name, tool["name"]) for tool in self.catalogue.tools]
-            names[NAMED_TOOLS:] = ["and more"] * (len(names) > NAMED_TOOLS)
+        if names := self._through_pair():
+            if len(names) > NAMED_TOOLS:
+                names[NAMED_TOOLS:] = ["and more"]
             parts.append(
-                f"The MCP server {self.name} is switched on{': ' * bool(names)}{', '.join(names)}. "
+                f"The MCP server {self.name} is switched on: {', '.join(names)}. "
                 f"Get its tools and their input schemas from {SERVER}'s {LIST}, and run them with {CALL}."
             )
         if instructions := self.catalogue.instructions.strip()[:LONGEST_INSTRUCTIONS]:
@@ -124,15 +136,34 @@ class ServerOffer(Offer):
             Text(f"Last failure: {shared['failure']}", color="red") if "failure" in shared else None,
         )
 
+    def _through_pair(self) -> list[str]:
+        """The listed names of the tools that came too late for a CLI that never lists again."""
+        if not self.launched_with.get("pair"):
+            return []
+        names = (listed_name(self.name, tool["name"]) for tool in self.catalogue.tools)
+        return [name for name in names if name not in self.listed_at_start]
+
+    async def _forward(self, method: str, params: Json, progress: Progress) -> Json:
+        assert self._upstream
+        try:
+            return await self._upstream.request(method, params, progress, self._cli)
+        except Refused as refusal:
+            raise Refused(f"The MCP server {self.name} has failed. {refusal}") from None
+
     def _changed(self) -> None:
         assert self._upstream
         if whole := self._upstream.catalogue:
+            whole = replace(whole, tools=[tool for tool in whole.tools if self.server.offers(tool["name"])])
             lacking = standins.tools(whole, self.launched_with)
             self._standins = {tool["name"] for tool in lacking}
             patterns = self.options.tools or ["*"]
             tools = [tool for tool in (*whole.tools, *lacking) if any(fnmatchcase(tool["name"], p) for p in patterns)]
             self.catalogue = replace(whole, tools=tools)
             self.shared.update(tools=[tool["name"] for tool in whole.tools], tokens=tokens_of(*whole.tools))
+        if self._upstream.trouble == wants_sign_in(self.name):
+            self.shared["needs_sign_in"] = True
+        elif whole and not self._upstream.trouble and self.shared.pop("needs_sign_in", False):
+            self.shared.pop("failure", None)
         if (trouble := self._upstream.trouble) and trouble != self._trouble:
             self.shared["failure"] = one_line(" ".join([trouble, *self._upstream.stderr.splitlines()[-1:]]), 200)
             self.record("fault", trouble, traceback=self._upstream.stderr)
@@ -142,4 +173,4 @@ class ServerOffer(Offer):
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -1,8 +1,10 @@
 """The SDK's client session with one server, with plain JSON in and out."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, asynccontextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import replace
 from typing import Any
 
 import httpx2
@@ -12,22 +14,23 @@ from mcp.client.oauth import AuthorizationRequiredError, OAuthError
 from mcp.client.subscriptions import listen
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 import plugloom
 from plugloom.model.errors import Refused
 
-from ..protocol import METHOD_NOT_FOUND, Catalogue, Json, Progress, RpcError
+from ..protocol import Catalogue, Json, Progress, RpcError
 from ..shelf import first_fault
-from . import oauth
-from .faults import Expired, Lost
-from .shortcut import Shortcut
+from . import lists
+from .faults import Expired, Lost, wants_sign_in
 from .transports import Streams, local, remote
 
 __all__ = ["Connection", "connect", "explain", "local", "remote"]
 
-MOST_PAGES = 100
+MOST_ROUNDS = 20
+"""How often one request may come back with questions for the CLI."""
 
+Ask = Callable[[str, Json], Awaitable[Json]]
 _RAW = TypeAdapter(Json)
 _Request = types.Request[Json, str]
 _CHANGES = (
@@ -35,17 +38,25 @@ _CHANGES = (
     types.PromptListChangedNotification,
     types.ResourceListChangedNotification,
 )
+_answers: ContextVar[list[Json]] = ContextVar("answers")
 
 
 @asynccontextmanager
-async def connect(name: str, streams: Streams, on_change: Callable[[], None]) -> AsyncIterator["Connection"]:
+async def connect(streams: Streams, name: str, capabilities: Json, ask: Ask) -> AsyncIterator["Connection"]:
+    """`capabilities` are the CLI's, and `ask` passes the server's requests on to it."""
+    changed = asyncio.Event()
+
     async def notified(message: object) -> None:
         if isinstance(message, _CHANGES):
-            on_change()
+            changed.set()
 
-    ourselves = types.Implementation(name="plugloom", version=plugloom.__version__)
     async with ClientSession(
-        streams.reader, streams.writer, message_handler=notified, client_info=ourselves
+        streams.reader,
+        streams.writer,
+        message_handler=notified,
+        client_info=types.Implementation(name="plugloom", version=plugloom.__version__),
+        middleware=[_keep_answer],
+        **_passing_on(capabilities, ask),
     ) as session:
         try:  # the older handshake first: some servers hang or crash on a method that they do not know
             await session.initialize()
@@ -56,11 +67,43 @@ async def connect(name: str, streams: Streams, on_change: Callable[[], None]) ->
                 await session.discover()
             except MCPError:
                 raise refusal from None
-        following = asyncio.create_task(_follow(session, on_change))
+        following = asyncio.create_task(_follow(session, changed.set))
         try:
-            yield Connection(name, session, streams.shortcut)
+            yield Connection(name, session, changed, ask)
         finally:
             following.cancel()
+
+
+def _passing_on(capabilities: Json, ask: Ask) -> Json:
+    """The session's arguments that offer the server roots and elicitation, as far as the CLI has them."""
+
+    async def passed(method: str, params: Json, result: type[BaseModel]) -> BaseModel:
+        try:
+            return result.model_validate(await ask(method, params))
+        except RpcError as error:
+            return types.ErrorData(**error.json)
+
+    async def list_roots(context: object) -> BaseModel:
+        return await passed("roots/list", {}, types.ListRootsResult)
+
+    async def elicit(context: object, params: BaseModel) -> BaseModel:
+        asked = params.model_dump(by_alias=True, mode="json", exclude_unset=True)
+        return await passed("elicitation/create", asked, types.ElicitResult)
+
+    arguments: Json = {}
+    if "roots" in capabilities:
+        arguments["list_roots_callback"] = list_roots
+    if "elicitation" in capabilities:
+        arguments["elicitation_callback"] = elicit
+        arguments["elicitation_capabilities"] = types.ElicitationCapability.model_validate(capabilities["elicitation"])
+    return arguments
+
+
+async def _keep_answer(message: Any, send: Callable[[Any], Awaitable[Json]]) -> Json:
+    """The SDK refuses a whole answer for one bad entry. This keeps it for `Connection`, which is less strict."""
+    answer = await send(message)
+    _answers.get([]).append(answer)
+    return answer
 
 
 async def _follow(session: ClientSession, on_change: Callable[[], None]) -> None:
@@ -74,23 +117,58 @@ async def _follow(session: ClientSession, on_change: Callable[[], None]) -> None
 
 
 class Connection:
-    def __init__(self, name: str, session: ClientSession, shortcut: Shortcut | None) -> None:
-        self._name, self._session = name, session
+    def __init__(self, name: str, session: ClientSession, changed: asyncio.Event, ask: Ask) -> None:
+        self._name, self._session, self._changed, self._ask = name, session, changed, ask
         self._modern = session.protocol_version in MODERN_PROTOCOL_VERSIONS
-        self._shortcut = None if self._modern else shortcut
 
     async def request(self, method: str, params: Json, progress: Progress | None = None) -> Json:
-        if self._shortcut and progress and method == "tools/call":
-            return await self._shortcut.call(params, progress)
+        """Since 2026, a server asks its questions in a result, and is then sent the request again with the answers."""
+        again: Json = {}
+        for _ in range(MOST_ROUNDS):
+            result = await self._send(method, params | again, progress)
+            if result.pop("resultType", "complete") != "input_required":
+                if not isinstance(result.get("structuredContent", {}), dict):  # only the newest protocol takes others
+                    del result["structuredContent"]
+                return result
+            again = {"inputResponses": {}}
+            for key, question in (result.get("inputRequests") or {}).items():
+                again["inputResponses"][key] = await self._ask(question["method"], question.get("params") or {})
+            if "requestState" in result:
+                again["requestState"] = result["requestState"]
+        raise Refused(f"It has asked for more input {MOST_ROUNDS} times.")
 
+    async def ping(self) -> None:
+        """Any answer will do, even a refusal."""
+        with suppress(RpcError, Refused):
+            await self.request("ping", {})
+
+    async def announce_roots(self) -> None:
+        if not self._modern:  # a newer server asks each time
+            with suppress(Exception):
+                await self._session.send_notification(types.RootsListChangedNotification())
+
+    async def follow_catalogue(self, publish: Callable[[Catalogue], None]) -> None:
+        """Publish what the server has, and again after each change, for as long as it runs."""
+        declared = self._session.server_capabilities or types.ServerCapabilities()
+        catalogues: Any = lists.catalogues(self.request, declared.model_dump(exclude_none=True), self._changed)
+        async with aclosing(catalogues):
+            async for catalogue in catalogues:
+                if self._modern and "x-mcp-header" in str(catalogue.tools):
+                    with suppress(ValidationError):  # this is how the SDK learns which arguments go into headers
+                        await self._session.list_tools()
+                publish(replace(catalogue, instructions=self._session.instructions or ""))
+
+    async def _send(self, method: str, params: Json, progress: Progress | None) -> Json:
         async def advanced(done: float, total: float | None, message: str | None) -> None:
             report = {"progress": done, "total": total, "message": message}
             if progress:
                 progress({field: value for field, value in report.items() if value is not None})
 
+        answers: list[Json] = []
+        _answers.set(answers)
         try:
             request = _Request(method=method, params=params)
-            result = await self._session.send_request(request, _RAW, progress_callback=advanced if progress else None)  # type: ignore[arg-type, type-var]
+            await self._session.send_request(request, _RAW, progress_callback=advanced if progress else None)  # type: ignore[arg-type, type-var]
         except SessionNotFoundError:
             raise Expired("It has forgotten the session.") from None
         except (ConnectionClosedError, AuthorizationRequiredError) as error:
@@ -98,49 +176,9 @@ class Connection:
         except MCPError as error:
             raise RpcError(error.code, error.message, error.data) from None
         except (ValidationError, OAuthError) as error:
-            raise Refused(explain(self._name, error)) from None
-        if result.pop("resultType", "complete") != "complete":
-            raise Refused("It asks for input, which the gateway cannot give.")
-        if not isinstance(result.get("structuredContent", {}), dict):  # as with `outputSchema` below
-            del result["structuredContent"]
-        return result
-
-    async def ping(self) -> None:
-        """Any answer will do, even a refusal."""
-        with suppress(RpcError, Refused):
-            await self.request("ping", {})
-
-    async def catalogue(self) -> Catalogue:
-        has = self._session.server_capabilities or types.ServerCapabilities()
-        tools = await self._list("tools/list", "tools") if has.tools else []
-        if self._modern and "x-mcp-header" in str(tools):
-            await self._session.list_tools()  # this is how the SDK learns which arguments go into headers
-        for tool in tools:  # the older protocol takes only objects here, and a CLI would refuse the whole list
-            if (tool.get("outputSchema") or {}).get("type") != "object":
-                tool.pop("outputSchema", None)
-        return Catalogue(
-            tools,
-            await self._list("prompts/list", "prompts") if has.prompts else [],
-            await self._list("resources/list", "resources") if has.resources else [],
-            await self._list("resources/templates/list", "resourceTemplates") if has.resources else [],
-            self._session.instructions or "",
-        )
-
-    async def _list(self, method: str, field: str) -> list[Json]:
-        items: list[Json] = []
-        params: Json = {}
-        for _ in range(MOST_PAGES):
-            try:
-                page = await self.request(method, params)
-            except RpcError as error:
-                if field != "tools" or error.json["code"] == METHOD_NOT_FOUND:
-                    break
-                raise Refused(f"It cannot list its tools: {error}") from None
-            items += ({key: value for key, value in item.items() if value is not None} for item in page[field])
-            if page.get("nextCursor") in (None, "", params.get("cursor")):
-                break
-            params = {"cursor": page["nextCursor"]}
-        return items
+            if not answers:
+                raise Refused(explain(self._name, error)) from None
+        return answers[0]
 
 
 def explain(name: str, error: BaseException) -> str:
@@ -151,7 +189,7 @@ def explain(name: str, error: BaseException) -> str:
         case Refused():
             return str(error)
         case AuthorizationRequiredError():
-            return oauth.plea(name)
+            return wants_sign_in(name)
         case ConnectionClosedError():
             return "The connection to it was lost."
         case ValidationError():

@@ -1,4 +1,4 @@
-"""Failed requests after which a server has to be connected again."""
+"""Failures that more than one part has to recognise."""
 
 from plugloom.model.errors import Refused
 
@@ -9,3 +9,7 @@ class Lost(Refused):
 
 class Expired(Refused):
     """The server turned the request away with its session, so it is safe to send again."""
+
+
+def wants_sign_in(name: str) -> str:
+    return f"It wants you to sign in. Run `plugloom mcp login {name}`, or give it a token in a header."

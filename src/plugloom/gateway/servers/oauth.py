@@ -44,23 +44,20 @@ class Begun(NamedTuple):
             await self.account.finish_authorization(callback_url, session_id=_SESSION)
 
 
-def plea(name: str) -> str:
-    return f"It wants you to sign in. Run `plugloom mcp login {name}`, or add it again with a token in a --header."
-
-
 def account(name: str, server: Server) -> UserAuth:
     """It may wait for the keyring, so call it in a thread."""
-    settings = {}
-    if isinstance(client := server.oauth, Client):
-        settings[server.url] = ServerSettings(client=RegisteredClient(issuer=client.issuer, client_id=client.id))
-    return OAuthApp("plugloom", store=_store(), server_settings=settings).auth(
-        server.url, user_id="local", account=name
-    )
+    client = None
+    if isinstance(server.oauth, Client):
+        secret = server.client_secret or None
+        client = RegisteredClient(issuer=server.oauth.issuer, client_id=server.oauth.id, client_secret=secret)
+    settings = {server.url: ServerSettings(client=client, scopes=server.scopes or None)}
+    app = OAuthApp("plugloom", store=_store(), server_settings=settings)
+    return app.auth(server.url, user_id="local", account=name)
 
 
 async def begin(name: str, server: Server, redirect_uri: str, client_id: str) -> Begun:
     with _refusing():
-        if client_id:
+        if client_id := client_id or server.client_id:
             found = await (await asyncio.to_thread(account, name, server.model_copy(update={"oauth": True}))).discover()
             server = server.model_copy(update={"oauth": Client(id=client_id, issuer=found.authorization_server.issuer)})
         own = await asyncio.to_thread(account, name, server)
@@ -93,7 +90,8 @@ def _refusing() -> Iterator[None]:
     except PreRegistrationRequiredError as error:
         raise Refused(
             f"{error.issuer} does not let programs register themselves. Register a public client there with the "
-            f"redirect URI {error.redirect_uri}, and give its id as --client-id."
+            f"redirect URI {error.redirect_uri}, and give its client ID.",
+            field="client_id",
         ) from None
-    except OAuthError as error:
+    except (OAuthError, ValueError) as error:
         raise Refused(f"Signing in failed. {error}") from None

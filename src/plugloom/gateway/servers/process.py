@@ -1,14 +1,14 @@
-"""A local server's process. The SDK's own hides the exit status, and logs a traceback for every line of rubbish."""
+"""A local server's process. The SDK's own hides the exit status, and logs a traceback for every stray line."""
 
 import asyncio
 import os
+import re
 import signal
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from plugloom.adapters.common.relay import Lines
-from plugloom.launch.environment import WITHHELD, looks_secret
 from plugloom.model.errors import Refused
 
 from .spec import Server
@@ -16,6 +16,8 @@ from .spec import Server
 GRACE_SECONDS = 1
 MAX_LINE = 64 << 20
 KEPT_STDERR = 4000
+
+_HOME = re.compile(r"^(-[\w-]+=)?~(?=/|$)")
 
 
 class Process:
@@ -25,21 +27,24 @@ class Process:
 
     @classmethod
     async def start(cls, server: Server, cwd: Path, env: Mapping[str, str], stderr: bytearray) -> "Process":
-        """It gets the agent's environment without keys and tokens. `stderr` is kept filled with the end of its own."""
-        folder = cwd / os.path.expanduser(server.cwd)
-        env = {name: value for name, value in env.items() if value != WITHHELD and not looks_secret(name)}
-        program, *args = server.command
+        """`stderr` is kept filled with the end of what it writes there."""
+        home = env.get("HOME") or str(Path.home())
+        place, program, *args = (
+            _HOME.sub(lambda at: (at[1] or "") + home, word) for word in (server.cwd, *server.command)
+        )
+        folder = cwd / place
         pipe = asyncio.subprocess.PIPE
         if not folder.is_dir():
             raise Refused(f"Its folder {folder} does not exist.")
         try:
             child = await asyncio.create_subprocess_exec(
-                *(os.path.expanduser(program), *args),
+                program,
+                *args,
                 stdin=pipe,
                 stdout=pipe,
                 stderr=pipe,
                 cwd=folder,
-                env=env | {"PWD": str(folder)} | server.env,
+                env={**env, "PWD": str(folder), **server.env},
                 start_new_session=True,  # so that what it starts can be ended with it
             )
         except OSError as error:
@@ -77,6 +82,7 @@ class Process:
         finally:
             self._signal(signal.SIGKILL)
             self._listening.cancel()
+        await self._await_exit()
 
     async def _await_exit(self) -> None:
         with suppress(TimeoutError):

@@ -1,6 +1,7 @@
 """The saved MCP servers, and all that a person does with them but draw arrows."""
 
 import asyncio
+import dataclasses
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,13 +16,14 @@ from plugloom.model.errors import Refused
 from plugloom.runtime.board import Board
 from plugloom.runtime.card import Card
 
-from ..protocol import Catalogue
+from ..cli import Cli
+from ..protocol import Catalogue, Json
 from ..shelf import Saved, Shelf
 from . import secrets
 from .card import ServerOffer
+from .faults import wants_sign_in
 from .pool import Pool
 from .spec import Server
-from .upstream import Upstream
 
 if TYPE_CHECKING:
     from .oauth import Begun
@@ -56,10 +58,19 @@ class Servers(Shelf[SavedServers, Server]):
         sealed = await asyncio.to_thread(secrets.seal, name, server)
         async with self.editing() as saved:
             saved.servers[name] = sealed = sealed.model_copy(update={"added": round(time.time(), 3)})
+        self._forget_failure(name)
         if earlier and secrets.places(earlier) and not secrets.places(sealed):
             with suppress(Refused):
                 await asyncio.to_thread(secrets.forget, name)
         return sealed
+
+    async def edit(self, name: str, fields: Mapping[str, object]) -> Server:
+        """Change some fields. Its arrows stay, as do the secrets that still say `[masked]`, and its sign-in."""
+        earlier = self.get(name)
+        edited = Server.checked(**{**earlier.model_dump(), **fields})
+        if (edited.url, edited.client_id) != (earlier.url, earlier.client_id):
+            edited = edited.model_copy(update={"oauth": False})
+        return await self.add(name, await asyncio.to_thread(secrets.carry_over, name, earlier, edited), replace=True)
 
     async def remove(self, name: str) -> str:
         """Returns a warning if a secret is left behind."""
@@ -79,11 +90,20 @@ class Servers(Shelf[SavedServers, Server]):
 
     async def test(self, name: str, cwd: Path, env: Mapping[str, str]) -> Catalogue:
         """Start it once, apart from any agent."""
-        upstream = Upstream(name, self.get(name), cwd, lambda: env)
+        server = self.get(name)
         try:
-            return await upstream.outcome()
-        finally:
-            await upstream.stop()
+            has = await self.pool.try_out(name, server, Cli(lambda: cwd, lambda: env))
+        except Refused as refusal:
+            if str(refusal).startswith(wants_sign_in(name)):
+                self.figures(name)["needs_sign_in"] = True
+            raise
+        self._forget_failure(name)
+        return dataclasses.replace(has, tools=[tool for tool in has.tools if server.offers(tool["name"])])
+
+    def figures(self, name: str) -> Json:
+        """What the card's arrows have found out and counted."""
+        card = self.board.cards.get(name)
+        return card.shared.touch() if card and card.kind == self.kind else {}
 
     async def sign_in(self, name: str, redirect_uri: str, client_id: str = "") -> str:
         """The address at which the person signs in."""
@@ -106,9 +126,10 @@ class Servers(Shelf[SavedServers, Server]):
                 except Refused as refusal:
                     _settle(outcome, str(refusal))
                     raise
+                self._forget_failure(name)
                 _settle(outcome, "")
                 return name
-        raise Refused("This address belongs to no sign-in that is under way. Run `plugloom mcp login NAME` again.")
+        raise Refused("This address belongs to no sign-in that is under way. Sign in again.")
 
     async def signed_in(self, name: str) -> None:
         """Wait for the end of a sign-in."""
@@ -117,6 +138,10 @@ class Servers(Shelf[SavedServers, Server]):
         done, _ = await asyncio.wait([self._signing_in[name][1]], timeout=SIGN_IN_SECONDS)
         if failure := done.pop().result() if done else "Nobody signed in within ten minutes.":
             raise Refused(failure)
+
+    def _forget_failure(self, name: str) -> None:
+        for figure in ("failure", "needs_sign_in"):
+            self.figures(name).pop(figure, None)
 
 
 def _settle(outcome: asyncio.Future[str], failure: str) -> None:

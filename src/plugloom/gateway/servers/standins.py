@@ -1,9 +1,8 @@
 """Tools that stand in for resources and prompts, where a CLI cannot learn of those while it runs."""
 
-import orjson
+from collections.abc import Awaitable, Callable
 
-from ..protocol import Catalogue, Json, Progress, RpcError, text_result
-from .upstream import Upstream
+from ..protocol import Catalogue, Json, RpcError, compact, text_result
 
 _READ_ONLY = {"readOnlyHint": True}
 _READ: Json = {
@@ -21,24 +20,28 @@ _GET: Json = {
 
 
 def tools(catalogue: Catalogue, launched_with: Json) -> list[Json]:
-    lacking = [_READ] * bool((catalogue.resources or catalogue.templates) and not launched_with.get("resources"))
-    lacking += [_GET] * bool(catalogue.prompts and launched_with.get("pair"))
+    lacking = []
+    if (catalogue.resources or catalogue.templates) and not launched_with.get("resources"):
+        lacking.append(_READ)
+    if catalogue.prompts and launched_with.get("pair"):
+        lacking.append(_GET)
     taken = {tool["name"] for tool in catalogue.tools}
     return [tool | {"name": f"mcp_{tool['name']}"} if tool["name"] in taken else tool for tool in lacking]
 
 
-async def answer(upstream: Upstream, tool: str, arguments: Json, progress: Progress) -> Json:
-    catalogue = upstream.catalogue or Catalogue()
+async def answer(
+    tool: str, arguments: Json, catalogue: Catalogue, request: Callable[[str, Json], Awaitable[Json]]
+) -> Json:
     try:
         if tool.endswith(_READ["name"]):
             if not arguments.get("uri"):
-                return text_result(orjson.dumps([*catalogue.resources, *catalogue.templates]).decode())
-            read = await upstream.request("resources/read", {"uri": arguments["uri"]}, progress)
+                return text_result(compact([*catalogue.resources, *catalogue.templates]))
+            read = await request("resources/read", {"uri": arguments["uri"]})
             return {"content": [_as_content(resource) for resource in read["contents"]]}
         if not arguments.get("name"):
-            return text_result(orjson.dumps(catalogue.prompts).decode())
+            return text_result(compact(catalogue.prompts))
         asked = {"name": arguments["name"], "arguments": arguments.get("arguments") or {}}
-        prompt = await upstream.request("prompts/get", asked, progress)
+        prompt = await request("prompts/get", asked)
         return {"content": [message["content"] for message in prompt["messages"]]}
     except RpcError as error:
         return text_result(str(error), error=True)

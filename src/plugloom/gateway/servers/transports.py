@@ -17,48 +17,45 @@ from mcp_types import jsonrpc_message_adapter
 from plugloom.model.errors import Refused
 
 from . import oauth
+from .faults import wants_sign_in
 from .process import GRACE_SECONDS, MAX_LINE, Process
-from .shortcut import Shortcut
 from .spec import Server
 
-MOST_RUBBISH = 100
-"""Lines, after which nothing more is read."""
+MOST_STRAY_LINES = 20_000
+"""Lines in a row that are not MCP, after which nothing more is read."""
 
 
 class Streams(NamedTuple):
     reader: Any
     writer: Any
-    shortcut: Shortcut | None = None
 
 
 @asynccontextmanager
 async def local(
-    process: Process, on_rubbish: Callable[[bytes], None], on_break: Callable[[str], None]
+    process: Process, on_stray: Callable[[bytes], None], on_break: Callable[[str], None]
 ) -> AsyncIterator[Streams]:
     incoming, reader = anyio.create_memory_object_stream[SessionMessage | Exception](16)
     writer, outgoing = anyio.create_memory_object_stream[SessionMessage](16)
-    shortcut = Shortcut(process.write)
 
     async def read() -> None:
-        rubbish = 0
+        strays = 0
         try:
             async for line in process.lines():
                 try:
-                    if not shortcut.take(message := json.loads(line.decode("utf-8-sig", "replace"))):
-                        valid = jsonrpc_message_adapter.validate_python(message, by_name=False)
-                        await incoming.send(SessionMessage(valid))
-                    rubbish = 0
+                    message = json.loads(line.decode("utf-8-sig", "replace"))
+                    await incoming.send(SessionMessage(jsonrpc_message_adapter.validate_python(message, by_name=False)))
+                    strays = 0
                 except (ValueError, RecursionError):
                     if line.strip():
-                        on_rubbish(line)
-                    if (rubbish := rubbish + 1) > MOST_RUBBISH:
+                        on_stray(line)
+                    strays += 1
+                    if strays > MOST_STRAY_LINES:
                         raise Refused("It goes on printing what is not MCP.") from None
             await asyncio.wait([ending], timeout=GRACE_SECONDS)
             on_break("It closed its output.")
         except Refused as refusal:
             on_break(str(refusal))
         incoming.close()
-        shortcut.close()
 
     async def write() -> None:
         async for sent in outgoing:
@@ -70,13 +67,11 @@ async def local(
     tasks = [ending := asyncio.create_task(end()), asyncio.create_task(read()), asyncio.create_task(write())]
     with incoming, reader, writer, outgoing:
         try:
-            yield Streams(reader, writer, shortcut)
+            yield Streams(reader, writer)
         finally:
-            shortcut.close()
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            await process.stop()
 
 
 @asynccontextmanager
@@ -85,7 +80,7 @@ async def remote(name: str, server: Server, on_break: Callable[[str], None]) -> 
 
     async def check(response: httpx2.Response) -> None:
         if response.status_code == 401 and not server.oauth:
-            on_break("It refuses the token (HTTP 401). Add it again with --replace." if has_token else oauth.plea(name))
+            on_break("It refuses the token (HTTP 401). Give it a new one." if has_token else wants_sign_in(name))
 
     def make_client() -> httpx2.AsyncClient:
         return httpx2.AsyncClient(

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import mimetypes
+import re
 import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,17 +12,22 @@ from typing import Self
 
 from plugloom.adapters.common.gateway import SERVER, listed_name, skills_folder
 from plugloom.model.capabilities import Capability
+from plugloom.model.effects import Tell
 from plugloom.model.errors import Refused
+from plugloom.model.events import Event, Prompted
 from plugloom.model.text import estimate_tokens
 from plugloom.model.views import Column, Text, View
 from plugloom.runtime.plugin import Waiting
 
+from ..cli import Cli
 from ..offer import Offer, totals
 from ..protocol import Catalogue, Json, Progress, text_result
 from .skill import MAIN, Skill, read_inside
 
 TOOL = "load_skill"
 NAMED_FILES = 100
+LONGEST_MESSAGE = 8000
+"""Some CLIs cut a longer one."""
 
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _copier = ThreadPoolExecutor(1, "skills")  # one thread, so that a removal never overtakes the copy that follows it
@@ -42,10 +48,12 @@ class SkillOffer(Offer):
         if self._by_tool or self.launched_with.get("pair"):
             self.catalogue = Catalogue([self._definition()])
 
-    def start(self) -> None:
+    def start(self, cli: Cli) -> None:
         if not self._by_tool:
             self.stop()  # an earlier host may have left one
-            self._copying = asyncio.wrap_future(_copier.submit(self.skill.copy_to, self._copy, self.name))
+            self._copying = asyncio.wrap_future(
+                _copier.submit(self.skill.copy_to, self._copy, self.name, self._instructions())
+            )
             self._copying.add_done_callback(lambda _: self.redraw())
 
     def stop(self) -> None:
@@ -96,6 +104,9 @@ class SkillOffer(Offer):
             f"Loaded through the gateway: {loads}" if loads else None,
         )
 
+    def _instructions(self) -> str:
+        return self.skill.instructions(self.agent.root, self.agent.session)
+
     def _definition(self) -> Json:
         file = {"type": "string", "description": "One of its files, from its folder. Leave out for its instructions."}
         return {
@@ -110,10 +121,44 @@ class SkillOffer(Offer):
         if file == MAIN:
             files = "\n".join(islice(skill.files(), NAMED_FILES))
             more = f"\n\n---\nThe skill's folder is {skill.folder}. Load one of its files by passing `file`:\n{files}"
-            return text_result(skill.body + more * bool(files))
+            return text_result(self._instructions() + more if files else self._instructions())
         content, kind = read_inside(skill.folder, file), mimetypes.guess_type(file)[0]
         if kind in _IMAGES:
             return {"content": [{"type": "image", "data": base64.b64encode(content).decode(), "mimeType": kind}]}
         if b"\0" in content:
             raise Refused(f"{file} is not text. It is at {skill.folder / file}.")
         return text_result(content.decode(errors="replace"))
+
+
+class ManualSkillOffer(Offer):
+    """A skill that only the person may invoke. The model hears of it when a prompt names it as `$name`."""
+
+    skill: Skill
+    needs = (Capability.TELL,)
+
+    def start(self, cli: Cli) -> None:
+        pass
+
+    def stop(self) -> None:
+        pass
+
+    def answers(self, event: type[Event]) -> bool:
+        return event is Prompted
+
+    def prompted(self, event: Event) -> Tell | None:
+        if not (isinstance(event, Prompted) and event.by_person and not event.subagent):
+            return None
+        if not re.search(rf"(?<!\S)\${re.escape(self.name)}(?![\w-])", event.text):
+            return None
+        instructions = self.skill.instructions(self.agent.root, self.agent.session)
+        if len(instructions) > LONGEST_MESSAGE:
+            instructions = f"Read {self.skill.folder / MAIN}, and follow it."
+        opening = f"The user has invoked the skill {self.name}, whose folder is {self.skill.folder}."
+        return Tell(f"{opening}\n\n{instructions}", "invoked")
+
+    def pane(self) -> View:
+        return self.card([self])
+
+    @classmethod
+    def card(cls, arrows: Sequence[Self]) -> View:
+        return Text(f"Only you may invoke it: write ${cls.name} in a prompt.", dim=True)

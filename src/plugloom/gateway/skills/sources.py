@@ -3,14 +3,15 @@
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 from urllib.parse import unquote
 
-from plugloom import paths
+from plugloom import git, paths
+from plugloom.launch.login import terminal_environment
 from plugloom.model.errors import Refused
 from plugloom.model.secrets import mask_secrets
+from plugloom.model.text import one_line
 
 from .skill import MAIN, SKIPPED, main_file
 
@@ -31,30 +32,49 @@ def clones_dir() -> Path:
 
 def find(source: str) -> list[Path]:
     """The folders of the skills at `source`. A repository is cloned into a new folder under `clones_dir`."""
+    if not source:
+        raise Refused(f"Give a folder with a {MAIN}, a folder of them, or a git URL.", field="source")
     if not is_git_url(source):
-        return _skills_in(Path(os.path.abspath(os.path.expanduser(source))), source)
+        path = Path(os.path.normpath(os.path.expanduser(source)))
+        if not path.is_absolute():
+            raise Refused(f"Give the whole path of {source}, from / or ~, or a git URL.", field="source")
+        return _skills_in(path, source)
     page = _WEB_PAGE.fullmatch(source)
     url, ref, inner = page.groups() if page else (*source.partition("#")[::2], "")
     root = _clone(url, ref).resolve()
     found = _skills_in(root / unquote(inner), mask_secrets(source))
-    return list(dict.fromkeys(folder.resolve() for folder in found if folder.resolve().is_relative_to(root)))
+    return list(dict.fromkeys(folder.resolve() for folder in found if _stays_in(root, folder)))
+
+
+def within_clone(folder: Path) -> Path:
+    """Where a cloned skill is in its repository, which stays the same from one clone to the next."""
+    return Path(*folder.parts[len(clones_dir().resolve().parts) + 2 :])
+
+
+def _stays_in(clone: Path, folder: Path) -> bool:
+    """A stranger's links must not lead to the person's files."""
+    return all(Path(os.path.realpath(path)).is_relative_to(clone) for path in (folder, main_file(folder) or folder))
 
 
 def _skills_in(path: Path, shown: str) -> list[Path]:
     if not path.exists():
-        raise Refused(f"{shown} does not exist. Give a folder with a {MAIN}, a folder of them, or a git URL.")
+        raise Refused(f"{shown} does not exist.", field="source")
     if path.is_file() and path.name.lower() == MAIN.lower():
         return [path.parent]
     found, seen = [], set()
     for parent, folders, _ in os.walk(path, followlinks=True):
         folder = Path(parent)
-        is_new, is_skill = folder.resolve() not in seen, main_file(folder) is not None
+        is_new = folder.resolve() not in seen
         seen.add(folder.resolve())
-        found += [folder] * (is_new and is_skill)
-        deeper = is_new and not is_skill and len(folder.parts) - len(path.parts) < DEEPEST
-        folders[:] = sorted(name for name in set(folders) - SKIPPED if _worth_entering(folder / name)) * deeper
+        if is_new and main_file(folder):
+            found.append(folder)
+        if is_new and len(folder.parts) - len(path.parts) < DEEPEST:
+            folders[:] = sorted(name for name in set(folders) - SKIPPED if _worth_entering(folder / name))
+        else:
+            folders.clear()
     if not found:
-        raise Refused(f"There is no {MAIN} in {shown}, nor in a folder up to {DEEPEST} levels below it.")
+        message = f"There is no {MAIN} in {shown}, nor in a folder up to {DEEPEST} levels below it."
+        raise Refused(message, field="source")
     return found
 
 
@@ -66,23 +86,12 @@ def _worth_entering(folder: Path) -> bool:
 def _clone(url: str, ref: str) -> Path:
     name = url.rstrip("/").removesuffix(".git").rpartition("/")[2].strip(".") or "skill"
     target = Path(tempfile.mkdtemp(dir=paths.private(clones_dir()), prefix="")) / name
-    command = ["git", "clone", "--quiet", "--depth=1", *[f"--branch={ref}"] * bool(ref), "--", url, str(target)]
+    options = ["--quiet", "--depth=1", f"--branch={ref}"] if ref else ["--quiet", "--depth=1"]
+    env = terminal_environment(Path.home())
     try:
-        done = subprocess.run(
-            command,
-            env=os.environ | {"GIT_TERMINAL_PROMPT": "0"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            errors="replace",
-            timeout=CLONE_SECONDS,
-        )
-    except FileNotFoundError:
-        raise Refused("git is not installed.") from None
-    except subprocess.TimeoutExpired:
-        raise Refused(
-            f"git did not finish cloning in {CLONE_SECONDS} s. Clone it yourself, and add the folder."
-        ) from None
-    if done.returncode:
-        raise Refused(mask_secrets(f"git cannot clone {url}: {' '.join(done.stderr.split())[:300]}"))
+        git.run_as_person(target.parent, "clone", *options, "--", url, str(target), env=env, timeout=CLONE_SECONDS)
+    except git.GitError as error:
+        reason = one_line(mask_secrets(str(error)).removeprefix("git clone: "), 300)
+        raise Refused(f"git cannot clone {mask_secrets(url)}: {reason}", field="source") from None
     shutil.rmtree(target / ".git")  # its settings hold the URL, and that may hold a token
     return target
