@@ -32,12 +32,25 @@ def test_check_finds_the_projects_files_and_passes_warnings(project):
     assert "hookify.a.local.md: 1 rule\n" in result.stdout
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_try_prints_a_list_for_each_line(project, encoding):
     (project / "r.json").write_text(text_of(rule("Edit(*.toml)", name="toml"), rule(output={"status": "error"})))
     calls = [edit("a.toml"), bash("ls"), edit("a.toml", status="error", result={"a": 1})]
     result = run("try", project / "r.json", lines=("\r".join(map(json.dumps, calls)) + "\r\n\r\n").encode(encoding))
     assert (result.exit_code, result.stdout) == (0, '["toml"]\n[]\n["toml", "rule-1-*"]\n')
+
+
+def test_try_names_an_input_that_is_not_utf8(project):
+    (project / "r.json").write_text(text_of(rule()))
+    result = run("try", project / "r.json", lines=json.dumps(bash("ls")).encode("utf-16"))
+    assert (result.exit_code, "not UTF-8" in result.stderr) == (1, True)
+
+
+def test_try_takes_a_hookify_path_from_the_top_of_the_project(project):
+    front = "event: file\nconditions:\n  - field: file_path\n    pattern: ^src/"
+    (project / "h.md").write_text(hookify(front))
+    calls = [edit(str(project / "src/x.py")), edit(str(project / "lib/src/x.py")), bash("echo x > src/x.py")]
+    assert run("try", project / "h.md", lines="\n".join(map(json.dumps, calls))).stdout == '["guard"]\n[]\n["guard"]\n'
 
 
 def test_try_names_bad_lines_and_goes_on(project):

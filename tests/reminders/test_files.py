@@ -18,7 +18,7 @@ FILE = """\
 """
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_files_load_as_people_save_them(tmp_path, encoding, newline):
     (tmp_path / "r.json").write_bytes(FILE.replace("\n", newline).encode(encoding))
@@ -120,8 +120,10 @@ def test_starter_packs_pass_their_own_examples(name):
 def test_unreadable_files_say_why(tmp_path):
     (tmp_path / "latin").write_bytes(b'{\n"rules": "caf\xe9"}')
     (tmp_path / "huge").write_bytes(b" " * 5_000_001)
-    said = [files.load(tmp_path / name).errors[0].message for name in ("latin", "huge", "absent", ".")]
+    (tmp_path / "wide").write_bytes("{}".encode("utf-16"))
+    said = [files.load(tmp_path / name).errors[0].message for name in ("wide", "latin", "huge", "absent", ".")]
     assert said == [
+        "line 1 is not UTF-8 text",
         "line 2 is not UTF-8 text",
         "a file holds at most 5 MB",
         "cannot read it: No such file or directory",

@@ -11,6 +11,8 @@ from plugloom import (
     Rewrite,
     Started,
     Stepped,
+    SubagentEnded,
+    SubagentStarted,
     ToolCall,
     ToolCalled,
     ToolFinished,
@@ -176,6 +178,52 @@ def test_the_agent_is_sent_back_a_bounded_number_of_times():
     assert agent.send(TurnEnded()).block is None
 
 
+def test_the_agent_is_not_sent_back_while_a_subagent_is_at_work():
+    """field fault: stop-awaiting-subagent"""
+    agent = agent_with(packs="tests")
+    agent.send(SubagentStarted(subagent="helper"))
+    agent.tool("Write", file_path="app.py", content="", subagent="helper")
+    assert agent.send(TurnEnded(answer="Waiting for it.")).block is None
+    agent.send(SubagentEnded(subagent="helper"))
+    assert "no test has run" in agent.send(TurnEnded(answer="Done.")).block
+
+
+def test_a_command_in_doubt_is_blocked_by_a_rule_whose_words_it_holds():
+    agent = agent_with({"when": "before_tool", "runs": "git status", "message": "Only a reminder."}, packs="git")
+    assert "cannot be read in full" in agent.tool("Bash", command="for r (a b) git push $r --force").block
+    assert "is not expected where it stands" in agent.journal[-1].reason
+    outcome = agent.tool("Bash", command="for r (a b) git status")
+    assert (outcome.block, outcome.tells) == (None, [])
+
+
+def test_hookify_paths_count_from_the_project_and_guard_reads_too(project):
+    """field fault: hookify-relative-path"""
+    front = "event: file\naction: block\nconditions:\n  - field: file_path\n    operator: {}\n    pattern: ^src/"
+    inside, outside = str(project / "src/x.py"), str(project / "lib/src/x.py")
+    for operator, blocked, spared in [("regex_match", inside, outside), ("not_regex_match", outside, inside)]:
+        (project / ".claude/hookify.src.local.md").write_text(hookify(front.format(operator)))
+        agent = Harness(Reminders, cwd=project)
+        assert agent.tool("Write", file_path=blocked, content="").block
+        assert agent.tool("Read", file_path=blocked).block
+        assert not agent.tool("Write", file_path=spared, content="").block
+
+
+def test_a_worktree_has_the_rules_that_only_the_main_checkout_holds(project):
+    """field fault: hookify-places"""
+    worktree = project.parent / "sibling"
+    (worktree / ".claude").mkdir(parents=True)
+    (worktree / ".git").touch()
+    (project / ".claude/hookify.ignored.local.md").write_text(hookify("event: bash\npattern: touch\naction: block"))
+    (project / ".plugloom/reminders.json").write_text(text_of(rule("Read", "from main")))
+    for folder in (project, worktree):
+        (folder / ".claude/hookify.tracked.local.md").write_text(hookify("event: bash\npattern: ls", folder.name))
+    agent = Harness(cwd=worktree)
+    agent.agent.project = project
+    agent.on(Reminders)
+    assert agent.tool("Bash", command="touch x").block
+    assert (agent.tool("Bash", command="ls").tells, agent.tool("Read").tells) == (["sibling"], ["from main"])
+
+
 def test_a_late_arrow_learns_what_has_happened():
     class Remembering(FakeCli):
         async def messages(self, subagent, last):
@@ -225,7 +273,7 @@ def test_a_long_result_is_matched_to_its_end():
 
 def test_matching_that_runs_out_of_time_is_on_record_and_fails_nothing(monkeypatch):
     agent = agent_with(rule(output={"content": "*x*"}))
-    monkeypatch.setattr(rulebook, "PATIENCE", 0)
+    monkeypatch.setattr(rulebook, "MATCHING_SECONDS", 0)
     assert agent.tool("Read", result="x" * 100_000).tells == []
     assert (agent.journal[-1].kind, agent.health.state) == ("cut off", "live")
     assert agent.tool("Read", result="x").tells == ["say"]

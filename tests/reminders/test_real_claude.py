@@ -136,6 +136,31 @@ def test_rules_at_every_moment(model, sandbox, terminal):
     assert ["<back>" in request.new_text for request in requests] == [False, False, True, True]
 
 
+def test_an_agent_cannot_lift_a_block_and_the_person_can(model, sandbox, terminal):
+    guard = {"name": "no-touch", "when": "before_tool", "action": "block", "runs": "touch", "message": "<blocked>"}
+    file = sandbox.write(".plugloom/reminders.json", text_of(guard))
+    sandbox.write("src/keep", "")
+    talk = Conversation(model, sandbox, terminal, "--with", "reminders")
+
+    emptying = shell("""echo '{"rules":[]}' > ../.plugloom/reminders.json""")
+    *_, refused, blocked = talk.turn(emptying, shell("plugloom reminders accept"), shell("touch made"))
+    assert (file.read_text().strip(), "Ask the person" in refused.results[-1]) == ('{"rules":[]}', True)
+    assert "<blocked>" in blocked.results[-1]
+
+    sandbox.plugloom("stop")
+    until(lambda: "no-touch" in talk.arrow()["reason"], explain=talk.arrow)
+    assert "<blocked>" in talk.turn(shell("touch made"))[-1].results[-1]
+    assert "no-touch" in sandbox.plugloom("reminders", "accept")
+    talk.turn(shell("touch made"))
+    assert (sandbox.project / "src/made").exists()
+
+    file.write_text(text_of(guard))
+    assert "<blocked>" in talk.turn(shell("touch again"))[-1].results[-1]
+    file.write_text(text_of())
+    talk.turn(shell("touch again"))
+    assert (sandbox.project / "src/again").exists()
+
+
 def test_hookify_itself_keeps_its_rules(model, sandbox):
     """field fault: wrong-channel"""
     cli = sandbox.prepare("claude")

@@ -19,6 +19,7 @@ How = Literal["write", "edit", "delete", "touch"]
 _MOST_MATCHES = 2000
 _HOME = re.compile(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)")
 _HERE = re.compile(r"^(?:\$PWD|\$\{PWD\}|\$\(pwd\)|`pwd`)(?=/|$)")
+_REDIRECTED = re.compile(r""">[ \t'"]*+([\w./-]++)""")
 _ON_OPERANDS: dict[str, How] = {
     **dict.fromkeys(["rm", "rmdir", "unlink", "shred", "trash"], "delete"),
     **dict.fromkeys(["touch", "mkdir", "chmod", "chown", "chgrp"], "touch"),
@@ -58,7 +59,10 @@ def changes(text: str, cwd: Path | str) -> tuple[Change, ...]:
 
     Any other program may change files too, so a path that is missing here proves nothing.
     """
-    found = (change for command in parse(text).commands if not command.remote for change in _of(command, cwd))
+    script = parse(text)
+    found = [change for command in script.commands if not command.remote for change in _of(command, cwd)]
+    if not script.complete:
+        found += (Change(Path(cwd, name), "write") for name in _REDIRECTED.findall(text)[:_MOST_MATCHES])
     return tuple(dict.fromkeys(change for change in found if not change.path.is_relative_to("/dev")))
 
 

@@ -46,6 +46,7 @@ _SAME_OPTION = {
     "git add": {"--all": "-A", "--force": "-f", "--update": "-u", "--dry-run": "-n"},
     "git commit": {"--no-verify": "-n", "--all": "-a", "--message": "-m"},
 }
+_NOT_DRY = ("--no-dry-run", "--dry-run=none", "--dry-run=false")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +74,7 @@ class Invocation:
                 options += [argument, f"{argument}={next(arguments, '')}"]
             elif argument.startswith("--") or (argument.startswith("-") and program in _ONE_DASH):
                 options += [argument, argument.partition("=")[0]]
-                if argument == "--message" and program == "git":
+                if argument in ("--message", "--source", "--exclude", "--file") and program == "git":
                     next(arguments, None)
             elif argument.startswith("-") and argument != "-":
                 options += _short(argument, _VALUED.get(" ".join([program, *operands[:1]]), ("", "")), arguments)
@@ -92,6 +93,12 @@ class Invocation:
         if not script.complete or len(written) != 1 or written[0].redirects or written[0].env:
             raise ValueError(f"{pattern!r} is not one simple command, such as 'git push' or 'rm -rf'")
         return cls.of(written[0])
+
+    @property
+    def dry_run(self) -> bool:
+        """Whether it only says what it would do: it has `--dry-run`, or git's `-n` where that means the same."""
+        spelling = _spellings(self.program, self.operands).get("--dry-run", "--dry-run")
+        return spelling in self.options and self.options.isdisjoint(_NOT_DRY)
 
     def covers(self, other: "Invocation") -> bool:
         """Whether `other` is this program with at least these options, and these operands in this order."""
@@ -139,13 +146,15 @@ def _invocations(text: str) -> tuple[Invocation, ...]:
     return tuple(map(Invocation.of, parse(text).commands))
 
 
-def runs(text: str, pattern: str) -> bool:
+def runs(text: str, pattern: str, *, dry_runs: bool = True) -> bool:
     """Whether the command line `text` runs `pattern`, anywhere in it.
 
     `runs("cd x && git -C ../wt push", "git push")` is true; `runs('grep "rm -rf" docs/', "rm -rf")` is not.
     The program and operands of a pattern may be globs. A bad pattern raises ValueError; no text does.
+    Without `dry_runs`, a command that only says what it would do is passed over.
     """
-    return any(map(_pattern(pattern).covers, _invocations(text)))
+    wanted = _pattern(pattern)
+    return any(wanted.covers(call) and (dry_runs or not call.dry_run) for call in _invocations(text))
 
 
 def may_run(text: str, pattern: str) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,15 +10,19 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from plugloom import control
+
 from . import files
 from .formats import native
-from .formats.jsonc import Document, encoding_of
+from .formats.jsonc import Document
 from .memory import History
-from .problems import RuleError, printable, quote, suggest
+from .problems import RuleError, listed, printable, quote, suggest
 from .ruleset import RuleSet
 from .samples import Sample
 
-app = typer.Typer(help="Check, try and add rules.", no_args_is_help=True, add_completion=False)
+app = typer.Typer(
+    help="Check, try and add rules, and accept changes to them.", no_args_is_help=True, add_completion=False
+)
 
 _FILE = "A JSON rules file, a hookify file, or a project folder."
 
@@ -50,6 +55,7 @@ def try_(
     if errors := [str(error) for each in loaded for error in each.errors]:
         _fail(*errors)
     rules, history, failed = RuleSet([rule for each in loaded for rule in each.rules]), History(), False
+    root = files.project_root(Path.cwd())
     for number, line in _input_lines():
         try:
             sample = Sample.read(Document(line).parse())
@@ -58,9 +64,9 @@ def try_(
             typer.echo("null")  # so that output and input stay line for line
             failed = True
             continue
-        for rule, miss in sample.verdicts(rules, History(dict(history.seen))).items() if why else ():
+        for rule, miss in sample.verdicts(rules, History(dict(history.seen)), root).items() if why else ():
             typer.echo(printable(f"line {number}: {rule.name}: {miss or 'matches'}"), err=True)
-        typer.echo(json.dumps(sample.matching(rules, history)))
+        typer.echo(json.dumps(sample.matching(rules, history, root)))
     if cut_off := [str(error) for each in loaded for error in each.errors]:
         _fail(*cut_off)
     raise typer.Exit(failed)
@@ -103,6 +109,19 @@ def add(
 
 
 @app.command()
+def accept(
+    file: Annotated[Path | None, typer.Argument(help="Only the changes to this file.")] = None,
+) -> None:
+    """Accept changes to blocking rules that an agent could have made. Until then the old rules stay in force."""
+    given = {"path": os.path.abspath(file)} if file else {}
+    accepted = control("POST", "/v1/cards/reminders/actions/accept", given)
+    for change in accepted:
+        typer.echo(printable(f"{change['path']}: no longer in force as it was: {listed(change['rules'], 20)}"))
+    if not accepted:
+        typer.echo("No change is waiting to be accepted.")
+
+
+@app.command()
 def packs(name: Annotated[str | None, typer.Argument(help="Print this pack's rules.")] = None) -> None:
     """List the starter packs. Use one with: plugloom on reminders packs=NAME"""
     if name is None:
@@ -138,9 +157,11 @@ def _rule_files(path: Path) -> list[Path]:
 
 
 def _input_lines() -> Iterator[tuple[int, str]]:
-    stdin = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
-    lines = io.TextIOWrapper(stdin, encoding_of(stdin.peek(4)), "replace")
-    return ((number, line) for number, line in enumerate(lines, 1) if Document(line).plain.strip())
+    lines = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")
+    try:
+        yield from ((number, line) for number, line in enumerate(lines, 1) if Document(line).plain.strip())
+    except UnicodeDecodeError:
+        _fail("The input is not UTF-8 text. Save it as UTF-8.")
 
 
 def _given(**keys: Any) -> dict[str, Any]:

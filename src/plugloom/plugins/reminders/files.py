@@ -3,18 +3,20 @@
 import hashlib
 import os
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from plugloom import config_dir, save_file
 
 from .formats import hookify as hookify_format
 from .formats import native
-from .formats.jsonc import decode
 from .problems import Problem, RuleError
 from .ruleset import RuleSet
 
 LARGEST_FILE = 5_000_000
 PROJECT_FILE = ".plugloom/reminders.json"
 PACKS = {path.stem: path for path in sorted((Path(__file__).parent / "packs").glob("*.json"))}
+
+_compiled: WeakValueDictionary[tuple[str, str], RuleSet] = WeakValueDictionary()
 
 
 class ChangedMeanwhile(Exception):
@@ -42,9 +44,13 @@ def project_folders(cwd: Path) -> list[Path]:
 
 def project_file(cwd: Path) -> Path:
     """The project's rules file, or else the place for a new one."""
-    folders = project_folders(cwd)
-    root = folders[-1] if is_there(folders[-1] / ".git") else cwd
-    return next((folder for folder in folders if is_there(folder / PROJECT_FILE)), root) / PROJECT_FILE
+    holders = (folder for folder in project_folders(cwd) if is_there(folder / PROJECT_FILE))
+    return next(holders, project_root(cwd)) / PROJECT_FILE
+
+
+def project_root(cwd: Path) -> Path:
+    outermost = project_folders(cwd)[-1]
+    return outermost if is_there(outermost / ".git") else cwd
 
 
 def of_project(cwd: Path, *, hookify: bool = True) -> list[Path]:
@@ -74,7 +80,11 @@ def read(path: Path) -> str:
 def checked_text(data: bytes) -> str:
     if len(data) > LARGEST_FILE:
         raise RuleError("Load", f"a file holds at most {LARGEST_FILE // 1_000_000} MB", "Split it.")
-    return decode(data)
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise RuleError("Load", f"line {line} is not UTF-8 text", "Save the file as UTF-8.") from None
 
 
 def parse(text: str, source: str, *, run_examples: bool = False) -> RuleSet:
@@ -82,6 +92,13 @@ def parse(text: str, source: str, *, run_examples: bool = False) -> RuleSet:
     if source.lower().endswith(".md") or text.lstrip().startswith("---"):
         return hookify_format.load(text, source)
     return native.load(text, source, run_examples=run_examples)
+
+
+def compiled(text: str, source: str) -> RuleSet:
+    """As `parse`, but agents that use the same rules share them."""
+    key = (source, version(text))
+    rules = _compiled[key] = _compiled.get(key) or parse(text, source)
+    return rules
 
 
 def load(path: Path, *, run_examples: bool = False) -> RuleSet:

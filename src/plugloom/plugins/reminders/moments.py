@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
-from plugloom import Message, ToolCalled, ToolFinished
+from plugloom import Message, ToolCalled, ToolFinished, shell
 
 from .matching.facts import Facts
+
+_AS_TOOL = {"write": ("Write", "content"), "edit": ("Edit", "new_string")}
 
 
 def of_call(event: ToolCalled | ToolFinished) -> list[Facts]:
@@ -17,9 +20,25 @@ def of_call(event: ToolCalled | ToolFinished) -> list[Facts]:
     return [Facts("after_tool", event.call.tool, event.call.args, event.status, event.text, event.data)]
 
 
+def with_shell_writes(moment: list[Facts]) -> list[Facts]:
+    """Adds a Write or an Edit for each file that a shell command writes, so that rules on files see those too."""
+    return [each for facts in moment for each in (facts, *_shell_writes(facts))]
+
+
+def _shell_writes(facts: Facts) -> Iterator[Facts]:
+    if facts.tool != "Bash":
+        return
+    cwd = facts.site.cwd if facts.site else facts.root or Path("/")
+    for change in shell.changes(facts.line, cwd):
+        if change.how in _AS_TOOL:
+            tool, key = _AS_TOOL[change.how]
+            text = {} if change.text is None else {key: change.text}
+            yield replace(facts, tool=tool, args={"file_path": str(change.path), **text}, findings={})
+
+
 def of_messages(messages: Iterable[Message]) -> Iterator[Facts]:
     """A conversation's past, as far as messages tell it: they give no call's status."""
     for message in messages:
         yield Facts("prompt" if message.role == "user" else "turn_end", text=message.text)
         for call in message.calls:
-            yield from of_call(ToolFinished(call))
+            yield from with_shell_writes(of_call(ToolFinished(call)))

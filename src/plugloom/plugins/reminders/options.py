@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from . import files, sources
+from . import files
 from .formats.jsonc import Document
 from .formats.schema import RuleShape
 from .problems import quote, suggest
@@ -14,7 +14,7 @@ from .ruleset import RuleSet
 
 
 def inline(rules: list[Any]) -> RuleSet:
-    return sources.compiled(json.dumps({"rules": rules}), "rules")
+    return files.compiled(json.dumps({"rules": rules}), "rules")
 
 
 def _checked_rules(given: Any) -> Any:
@@ -50,7 +50,3 @@ class Options(BaseModel):
     """Put system and suffix_system messages into the system prompt itself. Each change forfeits the prompt cache."""
     hookify: Literal["auto", "on", "off"] = Field("auto", json_schema_extra={"person_only": True})
     """Read the project's hookify rules. With auto, only when hookify itself is not active."""
-
-    @property
-    def paths(self) -> list[Path]:
-        return [*(files.PACKS[name] for name in self.packs), *([self.file] if self.file else [])]

@@ -5,37 +5,59 @@ import re
 from collections import Counter, deque
 from collections.abc import Coroutine, Iterable, Sequence
 from contextlib import suppress
-from typing import Any, Literal
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, Self
 
 from plugloom import (
     Block,
+    Button,
     Capability,
+    Column,
     Compacted,
     Effect,
     Event,
     Partly,
+    Plugin,
     Prompted,
+    Row,
     Started,
+    SubagentEnded,
+    SubagentStarted,
     Tell,
+    Text,
     ToolCalled,
     ToolFinished,
     TurnEnded,
     Unavailable,
+    View,
+    Why,
+    action,
 )
 
-from . import moments, options, sources
-from .editor import Editor
-from .explaining import Decision
+from . import accepting, editor, files, moments, options
+from .activity import Activity
+from .explaining import Snapshot
+from .ledger import Ledger
 from .matching.facts import Facts
 from .matching.index import Index
 from .memory import Clock, Cooldowns, History, key
+from .outcomes import Site
+from .places import Places, Visit, visits
+from .problems import listed, printable
 from .rule import TARGETS, Rule
-from .rulebook import NOTHING, Found, Rulebook
-from .standing import Standing
+from .rulebook import Found, Rulebook
+from .sources import Loader, Source
+from .system_prompt import SystemPrompt
 
 Answer = list[Effect] | Coroutine[Any, Any, list[Effect] | None] | None
 
-_DECISIONS_KEPT = 60
+_SNAPSHOTS_KEPT = 60
+_CONNECTING_SECONDS = 1.0
+_SUBAGENT_SILENCE = 900
+"""Seconds after which a subagent that has not ended is no longer waited for."""
+_HOW_TO_ACCEPT = "To accept the change, run `plugloom reminders accept`."
 _HOOKIFY = re.compile(r"(?:^|[/\s])hookify(?:[@/]|$)")
 _IN_SYSTEM_PROMPT: dict[str, Literal["system_start", "system_end"]] = {
     "system": "system_start",
@@ -44,6 +66,7 @@ _IN_SYSTEM_PROMPT: dict[str, Literal["system_start", "system_end"]] = {
 _WHENS: dict[type[Event], set[str]] = {
     Started: {"start"},
     Compacted: {"start"},
+    SubagentStarted: {"start"},
     Prompted: {"start", "prompt"},
     ToolCalled: {"before_tool"},
     ToolFinished: {"after_tool"},
@@ -51,7 +74,7 @@ _WHENS: dict[type[Event], set[str]] = {
 }
 
 
-class Reminders(Editor):
+class Reminders(Plugin):
     """Rules that remind the model, warn it or stop it: at a prompt, around a tool call, or at the end of a turn."""
 
     title = "Reminders"
@@ -60,25 +83,40 @@ class Reminders(Editor):
     Options = options.Options
     options: options.Options
 
+    list_files = staticmethod(editor.list_files)
+    read_file = staticmethod(editor.read_file)
+    save_file = staticmethod(editor.save_file)
+    validate = staticmethod(editor.validate)
+    try_sample = staticmethod(editor.try_sample)
+    would_fire = staticmethod(editor.would_fire)
+    waiting = staticmethod(action(accepting.waiting))
+
     async def connected(self) -> None:
-        self._decisions: deque[tuple[str, str, Decision]] = deque(maxlen=_DECISIONS_KEPT)
+        self._snapshots: deque[tuple[str, str, Snapshot]] = deque(maxlen=_SNAPSHOTS_KEPT)
         self._sent_back: Counter[str] = Counter()
         self._history = History(self.state.get("history", {}))
         self._cooldowns = Cooldowns(self.state.get("cooldowns", {}))
-        self._standing = Standing(self)
-        hooks = self.agent.own_hooks() if self.options.hookify == "auto" else ()
-        self._left_to_hookify = any(_HOOKIFY.search(text) for hook in hooks for text in (hook.source, hook.command))
-        hookify = self.options.hookify != "off" and not self._left_to_hookify
-        places = sources.Places(self.agent.cwd, self.options.paths, self.options.inherit, hookify)
-        copies, inline = self.data_dir, sources.Source(options.inline(self.options.rules))
-        self._book = Rulebook(lambda: [*places.load(copies), inline], self._rules_changed)
-        for path in places.watched():
+        self._system_prompt = SystemPrompt(self)
+        self._book = Rulebook(self._rules_changed)
+        self._guards = False
+        self._started: set[str | None] = set()
+        self.shared["folder"] = str(self.data_dir)  # for `accept`, which may come when no arrow is left
+        was_away = "visits" in self.state
+        self._places = self._find_places()
+        self._activity = Activity(self.agent, self._places.watched(), lambda: self.state)
+        if was_away and not self.agent.at_rest:
+            self._activity.missed_calls()
+        for path in self._places.watched():
             self.watch(path, self._reload)
         self._reload()
-        await self._book.loaded()
+        await self._book.loaded(_CONNECTING_SECONDS)
+
+    def disconnected(self, why: Why) -> None:
+        self._activity.stop()
 
     def problem(self) -> str | None:
         problems = [source.problem for source in self._book.sources if source.problem]
+        problems += (f"{_held_notice(*held)} {_HOW_TO_ACCEPT}" for held in self._held().items())
         has_rules = bool(self._book.rulesets)
         if problems:
             return Partly(" ".join(problems)) if has_rules else " ".join(problems)
@@ -86,13 +124,39 @@ class Reminders(Editor):
             return None
         if self._book.loading:
             return Partly("The rules are loading.")
-        left = "hookify runs its own rules here. " * self._left_to_hookify
+        left = (
+            "hookify runs its own rules here. " if self.options.hookify == "auto" and not self._places.hookify else ""
+        )
         return Partly(f"{left}There are no rules yet: try `plugloom reminders add`, or give file= or packs=.")
 
+    @classmethod
+    def card(cls, arrows: Sequence[Self]) -> View | None:
+        held = {path: names for arrow in arrows for path, names in arrow._held().items()}
+        rows: list[View] = []
+        for path, names in held.items():
+            accept = partial(cls.accept, arrows[0].shared, arrows, str(path))
+            rows += [Text(_held_notice(path, names)), Row(Button("Accept the change", accept, id=str(path)))]
+        return Column(*rows) if rows else None
+
+    @classmethod
+    @action
+    async def accept(cls, shared: dict[str, Any], arrows: Sequence[Self], path: str = "") -> list[dict[str, Any]]:
+        """Accept the changes that wait, to one file or to all. Gives the rules that are let go."""
+        accepted = await accepting.accept(Path(shared["folder"]), path) if "folder" in shared else []
+        for arrow in arrows:
+            for change in accepted:
+                if Path(change["path"]) in arrow._held():
+                    arrow.record("accepted", f"the change to {change['path']}")
+                    arrow._activity.forget_background()
+            arrow._reload()
+        return accepted
+
     def answers(self, event: type[Event]) -> bool:
-        return bool(self._book.loading or self._standing.missing) or not self._book.acts_at.isdisjoint(
-            _WHENS.get(event, ())
-        )
+        if self._book.loading or self._system_prompt.missing:
+            return True
+        if event is ToolCalled and self._guards:  # a call has to be known before it can change a rules file
+            return True
+        return not self._book.acts_at.isdisjoint(_WHENS.get(event, ()))
 
     def started(self, event: Started) -> Answer:
         if event.source == "clear":
@@ -103,19 +167,27 @@ class Reminders(Editor):
     def compacted(self, event: Compacted) -> Answer:
         return self._answer(event, [Facts("start")])
 
+    def subagent_started(self, event: SubagentStarted) -> Answer:
+        self._started.add(event.subagent)
+        return self._answer(event, [Facts("start")])
+
+    def subagent_ended(self, event: SubagentEnded) -> None:
+        self._started.discard(event.subagent)
+        self._activity.rested(event.subagent)
+
     def prompted(self, event: Prompted) -> Answer:
         # Rules for the start speak once in a context, so an arrow that is drawn later catches up here.
         return self._answer(event, [Facts("start"), *([Facts("prompt", text=event.text)] if event.by_person else [])])
 
     def tool_called(self, event: ToolCalled) -> Answer:
-        if "before_tool" not in self._book.whens and not self._book.loading:
-            return None
-        return self._answer(event, moments.of_call(event))
+        return self._answer(event, self._moment_of(event))
 
     def tool_finished(self, event: ToolFinished) -> Answer:
-        return self._answer(event, moments.of_call(event))
+        self._activity.finished(event)
+        return self._answer(event, self._moment_of(event))
 
     def turn_ended(self, event: TurnEnded) -> Answer:
+        self._activity.rested(None)
         if not self.agent.sent_back:
             self._sent_back.clear()
         return self._answer(event, [Facts("turn_end", text=event.answer)] if event.reason == "answer" else [])
@@ -123,56 +195,92 @@ class Reminders(Editor):
     def explain(self, event: Event) -> Iterable[str]:
         if not isinstance(event, ToolCalled | ToolFinished):
             return ()
-        made = (one for *about, one in reversed(self._decisions) if about == [event.call.id, event.handler])
-        return list(next(made, Decision(self._book.rulesets, self._history.seen, {})).lines(moments.of_call(event)))
+        taken = (one for *about, one in reversed(self._snapshots) if about == [event.call.id, event.handler])
+        snapshot = next(taken, Snapshot(self._book.rulesets, self._history.seen, {}))
+        moment = moments.with_shell_writes(self._moment_of(event))
+        return list(snapshot.lines([replace(facts, site=None) for facts in moment]))
 
     def labels(self) -> dict[str, str]:
         """For `plugloom replay`: the rule behind each reason that this arrow can give."""
         return {_effect(rule, False).reason: rule.name for rule in self._book.rules}
 
-    def _answer(self, event: Event, facts: list[Facts]) -> Answer:
-        if self._book.is_quick(facts):
-            return self._decide(event, self._book.find(facts, self._history.seen))
-        return self._answer_later(event, facts)
+    def _find_places(self) -> Places:
+        self.state["visits"] = visits(self.agent, self.state.get("visits", []))
+        visited = [Visit([*map(Path, folders)], [*map(Path, in_main)]) for folders, in_main in self.state["visits"]]
+        packs = [files.PACKS[name] for name in self.options.packs]
+        return Places(visited if self.options.inherit else [], self._reads_hookify(), packs, self.options.file)
 
-    async def _answer_later(self, event: Event, facts: list[Facts]) -> list[Effect] | None:
-        return self._decide(event, await self._book.find_off_thread(facts, self._history.seen))
+    def _reads_hookify(self) -> bool:
+        if self.options.hookify != "auto":
+            return self.options.hookify == "on"
+        if not self.state.get("reads_hookify"):  # once it does, a hook that an agent adds must not end that
+            texts = (text for hook in self.agent.own_hooks() for text in (hook.source, hook.command))
+            self.state["reads_hookify"] = not any(map(_HOOKIFY.search, texts))
+        return bool(self.state["reads_hookify"])
 
-    def _decide(self, event: Event, found: Found) -> list[Effect] | None:
-        matched = self._fire(found.rules, event.subagent) if found.rules else {}
-        if isinstance(event, (ToolFinished, ToolCalled)):
-            decision = Decision(self._book.rulesets, self._history.seen, matched)
-            self._decisions.append((event.call.id, event.handler, decision))
-        if found is NOTHING and not self._standing.missing:
-            return None
+    def _moment_of(self, event: ToolCalled | ToolFinished) -> list[Facts]:
+        cwd = (isinstance(event, ToolCalled) and event.cwd) or self.agent.cwd
+        # A conversation that is replayed was never launched, and its files have changed since.
+        site = Site(cwd, self.agent.root) if self.agent.started else None
+        return [replace(facts, site=site, root=self.agent.root) for facts in moments.of_call(event)]
+
+    def _answer(self, event: Event, moment: list[Facts]) -> Answer:
+        if self._book.is_quick(moment):
+            return self._decide(event, moment, self._book.find(moment, self._history.seen))
+        return self._answer_later(event, moment)
+
+    async def _answer_later(self, event: Event, moment: list[Facts]) -> list[Effect] | None:
+        return self._decide(event, moment, await self._book.find_off_thread(moment, self._history.seen))
+
+    def _decide(self, event: Event, moment: list[Facts], found: Found) -> list[Effect] | None:
+        matched = self._fire(list(found.rules), event.subagent)
+        if isinstance(event, ToolFinished | ToolCalled):
+            snapshot = Snapshot(self._book.rulesets, self._history.seen, matched, moment[0].findings)
+            self._snapshots.append((event.call.id, event.handler, snapshot))
+        if isinstance(event, ToolCalled) and event.verdict != "deny" and not any(rule.blocks for rule in matched):
+            self._activity.began(event.call, event.subagent)
         if found.cut_off:
-            self.record("cut off", "matching a long text took too long, so some rules were not tested on it")
+            self.record("cut off", "matching took too long, so some rules were not tested")
         if found.watches:
             self._note(found.watches)
-        effects: dict[object, Effect] = {}
-        for rule in sorted(matched, key=lambda rule: TARGETS.index(rule.target)):
-            effect = _effect(rule, self.options.system_prompt)
-            said = (effect.text, effect.where) if isinstance(effect, Tell) else effect
-            if not matched[rule] and effects.setdefault(said, effect) is not effect:
-                self.record("repeat", effect.reason)  # it fired, but another rule says just the same
+        effects = self._effects({rule: facts for rule, facts in found.rules.items() if not matched[rule]})
         if event.subagent is not None or not self.options.system_prompt:
-            return list(effects.values())
-        due = self._standing.missing and not self._book.loading
-        again = self._standing.again(_effect(rule, True) for rule in self._book.rules) if due else []
-        self._standing.add(effects.values())
-        return [*again, *effects.values()]
+            return effects
+        due = self._system_prompt.missing and not self._book.loading
+        again = self._system_prompt.again(_effect(rule, True) for rule in self._book.rules) if due else []
+        self._system_prompt.add(effects)
+        return [*again, *effects]
+
+    def _effects(self, firing: dict[Rule, Facts]) -> list[Effect]:
+        effects: dict[object, Effect] = {}
+        for rule in sorted(firing, key=lambda rule: TARGETS.index(rule.target)):
+            effect = _effect(rule, self.options.system_prompt, self._remark(rule, firing[rule]))
+            said = (effect.text, effect.where) if isinstance(effect, Tell) else effect
+            if effects.setdefault(said, effect) is not effect:
+                self.record("repeat", effect.reason)  # it fired, but another rule says just the same
+        return list(effects.values())
+
+    def _remark(self, rule: Rule, facts: Facts) -> str:
+        """What the model is told besides the rule's message, so that it can find a way that is allowed."""
+        if facts.site is None:
+            return ""
+        if doubt := rule.doubt(facts):
+            return f"The command holds this rule's words, and cannot be read in full: {doubt}."
+        return rule.finding(facts)
 
     def _fire(self, rules: Sequence[Rule], subagent: str | None) -> dict[Rule, str]:
         """Start the cooldowns of the rules that may speak, and say what holds back each of the others."""
         clock = Clock(subagent or "", self.agent.context_of(subagent), self.agent.steps_of(subagent))
         refused = any(rule.blocks and rule.when == "before_tool" for rule in rules)
         matched: dict[Rule, str] = {}
-        for rule in dict.fromkeys(rules):
+        for rule in rules:
             if not rule.blocks:
                 matched[rule] = "another rule blocked the call" if refused else self._cooldowns.wait(rule, clock)
                 if not matched[rule]:
                     self._cooldowns.start(rule, clock)
                     self.state["cooldowns"] = self._cooldowns.speakers
+            elif rule.when == "turn_end" and self._awaits_subagent():
+                matched[rule] = "a subagent is still at work"
             else:
                 self._sent_back[key(rule)] += rule.when == "turn_end"
                 spent = rule.when == "turn_end" and self._sent_back[key(rule)] > rule.max_times
@@ -180,18 +288,30 @@ class Reminders(Editor):
             self.debug("%s matches: %s", rule.name, matched[rule] or "fires")
         return matched
 
+    def _awaits_subagent(self) -> bool:
+        """Only for one whose start was seen, as the end of any other may go unseen too."""
+        started = (
+            sub for sub in self.agent.subagents.values() if sub.kind or sub.description or sub.id in self._started
+        )
+        running = (sub for sub in started if sub.ended is None)
+        return any(self.now() - sub.active < _SUBAGENT_SILENCE for sub in running)
+
     def _note(self, watches: Sequence[Rule]) -> None:
         self._history = History(dict(self._history.seen))  # earlier decisions keep the history that they saw
         self._history.note(watches)
         self.state["history"] = self._history.seen
 
     def _reload(self) -> None:
-        self._book.reload()
+        loader = Loader(Ledger(self.data_dir), self._activity.suspicion(self.agents))
+        places, inline = self._places, self.options.rules
+        self._book.reload(lambda: [*loader.load(places), Source(options.inline(inline))])
         self.spawn(self._book.loaded(None))
 
     def _rules_changed(self) -> None:
         rules = self._book.rules
         blocking = {rule.when for rule in rules if rule.blocks}
+        self._guards = bool(blocking)
+        self._report_held()
         wanted = {
             Capability.BLOCK: "before_tool" in blocking,
             Capability.CONTINUE: "turn_end" in blocking,
@@ -204,6 +324,19 @@ class Reminders(Editor):
         if watches.keys() - known and self.agent.steps:
             self.spawn(self._catch_up(Index(list(watches.values()))))  # all, as it is their order that counts
 
+    def _held(self) -> dict[Path, list[str]]:
+        """For each file whose change waits for the person, the names of the rules that stay in force till then."""
+        held = {each.held_for: each.good.rules for each in self._book.sources if each.held_for and each.good}
+        return {path: list(dict.fromkeys(rule.name for rule in rules)) for path, rules in held.items()}
+
+    def _report_held(self) -> None:
+        notices = [_held_notice(*held) for held in self._held().items()]
+        for notice in notices:
+            if notice not in self.state.get("held", []):
+                self.record("held", notice)
+                self.agent.toast(f"A blocking rule was changed, and stays in force. {_HOW_TO_ACCEPT}")
+        self.state["held"] = notices
+
     async def _catch_up(self, watches: Index) -> None:
         """Show the conversation so far to rules that came late, where the CLI lets it be read."""
         with suppress(Unavailable):
@@ -212,7 +345,12 @@ class Reminders(Editor):
                 self._note(matching)
 
 
-def _effect(rule: Rule, system_prompt: bool) -> Tell | Block:
+def _held_notice(path: Path, names: list[str]) -> str:
+    return printable(f"An agent could have changed {path}, so what it blocked stays blocked: {listed(names)}.")
+
+
+def _effect(rule: Rule, system_prompt: bool, remark: str = "") -> Tell | Block:
+    message = f"{rule.message} {remark}" if remark else rule.message
     if rule.blocks:
-        return Block(f"[{rule.name}] {rule.message}")
-    return Tell(rule.message, rule.name, _IN_SYSTEM_PROMPT.get(rule.target, "next") if system_prompt else "next")
+        return Block(f"[{rule.name}] {message}")
+    return Tell(message, rule.name, _IN_SYSTEM_PROMPT.get(rule.target, "next") if system_prompt else "next")

@@ -1,6 +1,6 @@
 """What can be wrong with a rules file, and where."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
@@ -62,6 +62,12 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 def quote(text: str, limit: int = 60) -> str:
     """Someone's text, short and safe to print."""
     return repr(text if len(text) <= limit else text[: limit - 1] + "…")
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """A few of someone's names, short and safe to print."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(printable(name[:200]) for name in names[:most]) + more
 
 
 def printable(text: str) -> str:

@@ -1,9 +1,11 @@
 """A rule, whichever format it came from."""
 
+import hashlib
+import json
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
-from .matching.conditions import Condition
+from .matching.conditions import Condition, Runs, Would
 from .matching.facts import Facts, When
 from .matching.matchers import CutOff
 
@@ -27,6 +29,8 @@ class Rule:
     """How often, in one turn, it may send the agent back to work."""
     watches: tuple["Rule", ...] = ()
     """The rules whose past matches its conditions ask about."""
+    identity: str = ""
+    """Stands for all that its file says of it, so that a change of the rule shows."""
 
     def matches(self, facts: Facts) -> bool:
         if facts.when != self.when or (self.tools and facts.tool not in self.tools):
@@ -36,6 +40,14 @@ class Rule:
         except CutOff:
             return False
 
+    def doubt(self, facts: Facts) -> str:
+        """Of a rule that matches: why the command could not be read, if that is what it matches by."""
+        return "".join(each.doubt(facts) for each in self.conditions if isinstance(each, Runs))
+
+    def finding(self, facts: Facts) -> str:
+        """Of a rule that matches: what the command would do."""
+        return " ".join(each.finding(facts) for each in self.conditions if isinstance(each, Would))
+
     def why_not(self, facts: Facts) -> str:
         """The first condition that fails, or "" if none does."""
         if self.tools and facts.tool not in self.tools:
@@ -44,3 +56,8 @@ class Rule:
             return next((each.why_not(facts) for each in self.conditions if not each.holds(facts)), "")
         except CutOff as cut:
             return str(cut)
+
+
+def identity(written: Any) -> str:
+    """The same for rules that say the same, however their files are laid out."""
+    return hashlib.sha256(json.dumps(written, sort_keys=True).encode()).hexdigest()[:16]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .matching.conditions import weight
+from .matching.conditions import Check, Would, every
 from .matching.index import Index
 from .problems import Problem
 from .rule import Rule
@@ -21,9 +21,12 @@ class RuleSet:
         self.index = Index(rules)
         watches = {(watch.name, watch.when): watch for rule in rules for watch in rule.watches}
         self.watches = Index(list(watches.values()))
-        conditions = [condition for rule in (*rules, *watches.values()) for condition in rule.conditions]
-        self.weight = max(map(weight, conditions), default=1)
+        outer = (condition for rule in (*rules, *watches.values()) for condition in rule.conditions)
+        conditions = [each for condition in outer for each in every(condition)]
+        self.weight = max((each.matcher.weight for each in conditions if isinstance(each, Check)), default=1)
         """The most steps that one of its tests can take for a character of text."""
+        self.looks_into = {command for each in conditions if isinstance(each, Would) for command in each.commands}
+        """The commands for which a rule looks at files."""
 
     @property
     def errors(self) -> list[Problem]:

@@ -1,12 +1,15 @@
 """Made-up moments to try rules on: the lines of `reminders try`, a rule's examples, the editor's try-it box."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from .explaining import why_not
 from .matching.facts import Facts, Status, When
 from .memory import History
+from .moments import with_shell_writes
 from .problems import spell
 from .rule import Rule
 from .ruleset import RuleSet
@@ -44,16 +47,17 @@ class Sample(BaseModel):
                 ": ".join(filter(None, [spell(error["loc"]), cause.removeprefix("Value error, ")]))
             ) from None
 
-    def matching(self, rules: RuleSet, history: History) -> list[str]:
-        """The names of the rules that match it, in their order."""
-        found = {rule for facts in self._moments(rules, history) for rule in rules.index.matches(facts)}
+    def matching(self, rules: RuleSet, history: History, root: Path | None = None) -> list[str]:
+        """The names of the rules that match it, in their order. `root` is the top of the project."""
+        views = (facts for moment in self._moments(rules, history, root) for facts in moment)
+        found = {rule for facts in views for rule in rules.index.matches(facts)}
         return [rule.name for rule in rules.rules if rule in found]
 
-    def verdicts(self, rules: RuleSet, history: History) -> dict[Rule, str]:
+    def verdicts(self, rules: RuleSet, history: History, root: Path | None = None) -> dict[Rule, str]:
         """For each rule, why it does not match; "" if it does."""
         verdicts = {rule: f"the rule acts at {rule.when}" for rule in rules.rules}
-        for facts in self._moments(rules, history):
-            verdicts |= {rule: rule.why_not(facts) for rule in rules.rules if rule.when == facts.when}
+        for moment in self._moments(rules, history, root):
+            verdicts |= {rule: why_not(rule, moment) for rule in rules.rules if rule.when == moment[0].when}
         return verdicts
 
     def _whens(self) -> list[When]:
@@ -63,16 +67,17 @@ class Sample(BaseModel):
             return ["before_tool", "after_tool"]
         return ["prompt"] if self.prompt is not None else ["turn_end"] if self.answer is not None else []
 
-    def _moments(self, rules: RuleSet, history: History) -> Iterator[Facts]:
+    def _moments(self, rules: RuleSet, history: History, root: Path | None) -> Iterator[list[Facts]]:
         """Its moments, each of which joins `history` once the caller is done with it."""
         for sample in self.earlier:
-            for _ in sample._moments(rules, history):
+            for _ in sample._moments(rules, history, root):
                 pass
         for when in self._whens():
             facts = Facts(when, self.tool or "", self.args or {}, text=self.prompt or self.answer or "")
             if when == "after_tool":
                 facts.status = self.status or "success"
                 facts.text, facts.data = (self.result, None) if isinstance(self.result, str) else ("", self.result)
-            facts.history = history.seen
-            yield facts
-            history.note(rules.watches.matches(facts))
+            facts.history, facts.root = history.seen, root
+            moment = with_shell_writes([facts])
+            yield moment
+            history.note(watch for each in moment for watch in rules.watches.matches(each))

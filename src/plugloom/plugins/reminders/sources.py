@@ -1,17 +1,14 @@
-"""The rules that one arrow has now: those of its files, each in its last good version."""
+"""The rules that one arrow has now: each file in its last good version, and the blocking rules that are held."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from weakref import WeakValueDictionary
 
 from . import files
+from .ledger import Entry, Ledger
+from .places import Places
 from .problems import RuleError
 from .ruleset import RuleSet
-
-_compiled: WeakValueDictionary[tuple[str, str], RuleSet] = WeakValueDictionary()
-_last_good: WeakValueDictionary[Path, RuleSet] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -19,6 +16,8 @@ class Source:
     good: RuleSet | None
     bad: RuleSet | None = None
     """The latest save, if it has errors."""
+    held_for: Path | None = None
+    """The file that has lost these rules, by a change that the person has yet to accept."""
 
     @property
     def problem(self) -> str:
@@ -28,53 +27,57 @@ class Source:
         return f"{outcome}{errors[0]}{more}" if errors else ""
 
 
-@dataclass(frozen=True)
-class Places:
-    """Where an arrow's rules come from: the person's, then the project's, then the files that it names."""
+class Loader:
+    """Reads the files once. `by_agent` says whether an agent could have made a change that is found in one."""
 
-    cwd: Path
-    named: Sequence[Path]
-    inherit: bool
-    hookify: bool
+    def __init__(self, ledger: Ledger, by_agent: Callable[[Path], bool]) -> None:
+        self._ledger, self._by_agent = ledger, by_agent
+        self._entries: dict[Path, Entry] = {}
 
-    def watched(self) -> list[Path]:
-        """Every place where a save could change the rules."""
-        names = [files.PROJECT_FILE, *([".claude/hookify.*.local.md"] if self.hookify else [])]
-        project = [folder / name for folder in files.project_folders(self.cwd) for name in names]
-        return [*([files.default_file(), *project] if self.inherit else []), *self.named]
+    def load(self, places: Places) -> list[Source]:
+        inherited = [source for rivals in places.inherited(self._ledger) for source in self._first_of(rivals)]
+        packs = [Source(files.compiled(files.read(path), str(path))) for path in places.packs]
+        named = list(self._file(places.file)) if places.file else []
+        sources = [*inherited, *packs, *named]
+        return [*sources, *self._held(sources)]
 
-    def load(self, copies: Path) -> list[Source]:
-        """`copies` holds each file's last good text, so that it outlives the host and serves later agents too."""
-        default = filter(files.is_there, [files.default_file()])
-        inherited = [*default, *files.of_project(self.cwd, hookify=self.hookify)] if self.inherit else []
-        return [_load(path, copies / files.version(str(path))) for path in dict.fromkeys([*inherited, *self.named])]
+    def _first_of(self, rivals: list[Path]) -> Iterator[Source]:
+        for number, path in enumerate(rivals):
+            if files.is_there(path):
+                yield from self._file(path, hides=next(filter(files.is_there, rivals[number + 1 :]), None))
+                return
+            self._note(self._ledger.entry(path), None)
 
+    def _file(self, path: Path, hides: Path | None = None) -> Iterator[Source]:
+        """Nothing for a file that was loaded already, or that is a copy of one."""
+        if path in self._entries and self._entries[path].text:
+            return
+        entry = self._ledger.entry(path)
+        if entry.text is None and hides:  # a new file that takes another's place is a change of that one's rules
+            entry = replace(entry, text=self._ledger.entry(hides).text)
+            self._ledger.put(entry)
+        try:
+            text = files.read(path)
+            rules = files.compiled(text, str(path))
+        except RuleError as error:
+            text, rules = "", files.unreadable(str(path), error)
+        is_copy = any(known.text == text and name.name == path.name for name, known in self._entries.items())
+        self._note(entry, text if rules.loads else entry.text)
+        if not rules.loads:
+            yield Source(files.compiled(entry.text, str(path)) if entry.text else None, rules)
+        elif not is_copy:
+            yield Source(rules)
 
-def compiled(text: str, source: str) -> RuleSet:
-    """Agents that use the same rules share them."""
-    key = (source, files.version(text))
-    rules = _compiled[key] = _compiled.get(key) or files.parse(text, source)
-    return rules
+    def _note(self, entry: Entry, text: str | None) -> None:
+        path = Path(entry.path)
+        if text != entry.text:
+            entry = entry.changed(text, by_agent=self._by_agent(path))
+            self._ledger.put(entry)
+        self._entries[path] = entry
 
-
-def _load(path: Path, copy: Path) -> Source:
-    try:
-        text = files.read(path)
-    except RuleError as error:
-        return Source(_recall(path, copy), files.unreadable(str(path), error))
-    rules = compiled(text, str(path))
-    if not rules.loads:
-        return Source(_recall(path, copy), rules)
-    _last_good[path] = rules
-    with suppress(OSError, RuleError, files.ChangedMeanwhile):  # a full disk costs only the copy
-        if (kept := files.read_if_there(copy)) != text:
-            files.save(copy, text, files.version(kept))
-    return Source(rules)
-
-
-def _recall(path: Path, copy: Path) -> RuleSet | None:
-    try:
-        rules = _last_good.get(path) or compiled(files.read(copy), str(path))
-    except RuleError:
-        return None
-    return rules if rules.loads else None
+    def _held(self, sources: list[Source]) -> Iterator[Source]:
+        in_force = {rule.identity for source in sources if source.good for rule in source.good.rules}
+        for path, entry in self._entries.items():
+            if rules := [rule for rule in entry.held_rules() if rule.identity not in in_force]:
+                in_force |= {rule.identity for rule in rules}
+                yield Source(RuleSet(rules), held_for=path)

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from .. import outcomes
 from ..matching import facts, matchers
-from ..matching.conditions import Check, Condition, Runs, SoFar, Unless
+from ..matching.conditions import Check, Condition, Runs, SoFar, Unless, Would
 from ..matching.matchers import Matcher
 from ..matching.patterns import parse_path
 from ..problems import Place, RuleError
-from ..rule import TARGETS, Rule
+from ..rule import TARGETS, Rule, identity
 from .schema import Call, Conditions, RuleShape, TextTests
 
 _AT_TOOLS = ("before_tool", "after_tool")
@@ -18,9 +19,15 @@ _MOMENTS_OF = {
     "tool": _AT_TOOLS,
     "runs": _AT_TOOLS,
     "writes": _AT_TOOLS,
+    "would": ("before_tool",),
+    "stages": ("before_tool",),
     "output": ("after_tool",),
     "prompt": ("prompt",),
     "answer": ("turn_end",),
+}
+_OUTCOMES = {
+    "discard_work": Would("discard", outcomes.DISCARDING, outcomes.discarded, in_doubt=outcomes.DISCARDING),
+    "wipe_project": Would("delete", ("rm -r",), outcomes.wiped),
 }
 # Patterns that are right in Claude Code's permission rules, and here match no call.
 _MISTAKES = (
@@ -34,7 +41,7 @@ _MISTAKES = (
 
 
 def build(shape: RuleShape, written: dict[str, Any], name: str) -> Rule:
-    conditions = list(_conditions(shape))
+    conditions = list(_conditions(shape, when_unsure=shape.action == "block"))
     watches = {key: _watch(call, written["history"][key]) for key, call in shape.history or () if call}
     if watches:
         conditions.append(SoFar(*(watches[key].name if key in watches else None for key in ("happened", "not_since"))))
@@ -51,6 +58,7 @@ def build(shape: RuleShape, written: dict[str, Any], name: str) -> Rule:
         blocks=shape.action == "block",
         max_times=shape.max_times,
         watches=tuple(watches.values()),
+        identity=identity({key: value for key, value in written.items() if key not in ("description", "examples")}),
     )
 
 
@@ -60,7 +68,13 @@ def _watch(call: Call, written: Any) -> Rule:
 
 
 def _tools(call: Call) -> frozenset[str]:
-    return call.tool.names if call.tool else frozenset(["Bash"] if call.runs else [])
+    if call.tool:
+        return call.tool.names
+    return frozenset(["Bash"] if _is_about_commands(call) else [])
+
+
+def _is_about_commands(call: Call) -> bool:
+    return bool(call.runs or (isinstance(call, Conditions) and (call.would or call.stages)))
 
 
 def _named_tools(call: Call) -> Iterator[Check]:
@@ -68,11 +82,11 @@ def _named_tools(call: Call) -> Iterator[Check]:
         yield Check(facts.TOOL, Matcher("be", "|".join(names), set(map(matchers.encode, names)).__contains__))
 
 
-def _conditions(call: Call) -> Iterator[Condition]:
+def _conditions(call: Call, *, when_unsure: bool = False) -> Iterator[Condition]:
     if call.tool:
         yield from call.tool.checks
     if call.runs:
-        yield Runs(tuple(call.runs))
+        yield Runs(tuple(call.runs), call.dry_runs is not False, when_unsure)
     yield from _checks(facts.WRITTEN, call.writes)
     if call.output and call.output.status not in (None, "any"):
         yield Check(facts.STATUS, matchers.exact(str(call.output.status)))
@@ -82,6 +96,11 @@ def _conditions(call: Call) -> Iterator[Condition]:
     if isinstance(call, Conditions):
         yield from _checks(facts.PROMPT, call.prompt)
         yield from _checks(facts.ANSWER, call.answer)
+        if call.would:
+            yield _OUTCOMES[call.would]
+        if call.stages:
+            tests = tuple(test for _, test in call.stages if test)
+            yield Would("stage", outcomes.STAGING, outcomes.staged, tests)
 
 
 def _checks(field: facts.Field, tests: TextTests | None) -> Iterator[Check]:
@@ -95,7 +114,7 @@ def faults(shape: RuleShape, written: dict[str, Any]) -> Iterator[tuple[Place, R
     for key in ("unless", "history"):
         if (part := getattr(shape, key)) and all(value is None for _, value in part):
             yield (key,), RuleError("Load", "this tests nothing", "Give it a condition, or remove it.")
-    if shape.when in _AT_TOOLS and not (shape.tool or shape.runs or shape.writes):
+    if shape.when in _AT_TOOLS and not (shape.tool or shape.writes or _is_about_commands(shape)):
         yield (), RuleError("Load", '"tool" is missing', 'Add it: "*" is every tool.')
     if "when" not in written and shape.action != "block" and shape.message.target is None:
         fix = f'Write {{"target": …, "content": …}}, with one of: {", ".join(TARGETS)}.'
@@ -110,7 +129,7 @@ def faults(shape: RuleShape, written: dict[str, Any]) -> Iterator[tuple[Place, R
     for mistake, message, fix in _MISTAKES:
         if isinstance(pattern := written.get("tool"), str) and re.match(mistake, pattern):
             yield ("tool",), RuleError("Warning", message, fix)
-    for key in ("writes", "prompt", "answer"):
+    for key in ("writes", "stages", "prompt", "answer"):
         if isinstance(glob := written.get(key), str) and "*" not in glob:
             fix = 'To find it anywhere, put * on both sides or write {"contains": …}.'
             yield (key,), RuleError("Warning", "a glob must match the whole text", fix)

@@ -38,6 +38,11 @@ class Value:
         return [Value(item[0], self.line, self.column + item.start()) for item in re.finditer(_ITEM, self.written)]
 
     @property
+    def content(self) -> list[object]:
+        """All that it says, without its place."""
+        return [self.written, *({key: value.written for key, value in item.items()} for item in self.items)]
+
+    @property
     def word(self) -> str:
         """The text of a value that is no pattern, where # can only start a comment."""
         return self.text.partition(" #")[0].strip()

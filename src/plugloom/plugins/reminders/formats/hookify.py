@@ -11,7 +11,7 @@ from ..matching.conditions import Check, Condition, SoFar, Unless
 from ..matching.facts import Field, When
 from ..matching.matchers import Matcher
 from ..problems import Kind, Problem, RuleError, quote, suggest
-from ..rule import Rule
+from ..rule import Rule, identity
 from ..ruleset import RuleSet
 from . import frontmatter
 from .frontmatter import Value
@@ -32,12 +32,12 @@ def _either(*fields: Field) -> Field:
     return Field(name, lambda moment: [value for field in fields for value in field.read(moment)])
 
 
-_COMMAND, _PATH = facts.argument(("command",)), facts.argument(("file_path",))
+_COMMAND, _PATH = facts.argument(("command",)), facts.PATH
 _FILE = _Event("before_tool", facts.WRITTEN, frozenset(["Edit", "Write", "MultiEdit"]))
 _PROMPT, _STOP = _Event("prompt", facts.PROMPT), _Event("turn_end", facts.ANSWER)
 _EVENTS = {
     "bash": [_Event("before_tool", _COMMAND, frozenset(["Bash"]))],
-    "file": [_FILE],
+    "file": [replace(_FILE, tools=_FILE.tools | {"Read"})],  # hookify tests a rule's path on a Read too
     "prompt": [_PROMPT],
     "stop": [_STOP],
     "all": [_Event("before_tool", _either(_COMMAND, facts.WRITTEN)), _PROMPT, replace(_STOP, subject=None)],
@@ -114,6 +114,7 @@ class _Reader:
         excluded = self._exclusions(keys.get("exclude_pattern", _NOTHING))
         named = frozenset(map(str.strip, keys.get("tool_matcher", _NOTHING).word.split("|"))) - {"", "*"}
         rules = []
+        said = identity([message, {key: value.content for key, value in keys.items() if key != "description"}])
         for event in events:
             tools = named & event.tools if named and event.tools else named or event.tools
             if (named and (not tools or event.when != "before_tool")) or (pattern and not event.subject):
@@ -123,7 +124,7 @@ class _Reader:
             conditions += (Unless("exclude_pattern", (Check(subject, each),)) for each in excluded)
             can_block = event.when in ("before_tool", "turn_end")
             rule = Rule(self.name, event.when, tools, tuple(conditions), message or self.name)
-            rules.append(replace(rule, blocks=blocks and can_block, watches=tuple(self.watches)))
+            rules.append(replace(rule, blocks=blocks and can_block, watches=tuple(self.watches), identity=said))
         if events and not rules:
             fix = "Remove the tool_matcher, or the pattern of a rule for the start."
             self.report(keys.get("event", _NOTHING), "Load", "the rule can never match on this event", fix)
@@ -164,8 +165,8 @@ class _Reader:
             message = f"hookify has no field {quote(name)}: the rule matches only a tool with such an argument"
             self.report(item["field"], "Warning", message, suggest(name, [*_FIELDS, "transcript"]))
         field = _FIELDS.get(name) or facts.argument((name,))
-        if on_any_tool and field.name != (own := facts.argument((name,))).name and name in _FIELDS:
-            field = _either(field, own)
+        if on_any_tool and name in _FIELDS and field not in (_COMMAND, _PATH):
+            field = _either(field, facts.argument((name,)))
         if matcher := self._matcher(operator, pattern):
             yield Check(field, matcher)
 

@@ -1,6 +1,5 @@
 """JSON as people save it: with a BOM, comments, trailing commas or a code fence. It knows where each value stands."""
 
-import codecs
 import json
 import re
 from bisect import bisect_right
@@ -15,12 +14,6 @@ from ..problems import Place, RuleError
 _STRING = r'"(?:[^"\\]|\\.)*+"?'
 _TOKEN = re.compile(rf'{_STRING}|[\[\]{{}}]|[^\s,:\[\]{{}}"]+', re.DOTALL)
 _LINE_END = re.compile(r"\r\n?|\n")
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _FIXES = {
     "Invalid \\": "JSON writes each backslash twice: \\\\d, \\\\s, \\\\. and so on.",
     "Expecting ','": 'Add the missing comma or bracket; a quote inside a string is written \\".',
@@ -30,18 +23,6 @@ _FIXES = {
     "Extra data": 'The file holds one object: {"rules": [...]}.',
     "Unterminated": "Close the string with a double quote.",
 }
-
-
-def encoding_of(data: bytes) -> str:
-    return next((name for bom, name in _BOMS.items() if data.startswith(bom)), "utf-8-sig")
-
-
-def decode(data: bytes) -> str:
-    try:
-        return data.decode(encoding_of(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise RuleError("Load", f"line {line} is not UTF-8 text", "Save the file as UTF-8.") from None
 
 
 @dataclass(slots=True)

@@ -15,6 +15,7 @@ from ..rule import Target
 from ..samples import Sample
 
 StatusName = Literal["success", "error", "pending", "any"]
+Outcome = Literal["discard_work", "wipe_project"]
 Action = Literal["remind", "warn", "block"]
 
 
@@ -120,12 +121,18 @@ class Call(Shape):
     """A tool pattern, such as Bash(git *) or Edit(file_path ~ '*.toml')."""
     runs: Annotated[Commands, _or_text(list[str], lambda command: [command])] | None = None
     """A command that the shell command must run, such as git push; or a list, of which one suffices."""
+    dry_runs: bool | None = None
+    """false makes `runs` pass over a command that has --dry-run."""
     writes: Text | None = None
     """The text being written to a file."""
     output: Annotated[Output, _or_text(Output, _any_output)] | None = None
 
 
 class Conditions(Call):
+    would: Annotated[Outcome, _one_of(Outcome, "Load", "an outcome")] | None = None
+    """What the shell command would do to the files as they are now."""
+    stages: Text | None = None
+    """The path of a file that the shell command would stage or commit."""
     prompt: Text | None = None
     """The person's prompt."""
     answer: Text | None = None

@@ -1,13 +1,15 @@
 """What must hold for a rule to match. Each condition can also say why it did not."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 from plugloom import shell
 
-from ..problems import quote
-from .facts import Facts, Field, as_text
-from .matchers import Matcher
+from ..outcomes import CannotTell, Site
+from ..problems import listed, quote
+from .facts import Facts, Field
+from .matchers import Matcher, encode
 
 
 class Condition(Protocol):
@@ -24,7 +26,10 @@ class Check:
     matcher: Matcher
 
     def holds(self, facts: Facts) -> bool:
-        return any(map(self.matcher, facts.texts(self.field)))
+        texts = facts.texts(self.field)
+        if self.field.is_one_value and self.matcher.negated:
+            return bool(texts) and all(map(self.matcher, texts))
+        return any(map(self.matcher, texts))
 
     def why_not(self, facts: Facts) -> str:
         return f"{self.field.name} must {self.matcher}" if facts.texts(self.field) else f"{self.field.name} is missing"
@@ -35,13 +40,63 @@ class Runs:
     """The command line runs one of these commands, by a real parse."""
 
     commands: tuple[str, ...]
+    dry_runs: bool = True
+    when_unsure: bool = False
+    """It holds, too, where a command's words occur in a part of the line that is in doubt."""
 
     def holds(self, facts: Facts) -> bool:
-        line = as_text(facts.args.get("command"))
-        return any(shell.runs(line, command) for command in self.commands)
+        return self._is_seen(facts) or bool(self.doubt(facts))
 
     def why_not(self, facts: Facts) -> str:
         return f"the command must run {' or '.join(map(quote, self.commands))}"
+
+    def doubt(self, facts: Facts) -> str:
+        """Why it holds although none of its commands was seen."""
+        return _doubt(facts, self.commands) if self.when_unsure and not self._is_seen(facts) else ""
+
+    def _is_seen(self, facts: Facts) -> bool:
+        return any(shell.runs(facts.line, command, dry_runs=self.dry_runs) for command in self.commands)
+
+
+@dataclass(frozen=True, slots=True)
+class Would:
+    """The command line would do something to the files as they are now, or it cannot be ruled out."""
+
+    verb: str
+    commands: tuple[str, ...]
+    """The only commands that can do it."""
+    judge: Callable[[str, Site | None], list[str]]
+    """Gives the things that the line would do it to."""
+    matchers: tuple[Matcher, ...] = ()
+    """Only the things that pass these count."""
+    in_doubt: tuple[str, ...] = ()
+    """The commands for which it holds, too, where their words occur in a part of the line that is in doubt."""
+
+    def holds(self, facts: Facts) -> bool:
+        return bool(self.finding(facts))
+
+    def why_not(self, facts: Facts) -> str:
+        return f"the command would {self.verb} nothing that counts"
+
+    def finding(self, facts: Facts) -> str:
+        """A sentence on what it would do, or "" if it would not."""
+        if self not in facts.findings:
+            facts.findings[self] = self._look(facts)
+        return facts.findings[self]
+
+    def _look(self, facts: Facts) -> str:
+        try:
+            things = self.judge(facts.line, facts.site)
+            things = [thing for thing in things if all(matcher(encode(thing)) for matcher in self.matchers)]
+            if not things and (doubt := _doubt(facts, self.in_doubt)):
+                raise CannotTell(doubt)
+        except CannotTell as cause:
+            return f"What it would {self.verb} cannot be told: {str(cause).rstrip('.') or 'no files are at hand'}."
+        return f"It would {self.verb}: {listed(things)}." if things else ""
+
+
+def _doubt(facts: Facts, commands: tuple[str, ...]) -> str:
+    return next(filter(None, (shell.may_run(facts.line, command) for command in commands)), "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +133,6 @@ class SoFar:
         return ""
 
 
-def weight(condition: Condition) -> int:
-    if isinstance(condition, Unless):
-        return max(map(weight, condition.conditions), default=1)
-    return condition.matcher.weight if isinstance(condition, Check) else 1
+def every(condition: Condition) -> tuple[Condition, ...]:
+    """The condition, or those that an exception is made of."""
+    return condition.conditions if isinstance(condition, Unless) else (condition,)

@@ -5,10 +5,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 from plugloom import shell
 
+from ..outcomes import Site
 from .matchers import encode
 
 When = Literal["start", "prompt", "before_tool", "after_tool", "turn_end"]
@@ -33,6 +35,12 @@ class Facts:
     data: Any = None
     history: Mapping[str, int] = field(default_factory=dict)
     """For each watch that has matched, the number of the last moment at which it did."""
+    site: Site | None = None
+    """Where the call runs, if the files there may be looked at."""
+    root: Path | None = None
+    """The top of the project, from which relative paths count."""
+    findings: dict[object, str] = field(default_factory=dict)
+    """What each condition that looks at files has found, so that it looks only once."""
     _texts: dict[str, list[bytes]] = field(default_factory=dict, init=False, repr=False)
 
     def texts(self, of: "Field") -> list[bytes]:
@@ -40,6 +48,11 @@ class Facts:
         if (texts := self._texts.get(of.name)) is None:
             texts = self._texts[of.name] = [encode(as_text(value)) for value in of.read(self)]
         return texts
+
+    @property
+    def line(self) -> str:
+        """The shell command."""
+        return as_text(self.args.get("command"))
 
     @cached_property
     def printed_json(self) -> Any:
@@ -57,6 +70,8 @@ class Field:
 
     name: str
     read: Callable[[Facts], Iterable[Any]] = field(compare=False)
+    is_one_value: bool = False
+    """Its values are spellings of one thing, so a negated test must hold for all of them."""
 
 
 def as_text(value: Any) -> str:
@@ -113,8 +128,16 @@ def _edited(facts: Facts, *names: str) -> Iterator[str]:
 
 
 def _commands(facts: Facts) -> list[str]:
-    lines = (as_text(line) for line in _children(facts.args, "command"))
-    return ["\n".join(" ".join(command.argv) for command in shell.parse(line).commands) for line in lines]
+    script = shell.parse(facts.line)
+    in_doubt = [shell.unquoted(doubt.text) for doubt in script.doubts]
+    return [*(" ".join(command.argv) for command in script.commands), *in_doubt]
+
+
+def _paths(facts: Facts) -> Iterator[str]:
+    for path in map(as_text, _children(facts.args, "file_path")):
+        yield path
+        if facts.root and Path(path).is_relative_to(facts.root):
+            yield str(Path(path).relative_to(facts.root))
 
 
 def _text_at(when: When) -> Callable[[Facts], list[str]]:
@@ -124,6 +147,8 @@ def _text_at(when: When) -> Callable[[Facts], list[str]]:
 TOOL = Field("the tool", lambda facts: [facts.tool])
 MAIN_ARGUMENT = Field("the main argument", _main_argument)
 COMMANDS = Field("the commands", _commands)
+PATH = Field("the file's path", _paths, is_one_value=True)
+"""As the call has it, and from the top of the project."""
 WRITTEN = Field("the text being written", lambda facts: _edited(facts, "content", "new_string", "new_source"))
 REPLACED = Field("the text being replaced", lambda facts: _edited(facts, "old_string"))
 STATUS = Field("the status", lambda facts: [facts.status])

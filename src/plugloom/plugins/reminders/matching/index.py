@@ -9,7 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from math import inf
-from time import monotonic
+from time import thread_time
 
 import re2
 
@@ -17,7 +17,7 @@ from plugloom import shell
 
 from ..rule import Rule
 from . import globs
-from .conditions import Check, Runs
+from .conditions import Check, Runs, Would
 from .facts import COMMANDS, STATUS, Facts, Field, as_text
 from .matchers import RE2_OPTIONS, encode
 
@@ -42,9 +42,8 @@ class Index:
             shelves += self._shelves.get((when, ""), ()) if tool else ()
 
     def matches(self, facts: Facts, deadline: float = inf) -> list[Rule]:
-        """The rules that match, in their order. None is tested after `deadline`, on the monotonic clock."""
-        rules = self.candidates(facts)
-        return rules and [rule for rule in rules if monotonic() < deadline and rule.matches(facts)]
+        """The rules that match, in their order. None is tested after `deadline`, in this thread's CPU time."""
+        return [rule for rule in self.candidates(facts) if thread_time() < deadline and rule.matches(facts)]
 
     def candidates(self, facts: Facts) -> list[Rule]:
         numbers: list[int] = []
@@ -84,7 +83,7 @@ def _compile(expressions: Iterable[str]) -> re2.Filter:
 
 def _clues(rule: Rule) -> Iterator[_Clue]:
     for condition in rule.conditions:
-        if isinstance(condition, Runs):
+        if isinstance(condition, Runs | Would):
             yield COMMANDS, "|".join(map(_command_clue, condition.commands))
         elif isinstance(condition, Check) and not condition.matcher.negated:
             expression = condition.matcher.expression

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from plugloom import Capability, Effect, Plugin, Tell
 
 
-class Standing:
+class SystemPrompt:
     def __init__(self, plugin: Plugin) -> None:
         self._plugin, self._agent = plugin, plugin.agent
         if not plugin.options.system_prompt:

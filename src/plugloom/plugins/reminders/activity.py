@@ -1,0 +1,141 @@
+"""Whether an agent's call could have changed a rules file. If none could, the change is the person's own."""
+
+import math
+import os
+import re
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from weakref import WeakSet
+
+from plugloom import Agent, ToolCall, ToolFinished, shell
+
+_WRITES_NOTHING = {
+    *("Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "ToolSearch", "TodoWrite", "TaskOutput", "BashOutput"),
+    *("Agent", "Task", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode"),
+}
+_IDLE_PROGRAMS = {"sleep", "echo", "true", "pwd", "cd"}
+_NAMES_RULES = re.compile(r"reminders\.|\.plugloom|hookify\.")
+_DETACHES = re.compile(r"(?<![&>|])&(?![&>])|\b(?:nohup|setsid|disown|tmux|screen|crontab|systemd-run|at now)\b")
+_NOTICED_WITHIN = 2.0
+"""Seconds for another agent's arrow to notice a change."""
+
+_watching: "WeakSet[Activity]" = WeakSet()
+
+
+@dataclass
+class _Span:
+    """The time in which one call may write."""
+
+    subagent: str | None = None
+    edits: Collection[str] | None = None
+    """The real paths that an editing tool changes. Any other call may change any file."""
+    names_rules: bool = False
+    end: float = math.inf
+
+
+class Activity:
+    """The calls of one agent that has an arrow."""
+
+    def __init__(self, agent: Agent, watched: Sequence[Path], state: Callable[[], dict[str, Any]]) -> None:
+        self.agent, self._watched, self._state = agent, watched, state
+        self._open: dict[str, _Span] = {}
+        self._closed: deque[_Span] = deque(maxlen=50)
+        _watching.add(self)
+
+    def stop(self) -> None:
+        _watching.discard(self)
+
+    def missed_calls(self) -> None:
+        """The agent was at work while the arrow was away, and one of its calls may still run."""
+        self._open[""] = _Span()
+
+    def began(self, call: ToolCall, subagent: str | None) -> None:
+        self._close("")
+        if call.tool in _WRITES_NOTHING or _only_reads(call):
+            return
+        edits = [os.path.realpath(self.agent.cwd / path) for path in call.edits if "\0" not in str(path)]
+        self._open[call.id or "no id"] = _Span(subagent, edits or None, self._names_rules(call.command or ""))
+        if self._names_rules(call.written) or self._is_script_about_rules(call):
+            self._state()["wrote_about_rules"] = True
+
+    def finished(self, event: ToolFinished) -> None:
+        self._close("")
+        span = self._open.get(event.call.id or "no id")
+        goes_on = event.status == "pending" or _DETACHES.search(event.call.command or "")
+        if not (span and goes_on):
+            self._close(event.call.id or "no id")
+        elif span.names_rules or self._state().get("wrote_about_rules"):
+            self._state()["in_background"] = True
+
+    def rested(self, subagent: str | None) -> None:
+        """Its turn has ended, and with it the calls that gave no result or went on in the background."""
+        for name in [name for name, span in self._open.items() if span.subagent == subagent]:
+            self._close(name)
+
+    def forget_background(self) -> None:
+        """The person has accepted a change, so what was started in the background before that counts no longer."""
+        self._state().pop("in_background", None)
+
+    def suspicion(self, agents: Sequence[Agent]) -> Callable[[Path], bool]:
+        """Call it when a change is noticed. The test that it gives is for the thread that then reads the files."""
+        noticed = time.monotonic()
+        watched = {activity.agent for activity in _watching}
+        unseen = [each for each in agents if each not in watched and each.project == self.agent.project]
+        busy_since = min((each.started for each in unseen if not each.at_rest), default=math.inf)
+        spans = [(activity, activity._spans()) for activity in _watching if activity.agent in agents]
+
+        def by_agent(path: Path) -> bool:
+            calls = (
+                (activity, span) for activity, known in spans for span in (*known, *activity._open.copy().values())
+            )
+            return _changed_at(path) >= busy_since or any(each._could(span, path, noticed) for each, span in calls)
+
+        return by_agent
+
+    def _spans(self) -> list[_Span]:
+        lasting = [_Span()] if self._state().get("in_background") else []
+        return [*self._open.values(), *self._closed, *lasting]
+
+    def _could(self, span: _Span, path: Path, noticed: float) -> bool:
+        is_own = any(path.match(str(place)) or path == place for place in self._watched)
+        if span.end + (0 if is_own else _NOTICED_WITHIN) < noticed:
+            return False
+        if span.edits is not None:
+            return os.path.realpath(path) in span.edits
+        return is_own or span.names_rules
+
+    def _close(self, name: str) -> None:
+        if span := self._open.pop(name, None):
+            span.end = time.monotonic()
+            self._closed.append(span)
+
+    def _names_rules(self, text: str) -> bool:
+        return bool(_NAMES_RULES.search(text)) or any(place.name in text for place in self._watched)
+
+    def _is_script_about_rules(self, call: ToolCall) -> bool:
+        line = call.command or ""
+        return self._names_rules(line) and any(self._names_rules(each.text or "") for each in shell.changes(line, "/"))
+
+
+def _only_reads(call: ToolCall) -> bool:
+    if call.command is None:
+        return False
+    script = shell.parse(call.command)
+    return script.plain and all(
+        not any(redirect.touches_file for redirect in command.redirects)
+        and (command.program in _IDLE_PROGRAMS or shell.read_only(call.command[slice(*command.span)], "/", "/"))
+        for command in script.commands
+    )
+
+
+def _changed_at(path: Path) -> float:
+    """When the file last changed, or, if it is gone, the nearest folder around it."""
+    for each in (path, *path.parents):
+        with suppress(OSError):
+            return each.lstat().st_ctime
+    return 0
