@@ -12,7 +12,7 @@ while read -r line; do eval "$line"; done
 
 @pytest.fixture
 def api(sandbox):
-    sandbox.prepare("claude")  # before the host starts, as agents from the canvas get the host's environment
+    sandbox.prepare("claude")
     sandbox.write(sandbox.bin / "aider", STAND_IN, executable=True)
     client = control(sandbox)
     yield client
