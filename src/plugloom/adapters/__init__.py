@@ -11,7 +11,7 @@ from pkgutil import iter_modules
 from .base import Adapter
 from .common.servers import Finder, of_small_clis
 
-_NOT_CLIS = ("base", "common")
+_NOT_CLIS = ("base", "common", "launch")
 
 
 def find(name: str) -> Adapter:
