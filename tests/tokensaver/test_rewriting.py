@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import sqlite3
 import subprocess
 
@@ -60,7 +61,7 @@ def rewrite(agent, command, **more):
 
 
 def short(command):
-    return command and re.sub(r"(RTK_\w+=\S+ )+(/\S*/(?=rtk ))?", "", command)
+    return command and re.sub(r"PATH=\S+ |/\S*/(?=rtk )", "", command)
 
 
 def run(agent, command):
@@ -123,6 +124,11 @@ def test_rewritten_with_the_same_exit_code_and_on_record(agent, command, expecte
         ("git log --oneline", "drops merges"),
         ("bash -c 'git log'", "drops merges"),
         ("git show HEAD~2", "may have a body"),
+        ("git show HEAD~1", "is a merge"),
+        ("git log -1 --format=%B", "this option prints"),
+        ("git stash list", "without saying so"),
+        ("git fetch -v", "without saying so"),
+        ("curl -H 'Authorization: Bearer ghp_" + "a1B2" * 9 + "' localhost", "holds a secret"),
         ("git log -3 | tail -1", "takes its output"),
         ("git diff > x.patch", "takes its output"),
         ("git status --porcelain=v2", "for programs"),
@@ -147,6 +153,58 @@ def test_rewritten_with_the_same_exit_code_and_on_record(agent, command, expecte
 def test_left_alone_where_rtk_changes_the_meaning(agent, command, why):
     assert rewrite(agent, command) is None
     assert why in " ".join(agent.why())
+
+
+@pytest.mark.parametrize(
+    ("change", "command", "fact"),
+    [
+        ("git update-ref refs/remotes/origin/side side", "git branch -a", "origin/side"),
+        ("chmod +x big.txt; echo more >> big.txt", "git diff", "100755"),
+        ("git mv big.txt new.txt; echo more >> new.txt", "git diff HEAD -- big.txt new.txt", "from big.txt"),
+        ("git mv big.txt new.txt; git commit -qm Move", "git show", "from big.txt"),
+        ("printf '\\0' > big.txt", "git diff", "Binary"),
+        ("git commit -qam Fix -m 'Signed-off-by: Me'", "git log -2", "Signed-off-by"),
+        ("git stash -q", "git stash list", "on main"),
+        ("true", "ls -l src", "owners and dates left out"),
+    ],
+)
+def test_a_fact_stays_or_its_cut_is_named(agent, tmp_path, change, command, fact):
+    """field fault: rtk-silent-loss"""
+    agent.agent.cwd = agent.agent.root = shutil.copytree(agent.agent.cwd, tmp_path / "copy")
+    assert run(agent, f"git config user.name n; git config user.email n@example.invalid; {change}") == 0
+    ran = rewrite(agent, command) or command
+    assert fact in subprocess.check_output(ran, shell=True, cwd=agent.agent.cwd, env=agent.agent.env, text=True)
+
+
+def test_a_rewritten_command_shows_no_settings(agent):
+    assert shlex.split(rewrite(agent, "git status"))[1:] == ["git", "status"]
+
+
+def test_status_2_blocks_only_with_a_message(agent, programs):
+    install(programs / "rtk", f'{GAIN} [ "$3" = ls ] && echo "Use the Glob tool."; exit 2')
+    assert agent.tool("Bash", command="ls").block == "Use the Glob tool."
+    silent = agent.tool("Bash", command="git status")
+    assert (silent.block, silent.rewrite, agent.health.state) == (None, None, "live")
+
+
+def test_no_history_keeps_an_argument(agent):
+    secret, folder = "no-pattern-knows-this", agent.plugin.data_dir
+    agent.agent.env["WORD"] = secret
+
+    def kept():
+        return [file.name for file in folder.glob("*.db*") if secret.encode() in file.read_bytes()]
+
+    call = ToolCall("Bash", {"command": 'make ok "A=$WORD"'}, "id")
+    assert run(agent, agent.send(ToolCalled(call, "allow")).rewrite["command"]) == 0
+    earlier = agent.agent.env | {"RTK_DB_PATH": str(folder / "earlier.db"), "RTK_TELEMETRY_DISABLED": "1"}
+    subprocess.run([RTK, "git", "log", "-1", f"--grep={secret}"], env=earlier, cwd=agent.agent.cwd, check=True)
+    assert any(name.startswith("earlier") for name in kept())
+
+    agent.send(ToolFinished(call))
+    agent.until(lambda: all(name.startswith("earlier") for name in kept()))
+    agent.on(TokenSaver, {"seconds": 59})
+    agent.until(lambda: not kept())
+    agent.until(lambda: [*agent.plugin._savings.by_command] == ["make"])
 
 
 def test_the_person_extends_and_overrides_the_list(agent):

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import shutil
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ from typing import Any, Self
 from pydantic import BaseModel, Field, field_validator
 
 from plugloom import (
+    Block,
     Capability,
     Column,
     Event,
@@ -29,8 +31,8 @@ from plugloom.shell import Invocation, read_only
 
 from . import handled
 from .line import MAX_CHARACTERS, Line
-from .rtk import INSTALL, Rtk, RtkError
-from .savings import CAVEAT, COLUMNS, Savings, by_command
+from .rtk import INSTALL, Answer, Rtk, RtkError
+from .savings import CAVEAT, COLUMNS, Savings, by_command, forget_arguments
 
 REST = 30
 """Seconds for which a slow RTK is not asked again."""
@@ -74,6 +76,7 @@ class TokenSaver(Plugin):
         self.programs = handled.PROGRAMS.union(more) if more else handled.PROGRAMS
         self._enrol()
         self.spawn(self._count())
+        self.spawn(asyncio.to_thread(_tidy, self.data_dir))
         await self._ask_rtk(None, self.agent.cwd)
 
     def tool_called(self, event: ToolCalled) -> Any:
@@ -153,24 +156,28 @@ class TokenSaver(Plugin):
             return "it runs in the background, and RTK holds the output back until the command ends"
         return self._trouble if self.now() < self._rests_until else None
 
-    async def _rewrite(self, event: ToolCalled, line: Line, cwd: Path) -> Rewrite | None:
-        rewritten = await self._ask_rtk(line, cwd)
+    async def _rewrite(self, event: ToolCalled, line: Line, cwd: Path) -> Rewrite | Block | None:
+        answer = await self._ask_rtk(line, cwd)
+        if answer.refusal:
+            self._remember(event, ["a rule in your RTK pipeline refuses it"])
+            return Block(answer.refusal)
+        rewritten = line.take(answer.rewritten, self._rtk)
         self._remember(event, [f"left alone: {self._trouble}"] if self._trouble else line.reasons)
-        if rewritten in (None, line.text):
+        if rewritten == line.text:
             return None
         self._unrecorded.add(event.call.id)
         return Rewrite(command=rewritten, reason="rtk " + ", ".join(dict.fromkeys(step.kind for step in line.open)))
 
-    async def _ask_rtk(self, line: Line | None, cwd: Path) -> str | None:
-        """The line as it should run. With no line, only find out whether RTK works."""
-        rewritten = trouble = None
+    async def _ask_rtk(self, line: Line | None, cwd: Path) -> Answer:
+        """With no line, only find out whether RTK works."""
+        answer, trouble = Answer(), None
         try:
             async with asyncio.timeout(self.options.seconds):
                 await self._rtk.check()
                 if line:
                     await asyncio.to_thread(line.look_at_files, cwd, self._rtk)
                 if line and line.open:
-                    rewritten = line.take(await self._rtk.rewrite(line.text, cwd), self._rtk)
+                    answer = await self._rtk.rewrite(line.text, cwd)
         except RtkError as error:
             trouble = str(error)
         except TimeoutError:
@@ -179,11 +186,12 @@ class TokenSaver(Plugin):
         if trouble and trouble != self._trouble:
             self.record("trouble", trouble)
         self._trouble = trouble
-        return rewritten
+        return answer
 
     async def _count(self) -> None:
         with suppress(sqlite3.Error):  # busy or damaged; `plugloom tokensaver stats` says which
             self._savings.count(await asyncio.to_thread(self._savings.new_rows))
+            await asyncio.to_thread(forget_arguments, self._savings.database)
 
     def _remember(self, event: ToolCalled, reasons: list[str]) -> None:
         self._reasons[event.call.id] = reasons
@@ -199,9 +207,24 @@ class TokenSaver(Plugin):
             del self.shared[name]
             for file in self.data_dir.glob(f"{name}.db*"):
                 file.unlink(missing_ok=True)
+            shutil.rmtree(self.data_dir / name, ignore_errors=True)
 
     def _rtk_hook(self) -> OwnHook | None:
         return next((hook for hook in self.agent.own_hooks() if _RTK_HOOK.search(hook.command)), None)
 
     def _shell_hook(self) -> OwnHook | None:
         return next((hook for hook in self.agent.own_hooks() if hook.sees_shell), None)
+
+
+def _tidy(folder: Path) -> None:
+    """Take the arguments out of the histories that have grown unwatched, such as those of an earlier release."""
+    mark = folder / "tidied"
+    with suppress(OSError):
+        since = mark.stat().st_mtime if mark.exists() else 0
+        grown = {folder / f"{file.stem}.db" for file in folder.glob("*.db*") if file.stat().st_mtime >= since}
+        mark.touch()
+        for database in grown:
+            try:
+                forget_arguments(database)
+            except sqlite3.Error:
+                database.touch()  # so that it is tried again

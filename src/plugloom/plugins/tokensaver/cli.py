@@ -11,7 +11,7 @@ from rich.table import Column, Table
 
 from plugloom import Refused, clean, control, suggest
 
-from .savings import CAVEAT, COLUMNS, Savings, Tally, by_command
+from .savings import CAVEAT, COLUMNS, Savings, Tally, by_command, forget_arguments
 
 app = typer.Typer(help="What the token saver has saved.", no_args_is_help=True)
 
@@ -54,6 +54,7 @@ def _read(entry: dict[str, str]) -> Savings:
     history = Savings(Path(entry["database"]), int(entry["limit"]))
     try:
         history.count(history.new_rows())
+        forget_arguments(history.database)
     except sqlite3.Error as error:
         typer.echo(f"{history.database} cannot be read, and is left out: {error}", err=True)
     return history

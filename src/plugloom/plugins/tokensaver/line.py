@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
+from plugloom import mask_secrets
 from plugloom.shell import Command, Invocation, parse, read_only
 
 from . import handled, meaning
@@ -58,7 +59,7 @@ class Line:
     def reasons(self) -> list[str]:
         if not self.steps:
             return ["left alone: RTK does not handle here-documents, substitutions, or a line that cannot be parsed"]
-        return [f"left `{step.text[:80]}` alone: {step.kept}" for step in self.steps if step.kept]
+        return [f"left `{mask_secrets(step.text)[:80]}` alone: {step.kept}" for step in self.steps if step.kept]
 
     def look_at_files(self, cwd: Path, rtk: Rtk) -> None:
         """Keep the steps that RTK would get wrong on these files. It reads them, so it belongs in a thread."""
@@ -83,7 +84,7 @@ class Line:
         text = self.text
         for step, new in reversed(list(pairs)):
             if step.kept is None:
-                step.kept = _by_proposal(step, new, rtk)
+                step.kept = _by_proposal(step, new)
             if step.kept is None:
                 start, end = step.commands[0].span
                 text = text[:start] + _runnable(new.text, rtk) + text[end:]
@@ -105,6 +106,8 @@ def _by_words(step: Step, keep: Sequence[str], *, last: bool) -> str | None:
         return "it runs through RTK already"
     if _covered(step, keep):
         return "your keep= option names it"
+    if mask_secrets(step.text) != step.text:
+        return "it holds a secret, which RTK would store"
     if step.forced:
         return None
     if not any(map(handled.kind, step.commands)) or step.commands[0].program in ("sudo", "xargs"):
@@ -112,18 +115,16 @@ def _by_words(step: Step, keep: Sequence[str], *, last: bool) -> str | None:
     return next(filter(None, (meaning.of_form(command, last=last) for command in step.commands)), None)
 
 
-def _by_proposal(step: Step, new: Step, rtk: Rtk) -> str | None:
+def _by_proposal(step: Step, new: Step) -> str | None:
     if new.text == step.text or not any(command.program == "rtk" for command in new.commands):
         return "RTK offers no rewrite"
-    if not new.text.startswith("rtk ") and not rtk.which("rtk"):
-        return "it would start rtk by name, and rtk is not on the PATH"
     return None if step.forced else meaning.of_rewrite(step.commands[0], new.commands[0])
 
 
 def _runnable(text: str, rtk: Rtk) -> str:
-    """With RTK's settings in front, and its full path, as a login shell may have another PATH."""
+    """With the full path of RTK's starter, or with its folder on the PATH where another program starts it."""
     if text.startswith("rtk "):
-        return f"{rtk.assignments} {shlex.quote(rtk.path)}{text.removeprefix('rtk')}"
+        return shlex.quote(str(rtk.starter)) + text.removeprefix("rtk")
     keyword = re.match(r"(time +(-p +)?)?", text)  # behind an assignment, `time` would be a program
     assert keyword
-    return f"{keyword[0]}{rtk.assignments} {text[keyword.end() :]}"
+    return f'{keyword[0]}PATH={shlex.quote(str(rtk.starter.parent))}:"$PATH" {text[keyword.end() :]}'

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+from plugloom import git
 from plugloom.shell import Command, Invocation, read_only
 
 _FORMS = {
@@ -15,17 +16,35 @@ _FORMS = {
     "RTK drops what this option prints": [
         *(f"pytest {option}" for option in ("-s", "--capture", "--co", "--collect-only", "--fixtures", "--markers")),
         *(f"pytest {option}" for option in ("--cov", "--durations", "--setup-show", "--pdb")),
-        *("git --decorate", "git --date", "git add -n", "git add -v", "* --dry-run", "* --help", "* --version"),
+        *("git --decorate", "git --date", "git --format", "git --pretty"),
+        *("git add -n", "git add -v", "* --dry-run", "* --help", "* --version"),
     ],
     "this format is for programs, and RTK changes it": ["* --porcelain", "* --json", "* --output-format", "git -z"],
     "RTK holds the output back until the command ends": [
         *("* --watch", "kubectl get -w", "tsc -w"),
         *(f"{logs} {option}" for logs in ("* logs", "docker compose logs") for option in ("-f", "--follow")),
     ],
-    "RTK drops parts of the answer without saying so": ["stat"],
+    "RTK drops parts of the answer without saying so": [
+        *("stat", "git branch", "git fetch", "git stash list", "git stash show", "git stash drop"),
+        *("gh pr diff", "glab mr diff"),
+    ],
 }
 _FILE_READERS = ("ls", "cat", "head", "tail", "wc", "grep", "rg", "find")
 _RENAMED = {"cat": "read", "head": "read", "tail": "read", "eslint": "lint", "./gradlew": "gradlew"}
+_GIT_PROBES = {
+    "diff": ("--raw", "--numstat"),
+    "show": ("--raw", "--numstat", "--format=parents<%p>%nbody<%b>"),
+    "log": ("--no-patch", "--format=trailers<%(trailers)>"),
+}
+"""Options that make git show what RTK may drop."""
+_GIT_LOSSES = {
+    r"^body<(?!>$)": "the commit message may have a body",
+    r"^trailers<[^>]": "a commit message has trailers",
+    r"^parents<\w+ ": "it is a merge",
+    r"^:\d+ \d+ \S+ \S+ [RC]": "a file has an old name",
+    r"^:(?!000000)(\d+) (?!\1|000000)": "a file has a new mode",
+    r"^(-\t-|0\t0)\t": "a file is binary or empty",
+}
 _MAX_TEXT = 1 << 20
 _DOUBTFUL_FILE = "a file is missing, over 1 MB, or not UTF-8 text"
 # A CLI knows by the last program's name that its status 1 is an answer, and does not know that of rtk.
@@ -63,14 +82,14 @@ def of_files(command: Command, cwd: Path | None, env: Mapping[str, str], *, last
     subcommand, *operands = (command.program == "git" and Invocation.of(command).operands) or ("",)
     if subcommand == "diff" and len(operands) == 2 and all(not cwd or os.path.exists(cwd / one) for one in operands):
         return f"git may compare them as plain files, and {_NOT_A_FAILURE}"
-    if command.program not in _FILE_READERS and subcommand != "show":
+    if command.program not in _FILE_READERS and subcommand not in _GIT_PROBES:
         return None
     paths = cwd and command.literal and read_only(shlex.join(command.argv), cwd, "/")
     if not cwd or not paths:
         return "its options and files cannot be checked for what RTK would change"
     match command.program:
-        case "git" if _has_message_body(command, cwd, env):
-            return "the commit message may have a body, which RTK drops without saying so"
+        case "git":
+            return _lost_by_git(command, cwd)
         case "cat" if not all(map(_is_text, paths)):
             return f"{_DOUBTFUL_FILE}, and RTK may fail on it"
         case "grep" | "rg" if not all(os.path.isdir(path) or _is_text(path) for path in paths):
@@ -103,11 +122,18 @@ def _is_text(path: Path) -> bool:
         return False
 
 
-def _has_message_body(command: Command, cwd: Path, env: Mapping[str, str]) -> bool:
-    names = [word for word in command.argv[2:] if not word.startswith("-") or word == "--"]
-    if any(":" in name for name in names):
-        return False  # a file's content
-    return _output(["git", "show", "--no-patch", "--no-show-signature", "--format=%b", *names], cwd, env) != b""
+def _lost_by_git(command: Command, cwd: Path) -> str | None:
+    subcommand, *words = command.argv[1:]
+    end = words.index("--") if "--" in words else len(words)
+    if subcommand == "show" and any(":" in word for word in words[:end] if not word.startswith("-")):
+        return None  # a file's content
+    try:
+        shown = git.run(cwd, subcommand, *words[:end], *_GIT_PROBES[subcommand], *words[end:], timeout=0.5)
+    except git.GitError:
+        return "git did not say what RTK would drop from it"
+    text = shown.decode(errors="replace")
+    loss = next((loss for sign, loss in _GIT_LOSSES.items() if re.search(sign, text, re.MULTILINE)), None)
+    return loss and f"{loss}, which RTK drops without saying so"
 
 
 def _output(argv: list[str], cwd: Path, env: Mapping[str, str]) -> bytes | None:

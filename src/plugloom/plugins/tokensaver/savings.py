@@ -7,8 +7,13 @@ from contextlib import closing
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
+from plugloom import mask_secrets
+
+from .rtk import LS_NOTE
+
 CAVEAT = "Tokens are an estimate (bytes ÷ 4). Losses count; output that the CLI would have cut does not."
 _WITH_SUBCOMMAND = re.compile(r"(git|cargo|go|npm|pnpm|uv|pip|docker|kubectl|gh|ruff) (?:-[Cc] \S+ )*([a-z][\w-]*)")
+_UNUSED_TABLES = ("parse_failures", "hook_decisions", "classifier_cache")
 
 
 @dataclass
@@ -61,10 +66,30 @@ class Savings:
         for row, original, through, raw, output in rows:
             if row > self._last_row:
                 self._last_row = row
-                named = _WITH_SUBCOMMAND.match(original)
-                name = " ".join(named.groups()) if named else original.partition(" ")[0]
-                for tally in (self.total, self.by_command.setdefault(name, Tally())):
+                if original.startswith("ls") and "l" in _letters(original):
+                    output += len(LS_NOTE) // 4 + 1
+                for tally in (self.total, self.by_command.setdefault(_name(original), Tally())):
                     tally.add(1, min(_baseline(original, through, raw, output), most), min(output, most))
+
+
+def forget_arguments(database: Path) -> None:
+    """RTK stores each command whole, with its variables filled in. Keep only what the figures need.
+
+    Raises sqlite3.Error if the database is busy or damaged.
+    """
+    if not database.exists():
+        return
+    with closing(sqlite3.connect(database, timeout=1, isolation_level=None)) as history:
+        history.create_function("brief", 1, _brief, deterministic=True)
+        history.execute("""update commands set original_cmd = brief(original_cmd),
+            rtk_cmd = case when rtk_cmd like 'rtk read%' then 'rtk read (done)' else '(done)' end
+            where rtk_cmd not in ('(done)', 'rtk read (done)')""")
+        tables = {name for (name,) in history.execute("select name from sqlite_master")}
+        for table in tables.intersection(_UNUSED_TABLES):
+            history.execute(f"delete from {table}")
+        if history.total_changes:  # the old text is still in free pages, and in the log
+            history.execute("vacuum")
+            history.execute("pragma wal_checkpoint(truncate)")
 
 
 def by_command(histories: list[Savings]) -> list[tuple[str, Tally]]:
@@ -74,10 +99,25 @@ def by_command(histories: list[Savings]) -> list[tuple[str, Tally]]:
     return sorted(merged, key=lambda item: -abs(item[1].saved))
 
 
+def _name(command: str) -> str:
+    named = _WITH_SUBCOMMAND.match(command)
+    return " ".join(named.groups()) if named else command.partition(" ")[0]
+
+
+def _letters(command: str) -> str:
+    """The short options that `_baseline` goes by."""
+    given = "".join(word for word in command.split() if re.fullmatch(r"-[A-Za-z]+", word))
+    return "".join(letter for letter in "lnr" if letter in given)
+
+
+def _brief(command: object) -> str:
+    text = str(command or "")
+    return f"{mask_secrets(_name(text))} -{_letters(text)}".removesuffix(" -")
+
+
 def _baseline(original: str, through: str, raw: int, output: int) -> int:
     """What the command itself would have printed. RTK books what it read, which can be much more."""
-    program, *words = original.split() or [""]
-    letters = "".join(word for word in words if re.fullmatch(r"-[A-Za-z]+", word))
+    program, letters = original.partition(" ")[0], _letters(original)
     if program in ("head", "tail") or through.startswith("rtk read"):
         return min(raw, output)  # it is credited with the whole file, and prints the same lines
     if program == "ls" and "l" not in letters:
