@@ -30,7 +30,7 @@ PUSHES = [
         "$GIT push",
         "for v in push; do git $v; done",
     ),
-    "git status 'unclosed",
+    *("git status 'unclosed", "echo push | sed 's/^/git /' | sh", "ssh there git push"),
 ]
 OTHERS = [
     *("git pushx; echo git push", "git status", "git stash push", "git -C . log push", "git commit -m 'git push'"),

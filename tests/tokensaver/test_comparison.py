@@ -136,7 +136,8 @@ def test_dangerous_mode_rewrites_more_and_refuses_the_same(sandbox, model, way, 
     prepare(sandbox, way, RULES[rules])
     commands = [*SHORT, "git fetch nope", "git stash"]
     without = play(sandbox, model, commands)
+    way.prepare(sandbox, {"permissions": RULES[rules]})  # with the stand-in's hook, dialogs would be left to it
     both = play(sandbox, model, commands, "tokensaver", "dangerous")
-    assert both | {"dialogs": None} == without | {"dialogs": None}
-    assert ("git diff" in both["dialogs"]) == (rules == "mixed")
+    left_to_the_person = {"git diff", "git diff --quiet", "git -C . push"} if rules == "mixed" else set()
+    assert {name for name in without if both[name] != without[name]} - {"dialogs"} == left_to_the_person
     assert ("git stash" in through_rtk(sandbox, "tokensaver-dangerous")) == (rules == "mixed")

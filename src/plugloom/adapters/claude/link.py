@@ -131,6 +131,9 @@ class ModLink(BridgeLink):
     async def rewrite_ruling(self, original: ToolCalled, rewritten: ToolCall) -> Ruling:
         if self.agent.planning:
             return Ruling("unsure", "in plan mode, Claude Code lets no allow carry over to a rewritten call")
+        hook = next((hook for hook in self.rules.settings().dialog_hooks if hook.sees_shell), None)
+        if hook and original.verdict != "allow":
+            return Ruling("unsure", f"your hook on dialogs in {hook.source} must see what the model wrote")
         return await super().rewrite_ruling(original, rewritten)
 
     def room(self) -> tuple[int, int]:

@@ -36,16 +36,18 @@ class ClaudeRules(RulesReader):
         for pattern in settings.unsandboxed:
             text = f"that runs `{pattern}` outside the sandbox"
             rules.append(Rule("unsure", "command", command_pattern(pattern), text, "your settings", only_rewrites=True))
+        reading = Reading(rules, settings.own_hooks, settings.files)
         if self.launch.notes.hooks:
+            reading.overruled = settings.dialog_hooks  # Claude takes the first answer
             rules += [replace(self._of("unsure", one), only_rewrites=True) for one in self._in_front_matter(files)]
             for source, managed in settings.managed.items():
                 if managed.get("policyHelper"):
                     files.unread[f"The policyHelper of {source}"] = "only Claude Code gets its answer"
-        return Reading(rules, settings.own_hooks, settings.files)
+        return reading
 
     def verdict(self, call: ToolCall, cwd: Path, project: Path, mode: str) -> tuple[Verdict, bool]:
         """`ToolCalled.verdict` and `ruled` on hooks. `project` is the folder that Claude works in."""
-        if call.args.get("dangerouslyDisableSandbox") or self.ruling(call, cwd).objects:
+        if call.args.get("dangerouslyDisableSandbox") or self.judge(call, cwd, rewriting=False).objects:
             return "unknown", True
         guards_reading = any(rule.about == "read" for rule in self.rules())
         allowed = Allowed([one.text for one in self.settings().allow], guards_reading, cwd, project, mode)

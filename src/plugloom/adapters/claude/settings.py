@@ -50,6 +50,8 @@ class Settings:
     plugins: Sequence[Path]
     """The folders of the plugins that are on."""
     own_hooks: tuple[OwnHook, ...]
+    dialog_hooks: tuple[OwnHook, ...]
+    """Those of them that can answer a permission dialog."""
     hooks_off: str | None
     """Why neither a mod nor a hook of ours can run, if so."""
     mods_off: str | None
@@ -77,6 +79,7 @@ class SettingsReader:
         limit = str(section(_merged(layers, "env")).get("BASH_MAX_OUTPUT_LENGTH", ""))
         limit = limit or self._env.get("BASH_MAX_OUTPUT_LENGTH", "")
         plugins = self._plugins(layers)
+        hooks = list(self._own_hooks(layers, plugins))
         return Settings(
             allow=self._allow_rules(layers),
             ask=_listed("ask", layers),
@@ -84,7 +87,8 @@ class SettingsReader:
             unsandboxed=_unsandboxed(layers),
             files=[Path(layer.source) for layer in layers if layer.source.startswith("/")],
             plugins=list(plugins),
-            own_hooks=tuple(map(_as_in_claude, self._own_hooks(layers, plugins))),
+            own_hooks=tuple(map(_as_in_claude, hooks)),
+            dialog_hooks=tuple(hook for hook in hooks if hook.event is PermissionAsked),
             hooks_off=self._hooks_off(layers),
             mods_off=_switch(layers, "allowManagedModsOnly", managed=True),
             managed={layer.source: layer.data for layer in layers if layer.level == "managed"},
@@ -171,7 +175,7 @@ class SettingsReader:
 
 
 def _as_in_claude(hook: OwnHook) -> OwnHook:
-    """A hook on dialogs never sees a rewrite, as none leads to a dialog."""
+    """A hook on dialogs never sees a rewrite: with one, only calls that need no dialog are rewritten."""
     return replace(hook, sees_shell=False) if hook.event is PermissionAsked else hook
 
 

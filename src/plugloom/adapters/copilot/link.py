@@ -70,7 +70,8 @@ class CopilotLink(HookLink):
 
     def call(self, hook: Hook) -> ev.ToolCall:
         payload = hook.payload
-        return tool_call(payload["toolName"], payload.get("toolArgs", payload.get("toolInput")), self.cwd(hook))
+        name = payload["toolName"].replace("/", "-")  # only the permission hook writes an MCP tool as `server/tool`
+        return tool_call(name, payload.get("toolArgs", payload.get("toolInput")), self.cwd(hook))
 
     def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
         self.agent.planning = (self._events().mode or settings.first_mode(self.launch)) == "plan"

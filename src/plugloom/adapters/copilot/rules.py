@@ -10,6 +10,7 @@ from typing import Any
 from plugloom.adapters.common.files import Files, git_roots, managed_preferences, section, strings
 from plugloom.adapters.common.rules import Reading, Rule, RulesReader, hooks_in, split_rule
 from plugloom.adapters.common.rules.rule import Says, host_pattern, path_pattern, prefix_pattern, rules_in
+from plugloom.model.events import PermissionAsked
 
 from . import settings
 
@@ -32,7 +33,8 @@ class CopilotRules(RulesReader):
         found += [plugin / name for plugin in plugins for name in ("hooks.json", "hooks/hooks.json")]
         tables = layers | {str(file): files.json(file, comments=True) for file in found}
         hooks = [hook for file, data in tables.items() for hook in hooks_in(section(data, "hooks"), file, _SHELL)]
-        return Reading(rules, hooks, [*map(Path, layers), home / "permissions-config.json", self._server_cache()])
+        settings_files = [*map(Path, layers), home / "permissions-config.json", self._server_cache()]
+        return Reading(rules, hooks, settings_files, overruled=[one for one in hooks if one.event is PermissionAsked])
 
     def _flagged(self, flag: str) -> list[str]:
         """Also the values that follow `--flag=first`, in case Copilot CLI takes them for more."""

@@ -65,7 +65,8 @@ class Told:
 
     def against_subject(self, subject: Subject) -> Permission | None:
         """The same, however the call spells it. Only an exact match makes an exception to a standing rule."""
-        if subject.about not in _PERMISSIONS or (isinstance(subject, Run) and subject.command is None):
+        whole_line = isinstance(subject, Run) and subject.command is None
+        if subject.about not in _PERMISSIONS or (whole_line and not parse(subject.text).doubts):
             return None
         texts = [subject.text]
         if isinstance(subject, File):

@@ -1,4 +1,7 @@
-"""Take a call apart into what a rule can be about."""
+"""Take a call apart into what a rule can be about.
+
+`shell.changes` names the files that a line surely changes. To those, this adds each that it may read or change.
+"""
 
 import glob
 import os
@@ -10,7 +13,7 @@ from pathlib import Path
 
 from plugloom.adapters.common.files import section
 from plugloom.model.events import ToolCall
-from plugloom.shell import Command, Invocation, Word, parse
+from plugloom.shell import Command, Invocation, Word, changes, parse
 
 from .rule import host_pattern
 from .subjects import File, Host, Run, Subject, Tool
@@ -63,8 +66,9 @@ def command_of(call: ToolCall) -> str | None:
 class _Line:
     def __init__(self, text: str, start: Path, cwd: Path, env: Mapping[str, str]) -> None:
         self._text, self._cwd, self._env = text, cwd, env
+        self._start = start
         self._folders = [start]
-        """Each that the line may be in by now."""
+        """Where the command at hand runs, whether or not the line's `cd`s succeed."""
         self._variables = _variables(text, {**env, "PWD": str(start)})
 
     def subjects(self) -> Iterator[Subject]:
@@ -73,11 +77,14 @@ class _Line:
         wrappers = {(one.span, len(one.via) - 1) for one in commands}
         for written in commands:
             command = self._filled_in(written)
+            self._folders = list({self._start, *_paths([self._expanded(command.folder)], [self._start], self._env)})
             yield Run(self._text[slice(*command.span)], command)
             yield from self._redirected(command)
             if (command.span, len(command.via)) not in wrappers or command.program == "find":
                 yield from self._arguments(command)
-            self._follow_cd(command)
+        for change in changes(self._text, self._start):
+            if str(change.path).isprintable():
+                yield File("write", change.path, self._cwd, removed=change.how == "delete")
 
     def _filled_in(self, command: Command) -> Command:
         words = [word if word.literal else Word(self._expanded(word.text), literal=False) for word in command.words]
@@ -104,12 +111,10 @@ class _Line:
         if _READERS.fullmatch(program):
             yield from self._files(names or ["."], reads=True)
         elif _CHANGERS.fullmatch(program):
-            yield from (replace(file, removed=program == "rm") for file in self._files(names, writes=True))
+            yield from self._files(names, writes=True)
         elif _COPIERS.fullmatch(program):
             yield from self._files(names, reads=True)
             yield from self._files(_copied_to(command) or names, writes=True)
-            if program == "mv":
-                yield from (replace(file, removed=True) for file in self._files(list(words[:-1]), writes=True))
         elif _FILTERS.fullmatch(program) or (program == "perl" and any(map(_IN_PLACE.match, words))):
             yield from self._files(names or ["."], reads=True, writes=any(map(_IN_PLACE.match, words)))
             if any(word.startswith(("-o", "--output", "-delete", "-fprint")) for word in words):
@@ -124,8 +129,7 @@ class _Line:
         words = command.argv[1:]
         if command.program in _FETCHERS:
             yield from (Host(host_pattern(word)) for word in words if not word.startswith("-"))
-        scripts = [redirect.target for redirect in command.redirects if redirect.operator.startswith("<<")]
-        names = names + _NAME.findall(" ".join([*words, *scripts]))
+        names = names + _NAME.findall(" ".join([*words, command.input or ""]))
         yield from self._files(names, reads=True, sure=False)
         if words and _INTERPRETER.fullmatch(command.program):
             names = [name for name in names if name != words[0]]  # the script that it runs
@@ -145,12 +149,6 @@ class _Line:
                 yield File("read", path, self._cwd, sure)
             if writes:
                 yield File("write", path, self._cwd, sure)
-
-    def _follow_cd(self, command: Command) -> None:
-        if command.program in ("cd", "pushd"):
-            target = next((word for word in command.argv[1:] if not word.startswith("-")), "~")
-            entered = _paths([target], {self._folders[0], self._folders[-1]}, self._env)
-            self._folders += sorted(entered, key=lambda path: len(str(path)))
 
 
 def _variables(text: str, env: Mapping[str, str]) -> dict[str, str]:

@@ -28,6 +28,8 @@ class Reading:
     hooks: Sequence[OwnHook] = ()
     files: Sequence[Path] = field(default_factory=list)
     """Where its rules can stand, whether or not there is such a file."""
+    overruled: Sequence[OwnHook] = ()
+    """Hooks that answer dialogs, in a CLI where a card's approval would beat their refusal."""
 
 
 class RulesReader:
@@ -45,7 +47,7 @@ class RulesReader:
         self._unread: dict[str, str] = {}
         self._files, self._reading = Files(), Reading()
         self._read_again()
-        self._hooks_at_launch = self._reading.hooks if self.holds_rules else ()
+        self._at_launch = self._reading if self.holds_rules else Reading()
         self._news = False
 
     def read(self, files: Files) -> Reading:
@@ -54,18 +56,23 @@ class RulesReader:
 
     def ruling(self, call: ToolCall, cwd: Path) -> Ruling:
         """Whether a card may approve the call."""
-        return self._judge(call, cwd, rewriting=False)
+        ruling = self.judge(call, cwd, rewriting=False)
+        if not ruling.objects and (sources := self._overruled()):
+            return Ruling("unsure", f"your hook on dialogs in {sources[0]} may refuse it")
+        return ruling
 
     def rewrite_ruling(self, original: ToolCall, rewritten: ToolCall, cwd: Path) -> Ruling:
         """Whether a call may run in place of another: it must neither get past a rule nor run into one."""
-        if (ruling := self._judge(original, cwd, rewriting=True)).objects:
+        if (ruling := self.judge(original, cwd, rewriting=True)).objects:
             return ruling
-        return self._judge(rewritten, cwd, rewriting=True)
+        return self.judge(rewritten, cwd, rewriting=True)
 
     def unread(self) -> Sequence[str]:
         self.refresh()
-        consequence = "No call is approved or rewritten until you mend it."
-        return [f"{source} cannot be read: {why}. {consequence}" for source, why in self._unread.items()]
+        said = [
+            f"{one} cannot be read, so no call is approved or rewritten: {why}." for one, why in self._unread.items()
+        ]
+        return said + [f"No call is approved, as that would overrule your hook in {one}." for one in self._overruled()]
 
     def rules(self) -> list[Rule]:
         """All that count, denials first."""
@@ -79,7 +86,7 @@ class RulesReader:
     @property
     def watches_shell(self) -> bool:
         """A hook of the person's can refuse shell commands."""
-        hooks = (*self.own_hooks(), *self._hooks_at_launch)
+        hooks = (*self.own_hooks(), *self._at_launch.hooks)
         return any(hook.sees_shell and hook.event is not ToolFinished for hook in hooks)
 
     def changed(self) -> bool:
@@ -97,7 +104,8 @@ class RulesReader:
         rules = [rule for rule in self.rules() if rewriting or not rule.only_rewrites]
         return next(((rule, one) for rule in rules for one in subjects if covers(rule, one)), None)
 
-    def _judge(self, call: ToolCall, cwd: Path, *, rewriting: bool) -> Ruling:
+    def judge(self, call: ToolCall, cwd: Path, *, rewriting: bool) -> Ruling:
+        """What the rules say about one call, whatever the person's hooks would."""
         self.refresh()
         subjects = list(subjects_of(call, cwd, self.launch.env))
         if found := self.covering(call, subjects, rewriting=rewriting):
@@ -105,10 +113,13 @@ class RulesReader:
         if file := self._protected_among(subjects, cwd):
             return Ruling("ask", f"it may change {os.path.normpath(file.path)}, which says what agents may do")
         for source, why in self._unread.items():
-            return Ruling("unsure", f"{source} may hold a rule, and cannot be read: {why}")
+            return Ruling("unsure", f"{source} cannot be read: {why}")
         if (line := command_of(call)) is not None and not parse(line).complete:
-            return Ruling("unsure", "the command cannot be parsed in full")
+            return Ruling("unsure", f"the command cannot be read in full: {parse(line).doubts[0].cause}")
         return NO_RULE
+
+    def _overruled(self) -> list[str]:
+        return sorted({hook.source for hook in (*self._reading.overruled, *self._at_launch.overruled)})
 
     def _ruling_of(self, rule: Rule, subject: Subject) -> Ruling:
         place = f"in {rule.source}"

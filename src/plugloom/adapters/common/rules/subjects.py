@@ -11,7 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
-from plugloom.shell import Command, Invocation
+from plugloom.shell import Command, Invocation, may_run
 
 from .rule import About, Rule, fits
 
@@ -34,7 +34,9 @@ class Run:
     def covered_by(self, rule: Rule) -> bool:
         if not rule.pattern or any(fits(spelling, rule.pattern) for spelling in self._spellings):
             return True
-        return self.command is not None and (self._fits_past_options(rule.pattern) or self._invokes(rule.pattern))
+        if self.command is None:
+            return self._may_hide(rule.pattern)
+        return self._fits_past_options(rule.pattern) or self._invokes(rule.pattern)
 
     @cached_property
     def _argv(self) -> tuple[str, ...]:
@@ -62,6 +64,12 @@ class Run:
             places = sorted({at for end in ends for at in _past_options(argv, end)})
         written = pattern.split()[: len(leading)]
         return any(fits(" ".join([*written, *argv[end:]]), pattern) for end in ends)
+
+    def _may_hide(self, pattern: str) -> bool:
+        """As in `printf 'git %s' push | sh`."""
+        with suppress(ValueError):
+            return bool(may_run(self.text, pattern.removesuffix(" *")))
+        return False
 
     def _is_value(self, at: int) -> bool:
         """As in `git -C "$DIR" status`."""
