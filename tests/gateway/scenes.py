@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from plugloom.launch.processes import Process
 from plugloom.testing.model import call
 
 HERE = Path(__file__).parent
@@ -18,6 +19,10 @@ description: Use for tea: how long to steep each kind
 ---
 Steep green tea for two minutes. See `kinds/black.md`.
 """
+
+
+def runs(pid, group=None):
+    return Process(pid, group or pid).alive
 
 
 def add_test_server(box, name="lab"):

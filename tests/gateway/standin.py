@@ -32,7 +32,7 @@ class Loom:
         ) as host:
             response = host.request(method, f"http://localhost/v1{path}", json=body or None, headers=headers)
         if response.is_error:
-            raise RuntimeError(response.json()["detail"])
+            raise RuntimeError(response.json()["detail"], response.json().get("field"))
         return response.json()
 
     @property

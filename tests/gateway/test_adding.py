@@ -11,6 +11,7 @@ from plugloom.model.errors import Refused
 from plugloom.providers import keys
 from tests.gateway.scenes import BARE
 from tests.gateway.vault import FolderKeyring
+from tests.rig import until
 
 FOLDERS = "HOME CLAUDE_CONFIG_DIR CODEX_HOME QWEN_HOME COPILOT_HOME XDG_CONFIG_HOME"
 CODEX = """
@@ -178,3 +179,95 @@ def test_the_commands(loom, vault):
     assert {"typed", "theirs", "pasted"} <= {line.split()[0] for line in box.plugloom("mcp", "ls").splitlines()}
     box.plugloom("mcp", "rm", "typed")
     assert loom.card("typed") is None and not (vault / "mcp-typed").exists()
+
+
+LIMITED = {
+    ".codex/config.toml": """
+[mcp_servers.a]
+command = "a"
+disabled_tools = ["wipe"]
+tool_timeout_sec = 900
+enabled = false
+default_tools_approval_mode = "prompt"
+tools.drop.approval_mode = "prompt"
+""",
+    "elsewhere/settings.json": {
+        "mcpServers": {
+            "b": {
+                "url": "http://b.example/events",
+                "timeout": 5000,
+                "includeTools": ["read"],
+                "trust": True,
+                "oauth": {"clientId": "me", "scopes": ["read"], "redirectUri": "http://localhost:7/"},
+            }
+        },
+        "mcp": {"excluded": ["b"]},
+    },
+    ".claude.json": {"mcpServers": {"c": {"command": "c"}}},
+    ".claude/settings.json": {"permissions": {"deny": ["mcp__c__wipe", "mcp__cc__x"], "ask": ["mcp__c__drop"]}},
+    ".config/opencode/opencode.json": {"mcp": {"d": {"type": "local", "command": ["d"]}}, "tools": {"d_wipe*": False}},
+}
+
+
+def test_an_import_keeps_the_limits_or_names_them(tmp_path):
+    for name, content in LIMITED.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
+        (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
+    found, _ = importing.in_files(tmp_path / "project", {"HOME": str(tmp_path), "QWEN_HOME": "~/elsewhere"})
+    remote = Server(url="http://b.example/events", sse=True, timeout=5, tools=["read"], client_id="me", scopes=["read"])
+    assert {one.name: (one.server, one.off, one.dropped) for one in found} == {
+        "a": (Server(command=["a"], without_tools=["wipe"], timeout=900), True, ["default_tools_approval_mode", "tools.drop"]),
+        "b": (remote, True, ["trust", "oauth.redirectUri"]),
+        "c": (Server(command=["c"], without_tools=["wipe"]), False, ["the ask rule mcp__c__drop"]),
+        "d": (Server(command=["d"], without_tools=["wipe*"]), False, []),
+    }
+
+
+def test_a_tool_that_its_source_switched_off_stays_off(loom, launch, tmp_path):
+    """field fault: mcp-import-limits"""
+    limited = f"command = {json.dumps(BARE[0])}\nargs = {json.dumps([*BARE[1:], '', 'wipe_all'])}\n"
+    limited += 'disabled_tools = ["wipe_all"]\nrequired = true\n'
+    config = f'[mcp_servers.db]\n{limited}[mcp_servers.resting]\ncommand = "x"\nenabled = false\n'
+    (tmp_path / "config.toml").write_text(config)
+    said = loom.box.plugloom("mcp", "import", "--all", env={"CODEX_HOME": str(tmp_path)})
+    assert "do not carry over: required." in said and "Left out resting, which is switched off" in said
+    agent = launch("--with", "db")
+    assert "db__echo" in agent.tools() and "db__wipe_all" not in agent.tools()
+    assert agent.call("db__wipe_all")["isError"] and loom.card("resting") is None
+
+
+def test_an_edit_keeps_secrets_and_arrows(loom, launch):
+    command = [*BARE, "", "given", "--api-key", "first-s3cret", "--token=second-s3cret"]
+    loom.add("edited", command, env={"BARE_SECRET": "hunter2", "GONE": "soon"})
+    agent = launch("--with", "edited")
+    form = loom("GET", "/mcp/edited")
+    assert "s3cret" not in str(form) and form["env"] == {"BARE_SECRET": "[masked]", "GONE": "[masked]"}
+
+    form["command"] = form["command"].replace("given", "given added")
+    loom("PUT", "/mcp/edited", **form | {"env": {"BARE_SECRET": "[masked]", "NEW": "value"}})
+    until(lambda: "edited__added" in agent.tools())
+    assert json.loads(agent.text("edited__given"))["argv"][-4:] == ["added", *command[-3:]]
+    env = agent.where("edited")["env"]
+    assert [env.get(name) for name in ("BARE_SECRET", "NEW", "GONE")] == ["hunter2", "value", None]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "field"),
+    [
+        ("POST", "/mcp", {"name": "formed", "command": "x"}, "name"),
+        ("POST", "/mcp", {"name": "  ", "command": "x"}, "name"),
+        ("PUT", "/mcp/formed", {"command": "  "}, "command"),
+        ("PUT", "/mcp/formed", {"command": "", "url": "example.com"}, "url"),
+        ("PUT", "/mcp/formed", {"timeout": 0}, "timeout"),
+        ("PUT", "/mcp/formed", {"env": {"RENAMED": "[masked]"}}, "env"),
+        ("POST", "/mcp/formed/test", {"cwd": "/no/such/folder"}, "cwd"),
+        ("POST", "/mcp/import", {"cwd": "/no/such/folder"}, "cwd"),
+        ("POST", "/skills", {"source": " "}, "source"),
+        ("POST", "/skills", {"source": "usr"}, "source"),
+    ],
+)
+def test_a_refusal_names_its_field_and_no_flag(loom, method, path, body, field):
+    loom.add("formed", ["x"], replace=True)
+    with pytest.raises(RuntimeError) as refusal:
+        loom(method, path, **body)
+    assert refusal.value.args[1] == field and "--" not in refusal.value.args[0]

@@ -12,15 +12,10 @@ import pytest
 from plugloom.gateway.cli import Cli
 from plugloom.gateway.servers import upstream
 from plugloom.gateway.servers.spec import Server
-from plugloom.launch.processes import Process
 from plugloom.model.errors import Refused
-from tests.gateway.scenes import BARE
+from tests.gateway.scenes import BARE, runs
 from tests.gateway.standin import Agent, Loom
 from tests.rig import until
-
-
-def runs(pid, group=None):
-    return Process(pid, group or pid).alive
 
 
 def test_each_agent_has_its_own_server_in_its_own_folder(loom, launch, tmp_path):
