@@ -216,7 +216,11 @@ def test_an_import_keeps_the_limits_or_names_them(tmp_path):
     found, _ = importing.in_files(tmp_path / "project", {"HOME": str(tmp_path), "QWEN_HOME": "~/elsewhere"})
     remote = Server(url="http://b.example/events", sse=True, timeout=5, tools=["read"], client_id="me", scopes=["read"])
     assert {one.name: (one.server, one.off, one.dropped) for one in found} == {
-        "a": (Server(command=["a"], without_tools=["wipe"], timeout=900), True, ["default_tools_approval_mode", "tools.drop"]),
+        "a": (
+            Server(command=["a"], without_tools=["wipe"], timeout=900),
+            True,
+            ["default_tools_approval_mode", "tools.drop"],
+        ),
         "b": (remote, True, ["trust", "oauth.redirectUri"]),
         "c": (Server(command=["c"], without_tools=["wipe"]), False, ["the ask rule mcp__c__drop"]),
         "d": (Server(command=["d"], without_tools=["wipe*"]), False, []),

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugloom.adapters.common.gateway import as_called, listed_name, plain_call
+from plugloom.adapters.common.gateway_names import as_called, listed_name, plain_call
 from plugloom.model.events import ToolCall
 
 cards = st.from_regex(r"[a-z0-9]{1,30}([_-][a-z0-9]{1,15}){0,2}", fullmatch=True)

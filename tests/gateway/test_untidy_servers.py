@@ -6,7 +6,6 @@ import signal
 import pytest
 
 from tests.gateway.scenes import BARE, runs
-
 from tests.rig import until
 
 
@@ -39,7 +38,12 @@ def test_a_question_reaches_the_cli(loom, launch, habit):
 
 def test_a_shared_server_gets_no_projects_keys(loom, launch):
     loom.add("everyones", BARE, shared=True)
-    env = {"TRACKER_TOKEN": "of-one-project", "GIT_AUTHOR_NAME": "Ada", "SSH_AUTH_SOCK": "/x", "GIT_CONFIG_KEY_0": "a.b"}
+    env = {
+        "TRACKER_TOKEN": "of-one-project",
+        "GIT_AUTHOR_NAME": "Ada",
+        "SSH_AUTH_SOCK": "/x",
+        "GIT_CONFIG_KEY_0": "a.b",
+    }
     given = launch("--with", "everyones", env=env).where("everyones")["env"]
     assert [given.get(name) for name in env] == [None, "Ada", "/x", "a.b"]
 

@@ -18,7 +18,7 @@ from plugloom.runtime.dispatch import dispatch
 from plugloom.runtime.link import Link, OwnHook
 
 from .common.arguments import Grammar
-from .common.gateway import SERVER, as_called, plain_call
+from .common.gateway_names import SERVER, as_called, plain_call
 from .common.notes import Notes
 from .common.rules import RulesReader
 from .common.usage import Usage

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from plugloom import paths
+from plugloom.gateway.registry import Saved
 from plugloom.gateway.servers import secrets
-from plugloom.gateway.servers.shelf import SavedServers
-from plugloom.gateway.shelf import Saved
-from plugloom.gateway.skills.shelf import SavedSkills
+from plugloom.gateway.servers.registry import SavedServers
+from plugloom.gateway.skills.registry import SavedSkills
 from plugloom.gateway.skills.sources import clones_dir
 from plugloom.host.loading import sources
 from plugloom.model.errors import Refused

@@ -5,7 +5,8 @@ import json
 from contextlib import suppress
 
 from plugloom.adapters.base import AgentLink
-from plugloom.adapters.common.gateway import CALL, LIST, PAIR, PLACEHOLDER, TOOLS_AT_START
+from plugloom.adapters.common.gateway import PAIR, PLACEHOLDER, TOOLS_AT_START
+from plugloom.adapters.common.gateway_names import CALL, LIST
 from plugloom.model.errors import Refused
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board

@@ -8,8 +8,8 @@ from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
 from .endpoint import Endpoint
-from .servers.shelf import Servers
-from .skills.shelf import Skills
+from .servers.registry import Servers
+from .skills.registry import Skills
 
 SETTLE_SECONDS = 20
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from plugloom.adapters.common.gateway import SERVER, listed_name
+from plugloom.adapters.common.gateway_names import SERVER, listed_name
 
 from .offer import Offer
 from .protocol import Json

@@ -7,6 +7,7 @@ import plugloom.home as home
 
 WITHHELD = "(withheld)"
 _SECRET_WORDS = ("KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL", "AUTH", "COOKIE", "HEADERS")
+_HARMLESS_WORDS = ("AUTHOR_", "AUTHORITY", "AUTH_SOCK", "GIT_CONFIG_KEY", "ASKPASS", "KEYBOARD", "KEYMAP", "TOKENIZER")
 
 
 def original() -> dict[str, str]:
@@ -41,7 +42,10 @@ def for_host(env: dict[str, str]) -> dict[str, str]:
 
 
 def looks_secret(name: str) -> bool:
-    return any(word in name.upper() for word in _SECRET_WORDS)
+    name = name.upper()
+    for harmless in _HARMLESS_WORDS:
+        name = name.replace(harmless, "")
+    return any(word in name for word in _SECRET_WORDS)
 
 
 def is_text(word: str) -> bool:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from plugloom.adapters.common.gateway import plain_call
+from plugloom.adapters.common.gateway_names import plain_call
 from plugloom.adapters.common.transcript import text_of
 from plugloom.model.events import (
     Compacted,

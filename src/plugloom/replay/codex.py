@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from plugloom.adapters.common.gateway import plain_call
+from plugloom.adapters.common.gateway_names import plain_call
 from plugloom.adapters.common.tools import patching
 from plugloom.adapters.common.transcript import text_of
 from plugloom.model.events import (

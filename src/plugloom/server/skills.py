@@ -5,7 +5,7 @@ from pathlib import Path
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from plugloom.gateway.skills.shelf import Added
+from plugloom.gateway.skills.registry import Added
 from plugloom.host.host import Host
 from plugloom.model.actor import Actor
 

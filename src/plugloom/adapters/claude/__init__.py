@@ -10,7 +10,8 @@ from typing import ClassVar
 
 from plugloom.adapters.base import Adapter, AgentLink, Command, Launch, ModelRoute
 from plugloom.adapters.common.files import Files
-from plugloom.adapters.common.gateway import SERVER, add_gateway
+from plugloom.adapters.common.gateway import add_gateway
+from plugloom.adapters.common.gateway_names import SERVER
 from plugloom.adapters.common.versions import installed_version, is_older, upgrade_advice
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.runtime import guard

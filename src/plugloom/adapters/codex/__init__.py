@@ -8,7 +8,8 @@ from typing import ClassVar
 
 from plugloom.adapters.base import AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.files import Files, items, section
-from plugloom.adapters.common.gateway import CALL, SERVER, THROUGH_PAIR, add_gateway
+from plugloom.adapters.common.gateway import THROUGH_PAIR, add_gateway
+from plugloom.adapters.common.gateway_names import CALL, SERVER
 from plugloom.adapters.common.hooks import HOST_AWAY, TIMEOUT, hook_command, install_client
 from plugloom.adapters.common.hooks.adapter import LATE_TOASTS, PRINTED_BANDS, HookAdapter
 from plugloom.adapters.common.providers import KEY_VAR

@@ -1,31 +1,21 @@
-"""The gateway as a CLI sees it: one MCP server beside the person's own, and the names of its tools."""
+"""The gateway as a CLI sees it: one MCP server beside the person's own."""
 
-import re
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from hashlib import sha256
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import plugloom
+from plugloom.adapters.base import Launch
 from plugloom.model.capabilities import Capability, Support
-from plugloom.model.events import ToolCall
 from plugloom.runtime import guard
 
+from .gateway_names import CALL, LIST, SERVER
 from .notes import GatewayNotes
-
-if TYPE_CHECKING:
-    from plugloom.adapters.base import Launch
 
 Json = dict[str, Any]
 
-SERVER = "plugloom"
-"""The server's name in every CLI."""
-LONGEST_NAME = 48
-"""The strictest CLI takes 63 characters, with `mcp__plugloom__` among them."""
-LIST, CALL = "list_tools", "call_tool"
 PAIR: list[Json] = [
     {
         "name": LIST,
@@ -68,13 +58,9 @@ LOGINS = frozenset(
 TOOLS_AT_START = "tools-at-start.json"
 """In the launch folder: the tools that a CLI which never lists again was given under their own names."""
 
-_CALLED = re.compile(rf"(?:mcp__{SERVER}__|mcp_{SERVER}_|{SERVER}[_-])(?P<name>{CALL}|{LIST}|[\w-]+__[\w-]+)")
-_altered: dict[str, str] = {}
-"""`<card>__<tool>` for each name that had to be changed to fit."""
-
 
 def add_gateway(
-    launch: "Launch", *, pair: bool = False, placeholder: bool = False, logins: Sequence[str] = ()
+    launch: Launch, *, pair: bool = False, placeholder: bool = False, logins: Sequence[str] = ()
 ) -> Json | None:
     """The `command` and `args` of a stdio server, for the adapter to give its CLI under the name `SERVER`.
 
@@ -97,43 +83,12 @@ def add_gateway(
     return {"command": sys.executable, "args": ["-I", "-S", str(relay)]}
 
 
-def add_skills_folder(launch: "Launch") -> Path:
+def add_skills_folder(launch: Launch) -> Path:
     """For a CLI that follows a folder of skills while it runs. The skills that have arrows are kept in it."""
     launch.notes.native_skills = True
     skills_folder(launch).mkdir(exist_ok=True)
     return skills_folder(launch)
 
 
-def skills_folder(launch: "Launch") -> Path:
+def skills_folder(launch: Launch) -> Path:
     return launch.folder / "skills"
-
-
-def listed_name(card: str, name: str) -> str:
-    """What a card's tool or prompt is listed as. It depends on nothing else, so an "Always allow" stays with it."""
-    whole = f"{card}__{name}"
-    fitting = re.sub(r"[^A-Za-z0-9_-]", "_", whole)
-    if fitting == whole and len(whole) <= LONGEST_NAME:
-        return whole
-    short = f"{fitting[: min(len(card), 16)].rstrip('_') or 'card'}__{fitting[len(card) + 2 :]}"[: LONGEST_NAME - 9]
-    listed = f"{short}_{sha256(whole.encode(errors='replace')).hexdigest()[:8]}"
-    _altered[listed] = whole
-    return listed
-
-
-def plain_call(call: ToolCall) -> ToolCall:
-    """A call to the gateway as `mcp__<card>__<tool>`, whatever the CLI's spelling. Any other comes back as it is."""
-    found = _CALLED.fullmatch(call.tool)
-    if found is None:
-        return call
-    name, args = found["name"], call.args
-    if name == CALL and "__" in str(args.get("tool")):
-        name, args = str(args["tool"]), inner if isinstance(inner := args.get("arguments"), Mapping) else {}
-    elif name in (LIST, CALL):
-        name = f"{SERVER}__{name}"
-    raw = call.raw or {"tool": call.tool, "args": call.args}
-    return replace(call, tool=f"mcp__{_altered.get(name, name)}", args=args, raw=raw)
-
-
-def as_called(call: ToolCall, args: Json) -> Json:
-    """A rewritten input of `plain_call(call)`, in the shape of `call` itself."""
-    return args if plain_call(call).args is call.args else {**call.args, "arguments": args}

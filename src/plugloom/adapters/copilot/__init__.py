@@ -5,7 +5,8 @@ from typing import ClassVar
 
 from plugloom.adapters.base import AgentLink, Command, Launch, ModelRoute
 from plugloom.adapters.common.files import Files
-from plugloom.adapters.common.gateway import SERVER, add_gateway
+from plugloom.adapters.common.gateway import add_gateway
+from plugloom.adapters.common.gateway_names import SERVER
 from plugloom.adapters.common.hooks import HOST_AWAY, TIMEOUT, hook_command, install_client
 from plugloom.adapters.common.hooks.adapter import LATE_TOASTS, PRINTED_BANDS, HookAdapter
 from plugloom.adapters.common.providers import output_limit, sdk_url

@@ -7,7 +7,8 @@ from typing import ClassVar
 
 from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.arguments import Grammar, with_flags
-from plugloom.adapters.common.gateway import SERVER, add_gateway
+from plugloom.adapters.common.gateway import add_gateway
+from plugloom.adapters.common.gateway_names import SERVER
 from plugloom.adapters.common.providers import KEY_VAR, output_limit
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.model.errors import Refused

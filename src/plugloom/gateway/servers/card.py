@@ -10,7 +10,7 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from plugloom.adapters.common.gateway import CALL, LIST, SERVER, listed_name
+from plugloom.adapters.common.gateway_names import CALL, LIST, SERVER, listed_name
 from plugloom.model.errors import Refused
 from plugloom.model.text import one_line, suggest
 from plugloom.model.views import Column, Table, Text, View

@@ -20,7 +20,7 @@ import plugloom
 from plugloom.model.errors import Refused
 
 from ..protocol import Catalogue, Json, Progress, RpcError
-from ..shelf import first_fault
+from ..registry import first_fault
 from . import lists
 from .faults import Expired, Lost, wants_sign_in
 from .transports import Streams, local, remote

@@ -12,7 +12,7 @@ from plugloom.adapters.common.servers import Entry, Search, entries_in
 from plugloom.model.errors import Refused
 from plugloom.model.jsonc import strict_json
 
-from ..shelf import as_name
+from ..registry import as_name
 from .spec import Server
 
 _TABLES = ("mcpServers", "mcp_servers", "servers", "mcp")

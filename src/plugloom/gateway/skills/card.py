@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import Self
 
-from plugloom.adapters.common.gateway import SERVER, listed_name, skills_folder
+from plugloom.adapters.common.gateway import skills_folder
+from plugloom.adapters.common.gateway_names import SERVER, listed_name
 from plugloom.model.capabilities import Capability
 from plugloom.model.effects import Tell
 from plugloom.model.errors import Refused

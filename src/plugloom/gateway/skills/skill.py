@@ -12,7 +12,7 @@ from plugloom.model.errors import Refused
 from plugloom.model.frontmatter import BadFrontMatter, Field, FrontMatter
 from plugloom.model.text import clean
 
-from ..shelf import as_name
+from ..registry import as_name
 
 MAIN = "SKILL.md"
 LONGEST_DESCRIPTION = 1536

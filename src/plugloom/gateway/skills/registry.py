@@ -15,7 +15,7 @@ from plugloom.runtime.board import Board
 from plugloom.runtime.card import Card
 from plugloom.runtime.services import Watch
 
-from ..shelf import Saved, Shelf
+from ..registry import Registry, Saved
 from . import sources
 from .card import ManualSkillOffer, SkillOffer
 from .skill import MAIN, Skill, main_file
@@ -46,7 +46,7 @@ class SavedSkills(Saved):
     skills: dict[str, Place] = Field({})
 
 
-class Skills(Shelf[SavedSkills, Place]):
+class Skills(Registry[SavedSkills, Place]):
     kind, file_name, model = "skill", "skills.json", SavedSkills
 
     def __init__(self, board: Board) -> None:

@@ -18,7 +18,7 @@ from plugloom.runtime.card import Card
 
 from ..cli import Cli
 from ..protocol import Catalogue, Json
-from ..shelf import Saved, Shelf
+from ..registry import Registry, Saved
 from . import secrets
 from .card import ServerOffer
 from .faults import wants_sign_in
@@ -36,7 +36,7 @@ class SavedServers(Saved):
     servers: dict[str, Server] = Field({})
 
 
-class Servers(Shelf[SavedServers, Server]):
+class Servers(Registry[SavedServers, Server]):
     kind, file_name, model = "mcp", "mcp.json", SavedServers
 
     def __init__(self, board: Board) -> None:

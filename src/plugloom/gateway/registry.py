@@ -13,7 +13,7 @@ from typing import Generic, Literal, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from plugloom import paths
-from plugloom.adapters.common.gateway import SERVER
+from plugloom.adapters.common.gateway_names import SERVER
 from plugloom.model.errors import NotFound, Refused
 from plugloom.model.text import suggest
 from plugloom.runtime.board import Board
@@ -35,7 +35,7 @@ S = TypeVar("S", bound=Saved)
 E = TypeVar("E")
 
 
-class Shelf(Generic[S, E]):
+class Registry(Generic[S, E]):
     kind: Literal["mcp", "skill"]
     file_name: str
     model: type[S]

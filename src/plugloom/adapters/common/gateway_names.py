@@ -1,0 +1,52 @@
+"""The names of the gateway's tools: as they are listed to a CLI, and as plugins see a call to them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from hashlib import sha256
+from typing import Any
+
+from plugloom.model.events import ToolCall
+
+Json = dict[str, Any]
+
+SERVER = "plugloom"
+"""The server's name in every CLI."""
+LONGEST_NAME = 48
+"""The strictest CLI takes 63 characters, with `mcp__plugloom__` among them."""
+LIST, CALL = "list_tools", "call_tool"
+
+_CALLED = re.compile(rf"(?:mcp__{SERVER}__|mcp_{SERVER}_|{SERVER}[_-])(?P<name>{CALL}|{LIST}|[\w-]+__[\w-]+)")
+_altered: dict[str, str] = {}
+"""`<card>__<tool>` for each name that had to be changed to fit."""
+
+
+def listed_name(card: str, name: str) -> str:
+    """What a card's tool or prompt is listed as. It depends on nothing else, so an "Always allow" stays with it."""
+    whole = f"{card}__{name}"
+    fitting = re.sub(r"[^A-Za-z0-9_-]", "_", whole)
+    if fitting == whole and len(whole) <= LONGEST_NAME:
+        return whole
+    short = f"{fitting[: min(len(card), 16)].rstrip('_') or 'card'}__{fitting[len(card) + 2 :]}"[: LONGEST_NAME - 9]
+    listed = f"{short}_{sha256(whole.encode(errors='replace')).hexdigest()[:8]}"
+    _altered[listed] = whole
+    return listed
+
+
+def plain_call(call: ToolCall) -> ToolCall:
+    """A call to the gateway as `mcp__<card>__<tool>`, whatever the CLI's spelling. Any other comes back as it is."""
+    found = _CALLED.fullmatch(call.tool)
+    if found is None:
+        return call
+    name, args = found["name"], call.args
+    if name == CALL and "__" in str(args.get("tool")):
+        name, args = str(args["tool"]), inner if isinstance(inner := args.get("arguments"), Mapping) else {}
+    elif name in (LIST, CALL):
+        name = f"{SERVER}__{name}"
+    raw = call.raw or {"tool": call.tool, "args": call.args}
+    return replace(call, tool=f"mcp__{_altered.get(name, name)}", args=args, raw=raw)
+
+
+def as_called(call: ToolCall, args: Json) -> Json:
+    """A rewritten input of `plain_call(call)`, in the shape of `call` itself."""
+    return args if plain_call(call).args is call.args else {**call.args, "arguments": args}
