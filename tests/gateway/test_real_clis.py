@@ -194,6 +194,23 @@ def test_always_allow_covers_one_tool_of_one_server(name, sandbox):
         talk.answer(manner.dialog, "Enter")
         assert f"echo: {text}" in talk.finish().results[-1]
 
+    sandbox.plugloom("on", "dangerous", "one")  # the rule that makes it ask is ours, and not one of the person's
+    assert "echo: approved" in talk.turn(gateway_call("later", "echo", text="approved")).results[-1]
+
+
+@bulk
+def test_a_servers_question_is_put_to_the_person_and_may_outlast_the_timeout(sandbox):
+    cli = sandbox.prepare("claude", {"permissions": {"allow": ["mcp__plugloom"]}})
+    sandbox.plugloom("mcp", "add", "lab", "--timeout", "2", "--", *BARE, "", "question")
+    talk = Conversation(sandbox, cli, "--with", "lab")
+    wait_state(sandbox, "lab", "live", "one")
+    talk.begin(gateway_call("lab", "question"))
+    talk.screen.wait("lab: Which colour?")
+    time.sleep(2.5)  # the person takes longer than the server may
+    talk.screen.type("teal")
+    talk.answer("teal", "Enter", "Enter")
+    assert "teal" in talk.finish().results[-1]
+
 
 @bulk
 @pytest.mark.parametrize("name", ["codex", "qwen"])

@@ -38,7 +38,7 @@ class Cli:
         if not self.sessions:
             return Introduction({name: known[name] for name in known.keys() - LOGINS}, known, {})
         try:
-            told = await asyncio.wait_for(self.ask(INTRODUCE, {}), INTRODUCTION_SECONDS)
+            told = await asyncio.wait_for(self.sessions[0].ask(INTRODUCE, {}), INTRODUCTION_SECONDS)
         except (TimeoutError, RpcError):
             raise Refused("The agent does not say what to start it with. Restart the agent.") from None
         env = told["env"]

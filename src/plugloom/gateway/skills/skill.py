@@ -74,8 +74,9 @@ class Skill:
         return (name for name, is_own in self._walk() if is_own)
 
     def links_out(self) -> list[str]:
-        """The links in its folder that lead elsewhere, and are not followed."""
-        return [name for name, is_own in self._walk() if not is_own]
+        """The links that lead elsewhere, and are not followed. Those of a skill below this one are its own affair."""
+        links = [name for name, is_own in self._walk() if not is_own]
+        return [name for name in links if not any(main_file(self.folder / up) for up in Path(name).parents[:-1])]
 
     def copy_to(self, target: Path, name: str, instructions: str) -> None:
         """A copy for a CLI to read. Its front matter is plain YAML, and grants no tools and brings no hooks."""
