@@ -14,12 +14,14 @@ from plugloom.model.events import (
     Stepped,
     SubagentEnded,
     SubagentStarted,
+    TokensUsed,
     ToolCall,
     ToolCalled,
     ToolFinished,
     TurnEnded,
     Usage,
 )
+from plugloom.model.facts import Facts, Subagent
 from plugloom.model.frontmatter import BadFrontMatter, FrontMatter
 from plugloom.model.jsonc import strict_json
 from plugloom.model.policy import Policy
@@ -27,9 +29,9 @@ from plugloom.model.secrets import mask_secrets
 from plugloom.model.text import clean, duration, estimate_tokens, one_line, suggest
 from plugloom.model.views import Button, Color, Column, Elapsed, Row, Table, Text, View
 from plugloom.paths import config_dir
-from plugloom.runtime.agent import Agent, Subagent
+from plugloom.runtime.agent_view import AgentView as Agent
 from plugloom.runtime.link import Answer, Message, OwnHook, Unavailable
-from plugloom.runtime.plugin import Partly, Plugin, Waiting, Why, action, command
+from plugloom.runtime.plugin import Aside, Partly, Plugin, Waiting, Why, action, command
 from plugloom.runtime.services import Cancellable
 from plugloom.saving import save_file
 
@@ -37,6 +39,7 @@ __all__ = [
     "Agent",
     "Answer",
     "Approve",
+    "Aside",
     "BadFrontMatter",
     "Block",
     "Button",
@@ -49,6 +52,7 @@ __all__ = [
     "Elapsed",
     "Ended",
     "Event",
+    "Facts",
     "FrontMatter",
     "HostError",
     "Message",
@@ -69,6 +73,7 @@ __all__ = [
     "Table",
     "Tell",
     "Text",
+    "TokensUsed",
     "ToolCall",
     "ToolCalled",
     "ToolFinished",

@@ -4,7 +4,7 @@ import ast
 import inspect
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from importlib.util import resolve_name
@@ -27,7 +27,7 @@ SECTIONS = {
     "Events": ("model.events",),
     "Effects": ("model.effects",),
     "Views": ("model.views",),
-    "The agent": ("runtime.agent", "runtime.link"),
+    "The agent": ("runtime.agent_view", "model.facts", "runtime.link"),
     "Helpers": ("model.", "runtime.", "launch.", "paths", "saving", "model.frontmatter"),
     "Shell commands": ("shell.",),
     "Testing": ("testing.",),
@@ -70,11 +70,15 @@ def public() -> Iterator[tuple[str, str, Item]]:
     """Each public name, with the module to import it from and the one that defines it."""
     for module, known_as in MODULES.items():
         imports = [node for node in _tree(module).body if isinstance(node, ast.ImportFrom)]
-        homes = {one.name: resolve_name("." * n.level + n.module, module) for n in imports for one in n.names}
+        names = {one.asname or one.name: one.name for node in imports for one in node.names}
+        homes = {
+            one.asname or one.name: resolve_name("." * n.level + n.module, module) for n in imports for one in n.names
+        }
         exported = import_module(module).__all__
         for home in dict.fromkeys(homes[name] for name in exported):
             wanted = [name for name in exported if homes[name] == home]
-            found = [item for item in items(_tree(home).body) if item.name in wanted]
+            known = {names[name]: name for name in wanted}
+            found = [replace(item, name=known[item.name]) for item in items(_tree(home).body) if item.name in known]
             assert len(found) == len(wanted), f"{home} does not define all of {wanted}"
             for item in found:  # what overrides a method belongs to the class that brought it in
                 bases = getattr(getattr(import_module(module), item.name), "__bases__", ())

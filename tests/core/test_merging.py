@@ -21,7 +21,7 @@ from plugloom import (
 )
 from plugloom.model.capabilities import Support
 from plugloom.runtime import tells
-from plugloom.runtime.dispatch import dispatch
+from plugloom.runtime.pipeline import handle
 from plugloom.testing import Harness
 from plugloom.testing.fakes import FakeCli
 
@@ -130,14 +130,14 @@ def test_an_agent_is_sent_back_a_bounded_number_of_times():
 def test_an_approval_needs_the_persons_grant():
     sneaky = board(plugin("Sneaky", permission_asked=lambda e: Approve()))
     assert not sneaky.send(PermissionAsked(CALL)).approve
-    assert sneaky.journal[-1].reason == "approve: the person has not granted this arrow approvals"
+    assert sneaky.journal[-1].reason == "approve: you have not granted this arrow approvals"
     assert sneaky.agent.status == "waiting"
 
 
 def test_nothing_is_put_on_record_as_done_when_the_cli_did_not_wait():
     agent = board(Yes, prefixing("rtk"))
     for event in (ToolCalled(CALL, "allow"), PermissionAsked(CALL)):
-        outcome = agent.run(dispatch(agent.board, agent.agent, event, waiting=False))
+        outcome = agent.run(handle(agent.board, agent.agent, event))
         assert not outcome.approve and outcome.rewrite is None and agent.journal[-1].kind == "refused"
 
 

@@ -26,7 +26,7 @@ from plugloom import (
     TurnEnded,
 )
 from plugloom.model.capabilities import Support
-from plugloom.runtime import arrow as arrows
+from plugloom.runtime import strikes
 from plugloom.runtime.card import check
 from plugloom.testing import Harness
 from plugloom.testing.fakes import FakeCli
@@ -151,7 +151,7 @@ def test_new_options_store_the_large_state_that_they_take_over(monkeypatch):
     agent.plugin.words = agent.plugin.state["words"] = ["x" * 5000]
     agent.prompt("seen")
     agent.prompt("unseen")
-    monkeypatch.setattr(agent.services, "save_arrow", lambda arrow: stored.append(arrow.state.saved))
+    monkeypatch.setattr(agent.services, "save_arrow", lambda _, arrow: stored.append(arrow.state))
     agent.on(plugin)
     assert b"unseen" in stored[-1]
 
@@ -283,7 +283,7 @@ def test_a_broken_plugin_harms_no_other_and_is_failing_after_three_faults(handle
         assert agent.prompt().tells == ["prompted"]
         states.append(agent.health.state)
     assert states == ["live", "live", "failing", "failing", "failing"]
-    assert fault in agent.health.reason and "plugloom/core" not in agent.arrow.traceback
+    assert fault in agent.health.reason and "plugloom/runtime" not in agent.arrow.traceback
     assert [entry.kind for entry in agent.journal].count("fault") == 3
     assert len(agent.toasts) == 1
 
@@ -293,7 +293,7 @@ def test_a_failing_plugin_comes_back_by_itself(monkeypatch):
         def prompted(self, event):
             return Tell(str(1 / len(event.text)))
 
-    monkeypatch.setattr(arrows, "REST", 0)
+    monkeypatch.setattr(strikes, "REST", 0)
     agent = Harness(Flaky, strict=False)
     for _ in range(3):
         agent.prompt("")
@@ -302,7 +302,7 @@ def test_a_failing_plugin_comes_back_by_itself(monkeypatch):
 
 
 def test_a_plugin_whose_button_failed_comes_back_with_its_next_event(monkeypatch):
-    monkeypatch.setattr(arrows, "REST", 0)
+    monkeypatch.setattr(strikes, "REST", 0)
     members = {"pane": lambda self: Button("Go", lambda: 1 / 0), "prompted": lambda self, event: None}
     agent = Harness(type("P", (Plugin,), members), strict=False)
     for _ in range(3):
@@ -346,7 +346,7 @@ def test_a_switch_is_stored_as_one_however_it_was_typed(typed, stored):
 
 
 def test_the_shares_of_a_handlers_time_add_up_to_it(monkeypatch):
-    monkeypatch.setattr("plugloom.runtime.dispatch.time", SimpleNamespace(perf_counter=iter([0, 0.006]).__next__))
+    monkeypatch.setattr("plugloom.runtime.asking.time", SimpleNamespace(perf_counter=iter([0, 0.006]).__next__))
     agent = Harness(type("P", (Plugin,), {"prompted": lambda self, event: [Tell("a"), Tell("b")]}))
     agent.prompt()
     assert [entry.ms for entry in agent.journal if entry.kind == "tell"] == [3, 3]

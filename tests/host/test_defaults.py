@@ -29,7 +29,7 @@ def test_a_projects_default_adds_to_the_general_one_and_can_opt_out(sandbox, api
 
     api.put("/v1/opt-outs/caveman", params=here, headers={"Origin": api.url})
     assert options(api, puppet(None)) == {"radar": {}}
-    changes = [(one["card"], one["kind"], one["data"]["by"]) for one in journal(sandbox) if "default" in one["kind"]]
+    changes = [(one["card"], one["kind"], one["data"]["actor"]) for one in journal(sandbox) if "default" in one["kind"]]
     assert changes[2] == ("radar", "default off", "command line")
     assert changes[-1] == ("caveman", "default off", "canvas")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from plugloom.runtime.services import Entry
+from plugloom.model.entry import Entry
 from plugloom.store import board as boards
 from plugloom.store import journal as journals
 from plugloom.store.board import BoardStore
@@ -117,7 +117,7 @@ def test_while_the_disk_takes_nothing_the_newest_entries_wait(tmp_path, monkeypa
 
 def test_whatever_a_plugin_records_is_stored_small_and_masked(tmp_path):
     journal = Journal(tmp_path / "journal.db")
-    data = {"big": "x" * 10**6, "odd": {1, 2}, "deep": [[[["a"]]]], "huge": 10**30, "text": "\ud800 token=abc"}
+    data = {"big": "x" * 10**6, "odd": {1, 2}, "deep": [[[["a"]]]], "huge": 10**30, "text": "\ud800 token=abc123"}
     journal.record(entry()._replace(data=data))
     stored = journal.read()[0]["data"]
     assert len(stored["big"]) == 2000 and stored["text"] == " token=[masked]" and stored["huge"] == str(10**30)

@@ -14,6 +14,7 @@ from plugloom import (
 )
 from plugloom.plugins.radar import Radar
 from plugloom.plugins.radar.labels import label
+from plugloom.runtime.pipeline import lose_subagents
 from plugloom.testing import Harness
 
 
@@ -120,7 +121,7 @@ def test_a_silent_subagent_is_stalled_and_then_lost(agent):
     assert "stalled" not in agent.band()
     agent.advance(11.5)
     assert agent.band() == "▲ scan src 3m 10s · stalled for 2m 10s · 1 tool · running ls"
-    agent.run(agent.board.lose_subagents(agent.agent))
+    agent.run(lose_subagents(agent.board, agent.agent))
     assert agent.band() == "✗ scan src 3m 10s · lost: The CLI exited. · 1 tool"
 
 

@@ -18,7 +18,7 @@ from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as messages
 from opentelemetry.proto.collector.logs.v1 import logs_service_pb2_grpc as service
 
 from plugloom.host import telemetry
-from plugloom.runtime.services import Entry
+from plugloom.model.entry import Entry
 from plugloom.store.journal import Journal
 from tests.rig import until
 from tests.rig.board import host_pid

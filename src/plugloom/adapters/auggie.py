@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from types import MappingProxyType
 from typing import ClassVar
 
 from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
-from plugloom.model.effects import Outcome
+from plugloom.model.decide import Decision
+from plugloom.model.effects import Block, Tell
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
@@ -32,7 +34,9 @@ class AuggieLink(HookLink):
             "save-file": {"path": "file_path", "file_content": "content"},
         },
     )
-    carriers = (ev.ToolFinished,)
+    effects = MappingProxyType(
+        {ev.ToolCalled: (Block,), ev.ToolFinished: (Tell,), ev.TurnEnded: (Block,), ev.Prompted: (Block,)}
+    )
 
     def translate(self, hook: Hook) -> Hook:
         return replace(hook, payload=hook.payload | {"session_id": hook.payload.get("conversation_id", "")})
@@ -42,7 +46,7 @@ class AuggieLink(HookLink):
         failed = error or (call.command and re.search(r"<return-code>\s*-?[1-9]", text))
         return ev.ToolFinished(call, "error" if failed else "success", error or text)
 
-    def encode(self, hook: Hook, event: ev.Event, outcome: Outcome) -> Json:
+    def encode(self, hook: Hook, event: ev.Event, outcome: Decision) -> Json:
         said = super().encode(hook, event, outcome)
         return {"hookSpecificOutput": {"hookEventName": hook.name, **said}} if "decision" in said else said
 

@@ -7,15 +7,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 
+from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
-from plugloom.model.effects import Outcome
+from plugloom.model.decide import Decision
+from plugloom.model.effects import Approve, Block, Effect, Rewrite, Tell
 from plugloom.model.errors import NotFound, Refused
-from plugloom.model.events import Event, ToolCall, ToolCalled
+from plugloom.model.events import Event, Status, ToolCall, ToolCalled
 from plugloom.model.rules import Ruling
-from plugloom.runtime.agent import Agent, Status
+from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
-from plugloom.runtime.dispatch import dispatch
 from plugloom.runtime.link import Link, OwnHook
+from plugloom.runtime.pipeline import carry_all, handle
+from plugloom.runtime.tracking import track
 
 from .common.arguments import Grammar
 from .common.gateway_names import SERVER, as_called, plain_call
@@ -152,6 +155,13 @@ class AgentLink(Link):
     """Decodes one agent's events, encodes the effects, and carries requests to its CLI."""
 
     rules_type = RulesReader
+    effects: Mapping[type[Event], Collection[type[Effect]]] = {
+        ev.Prompted: (Tell, Block),
+        ev.ToolCalled: (Rewrite, Block),
+        ev.PermissionAsked: (Approve, Block),
+        ev.ToolFinished: (Tell,),
+        ev.TurnEnded: (Block,),
+    }
     held_routes: Collection[str] = ()
     """Routes that keep a request open. They are cancelled when the CLI hangs up."""
     branch_off: Callable[[Path, Notes], Awaitable[Launch]]
@@ -167,26 +177,25 @@ class AgentLink(Link):
         """Answer `POST /agent/<route>`. None gives an empty 200, bytes go as they are, and all else goes as JSON."""
         raise NotFound(f"There is no route {route!r} for {self.adapter.title}.")
 
-    async def dispatch(self, event: Event, *, waiting: bool = True) -> Outcome:
+    async def dispatch(self, event: Event, *, waiting: bool = True) -> Decision:
         if self.observer:
             await self.observer.before(event)
         call = getattr(event, "call", None)
         if call is None or SERVER not in call.tool:
-            return await dispatch(self.board, self.agent, event, waiting=waiting)
+            return await handle(self.board, self.agent, event, carry_all if waiting else None)
         return await self._dispatch_plainly(event, call, waiting)
 
-    async def _dispatch_plainly(self, event: Event, call: ToolCall, waiting: bool) -> Outcome:
+    async def _dispatch_plainly(self, event: Event, call: ToolCall, waiting: bool) -> Decision:
         """Plugins see a call to the gateway under one name, whatever the CLI's spelling."""
         plain = replace(event, call=plain_call(call))  # type: ignore[call-arg]
-        outcome = await dispatch(self.board, self.agent, plain, waiting=waiting)
+        outcome = await handle(self.board, self.agent, plain, carry_all if waiting else None)
         outcome.rewrite = outcome.rewrite and as_called(call, outcome.rewrite)
         return outcome
 
     def set_status(self, status: Status) -> None:
         """Correct the status that core has worked out from the events."""
         if self.agent.status not in (status, "ended"):
-            self.agent.status = status
-            self.board.changed(self.agent, redraw=True)
+            track(self.board, self.agent, ev.Noted(status=status))  # type: ignore[arg-type]
 
     def support(self, capability: Capability) -> Support:
         if lacking := self.launch.notes.lacks.get(capability):

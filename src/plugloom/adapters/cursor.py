@@ -9,7 +9,8 @@ from typing import ClassVar
 
 from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
-from plugloom.model.effects import Outcome
+from plugloom.model.decide import Decision
+from plugloom.model.effects import Block, Tell
 from plugloom.model.text import one_line
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
@@ -60,7 +61,9 @@ class CursorLink(HookLink):
         }
     )
     tools = ToolNames({"Shell": "Bash", "Task": "Agent", "Read": "Read", "Write": "Write"})
-    carriers = (ev.ToolFinished,)
+    effects = MappingProxyType(
+        {ev.ToolCalled: (Block,), ev.ToolFinished: (Tell,), ev.TurnEnded: (Block,), ev.Prompted: (Block,)}
+    )
     rules_type = CursorRules
 
     def translate(self, hook: Hook) -> Hook:
@@ -84,7 +87,7 @@ class CursorLink(HookLink):
     async def on_post_tool_use_failure(self, hook: Hook) -> Json | None:
         return await self.on_post_tool_use(replace(hook, waiting=False))  # its answer is not read
 
-    def encode(self, hook: Hook, event: ev.Event, outcome: Outcome) -> Json:
+    def encode(self, hook: Hook, event: ev.Event, outcome: Decision) -> Json:
         if outcome.block and isinstance(event, ev.TurnEnded):
             return {"followup_message": outcome.block}
         if outcome.block and isinstance(event, ev.Prompted):

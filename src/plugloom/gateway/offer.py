@@ -25,7 +25,7 @@ class Offer(Plugin):
     """It can start only while the CLI has the endpoint open."""
 
     def __init__(self) -> None:
-        self.link = cast(AgentLink, self.agent.link)
+        self.link = cast(AgentLink, self._context.link)
         self.launched_with: Json = dict(self.link.launch.notes.gateway)
         """What `add_gateway` noted."""
         self.catalogue = Catalogue()
@@ -73,7 +73,7 @@ class Offer(Plugin):
     tool_finished = prompted
 
     def disconnected(self, why: Why) -> None:
-        waiting = any(pending.card == self.name for pending in self.agent.pending)
+        waiting = self._context.has_text_waiting
         if why == "removed" and not waiting and self.state.pop("told", [None])[0] == self.agent.context:
             self.agent.tell_next(self.farewell(), "withdrawn")
 

@@ -6,25 +6,23 @@ import site
 import sysconfig
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from plugloom import paths
+from plugloom.runtime.board import Board
 from plugloom.runtime.card import Card
+from plugloom.store.board import BoardStore
 
 from . import loading, watchdog
 
-if TYPE_CHECKING:
-    from .host import Host
-
 
 class Catalogue:
-    def __init__(self, host: "Host") -> None:
-        self._host, self._board = host, host.board
+    def __init__(self, board: Board, store: BoardStore) -> None:
+        self._board, self._store = board, store
         self._packages = loading.installed()
         self._loaded: dict[str, loading.Source] = {}
         self._watched: set[Path] = set()
         self._busy = asyncio.Lock()
-        self._barred: dict[str, list[str]] = host.store.get("barred", {})
+        self._barred: dict[str, list[str]] = store.get("barred", {})
         """Plugins that took a host down, each with its version and the traceback."""
 
     async def start(self) -> None:
@@ -33,11 +31,11 @@ class Catalogue:
             for source in loading.sources(self._packages).values():
                 if any(file.startswith(source.code) for file in frames):
                     self._barred[source.name] = [source.version, dump[-4000:]]
-            self._host.store.put("barred", self._barred)
+            self._store.put("barred", self._barred)
         with suppress(OSError):
             paths.plugins_dir().mkdir(parents=True, exist_ok=True)
-        self._host.watch(paths.plugins_dir() / "*.py", self._files_changed)
-        self._host.watch(Path(sysconfig.get_path("purelib"), "*.dist-info"), self._packages_changed)
+        self._board.services.watch(paths.plugins_dir() / "*.py", self._files_changed)
+        self._board.services.watch(Path(sysconfig.get_path("purelib"), "*.dist-info"), self._packages_changed)
         await self._load()
 
     async def settled(self) -> None:
@@ -45,10 +43,10 @@ class Catalogue:
         async with self._busy:
             pass
 
-    async def pardon(self, name: str) -> None:
+    async def try_again(self, name: str) -> None:
         """The person asks for a plugin that took a host down, so it gets another try."""
         if self._barred.pop(name, None):
-            self._host.store.put("barred", self._barred)
+            self._store.put("barred", self._barred)
             self._loaded.pop(name, None)
             await self._load()
 
@@ -75,7 +73,7 @@ class Catalogue:
                         source.forget()
                     elif files:
                         self._watched.add(files)
-                        self._host.watch(files, self._files_changed)
+                        self._board.services.watch(files, self._files_changed)
                     await self._board.put_card(card := self._card(source))
                     for arrow in self._board.arrows_to(card) if card.error else ():
                         self._board.warn(arrow.agent, f"{name} did not load. {card.error}")

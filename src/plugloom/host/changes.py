@@ -4,12 +4,12 @@ import time
 
 from plugloom import paths
 from plugloom.model.actor import Actor
-from plugloom.runtime.services import Entry
+from plugloom.model.entry import Entry
 from plugloom.store.journal import Journal
 
 
 def change(card: str, kind: str, what: str, by: Actor) -> Entry:
-    return Entry(time.time(), "", "", card, kind, what, data={"by": by})
+    return Entry(time.time(), "", "", card, kind, what, data={"actor": by})
 
 
 def record_locally(card: str, kind: str, what: str) -> None:

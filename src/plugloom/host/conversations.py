@@ -110,7 +110,7 @@ class Conversations:
             self._take_name(agent, conversation.name)
         for card in conversation.declined:
             if card not in conversation.arrows and _is_untouched_default(running, card):
-                await self._board.remove(agent.arrows[card], "it was off in this conversation")
+                await self._board.remove(agent.arrows[card], "it was off in this conversation", by="conversation")
         for card, options in conversation.arrows.items():
             try:
                 await self._bring_back(running, card, options)
@@ -127,10 +127,10 @@ class Conversations:
             if own.options == options:
                 return
             if _is_untouched_default(running, card):
-                await self._board.remove(own, "this conversation has options of its own")
+                await self._board.remove(own, "this conversation has options of its own", by="conversation")
             else:
                 options = _joined(options, dict(own.options))
-        await self._board.draw(agent, card, options, grant=False)
+        await self._board.draw(agent, card, options, by="conversation", consent=False)
 
     def _take_name(self, agent: Agent, name: str) -> None:
         with suppress(Refused):  # another agent runs under it

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from plugloom import git
 from plugloom.model.errors import Refused
-from plugloom.model.events import Event, Started
+from plugloom.model.events import Event, Noted, Started
 from plugloom.runtime.board import Board
+from plugloom.runtime.tracking import track
 
 from .conversations import Conversations
 from .defaults import Defaults
@@ -85,8 +86,8 @@ class Follower:
         before = Place(agent.root, agent.project, agent.branch)
         if place == before:
             return
-        agent.root, agent.project, agent.branch = place
-        self._board.changed(agent, save=True, redraw=True)
+        track(self._board, agent, Noted(root=place.root, project=place.project, branch=place.branch))
+        self._board.changed(agent, save=True)
         if place.root != before.root:
             await self._reload_plugins()
             await self._add_defaults(place)
@@ -94,7 +95,7 @@ class Follower:
     async def _reload_plugins(self) -> None:
         """They read a project's files as they connect."""
         for arrow in [arrow for arrow in self._agent.arrows.values() if arrow.card.kind == "plugin"]:
-            await self._board._reconnect(arrow)
+            await self._board.reconnect(arrow)
 
     async def _add_defaults(self, place: Place) -> None:
         """An agent can move by itself, so a move takes no arrow away, and brings no approvals, tools or skills."""
@@ -102,9 +103,10 @@ class Follower:
         planned, notices = self._defaults.for_agent(place)
         for name in [name for name in planned if name not in agent.arrows and name not in given]:
             try:
-                if self._board.usable(name).kind != "plugin":
+                card = self._board.usable(name)
+                if card.kind != "plugin" or card.approves:
                     raise Refused(f"Only you can switch it on: run `plugloom on {name} {agent.name}`.")
-                arrow = await self._board.draw(agent, name, planned[name].options, grant=False)
+                arrow = await self._board.draw(agent, name, planned[name].options, by=planned[name].by)
                 given[name] = dict(arrow.options)
             except Refused as refusal:
                 notices.append(f"{name} is a default in {place.project}, and is not on. {refusal}")

@@ -19,7 +19,7 @@ from plugloom.launch import mark
 from plugloom.model.actor import Actor
 from plugloom.model.capabilities import Capability
 from plugloom.model.errors import NotFound, Refused
-from plugloom.runtime import guard
+from plugloom.runtime import guard, pipeline
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 from plugloom.store.board import BoardStore
@@ -112,7 +112,7 @@ class Launches:
         )
         running = RunningAgent(agent, adapter, launch, request.launcher, defaults=declined, named=bool(request.name))
         try:
-            self._store.save_agent(agent)
+            self._store.save_agent(agent, agent.pending)
             orders = await self.prepare(running, launch)
         except BaseException:
             agent.status = "ended"
@@ -120,7 +120,7 @@ class Launches:
             if not resumed:
                 self.forget(agent)
             raise
-        await self._connect_arrows(agent)
+        await self._board.connect(agent)
         notices += await self._draw(running, planned, request.cards)
         orders.notices[:0] = notices
         self.poll(running)
@@ -205,7 +205,7 @@ class Launches:
         adapter = adapters.find(launch.cli)
         running = RunningAgent(agent, adapter, launch, saved.launcher, saved.cli, saved.defaults, named=True)
         self._link(running)
-        await self._connect_arrows(agent)
+        await self._board.connect(agent)
         self.poll(running)
         return agent
 
@@ -256,7 +256,7 @@ class Launches:
         running.link.close()
         if running.restarted and not running.restarted.done():
             running.restarted.set_exception(Refused(f"{agent.name} has ended. Its terminal may say why."))
-        await self._board.end(agent)
+        await pipeline.end(self._board, agent)
         running.remove_folder()
         ended = [other for other in self._board.agents.values() if other.status == "ended"]
         for old in sorted(ended, key=lambda other: other.ended)[:-KEPT_ENDED]:
@@ -283,11 +283,6 @@ class Launches:
         self.running[agent.id] = self.by_token[running.launch.token.encode()] = running
         self._board.rewire(agent)
 
-    async def _connect_arrows(self, agent: Agent) -> None:
-        for arrow in list(agent.arrows.values()):
-            await arrow.connect()
-        self._board.rewire(agent)
-
     async def _draw(
         self, running: RunningAgent, planned: Mapping[str, Planned], named: Sequence[str] = ()
     ) -> list[str]:
@@ -295,7 +290,7 @@ class Launches:
         notices = []
         for card, plan in planned.items():
             try:
-                arrow = await self._board.draw(running.agent, card, plan.options)
+                arrow = await self._board.draw(running.agent, card, plan.options, by=plan.by, consent=plan.consent)
             except Refused as refusal:
                 notices.append(f"{card} is not on. {refusal}")
                 continue

@@ -21,6 +21,7 @@ from plugloom.adapters.common.usage import Usage
 from plugloom.launch.finding import Finder
 from plugloom.model.capabilities import Capability
 from plugloom.model.errors import Refused
+from plugloom.runtime import pipeline
 from plugloom.runtime.board import Board
 
 from .launches import Launches, Orders, fill_folder
@@ -81,7 +82,7 @@ class Restarts:
 
     async def relaunch(self, running: RunningAgent, plan: Relaunch) -> Orders:
         agent = running.agent
-        await self._board.lose_subagents(agent)
+        await pipeline.lose_subagents(self._board, agent)
         for arrow in [arrow for arrow in agent.arrows.values() if arrow.leaving]:
             self._board.discard(arrow)
         agent.status, agent.in_turn, running.cli = "idle", False, None

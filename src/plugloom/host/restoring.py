@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from plugloom.launch.launcher import OUTLIVES
 from plugloom.model.errors import Refused
-from plugloom.runtime.arrow import Arrow
+from plugloom.runtime import pipeline
+from plugloom.runtime.agent import Arrow
 from plugloom.runtime.board import Board
-from plugloom.runtime.card import Card
 from plugloom.runtime.health import held_by_flag
 from plugloom.store.board import BoardStore
 
@@ -18,15 +18,12 @@ from .saved_launch import SavedLaunch
 async def restore(board: Board, store: BoardStore, launches: Launches) -> None:
     for agent in store.agents():
         board.agents[agent.id] = agent
-        for name, options, since, granted, leaving, state in store.arrows(agent):
-            card = board.cards.get(name) or Card(name, error="Its card is gone.")
-            agent.arrows[name] = Arrow(
-                board, agent, card, options, since=since, granted=granted, leaving=leaving, state=state
-            )
+        for arrow in store.arrows(agent):
+            board.restore(agent, arrow)
         if agent.status != "ended" and (saved := SavedLaunch.load(launches.folder / agent.id)):
             await launches.take_over(saved)
         else:
-            await board.end(agent)
+            await pipeline.end(board, agent)
     for folder in [folder for folder in launches.folder.glob("*") if folder.name not in launches.running]:
         saved = None if folder.name in board.agents else SavedLaunch.load(folder)
         if saved and (saved.live_processes() or (folder / OUTLIVES).exists()):
@@ -40,8 +37,8 @@ async def _adopt(board: Board, store: BoardStore, launches: Launches, saved: Sav
     saved.launch.notes.adopted = True
     agent = await launches.take_over(saved)
     for card in [card for card in board.cards.values() if card.plugin and card.plugin.approves_all]:
-        if held_by_flag(arrow := Arrow(board, agent, card, {}, since=agent.started, leaving=True)):
+        if held_by_flag(arrow := Arrow(agent, card, {}, since=agent.started, leaving=True)):
             agent.arrows[card.name] = arrow  # a flag that approves everything must not go unseen
             with suppress(Refused):
-                store.save_arrow(arrow)
+                store.save_arrow(agent.id, arrow.saved())
     board.warn(agent, "This agent's arrows were lost with the board's database. Draw them again.")

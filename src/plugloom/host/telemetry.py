@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 import plugloom
-from plugloom.runtime.services import Entry
+from plugloom.model.entry import Entry
 from plugloom.store.journal import Journal
 
 TEXT_VARIABLE = "PLUGLOOM_OTEL_TEXT"

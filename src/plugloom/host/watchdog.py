@@ -8,7 +8,8 @@ import signal
 from typing import NoReturn
 
 from plugloom import paths
-from plugloom.runtime import guard
+from plugloom.runtime import adoption, guard
+from plugloom.runtime.runner import running
 
 ARMED_FOR = 1.0
 
@@ -46,10 +47,11 @@ def install() -> None:
         faulthandler.cancel_dump_traceback_later()
 
     def exit_unless_plugin(status: int) -> NoReturn:
-        if guard.inside() and os.getpid() == host:
+        if (guard.inside() or running.get()) and os.getpid() == host:
             raise SystemExit(status)
         real_exit(status)
 
+    adoption.install(loop)
     os._exit = exit_unless_plugin
     faulthandler.enable(crash)
     signal.signal(signal.SIGALRM, guard.interrupt)

@@ -26,10 +26,6 @@ class FileWatch:
         self._seen = self._fingerprint()
         among.add(self)
 
-    def look(self, now: float) -> bool:
-        self.check()
-        return True
-
     def check(self) -> None:
         """Call back if the file has changed since the last check."""
         if self not in self._among:

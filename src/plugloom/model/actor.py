@@ -2,4 +2,4 @@
 
 from typing import Literal
 
-Actor = Literal["command line", "canvas", "top", "default", "project", "expiry", "plugin", "agent"]
+Actor = Literal["command line", "canvas", "top", "default", "project", "conversation", "expiry", "plugin", "agent"]

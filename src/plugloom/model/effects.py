@@ -1,8 +1,8 @@
-"""What a plugin can answer, and what all the answers to one event come to."""
+"""What a plugin can answer."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
 
 import orjson
 
@@ -24,7 +24,7 @@ class Tell:
 
 @dataclass(frozen=True, slots=True, init=False)
 class Rewrite:
-    """Change some of a tool's input and keep the rest: `Rewrite(command="ls -l")`. The gate decides if it applies."""
+    """Change some of a tool's input and keep the rest: `Rewrite(command="ls -l")`. It may be refused."""
 
     changes: Mapping[str, Any]
     """The fields to set."""
@@ -54,19 +54,21 @@ class Approve:
 
 Effect = Tell | Rewrite | Block | Approve
 """Anything that a handler can answer."""
+EFFECTS: tuple[type[Effect], ...] = get_args(Effect)
 
-_FITTING: dict[type[Event], tuple[type[Effect], ...]] = {
+FITTING: dict[type[Event], tuple[type[Effect], ...]] = {
     Prompted: (Tell, Block),
     ToolCalled: (Tell, Rewrite, Block),
     PermissionAsked: (Tell, Approve, Block),
     TurnEnded: (Tell, Block),
 }
+"""The effects that answer each event. Any other event takes only `Tell`."""
 
 
 def effects_of(answer: object, event: Event) -> list[Effect]:
     """A handler's answer as a list. Raises TypeError on anything that is no effect for this event."""
     several = isinstance(answer, Iterable) and not isinstance(answer, str | bytes | Mapping)
-    fitting = _FITTING.get(type(event), (Tell,))
+    fitting = FITTING.get(type(event), (Tell,))
     effects: list[Effect] = []
     for effect in answer if several else [answer]:  # type: ignore[attr-defined]
         if effect is None:
@@ -80,22 +82,3 @@ def effects_of(answer: object, event: Event) -> list[Effect]:
             orjson.dumps(effect.changes)
         effects.append(effect)
     return effects
-
-
-@dataclass(slots=True)
-class Outcome:
-    """What the CLI is to do, after merging and the gate."""
-
-    tells: list[str] = field(default_factory=list)
-    """The texts for the model, in order."""
-    rewrite: dict[str, Any] | None = None
-    """The tool's whole new input."""
-    block: str | None = None
-    """The reason to refuse."""
-    approve: bool = False
-    """No dialog is to be shown. Every rewrite comes with this, as the gate passes none that would have asked."""
-
-    @property
-    def text(self) -> str:
-        """The tells as one message."""
-        return "\n\n".join(self.tells)

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
+from .text import excerpt
+
 Verdict = Literal["allow", "ask", "deny", "unknown"]
 ToolStatus = Literal["success", "error", "pending"]
 Ending = Literal["done", "failed", "stopped", "lost"]
+Status = Literal["working", "waiting", "idle", "ended"]
 
 _EDITORS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
 
@@ -58,10 +61,15 @@ class ToolCall:
         return "\n".join(text for text in texts if isinstance(text, str))
 
     @property
-    def summary(self) -> str:
-        """The tool and the start of its main argument, for a person to read."""
+    def headline(self) -> str:
+        """The tool and the whole of its main argument."""
         main = self.command or self.path or self.args.get("pattern") or self.args.get("url")
-        return f"{self.tool} {main[:300]}" if isinstance(main, str) else self.tool
+        return f"{self.tool} {main}" if isinstance(main, str) else self.tool
+
+    @property
+    def summary(self) -> str:
+        """The start of `headline`, with secrets masked, for a person to read."""
+        return excerpt(self.headline, 300)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +89,14 @@ class Usage:
     def total(self) -> int:
         """All four, added up."""
         return self.input + self.output + self.cache_read + self.cache_write
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +134,17 @@ class Stepped(Event):
     """The model answered one request. It comes before that answer's tool calls."""
 
     usage: Usage | None = None
-    """None where the CLI does not report it."""
+    """The tokens reported since the step before, if any. `TokensUsed` has each count as it comes."""
+    model: str = ""
+    """The model's name, where the CLI reports it."""
+
+
+@dataclass(frozen=True, slots=True)
+class TokensUsed(Event):
+    """The CLI has reported what one request to the model used. That may be after the step's tools have begun."""
+
+    usage: Usage
+    """Each token is reported once, so these add up."""
     model: str = ""
     """The model's name, where the CLI reports it."""
 
@@ -203,10 +229,46 @@ class Ended(Event):
     """The CLI has exited."""
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Noted(Event):
+    """What a link has learnt besides the events that plugins get. None leaves a fact as it is."""
+
+    status: Literal["working", "waiting", "idle"] | None = None
+    """The CLI's own word, which beats what is worked out. Any but `waiting` closes the open dialogs:
+    all of them, or with a `subagent` that one's."""
+    in_turn: bool | None = None
+    session: str | None = None
+    """The same conversation under a new id, so nothing is forgotten."""
+    model: str | None = None
+    transcript: Path | None = None
+    planning: bool | None = None
+    typing: bool | None = None
+    private: str | None = None
+    """An empty text lifts it."""
+    cwd: Path | None = None
+    root: Path | None = None
+    project: Path | None = None
+    branch: str | None = None
+    description: str | None = None
+    """This and the next three are about the subagent."""
+    kind: str | None = None
+    tokens: int | None = None
+    cost: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class DialogClosed(Event):
+    """A dialog was answered in the terminal, or was never shown. Plugins do not get this."""
+
+    call: str = ""
+    """The id of its call. Without one, it means every dialog of that agent or subagent."""
+
+
 EVENTS: tuple[type[Event], ...] = (
     Started,
     Prompted,
     Stepped,
+    TokensUsed,
     ToolCalled,
     PermissionAsked,
     ToolFinished,
@@ -216,5 +278,6 @@ EVENTS: tuple[type[Event], ...] = (
     TurnEnded,
     Ended,
 )
+"""Those that plugins get."""
 for _event in EVENTS:
     _event.handler = re.sub(r"\B(?=[A-Z])", "_", _event.__name__).lower()

@@ -6,9 +6,12 @@ from difflib import get_close_matches
 
 from rich.cells import cell_len, set_cell_size
 
+from .secrets import mask_secrets
+
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
 # Controls, lone surrogates, and the marks that reorder what follows them.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_LONGEST_SECRET = 2000
 
 
 def clean(text: str) -> str:
@@ -18,8 +21,20 @@ def clean(text: str) -> str:
 
 def one_line(text: str, width: int) -> str:
     """Text on one line, cut with … to a display width. A Chinese character counts as two."""
-    line = " ".join(clean(text[: width * 8]).split())
-    return line if cell_len(line) <= width else set_cell_size(line, max(width - 1, 0)).rstrip() + "…"
+    start = text[: width * 8]  # enough to fill the line, however long the text is
+    line = " ".join(clean(start).split())
+    if cell_len(line) <= width and start == text:
+        return line
+    return set_cell_size(line, max(width - 1, 0)).rstrip() + "…"
+
+
+def excerpt(text: str, length: int) -> str:
+    """The start of a text, to store or to show. Secrets are masked before the cut, which ends in …"""
+    start = text[: length + _LONGEST_SECRET]
+    masked = mask_secrets(clean(start))
+    if start != text:  # whatever straddles that first cut may be half a secret
+        masked = masked[: max(len(masked) - _LONGEST_SECRET // 4, 0)] + "…"
+    return masked if len(masked) <= length else masked[: length - 1] + "…"
 
 
 def estimate_tokens(text: str) -> int:
@@ -31,7 +46,11 @@ def duration(seconds: float) -> str:
     """A span of time in short: `9s`, `4m 05s`, `1h 02m`."""
     minutes, seconds = divmod(max(int(seconds), 0), 60)
     hours, minutes = divmod(minutes, 60)
-    return f"{hours}h {minutes:02}m" if hours else f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
+    if hours:
+        return f"{hours}h {minutes:02}m"
+    if minutes:
+        return f"{minutes}m {seconds:02}s"
+    return f"{seconds}s"
 
 
 def suggest(wrong: str, right: Iterable[str]) -> str:

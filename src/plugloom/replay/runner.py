@@ -12,17 +12,19 @@ from typing import Any
 
 from plugloom.host.places import place_of
 from plugloom.model.capabilities import LIVE, Capability, Support
+from plugloom.model.effects import EFFECTS
+from plugloom.model.entry import Entry
 from plugloom.model.events import EVENTS, Event, Prompted, Started, ToolCalled, ToolFinished, TurnEnded
+from plugloom.model.facts import Facts
 from plugloom.model.secrets import mask_secrets
 from plugloom.model.text import one_line
-from plugloom.runtime.agent import Agent
-from plugloom.runtime.arrow import Arrow
+from plugloom.runtime.agent import Agent, Arrow
 from plugloom.runtime.board import Board
 from plugloom.runtime.card import Card
-from plugloom.runtime.dispatch import dispatch
 from plugloom.runtime.health import health
 from plugloom.runtime.link import Link, Message
-from plugloom.runtime.services import Entry
+from plugloom.runtime.pipeline import carry_all, handle
+from plugloom.runtime.services import Pending, SavedArrow
 
 from .copies import Copies
 from .records import Reading
@@ -53,20 +55,20 @@ class Replay:
             for transcript in transcripts:
                 earlier, arrow = arrow, await self._draw(transcript, past)
                 if earlier:  # only now, so that what it has compiled serves the next one too
-                    await earlier.disconnect("ended")
+                    await past.board.disconnect(earlier.agent, "ended")
                 await self._play(transcript, arrow, past, reading)
                 if not self.report.complete:
                     break
             if arrow:
-                await arrow.disconnect("ended")
+                await past.board.disconnect(arrow.agent, "ended")
         self.report.damaged += reading.damaged
         self.report.skipped_files += reading.unreadable
 
     async def _draw(self, transcript: Transcript, past: "_Past") -> Arrow:
-        board, cwd, name = Board(past), transcript.cwd, transcript.path.stem
+        board, cwd, name = past.board, transcript.cwd, transcript.path.stem
         agent = Agent(name, name, transcript.cli, cwd, *place_of(cwd), link=_Recording())
         agent.env, agent.transcript = os.environ, transcript.path
-        board.agents[name], board.cards[self.card.name] = agent, self.card
+        board.agents, board.cards[self.card.name] = {name: agent}, self.card
         past.transcript, past.time, past.event = str(transcript.path), transcript.changed, Started()
         self.report.transcripts[transcript.cli] += 1
         return await board.draw(agent, self.card.name, self.options, cwd=str(Path.cwd()))
@@ -80,10 +82,10 @@ class Replay:
             link.hear(event)
             past.counts = not self._copies.is_copy(past.time, event) and past.time >= self.since
             for past.event in [Started(session=agent.id), event] if number == 0 else [event]:
-                await dispatch(arrow.board, agent, past.event)
+                await handle(past.board, agent, past.event, carry_all)
             if isinstance(event, TurnEnded):
                 agent.in_turn = False  # whatever the plugin said, this turn did end
-            arrow.failures, arrow.resting_until = 0, 0
+            arrow.strikes.clear()
             self.report.calls += isinstance(event, ToolCalled) and past.counts
             if number % _BREATHE_EVERY == 0:
                 await asyncio.sleep(0)  # lets the plugin's background work run
@@ -101,7 +103,7 @@ class Replay:
 class _Recording(Link):
     """A CLI that can do everything but reach a model."""
 
-    carriers = EVENTS
+    effects = dict.fromkeys(EVENTS, EFFECTS)
     tell_limit = 1 << 30
 
     def __init__(self) -> None:
@@ -133,8 +135,7 @@ class _Never:
 
     def cancel(self) -> None: ...
 
-    def look(self, now: float) -> bool:
-        return False
+    def check(self) -> None: ...
 
 
 class _Past:
@@ -145,10 +146,11 @@ class _Past:
         self._labels: Mapping[str, str] = {}
         self.time, self.transcript, self.counts = 0.0, "", True
         self.event: Event = Started()
+        self.board = Board(self)
 
     def label(self, arrow: Arrow) -> None:
         """A plugin's `labels()` names the reasons that it can give, so that those it never gives are known."""
-        self._labels = arrow.call("labels", getattr(arrow.plugin, "labels", dict)) or {}
+        self._labels = (arrow.plugin and arrow.runner.call("labels", getattr(arrow.plugin, "labels", dict))) or {}
         for name in self._labels.values():
             self._report.row(name)
 
@@ -175,9 +177,10 @@ class _Past:
     def load_shared(self, card: str) -> bytes:
         return b"{}"
 
-    def save_agent(self, agent: Agent) -> None: ...
-    def save_arrow(self, arrow: Arrow) -> None: ...
-    def drop_arrow(self, arrow: Arrow) -> None: ...
+    def save_agent(self, facts: Facts, pending: Sequence[Pending]) -> None: ...
+    def save_arrow(self, agent_id: str, arrow: SavedArrow) -> None: ...
+    def switch_off(self, agent_id: str, card: str) -> None: ...
+    def drop_arrow(self, agent_id: str, card: str) -> None: ...
     def save_shared(self, card: str, shared: bytes) -> None: ...
 
 

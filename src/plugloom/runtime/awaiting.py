@@ -1,35 +1,53 @@
-"""What a CLI has to wait on. For all else it goes on, and tells the host afterwards."""
+"""What a CLI has to wait on, and for how long. For all else it goes on, and tells the host afterwards."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
+from plugloom.model.effects import Tell
 from plugloom.model.events import Event, PermissionAsked, ToolCalled
 
-from .agent import Agent
-from .arrow import Arrow
+from . import guard
+from .agent import Agent, Arrow
 
 
 class Awaited(NamedTuple):
     events: set[type[Event]]
     """Some arrow can answer them, or text is waiting for them."""
+    patience: dict[type[Event], float]
+    """The seconds to wait, for each event that needs more than `guard.CLI_PATIENCE`."""
     judges: list[Arrow]
     """The arrows that can answer `ToolCalled`."""
 
     def programs(self, *, to_rewrite: bool = False) -> list[str] | None:
         """The words of which a shell command must hold one for `ToolCalled` to get an answer. None is any call."""
-        named = [arrow.plugin.programs for arrow in self.judges if arrow.plugin and arrow.rewrites >= to_rewrite]
-        return None if None in named else _sorted(*map(frozenset, filter(None, named)))
+        words: set[str] = set()
+        for arrow in self.judges:
+            if arrow.plugin is None or (to_rewrite and not arrow.rewrites):
+                continue
+            if arrow.plugin.programs is None:
+                return None
+            words.update(map(str, arrow.plugin.programs))
+        return sorted(words)
 
 
 def of(agent: Agent) -> Awaited:
-    answering = [(arrow, kinds) for arrow in agent.arrows.values() if (kinds := arrow.awaited())]
-    events = {kind for _, kinds in answering for kind in kinds}
+    answering = {arrow: arrow.awaited() for arrow in agent.arrows.values()}
+    events = {kind for kinds in answering.values() for kind in kinds}
+    patience = {}
+    for kind in events:
+        extra = deadline(agent, kind) - guard.AWAIT_DEADLINE
+        if extra > 0:
+            patience[kind] = guard.CLI_PATIENCE + extra
+    carriers = {kind for kind, effects in agent.link.effects.items() if Tell in effects}
     # An answer to any other event would be text that waits for a carrier, which may be the very next event.
-    if agent.pending or events.difference(agent.link.carriers, (ToolCalled, PermissionAsked)):
-        events.update(agent.link.carriers)
-    return Awaited(events, [arrow for arrow, kinds in answering if ToolCalled in kinds])
+    if agent.pending or events - carriers - {ToolCalled, PermissionAsked}:
+        events |= carriers
+    return Awaited(events, patience, [arrow for arrow, kinds in answering.items() if ToolCalled in kinds])
 
 
-@lru_cache(maxsize=32)
-def _sorted(*words: frozenset[str]) -> list[str]:
-    return sorted(map(str, frozenset().union(*words)))
+def deadline(agent: Agent, kind: type[Event]) -> float:
+    """The longest that a card which may answer this kind of event has asked for."""
+    longest = guard.AWAIT_DEADLINE
+    for arrow in agent.arrows.values():
+        if arrow.plugin and arrow.plugin.deadline and kind in arrow.awaited():
+            longest = max(longest, arrow.plugin.deadline)
+    return longest

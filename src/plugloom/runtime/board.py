@@ -4,25 +4,27 @@ import asyncio
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
+from plugloom.model.actor import Actor
+from plugloom.model.entry import Entry, Line
 from plugloom.model.errors import NotFound, Refused
-from plugloom.model.events import Ended, Event, SubagentEnded
+from plugloom.model.events import Event
 from plugloom.model.policy import Policy
-from plugloom.model.text import one_line, suggest
+from plugloom.model.text import excerpt, one_line, suggest
 
-from . import awaiting, options
-from .agent import Agent
-from .arrow import Arrow
+from . import awaiting, connection, options
+from .agent import Agent, Arrow
 from .card import Card
 from .chore import Chore
-from .dispatch import audiences, dispatch
 from .health import held_by_flag, obstacle
 from .memory import Memory
 from .plugin import Why
-from .services import Entry, Services
+from .runner import outside
+from .services import SavedArrow, Services
 
 REFRESH = 0.05
 """Seconds over which changes are gathered before links and pages hear of them."""
 TOAST_WINDOW = 0.25
+MAX_TOASTS = 4
 SAVE_FACTS = 2.0
 
 
@@ -76,11 +78,11 @@ class Board:
             card.shared = Memory(self.services.load_shared(card.name))
         known.kind, known.source, known.error, known.traceback = card.kind, card.source, card.error, card.traceback
         if card.plugin is not None:
-            known.plugin, known.timeouts, known.resting_until = card.plugin, 0, 0
+            known.plugin, known.allotment = card.plugin, card.allotment
         for arrow in self.arrows_to(known):
             arrow.card = known
             if card.plugin is not None:
-                await self._reconnect(arrow)
+                await self.reconnect(arrow)
             self.changed(arrow.agent)
         self.announce()
 
@@ -90,35 +92,69 @@ class Board:
         del self.cards[name]
         card.plugin, card.error = None, reason
         for arrow in self.arrows_to(card):
-            await self._reconnect(arrow, "removed")
+            await self.reconnect(arrow, "removed")
         self.announce()
 
     async def draw(
-        self, agent: Agent, name: str, given: Mapping[str, Any], *, cwd: str = "", grant: bool = True
+        self,
+        agent: Agent,
+        name: str,
+        given: Mapping[str, Any],
+        *,
+        by: Actor = "command line",
+        cwd: str = "",
+        consent: bool = True,
     ) -> Arrow:
-        """Draw an arrow, or change its options. `grant` is false for all that does not come from the person."""
+        """Draw an arrow, or change its options. Without `consent`, a card that approves is on, but may not approve."""
         card, earlier = self.usable(name), agent.arrows.get(name)
         if agent.status == "ended":
             raise Refused(f"{agent.name} has ended.")
-        if card.approves and not grant:
-            raise Refused(f"Only you can switch {name} on: run `plugloom on {name} {agent.name}` in a terminal.")
+        if card.approves and by in ("agent", "project"):
+            raise Refused(f"Only the person can switch {name} on. Ask them.")
         kept = earlier.options if earlier and not earlier.leaving else None
         settled = options.settle(card, given, cwd=cwd or str(agent.cwd), earlier=kept)
-        state = earlier.state.saved if earlier else b"{}"
-        arrow = Arrow(self, agent, card, settled, since=self.services.now(), granted=card.approves, state=state)
-        self.services.save_arrow(arrow)  # first, so that a full disk leaves all as it was
+        arrow = Arrow(agent, card, settled, self.services.now(), granted=card.approves and consent)
         if earlier:
             arrow.state = earlier.state
-        card.timeouts, card.resting_until = 0, 0
+        self.services.save_arrow(agent.id, arrow.saved())  # first, so that a full disk leaves all as it was
+        card.allotment.timeouts.clear()
         agent.arrows[name] = arrow
-        agent.audiences = audiences(agent)
         agent.pending[:] = [pending for pending in agent.pending if not (pending.card == name and pending.lasting)]
-        arrow.record("on", " ".join(f"{key}={str(value)[:80]}" for key, value in settled.items()))
+        shown = " ".join(f"{key}={excerpt(str(value), 80)}" for key, value in settled.items())
+        self.record(agent, Line(name, "on" if kept is None else "changed", shown, data={"actor": by}))
         if earlier:
-            await earlier.disconnect("reloaded")
-        await self._reconnect(arrow)
+            earlier.active = False
+            await connection.disconnect(self, earlier, "reloaded")
+        await self.reconnect(arrow)
         self.changed(agent, save=True)
         return arrow
+
+    def restore(self, agent: Agent, saved: SavedArrow) -> Arrow:
+        """Put a stored arrow back. `connect` then starts its plugin."""
+        card = self.cards.get(saved.card) or Card(saved.card, error="Its card is gone.")
+        arrow = Arrow(agent, card, saved.options, saved.since, saved.granted, saved.leaving, Memory(saved.state))
+        agent.arrows[card.name] = arrow
+        return arrow
+
+    async def connect(self, agent: Agent) -> None:
+        """Start the plugins of an agent that has been given its link."""
+        for arrow in list(agent.arrows.values()):
+            if arrow.leaving and not held_by_flag(arrow):
+                self.discard(arrow)
+            else:
+                await self.reconnect(arrow)
+        self.rewire(agent)
+
+    async def disconnect(self, agent: Agent, why: Why) -> None:
+        """Stop an agent's plugins. Their arrows stay."""
+        await asyncio.gather(*(connection.disconnect(self, arrow, why) for arrow in agent.arrows.values()))
+
+    async def retire(self, agent: Agent) -> None:
+        """Let go of what only a running agent needs."""
+        await self.disconnect(agent, "ended")
+        agent.calls.clear()
+        self._warned = {warned for warned in self._warned if warned[0] != agent.id}
+        self.changed(agent, save=True)
 
     def usable(self, name: str) -> Card:
         """A card that an arrow can be drawn to."""
@@ -133,53 +169,40 @@ class Board:
         """Why the policy makes a card unavailable, if it does."""
         return self.policy.forbids(card.name, sends_conversation=bool(card.plugin and card.plugin.sends_conversation))
 
-    async def remove(self, arrow: Arrow, reason: str = "") -> None:
+    async def remove(self, arrow: Arrow, reason: str = "", *, by: Actor = "command line") -> None:
+        """It takes effect, and is stored, before any of the plugin's code runs."""
         agent, name = arrow.agent, arrow.card.name
         if not self.holds(arrow) or arrow.leaving:
             return
         lasting = held_by_flag(arrow)
-        arrow.active = False
-        await arrow.disconnect("removed")
-        agent.pending[:] = [pending for pending in agent.pending if pending.card != name or pending.lasting]
-        self.changed(agent, save=True)
-        arrow.record("off", reason)
-        if lasting:
-            arrow.leaving = True
-            self.services.save_arrow(arrow)
-        else:
-            self.discard(arrow)
+        arrow.active, arrow.leaving = False, True
+        self.record(agent, Line(name, "off", reason, data={"actor": by}))
+        try:
+            self.services.switch_off(agent.id, name)
+        finally:
+            await connection.disconnect(self, arrow, "removed")
+            agent.pending[:] = [pending for pending in agent.pending if pending.card != name or pending.lasting]
+            self.changed(agent, save=True)
+            if not lasting:
+                self.discard(arrow)
 
     def discard(self, arrow: Arrow) -> None:
         if self.holds(arrow):
             del arrow.agent.arrows[arrow.card.name]
             self.rewire(arrow.agent)
-            self.services.drop_arrow(arrow)
+            self.services.drop_arrow(arrow.agent.id, arrow.card.name)
 
-    def remove_soon(self, arrow: Arrow, reason: str) -> None:
-        self.start(self.remove(arrow, reason))
+    def remove_soon(self, arrow: Arrow, reason: str, by: Actor) -> None:
+        self.start(self.remove(arrow, reason, by=by))
 
     def reconnect_soon(self, arrow: Arrow) -> None:
-        self.start(self._reconnect(arrow))
-
-    async def lose_subagents(self, agent: Agent) -> None:
-        for sub in [sub for sub in agent.subagents.values() if sub.ended is None]:
-            await dispatch(self, agent, SubagentEnded("lost", "The CLI exited.", subagent=sub.id), waiting=False)
-
-    async def end(self, agent: Agent) -> None:
-        if agent.status != "ended":
-            await self.lose_subagents(agent)
-            await dispatch(self, agent, Ended(), waiting=False)
-            for arrow in list(agent.arrows.values()):
-                await arrow.disconnect("ended")
-            agent.recent.clear()
-            self._warned = {warned for warned in self._warned if warned[0] != agent.id}
-            self.changed(agent, save=True)
+        self.start(self.reconnect(arrow))
 
     def rewire(self, agent: Agent) -> None:
         """Work out again which arrows get events. Call it when what the CLI can do, or the policy, has changed."""
         for arrow in agent.arrows.values():
+            arrow.ruled_out = self.rules_out(arrow.card)
             arrow.active = obstacle(arrow) is None
-        agent.audiences = audiences(agent)
         self.changed(agent, redraw=True)
 
     def set_policy(self, policy: Policy) -> None:
@@ -196,11 +219,21 @@ class Board:
         """Have the link and the listeners look at an agent soon. `save` stores its facts now, and not in a while."""
         if redraw:
             for arrow in agent.arrows.values():
-                arrow.stale()
+                arrow.redraw()
         self._refreshes.add(agent)
         self._saves.add(agent)
-        if save and agent.id in self.agents:
-            self.services.save_agent(agent)
+        if save:
+            self._save_facts(agent)
+
+    def record(self, agent: Agent, line: Line) -> None:
+        """Write to the journal. A line about a call goes into the call's record too."""
+        call = agent.find_call(str((line.data or {}).get("call", "")))
+        if call and line.data:
+            line = line._replace(data={**line.data, **call.data()})
+        entry = Entry(self.services.now(), agent.id, agent.name, *line)
+        if call:
+            call.add(entry)
+        self.services.record(entry)
 
     def announce(self) -> None:
         for listener in list(self.listeners):
@@ -214,18 +247,20 @@ class Board:
     def flush_toasts(self, agent: Agent) -> None:
         """Show now what is being gathered. A hook's answer is some CLIs' only chance to."""
         if texts := list(dict.fromkeys(self._toasts.pop(agent, ()))):
-            agent.link.toast("\n".join(texts[:4] + [f"+{len(texts) - 4} more"] * (len(texts) > 4)))
+            if len(texts) > MAX_TOASTS:
+                texts[MAX_TOASTS:] = [f"+{len(texts) - MAX_TOASTS} more"]
+            agent.link.toast("\n".join(texts))
 
     def warn(self, agent: Agent, text: str) -> None:
         """Tell the person once, and not on every call."""
         if (agent.id, text) not in self._warned:
             self._warned.add((agent.id, text))
-            self.services.record(Entry(self.services.now(), agent.id, agent.name, "", "warning", text))
+            self.record(agent, Line("", "warning", text))
             self.toast(agent, one_line(text, 300))
 
     def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Run something in the background. What it raises goes to the loop's exception handler."""
-        task = asyncio.get_running_loop().create_task(work)
+        task = outside(asyncio.get_running_loop().create_task, work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         task.add_done_callback(lambda _: task.cancelled() or task.result())
@@ -234,14 +269,22 @@ class Board:
     def save(self, agent: Agent) -> None:
         """Store its facts, and large state that a plugin has changed through a reference that it kept."""
         if agent.id in self.agents:
-            self.services.save_agent(agent)
+            self._save_facts(agent)
             for arrow in agent.arrows.values():
-                arrow.save()
+                connection.save(self, arrow)
 
-    async def _reconnect(self, arrow: Arrow, why: Why = "reloaded") -> None:
-        await arrow.disconnect(why)
+    def _save_facts(self, agent: Agent) -> None:
+        try:
+            if agent.id in self.agents:
+                self.services.save_agent(agent, agent.pending)
+        except Refused as error:
+            self.warn(agent, f"Plugins run on, but their state is not being saved. {error}")
+
+    async def reconnect(self, arrow: Arrow, why: Why = "reloaded") -> None:
+        await connection.disconnect(self, arrow, why)
+        arrow.ruled_out = self.rules_out(arrow.card)
         if self.holds(arrow) and arrow.agent.status != "ended" and arrow.plugin is None:
-            await arrow.connect()
+            await connection.connect(self, arrow)
         self.rewire(arrow.agent)
 
     def _refresh(self, agent: Agent) -> None:

@@ -14,8 +14,10 @@ from plugloom.model.capabilities import Capability
 from plugloom.model.errors import Refused
 from plugloom.model.events import EVENTS, Event
 
+from .guard import MAX_DEADLINE
 from .memory import Memory
 from .plugin import API_VERSION, Plugin
+from .runner import Allotment
 
 if sys.version_info >= (3, 14):  # where an annotation may name what is imported only for type checkers
     from annotationlib import Format
@@ -54,9 +56,7 @@ class Card:
     """Why its latest version did not load. `plugin` is then the last good one."""
     traceback: str = ""
     shared: Memory = field(default_factory=Memory)
-    timeouts: int = 0
-    """Counted here and not on the arrows, or twenty arrows to a hung plugin would stall the host sixty times."""
-    resting_until: float = 0
+    allotment: Allotment = field(default_factory=Allotment)
 
     @property
     def title(self) -> str:
@@ -104,6 +104,9 @@ def check(plugin: object) -> type[Plugin]:
         raise Refused(f"{getattr(plugin, '__name__', plugin)} is no subclass of plugloom.Plugin.")
     if plugin.api > API_VERSION:
         raise Refused(f"{plugin.__name__} needs plugin API {plugin.api}, and this is {API_VERSION}. Upgrade plugloom.")
+    deadline = plugin.deadline
+    if deadline is not None and not (isinstance(deadline, int | float) and 0 < deadline <= MAX_DEADLINE):
+        raise Refused(f"{plugin.__name__}.deadline must be a number of seconds, above 0 and up to {MAX_DEADLINE}.")
     if not (isinstance(plugin.Options, type) and issubclass(plugin.Options, BaseModel)):
         raise Refused(f"{plugin.__name__}.Options must be a pydantic model.")
     if plugin.Options is not BaseModel:

@@ -1,7 +1,7 @@
 """Run plugin code on the host's own thread, under a deadline.
 
-A thread or a process for each plugin would cost most of the host's throughput. An alarm that ticks while plugins
-are at work costs nothing for each call, and interrupts all that Python can. For the rest there is the host's watchdog.
+A process for each plugin would cost six times the memory. An alarm ticks while plugins are at work, and interrupts
+all that Python can. For the rest there is the host's watchdog.
 """
 
 import os
@@ -16,11 +16,12 @@ T = TypeVar("T")
 DEADLINE = float(os.environ.get("PLUGLOOM_DEADLINE") or 0.5)
 """Seconds for which plugin code may keep the thread. The other limits are multiples of it."""
 AWAIT_DEADLINE = DEADLINE * 4
-"""For an `async def` handler, waiting included."""
+"""For an `async def` handler, waiting included, unless its plugin declares a `deadline`."""
+MAX_DEADLINE = 600
 LOAD_DEADLINE = DEADLINE * 6
 """For imports and for `connected`."""
 CLI_PATIENCE = DEADLINE * 8
-"""How long a CLI waits for the host."""
+"""How long a CLI waits for the host, unless a plugin declares a `deadline`."""
 HARD_DEADLINE = DEADLINE * 10
 """After this the watchdog ends the host."""
 
@@ -43,22 +44,17 @@ def inside() -> bool:
     return _entered is not None
 
 
-def call(function: Callable[[Any], T], argument: Any, seconds: float = DEADLINE) -> T:
+def run(function: Callable[..., T], *args: Any, seconds: float = DEADLINE) -> T:
     global _entered
     if _entered is not None:
-        return function(argument)
+        return function(*args)
     if wake:
         wake()
     try:
         _entered = (time.monotonic(), seconds)
-        return function(argument)
+        return function(*args)
     finally:
         _entered = None
-
-
-def run(function: Callable[..., T], *args: Any, seconds: float = DEADLINE) -> T:
-    """As `call`, for any number of arguments, which is slower."""
-    return call(lambda given: function(*given), args, seconds)
 
 
 @types.coroutine

@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.text import one_line
 
-from .arrow import STRIKES, Arrow
-from .plugin import Partly, Waiting
+from .agent import Arrow
+from .plugin import Partly, Plugin, Waiting
+from .strikes import STRIKES
 
 State = Literal["live", "partly", "needs restart", "unsupported", "not connected", "failing"]
 
@@ -33,7 +34,7 @@ def obstacle(arrow: Arrow) -> Health | None:
         return Health("needs restart", f"It was switched off, but a launch flag keeps it in effect. {restart}")
     if card.plugin is None:
         return Health("failing", card.error)
-    if ruled_out := arrow.board.rules_out(card) or (card.plugin.sends_conversation and agent.private):
+    if ruled_out := arrow.ruled_out or (card.plugin.sends_conversation and agent.private):
         if held_by_flag(arrow):
             return Health("needs restart", f"{ruled_out} A launch flag keeps it in effect. {restart}")
         return Health("unsupported", ruled_out)
@@ -43,7 +44,7 @@ def obstacle(arrow: Arrow) -> Health | None:
     if later := next((support for support in supports if support.level == "launch"), None):
         return Health("needs restart", f"{later.note} {restart}".strip())
     if arrow.plugin is None:
-        return Health("failing", arrow.fault or "It has not started yet.")
+        return Health("failing", arrow.strikes.fault or "It has not started yet.")
     return None
 
 
@@ -54,26 +55,39 @@ def health(arrow: Arrow) -> Health:
     assert plugin is not None
     if (card.kind == "plugin" or Capability.TELL in plugin.needs) and (absence := link.absence()):
         return Health("not connected", absence)
-    problem = None if arrow.resting else arrow.call("problem", plugin.problem)
-    if arrow.failures >= STRIKES or (card.timeouts >= STRIKES and arrow.resting):
-        return Health("failing", arrow.fault or "It ran out of time three times for other agents.")
+    problem = None if arrow.resting else arrow.runner.call("problem", plugin.problem)
+    if arrow.strikes.out or (card.allotment.timeouts.out and arrow.resting):
+        return Health("failing", arrow.strikes.fault or "It ran out of time three times for other agents.")
     if isinstance(problem, Waiting):
         return Health("not connected", one_line(problem, 1000))
     if problem and not isinstance(problem, Partly):
         return Health("failing", one_line(str(problem), 1000))
-    supports = _supports(arrow, *plugin.wants)
-    limits = [
-        *([one_line(problem, 1000)] if problem else []),
-        *([f"The last good version runs. {card.error}"] if card.error else []),
-        *([f"It may not approve until you run `plugloom on {card.name}`."] if card.approves > arrow.granted else []),
-        *(support.note for support in supports if support.level != "live"),
-    ]
-    if {Capability.APPROVE, Capability.REWRITE} & {*plugin.needs}:
-        limits += link.unread()
-    notes = [support.note for support in supports if support.level == "live" and support.note]
-    notes += [one_line(str(note), 300)] if not arrow.resting and (note := arrow.call("note", plugin.note)) else []
-    notes += [f"It has failed {arrow.failures} of {STRIKES} times. {arrow.fault}"] if arrow.failures else []
-    return Health("partly" if limits else "live", " ".join(dict.fromkeys(limits + notes)))
+    limits = _limits(arrow, plugin, problem)
+    sentences = dict.fromkeys(limits + _notes(arrow, plugin))
+    return Health("partly" if limits else "live", " ".join(sentences))
+
+
+def _limits(arrow: Arrow, plugin: Plugin, problem: str | None) -> list[str]:
+    """What keeps a working arrow from doing all that it should."""
+    card, limits = arrow.card, []
+    if problem:
+        limits.append(one_line(problem, 1000))
+    if card.error:
+        limits.append(f"The last good version runs. {card.error}")
+    if card.approves and not arrow.granted:
+        limits.append(f"It may not approve until you run `plugloom on {card.name}`.")
+    if card.approves or arrow.rewrites:
+        limits += arrow.agent.link.unread()
+    return limits + [support.note for support in _supports(arrow, *plugin.wants) if support.level != "live"]
+
+
+def _notes(arrow: Arrow, plugin: Plugin) -> list[str]:
+    notes = [support.note for support in _supports(arrow, *plugin.wants) if support.level == "live" and support.note]
+    if not arrow.resting and (note := arrow.runner.call("note", plugin.note)):
+        notes.append(one_line(str(note), 300))
+    if arrow.strikes.count:
+        notes.append(f"It has failed {arrow.strikes.count} of {STRIKES} times. {arrow.strikes.fault}")
+    return notes
 
 
 def _supports(arrow: Arrow, *wanted: Capability) -> list[Support]:

@@ -1,12 +1,13 @@
 """What core asks of the CLI behind an agent. Adapters fill it in."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from plugloom.model.capabilities import Capability, Support
-from plugloom.model.events import Event, Prompted, ToolCall, ToolCalled, ToolFinished, Usage
+from plugloom.model.effects import Effect
+from plugloom.model.events import Event, ToolCall, ToolCalled, Usage
 from plugloom.model.rules import NO_RULE, Ruling
 
 
@@ -55,8 +56,8 @@ class Unavailable(Exception):
 class Link:
     """The link of an agent that can do nothing."""
 
-    carriers: Collection[type[Event]] = (Prompted, ToolFinished)
-    """The events whose answer can carry text to the model."""
+    effects: Mapping[type[Event], Collection[type[Effect]]] = {}
+    """The effects that the answer to each event can carry. `support` may rule some out for a launch."""
     tell_limit = 9_500
     """How many characters one answer can carry."""
     output_limit = 30_000
@@ -68,6 +69,10 @@ class Link:
 
     def support(self, capability: Capability) -> Support:
         return Support("no", "This program cannot take plugins.")
+
+    def can(self, capability: Capability, *, fully: bool = False) -> bool:
+        level = self.support(capability).level
+        return level == "live" or (level == "partly" and not fully)
 
     def own_hooks(self) -> Sequence[OwnHook]:
         return ()

@@ -3,21 +3,20 @@
 import logging
 from collections.abc import Callable, Collection, Coroutine, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BaseModel
 
 from plugloom.model.capabilities import Capability
 from plugloom.model.drawing import draw, height
 from plugloom.model.events import Event
+from plugloom.model.facts import Facts
 from plugloom.model.policy import Policy
 from plugloom.model.views import View
 
-from .agent import Agent
+from .agent_view import AgentView, FactsView
+from .context import Context
 from .services import Cancellable
-
-if TYPE_CHECKING:
-    from .arrow import Arrow
 
 API_VERSION = 1
 
@@ -34,6 +33,10 @@ class Partly(str):
 
 class Waiting(str):
     """A `problem()` that should pass by itself, such as a server that is starting. The arrow is `not connected`."""
+
+
+class Aside(str):
+    """A line of `explain` that had no bearing on the call. `plugloom why` shows it only with `--all`."""
 
 
 def command(name: str) -> Callable[[F], F]:
@@ -71,6 +74,8 @@ class Plugin:
     """What it works better with. Where one is missing the arrow is `partly`. An instance may set its own."""
     programs: Collection[str] | None = None
     """If set, `tool_called` answers only shell commands with one of these words, and the CLI waits for no other."""
+    deadline: ClassVar[float | None] = None
+    """Seconds that a handler may take, up to 600. The CLI waits that long, and `def` handlers run in a thread."""
     title: ClassVar[str] = ""
     """The heading of its card and pane. The default is the card's name."""
     rank: ClassVar[int] = 0
@@ -84,11 +89,11 @@ class Plugin:
     Options: ClassVar[type[BaseModel]] = BaseModel
     """A pydantic model of its settings. It gives validation, the canvas's form and the schema in the API."""
 
-    agent: Agent
+    agent: AgentView
     """The agent that the arrow comes from."""
     options: Any
     """The arrow's settings, as an instance of `Options`. A change of them reloads the plugin."""
-    _arrow: "Arrow"
+    _context: Context
 
     def connected(self) -> Any:
         """The arrow was drawn, or the plugin or the host was started again."""
@@ -128,71 +133,71 @@ class Plugin:
     @property
     def state(self) -> dict[str, Any]:
         """JSON data of this arrow. It is saved after each handler, and outlives a reload and a host restart."""
-        return self._arrow.state.touch()
+        return self._context.state.touch()
 
     @property
     def shared(self) -> dict[str, Any]:
         """As `state`, but one for all of the plugin's arrows. It outlives them."""
-        return self._arrow.card.shared.touch()
+        return self._context.shared.touch()
 
     @property
     def data_dir(self) -> Path:
         """A private folder for the plugin's files."""
-        return self._arrow.board.services.data_dir(self._arrow.card.name)
+        return self._context.services.data_dir(self._context.card)
 
     @property
     def since(self) -> float:
         """When the person last drew this arrow or changed its options."""
-        return self._arrow.since
+        return self._context.since
 
     @property
     def policy(self) -> Policy:
         """What the person or an administrator has ruled out."""
-        return self._arrow.board.policy
+        return self._context.policy
 
     @property
-    def agents(self) -> Sequence[Agent]:
-        """Every agent that is running, with or without an arrow to this plugin."""
-        return [agent for agent in self._arrow.board.agents.values() if agent.status != "ended"]
+    def agents(self) -> Sequence[Facts]:
+        """The facts of every agent that is running, with or without an arrow to this plugin."""
+        return [FactsView(agent) for agent in self._context.agents if agent.status != "ended"]
 
     def now(self) -> float:
         """Seconds since the epoch. The test harness can move this clock."""
-        return self._arrow.board.services.now()
+        return self._context.services.now()
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> Cancellable:
         """Run a coroutine in the background. It is cancelled with the arrow."""
-        return self._arrow.spawn(work)
+        return self._context.runner.on_loop(self._context.runner.spawn, work)
 
     def after(self, seconds: float, callback: Callable[[], object]) -> Cancellable:
         """Call a `def` or `async def` later. It is cancelled with the arrow."""
-        return self._arrow.after(seconds, callback)
+        return self._context.runner.on_loop(self._context.runner.after, seconds, callback)
 
     def watch(self, path: Path, callback: Callable[[], object]) -> Cancellable:
         """Call back when a file is made, saved or deleted. Its name may hold a `*`, and its folder need not exist."""
-        return self._arrow.watch(path, callback)
+        return self._context.runner.on_loop(self._context.runner.watch, path, callback)
 
     def record(self, name: str, reason: str = "", **data: Any) -> None:
-        """Write to the journal."""
-        self._arrow.record(name, reason, data=data or None)
+        """Write to the journal. With `call=event.call.id`, `plugloom why` shows the entry too."""
+        self._context.record(name, reason, data=data or None)
 
     def debug(self, message: str, *args: object) -> None:
         """Trace a decision in the host's log under `PLUGLOOM_DEBUG=1`. `args` fill `%s`, as in `logging`."""
         if _log.isEnabledFor(logging.DEBUG):
-            _log.debug("%s %s: %s", self.agent.name, self._arrow.card.name, message % args if args else message)
+            _log.debug("%s %s: %s", self.agent.name, self._context.card, message % args if args else message)
 
     def redraw(self) -> None:
         """Have views, `problem` and `answers` looked at again, after a change that came from outside this arrow."""
-        self._arrow.stale()
+        self._context.runner.on_loop(self._context.ran)
 
     def fits(self, view: View) -> bool:
         """Whether the CLI draws a band, and has room for all of this view in it just now."""
-        room = self.agent.link.room()
+        room = self._context.link.room()
         return self.agent.can(Capability.DRAW) and (room is None or height(draw(view, ""), room[1]) <= room[0])
 
     def open_pane(self) -> None:
         """Show `pane()` inside the CLI. Call it from a command or a button."""
-        self.agent.link.open_pane(self._arrow.card.name)
+        self._context.link.open_pane(self._context.card)
 
     def remove(self, reason: str = "") -> None:
         """Take this arrow away, as when its time is up."""
-        self._arrow.board.remove_soon(self._arrow, reason)
+        self._context.runner.on_loop(self._context.remove, reason)

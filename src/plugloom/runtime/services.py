@@ -1,29 +1,34 @@
-"""What core needs from the world. The host gives it a database and real time; the test harness gives it neither."""
+"""What the runtime needs from the world. The host gives it a database and real time; the harness gives it neither."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-if TYPE_CHECKING:
-    from .agent import Agent
-    from .arrow import Arrow
+from plugloom.model.entry import Entry
+from plugloom.model.facts import Facts
 
 
-class Entry(NamedTuple):
-    """A line of the journal."""
+@dataclass(slots=True)
+class Pending:
+    """Text on its way to the model."""
 
-    time: float
-    agent_id: str
-    agent: str
     card: str
-    """Empty for an event."""
-    kind: str
+    text: str
     reason: str = ""
-    ms: float | None = None
-    """How long the plugin took."""
-    tokens: int | None = None
-    """An estimate of what the text adds to the prompt."""
-    data: Mapping[str, Any] | None = None
+    subagent: str | None = None
+    ms: float = 0
+    lasting: bool = False
+    """It outlives its arrow."""
+
+
+class SavedArrow(NamedTuple):
+    card: str
+    options: Mapping[str, Any]
+    since: float
+    granted: bool = False
+    leaving: bool = False
+    state: bytes = b"{}"
 
 
 class Cancellable(Protocol):
@@ -34,11 +39,8 @@ class Cancellable(Protocol):
 
 
 class Watch(Cancellable, Protocol):
-    def look(self, now: float) -> bool:
-        """Call back if the file has changed, so that a save just before an event counts for it.
-
-        False if the last look was so shortly before `now`, by `perf_counter`, that none was taken.
-        """
+    def check(self) -> None:
+        """Call back if the file has changed, so that a save just before an event counts for it."""
 
 
 class Services(Protocol):
@@ -47,8 +49,11 @@ class Services(Protocol):
     def watch(self, path: Path, callback: Callable[[], object]) -> Watch: ...
     def data_dir(self, card: str) -> Path: ...
     def record(self, entry: Entry) -> None: ...
-    def save_agent(self, agent: "Agent") -> None: ...
-    def save_arrow(self, arrow: "Arrow") -> None: ...
-    def drop_arrow(self, arrow: "Arrow") -> None: ...
+    def save_agent(self, facts: Facts, pending: Sequence[Pending]) -> None: ...
+    def save_arrow(self, agent_id: str, arrow: SavedArrow) -> None: ...
+    def switch_off(self, agent_id: str, card: str) -> None:
+        """Mark an arrow as `leaving`. This works on a full disk too."""
+
+    def drop_arrow(self, agent_id: str, card: str) -> None: ...
     def load_shared(self, card: str) -> bytes: ...
     def save_shared(self, card: str, shared: bytes) -> None: ...

@@ -1,132 +1,101 @@
-"""Keep an agent's facts up to date from its events."""
+"""Keep an agent's facts, calls and dialogs up to date. Nothing else changes them."""
 
-import secrets
+import logging
 from dataclasses import replace
 
+from plugloom.model import facts
+from plugloom.model.call import Call
+from plugloom.model.decide import Decision
+from plugloom.model.entry import Line, call_of, describe_event
 from plugloom.model.events import (
     Compacted,
-    Ended,
     Event,
+    Noted,
     PermissionAsked,
-    Prompted,
     Started,
     Stepped,
-    SubagentEnded,
-    SubagentStarted,
+    TokensUsed,
     ToolCalled,
     ToolFinished,
-    TurnEnded,
+    Usage,
 )
 
-from .agent import Agent, PastCall, Status, Subagent
+from . import tells
+from .agent import Agent
+from .board import Board
 
-KEPT_SUBAGENTS = 200
-KEPT_RESULT = 20_000
-_OF_A_TOOL = (ToolCalled, ToolFinished)
+_log = logging.getLogger("plugloom")
 
 
-def track(agent: Agent, event: Event, now: float) -> None:
+def track(board: Board, agent: Agent, event: Event) -> Event:
+    """Take an event in, and return it as plugins are to see it. A `Noted` or a `DialogClosed` needs no more."""
+    status, context, private = agent.status, agent.context, agent.private
+    event = _follow_call(agent, event, board.services.now())
+    event = _follow_tokens(agent, event)
+    facts.update(agent, event, board.services.now())
+    agent.dialogs.close_after(event)
+    _update_status(agent, event)
+    tells.drop_unreadable(agent, event)
+    if agent.context != context:
+        for arrow in agent.arrows.values():
+            arrow.system.clear()
+    if agent.private != private:
+        board.rewire(agent)
+    _put_on_record(board, agent, event)
+    redraw = agent.status != status or isinstance(event, Noted)
+    board.changed(agent, save=isinstance(event, Started | Compacted), redraw=redraw)
+    return event
+
+
+def track_delivery(board: Board, agent: Agent, event: Event, decision: Decision, was_in_turn: bool) -> None:
+    """What the CLI has been told changes the facts too."""
+    status = agent.status
+    if isinstance(event, ToolCalled) and (call := agent.find_call(event.call.id)):
+        call.rewrite = decision.rewrite
+    if decision.block is not None:
+        facts.undo(agent, event, was_in_turn)
+        facts.update_status(agent, agent.dialogs.askers())
+    elif isinstance(event, PermissionAsked) and not decision.approve:
+        agent.dialogs.open(event, board.services.now())
+        facts.update_status(agent, agent.dialogs.askers())
+    board.changed(agent, redraw=agent.status != status)
+
+
+def _follow_call(agent: Agent, event: Event, now: float) -> Event:
     if isinstance(event, ToolCalled):
-        agent.recent.append(PastCall(now, event))
-    if event.subagent is not None:
-        _track_subagent(agent, event.subagent, event, now)
-    elif isinstance(event, _OF_A_TOOL):
-        _resume(agent)
-    else:
-        _track_main(agent, event, now)
+        agent.calls.append(Call.begin(event, now))
+    elif isinstance(event, PermissionAsked | ToolFinished) and (call := agent.find_call(event.call.id)):
+        if call.called and call.rewrite is not None:
+            event = replace(event, call=call.called.call)  # plugins judge the call as the model wrote it
+        if isinstance(event, ToolFinished):
+            call.finish(event)
+    return event
 
 
-def keep_result(past: PastCall, event: ToolFinished) -> None:
-    """Without what may hold a whole file."""
-    if len(event.text) > KEPT_RESULT:
-        event = replace(event, text=event.text[:KEPT_RESULT], data=None)
-    elif event.data is not None and event.call.tool != "Bash" and event.call.path:
-        event = replace(event, data=None)
-    past.finished = event
+def _follow_tokens(agent: Agent, event: Event) -> Event:
+    counted = agent.tokens_since_step
+    if isinstance(event, Stepped):
+        return replace(event, usage=counted.pop(event.subagent, None))
+    if isinstance(event, TokensUsed):
+        counted[event.subagent] = counted.get(event.subagent, Usage()) + event.usage
+    return event
 
 
-def track_block(agent: Agent, event: Event, before: Status) -> None:
-    """A `Block` undoes the end of a turn, or the start of one."""
-    if isinstance(event, TurnEnded):
-        agent.in_turn, agent.status, agent.sent_back = True, "working", agent.sent_back + 1
-    elif isinstance(event, Prompted) and before == "idle":
-        agent.in_turn, agent.status = False, "idle"
+def _update_status(agent: Agent, event: Event) -> None:
+    if isinstance(event, Noted):
+        if event.status:
+            facts.update_status(agent, agent.dialogs.askers())
+        if event.status and event.subagent is None and agent.status != "ended":
+            agent.status = event.status
+    elif not isinstance(event, Started | Compacted | TokensUsed):  # these say nothing of who is at work
+        facts.update_status(agent, agent.dialogs.askers())
 
 
-def await_person(agent: Agent, event: PermissionAsked) -> None:
-    """No plugin answered, so a dialog is showing."""
-    agent.status = "waiting"
-    if event.subagent in agent.subagents:
-        agent.subagents[event.subagent].status = "waiting"
-
-
-def _track_main(agent: Agent, event: Event, now: float) -> None:
-    match event:
-        case Stepped():
-            _begin_turn(agent)
-            agent.step += 1
-            agent.steps += 1
-            agent.model = event.model or agent.model
-        case Prompted():
-            _begin_turn(agent)
-        case TurnEnded():
-            agent.in_turn = False
-            _resume(agent)
-        case Started():
-            if event.source == "clear" or (event.session or agent.session) != agent.session:
-                _forget(agent)
-            if event.source == "clear":
-                agent.pending.clear()
-            agent.session = event.session or agent.session
-        case Compacted():
-            _forget(agent)
-        case Ended():
-            agent.status, agent.in_turn, agent.ended = "ended", False, now
-
-
-def _track_subagent(agent: Agent, name: str, event: Event, now: float) -> None:
-    sub = agent.subagents.get(name)
-    if sub is None:  # its start may come late, or have come while the host was away
-        sub = agent.subagents[name] = Subagent(name, "", "", started=now, active=now)
-        for old in [old for old in agent.subagents.values() if old.ended is not None][:-KEPT_SUBAGENTS]:
-            del agent.subagents[old.id]
-    sub.active = now
-    if sub.status == "waiting":
-        sub.status = "running"
-    match event:
-        case SubagentStarted():
-            sub.description, sub.kind = event.description or sub.description, event.kind or sub.kind
-            sub.status, sub.ended, sub.reason = "running", None, ""
-        case Stepped():
-            sub.steps += 1
-            if event.usage:
-                sub.tokens = (sub.tokens or 0) + event.usage.total
-        case ToolCalled(call=call):
-            same = sub.call is not None and (sub.call.tool, sub.call.args) == (call.tool, call.args)
-            sub.call, sub.tools, sub.repeats = call, sub.tools + 1, sub.repeats + 1 if same else 1
-        case Compacted():
-            sub.compactions += 1
-        case SubagentEnded():
-            sub.status, sub.reason, sub.ended, sub.call = event.outcome, event.reason, now, None
-            agent.pending[:] = [pending for pending in agent.pending if pending.subagent != name]
-    if agent.status == "waiting" or isinstance(event, SubagentStarted | SubagentEnded):
-        _resume(agent)
-
-
-def _begin_turn(agent: Agent) -> None:
-    if not agent.in_turn:
-        agent.in_turn, agent.turn, agent.step, agent.sent_back = True, agent.turn + 1, 0, 0
-    _resume(agent)
-
-
-def _resume(agent: Agent) -> None:
-    """Something moved, so work the status out afresh. A link that knows better sets it after this."""
-    if agent.status != "ended":
-        running = [sub.status for sub in agent.subagents.values() if sub.ended is None] if agent.subagents else ()
-        agent.status = "waiting" if "waiting" in running else "working" if agent.in_turn or running else "idle"
-
-
-def _forget(agent: Agent) -> None:
-    agent.context = secrets.token_hex(4)
-    for arrow in agent.arrows.values():
-        arrow.system.clear()
+def _put_on_record(board: Board, agent: Agent, event: Event) -> None:
+    if isinstance(event, ToolCalled) and _log.isEnabledFor(logging.DEBUG):
+        _log.debug("%s %s %s: %s", agent.name, event.handler, event.verdict, event.call.summary)
+    if reason := describe_event(event):
+        call = call_of(event)
+        data = {"call": call.id} if call and call.id else None
+        _log.debug("%s %s %s", agent.name, event.handler, reason)
+        board.record(agent, Line("", event.handler, reason, data=data))

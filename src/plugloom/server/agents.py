@@ -4,10 +4,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from plugloom.host import untrusted
-from plugloom.model.errors import NotFound
-from plugloom.model.events import Verdict
-from plugloom.model.secrets import mask_secrets
-from plugloom.model.text import one_line
+from plugloom.model.errors import NotFound, Refused
 from plugloom.runtime import surface
 
 from . import shapes
@@ -15,7 +12,7 @@ from .board import Drawn
 from .deps import ActorDep, HostDep
 from .events import unless_hung_up
 from .rights import open_to_agents
-from .shapes import AgentReply, ArrowReply, Reply
+from .shapes import AgentReply, ArrowReply
 
 router = APIRouter(prefix="/v1/agents", tags=["agents"])
 
@@ -28,16 +25,6 @@ class Restart(BaseModel):
     now: bool = False
     provider: str | None = None
     model: str | None = None
-
-
-class CallReply(Reply):
-    id: str
-    time: float
-    call: str
-    subagent: str | None
-    verdict: Verdict
-    status: str | None
-    cards: dict[str, list[str]]
 
 
 @router.get("")
@@ -70,16 +57,18 @@ async def draw(host: HostDep, by: ActorDep, agent: str, card: str, drawn: Drawn)
         untrusted.check_agents_arrow(found, host.board.usable(card), drawn.options)
         if card in found.arrows:
             return shapes.arrow(found.arrows[card])  # drawing it again would restart its plugin
-    return shapes.arrow(await host.draw(found, card, drawn.options, drawn.cwd, not drawn.by_agent))
+    if drawn.by_agent and host.board.usable(card).approves:
+        raise Refused(f"Only you can switch {card} on: run `plugloom on {card} {found.name}` in a terminal.")
+    return shapes.arrow(await host.draw(found, card, drawn.options, by, drawn.cwd))
 
 
 @router.delete("/{agent}/arrows/{card}")
-async def remove(host: HostDep, agent: str, card: str) -> ArrowReply | None:
+async def remove(host: HostDep, by: ActorDep, agent: str, card: str) -> ArrowReply | None:
     """Remove an arrow. One that a launch flag keeps in effect is returned, as `needs restart`."""
     found = host.board.agent(agent)
     if card not in found.arrows:
         raise NotFound(f"{found.name} has no arrow to {host.board.card(card).name}.")
-    await host.board.remove(found.arrows[card])
+    await host.board.remove(found.arrows[card], by=by)
     await found.link.settle()
     return shapes.arrow(found.arrows[card]) if card in found.arrows else None
 
@@ -101,22 +90,3 @@ async def restart(host: HostDep, agent: str, order: Restart, request: Request) -
 async def end(host: HostDep, agent: str) -> None:
     """End an agent's CLI, even in the middle of a turn. Its conversation can be resumed."""
     await host.launches.stop(host.launches.find(agent))
-
-
-@router.get("/{agent}/why")
-async def why(host: HostDep, agent: str, call: str = "", match: str = "", limit: int = 5) -> list[CallReply]:
-    """The latest tool calls, each with what every card did and why. `call` picks one by id, and `match` by its text."""
-    found = host.board.agent(agent)
-    calls = [past for past in found.recent if call in ("", past.called.call.id) and match in past.called.call.summary]
-    return [
-        CallReply(
-            id=past.called.call.id,
-            time=past.time,
-            call=mask_secrets(one_line(past.called.call.summary, 300)),
-            subagent=past.called.subagent,
-            verdict=past.called.verdict,
-            status=past.finished.status if past.finished else None,
-            cards={card: [*map(mask_secrets, lines)] for card, lines in surface.explain(found, past).items()},
-        )
-        for past in calls[-max(limit, 1) :]
-    ]

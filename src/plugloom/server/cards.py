@@ -10,7 +10,6 @@ from pydantic import ConfigDict, ValidationError, create_model
 from plugloom.model.errors import NotFound, Refused
 from plugloom.model.text import suggest
 from plugloom.runtime import guard, surface
-from plugloom.runtime.agent import acting
 
 from . import shapes
 from .agents import Press
@@ -42,13 +41,11 @@ async def act(host: HostDep, card: str, name: str, arguments: dict[str, Any] | N
     method, arrows = getattr(found.plugin, name), host.board.arrows_to(found)
     offered = {"shared": found.shared.touch(), "arrows": [arrow.plugin for arrow in arrows if arrow.plugin]}
     injected = {name: value for name, value in offered.items() if name in inspect.signature(method).parameters}
-    if injected and arrows:
-        acting.set(arrows[0])  # for this request's task only
     try:
         given = _checked(method, arguments or {}, injected)
         if inspect.iscoroutinefunction(method):
             async with asyncio.timeout(guard.AWAIT_DEADLINE if injected else None):
-                return await guard.stepwise(method(**given), guard.call)
+                return await guard.stepwise(method(**given), guard.run)
         if injected:
             return guard.run(lambda: method(**given))
         return await asyncio.to_thread(method, **given)
@@ -58,9 +55,9 @@ async def act(host: HostDep, card: str, name: str, arguments: dict[str, Any] | N
         raise Refused(f"{card}: {name} failed. {guard.describe(error)[0]}") from None
     finally:
         if injected and found.shared.commit():
-            host.save_shared(card, found.shared.saved)
+            host.board.services.save_shared(card, found.shared.saved)
         for arrow in arrows if injected else ():
-            arrow.stale()
+            arrow.redraw()
 
 
 def _checked(method: Any, arguments: Json, injected: Json) -> Json:

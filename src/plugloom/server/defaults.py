@@ -69,7 +69,7 @@ async def defaults(host: HostDep) -> list[DefaultReply]:
 @router.put("/defaults/{card}")
 async def put_default(host: HostDep, by: ActorDep, card: str, drawn: Drawn, project: str = "") -> DefaultReply:
     """Give new agents an arrow: everywhere, or in the project that holds the folder `project`."""
-    await host.catalogue.pardon(card)
+    await host.catalogue.try_again(card)
     default = host.defaults.put(project, card, drawn.options, drawn.cwd or project, by)
     return DefaultReply(project=default.project, card=card, options=default.options)
 
@@ -156,7 +156,7 @@ async def _draw_for_those_waiting(host: Host, file: trust.ProjectFile) -> None:
             if own is None or own.digest != file.digest:
                 continue
             for card in [card for card in arrows if card not in agent.arrows]:
-                await host.draw(agent, card, arrows[card].options, grant=False)
+                await host.draw(agent, card, arrows[card].options, "project")
 
 
 def _file(place: Place) -> trust.ProjectFile:

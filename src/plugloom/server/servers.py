@@ -345,4 +345,4 @@ async def forget_arrows(host: Host, name: str, kind: str, by: Actor) -> None:
         for default in host.store.defaults():
             if default.card == name:
                 host.store.drop_default(default.project, name)
-        host.save_shared(name, b"{}")
+        host.board.services.save_shared(name, b"{}")

@@ -9,9 +9,9 @@ from plugloom.adapters.base import Adapter, Api
 from plugloom.host.host import Host
 from plugloom.model import drawing
 from plugloom.model.capabilities import Capability
+from plugloom.model.events import Status
 from plugloom.runtime import options, surface
-from plugloom.runtime.agent import Agent, Status
-from plugloom.runtime.arrow import Arrow
+from plugloom.runtime.agent import Agent, Arrow
 from plugloom.runtime.card import Card
 from plugloom.runtime.health import State, health
 

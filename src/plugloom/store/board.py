@@ -1,16 +1,20 @@
 """The board and plugin state. Each change is committed before it is acknowledged."""
 
+import logging
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
 
-from plugloom.runtime.agent import Agent, Pending, Subagent
-from plugloom.runtime.arrow import Arrow
+from plugloom.model.facts import Facts
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.services import Pending, SavedArrow
 
+from . import agents
 from .database import StoreError, open_database
+from .marks import OffMarks
 
 Json = dict[str, Any]
 
@@ -35,13 +39,7 @@ MIGRATIONS = [
 ]
 
 
-class SavedArrow(NamedTuple):
-    card: str
-    options: Json
-    since: float
-    granted: bool
-    leaving: bool
-    state: bytes
+_log = logging.getLogger("plugloom")
 
 
 class Default(NamedTuple):
@@ -65,23 +63,19 @@ class BoardStore:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._db = open_database(path, MIGRATIONS, verify=True)
+        self._off = OffMarks(path.with_name("switched-off"))
         self._facts: dict[str, bytes] = {}
         """As last written, by agent."""
 
     def agents(self) -> Iterator[Agent]:
-        for (saved,) in self._db.execute("SELECT facts FROM agents ORDER BY rowid").fetchall():
-            facts = orjson.loads(saved)
-            facts |= {name: Path(facts[name]) for name in ("cwd", "root", "project", "transcript") if facts[name]}
-            facts["subagents"] = {sub["id"]: Subagent(**sub) for sub in facts["subagents"]}
-            facts["pending"] = [Pending(**pending) for pending in facts["pending"]]
-            yield Agent(**facts)
+        for agent_id, stored in self._db.execute("SELECT id, facts FROM agents ORDER BY rowid").fetchall():
+            try:
+                yield agents.decode(stored)
+            except (ValueError, LookupError, TypeError) as error:  # one bad row must not keep the host from starting
+                _log.error("%s: the agent %s cannot be read, and is left out: %s", self._path, agent_id, error)
 
-    def save_agent(self, agent: Agent) -> None:
-        # A subagent's latest call may hold a whole file, or a secret.
-        subagents = [
-            {name: getattr(sub, name) for name in sub.__slots__ if name != "call"} for sub in agent.subagents.values()
-        ]
-        facts = orjson.dumps(agent.facts() | {"subagents": subagents}, default=str)
+    def save_agent(self, agent: Facts, pending: Sequence[Pending] = ()) -> None:
+        facts = agents.encode(agent, pending)
         if self._facts.get(agent.id) != facts:
             self._write("INSERT INTO agents VALUES (?1, ?2) ON CONFLICT DO UPDATE SET facts = ?2", agent.id, facts)
             self._facts[agent.id] = facts
@@ -90,34 +84,41 @@ class BoardStore:
         self._write("DELETE FROM agents WHERE id = ?", agent.id)
         self._facts.pop(agent.id, None)
 
-    def arrows(self, agent: Agent) -> list[SavedArrow]:
+    def arrows(self, agent: Facts) -> list[SavedArrow]:
         query = "SELECT card, options, since, granted, leaving, state FROM arrows WHERE agent = ? ORDER BY rowid"
-        return [
-            SavedArrow(card, orjson.loads(options), since, bool(granted), bool(leaving), state)
-            for card, options, since, granted, leaving, state in self._db.execute(query, [agent.id])
-        ]
+        arrows = []
+        for card, options, since, granted, leaving, state in self._db.execute(query, [agent.id]):
+            leaving = bool(leaving) or self._off.has(agent.id, card)
+            arrows.append(SavedArrow(card, orjson.loads(options), since, bool(granted), leaving, state))
+        return arrows
 
-    def save_arrow(self, arrow: Arrow) -> None:
+    def save_arrow(self, agent_id: str, arrow: SavedArrow) -> None:
         self._write(
             "INSERT INTO arrows VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) "
             "ON CONFLICT DO UPDATE SET options = ?3, since = ?4, granted = ?5, leaving = ?6, state = ?7",
-            *(arrow.agent.id, arrow.card.name, orjson.dumps(arrow.options), arrow.since),
-            *(arrow.granted, arrow.leaving, arrow.state.saved),
+            agent_id,
+            *arrow._replace(options=orjson.dumps(arrow.options)),  # type: ignore[arg-type]
         )
+        self._off.remove(agent_id, arrow.card)
 
-    def drop_arrow(self, arrow: Arrow) -> None:
-        self._write("DELETE FROM arrows WHERE agent = ? AND card = ?", arrow.agent.id, arrow.card.name)
+    def switch_off(self, agent_id: str, card: str) -> None:
+        self._write_or_mark("UPDATE arrows SET leaving = 1 WHERE agent = ? AND card = ?", agent_id, card)
+
+    def drop_arrow(self, agent_id: str, card: str) -> None:
+        self._write_or_mark("DELETE FROM arrows WHERE agent = ? AND card = ?", agent_id, card)
 
     def defaults(self) -> list[Default]:
         rows = self._db.execute("SELECT project, card, options, consent FROM defaults ORDER BY project != '', rowid")
-        return [Default(project, card, orjson.loads(options), consent) for project, card, options, consent in rows]
+        defaults = [Default(project, card, orjson.loads(options), consent) for project, card, options, consent in rows]
+        return [default for default in defaults if not self._off.has(default.project, default.card)]
 
     def save_default(self, default: Default) -> None:
         query = "INSERT INTO defaults VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET options = ?3, consent = ?4"
         self._write(query, default.project, default.card, orjson.dumps(default.options), default.consent)
+        self._off.remove(default.project, default.card)
 
     def drop_default(self, project: str, card: str) -> None:
-        self._write("DELETE FROM defaults WHERE project = ? AND card = ?", project, card)
+        self._write_or_mark("DELETE FROM defaults WHERE project = ? AND card = ?", project, card)
 
     def opt_outs(self) -> list[OptOut]:
         return [OptOut(*row) for row in self._db.execute("SELECT project, card FROM opt_outs ORDER BY rowid")]
@@ -143,6 +144,16 @@ class BoardStore:
 
     def close(self) -> None:
         self._db.close()
+
+    def _write_or_mark(self, query: str, owner: str, card: str) -> None:
+        """Switching off must hold on a full disk too."""
+        try:
+            self._write(query, owner, card)
+        except StoreError as trouble:
+            try:
+                self._off.add(owner, card)
+            except OSError:
+                raise StoreError(f"{trouble} Switch {card} off again once it can be, or it may come back.") from None
 
     def _write(self, query: str, *values: object) -> None:
         try:

@@ -6,15 +6,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from plugloom.model.secrets import mask_secrets
-from plugloom.model.text import clean
-from plugloom.runtime.services import Entry
+from plugloom.model.entry import Entry
+from plugloom.model.text import clean, excerpt
 
 from .database import StoreError, is_damage, open_database, set_aside
 
@@ -24,8 +22,8 @@ MAX_DAYS = 30
 MAX_BYTES = 100 << 20
 MAX_WAITING = 50_000
 MAX_TEXT = 2000
-_ROWS_AT_ONCE = 32
-"""Few enough for SQLite to keep a compiled statement for each count."""
+MAX_APPROVED = 1_000_000
+"""An approval keeps its whole command."""
 
 MIGRATIONS = [
     """
@@ -36,8 +34,14 @@ MIGRATIONS = [
     CREATE INDEX by_agent ON journal (agent_id);
     CREATE INDEX by_card ON journal (card) WHERE card != '';
     CREATE INDEX effects_by_agent ON journal (agent_id) WHERE card != ''
+    """,
     """
+    CREATE INDEX by_name ON journal (agent);
+    CREATE INDEX effects_by_name ON journal (agent) WHERE card != ''
+    """,
 ]
+
+_INSERT = "INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 _log = logging.getLogger("plugloom")
 
@@ -70,6 +74,7 @@ class Journal:
         effects: bool = False,
         after: int | None = None,
         before: int | None = None,
+        since: float | None = None,
         limit: int = 100,
     ) -> list[dict[str, Any]]:
         """Oldest first: the first `limit` entries past `after`, or without it the last. This blocks."""
@@ -80,6 +85,7 @@ class Journal:
             "kind =": kind,
             "id >": after,
             "id <": before,
+            "time >=": since,
         }
         given = {test: value for test, value in tests.items() if value is not None}
         where = " AND ".join([*(f"{test} ?" for test in given), "card != ''" if effects or card else "1"])
@@ -102,8 +108,7 @@ class Journal:
             try:
                 with self._db:
                     self._db.execute("BEGIN")
-                    for first in range(0, len(batch), _ROWS_AT_ONCE):
-                        self._insert(batch[first : first + _ROWS_AT_ONCE])
+                    self._db.executemany(_INSERT, map(_row, batch))
                     self._prune()
             except sqlite3.Error as error:
                 self._waiting.extendleft(reversed(batch[: MAX_WAITING - len(self._waiting)]))
@@ -111,12 +116,6 @@ class Journal:
                 return
             for sink in self.sinks:
                 sink(batch)
-
-    def _insert(self, entries: list[Entry]) -> None:
-        """In one statement: `executemany` would take the interpreter from the agents' thread again for each row."""
-        rows = [(*entry[:-1], orjson.dumps(entry.data) if entry.data else None) for entry in entries]
-        places = ",".join(["(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"] * len(rows))
-        self._db.execute(f"INSERT INTO journal VALUES {places}", list(chain.from_iterable(rows)))
 
     def _write_forever(self) -> None:
         while self._news.wait():
@@ -152,18 +151,21 @@ class Journal:
             _log.error("%s cannot be used: %s", self._path, error)
 
 
+def _row(entry: Entry) -> tuple[object, ...]:
+    return (*entry[:-1], orjson.dumps(entry.data) if entry.data else None)
+
+
 def _masked(entry: Entry) -> Entry:
-    reason = _safe(str(entry.reason))
-    if not entry.card and entry.data is None:  # an event, whose kind is ours
-        return entry if reason == entry.reason else entry._replace(reason=reason)
-    kind = clean(str(entry.kind))[:100]
-    return Entry(*entry[:4], kind, reason, *entry[6:8], _safe(entry.data))
+    data = _safe(entry.data)
+    if entry.kind == "approve" and entry.data and "on" in entry.data:
+        data["on"] = excerpt(str(entry.data["on"]), MAX_APPROVED)
+    return entry._replace(kind=clean(str(entry.kind))[:100], reason=_safe(str(entry.reason)), data=data)
 
 
 def _safe(value: Any, depth: int = 0) -> Any:
     """A plugin may record anything. This makes it small, masked JSON."""
     if isinstance(value, str):
-        return mask_secrets(clean(value[: MAX_TEXT * 2]))[:MAX_TEXT]
+        return excerpt(value, MAX_TEXT)
     if value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < 1 << 63):
         return value
     if isinstance(value, Mapping) and depth < 2:

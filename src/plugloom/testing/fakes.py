@@ -5,17 +5,27 @@ import itertools
 import tempfile
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from plugloom.host.watching import FileWatch
 from plugloom.model.capabilities import LIVE, Capability, Support
-from plugloom.runtime.agent import Agent
-from plugloom.runtime.arrow import Arrow
+from plugloom.model.effects import Approve, Block, Effect, Rewrite, Tell
+from plugloom.model.entry import Entry
+from plugloom.model.events import Event, PermissionAsked, Prompted, ToolCalled, ToolFinished, TurnEnded
+from plugloom.model.facts import Facts
 from plugloom.runtime.link import Answer, Link, Message, OwnHook
-from plugloom.runtime.services import Entry
+from plugloom.runtime.services import Pending, SavedArrow
+
+_EFFECTS: Mapping[type[Event], Collection[type[Effect]]] = {
+    Prompted: (Tell, Block),
+    ToolCalled: (Rewrite, Block),
+    PermissionAsked: (Approve, Block),
+    ToolFinished: (Tell,),
+    TurnEnded: (Block,),
+}
 
 
 @dataclass(order=True)
@@ -70,9 +80,10 @@ class FakeServices:
     def record(self, entry: Entry) -> None:
         self.journal.append(entry)
 
-    def save_agent(self, agent: Agent) -> None: ...
-    def save_arrow(self, arrow: Arrow) -> None: ...
-    def drop_arrow(self, arrow: Arrow) -> None: ...
+    def save_agent(self, facts: Facts, pending: Sequence[Pending]) -> None: ...
+    def save_arrow(self, agent_id: str, arrow: SavedArrow) -> None: ...
+    def switch_off(self, agent_id: str, card: str) -> None: ...
+    def drop_arrow(self, agent_id: str, card: str) -> None: ...
 
     def load_shared(self, card: str) -> bytes:
         return self._shared.get(card, b"{}")
@@ -103,6 +114,9 @@ class FakeCli(Link):
     """What the input box holds."""
     size: tuple[int, int] | None = None
     """The band's rows and columns."""
+
+    def __post_init__(self) -> None:
+        self.effects = _EFFECTS
 
     def room(self) -> tuple[int, int] | None:
         return self.size

@@ -8,8 +8,9 @@ from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from plugloom.model.decide import Decision
 from plugloom.model.drawing import Drawing, as_text
-from plugloom.model.effects import Outcome
+from plugloom.model.entry import Entry
 from plugloom.model.events import (
     Event,
     PermissionAsked,
@@ -21,15 +22,13 @@ from plugloom.model.events import (
     ToolStatus,
     Verdict,
 )
-from plugloom.runtime import surface
-from plugloom.runtime.agent import Agent
-from plugloom.runtime.arrow import Arrow
+from plugloom.runtime import adoption, surface
+from plugloom.runtime.agent import Agent, Arrow
 from plugloom.runtime.board import TOAST_WINDOW, Board
 from plugloom.runtime.card import Card, check
-from plugloom.runtime.dispatch import dispatch
 from plugloom.runtime.health import Health, health
+from plugloom.runtime.pipeline import carry_all, handle
 from plugloom.runtime.plugin import Plugin
-from plugloom.runtime.services import Entry
 
 from .fakes import FakeCli, FakeServices
 
@@ -46,7 +45,7 @@ class Harness:
     """
 
     agent: Agent
-    """The agent, as the plugin sees it."""
+    """The agent. A test may set its facts."""
     cli: FakeCli
     """Its CLI."""
 
@@ -63,18 +62,19 @@ class Harness:
         self.board = Board(self.services, strict=strict)
         self._first: Harness | None = None
         self._loop = asyncio.new_event_loop()
+        adoption.install(self._loop)
         self._faults: list[BaseException] = []
         self._numbers = itertools.count(1)
         faults = self._faults
         self._loop.set_exception_handler(lambda _, said: faults.append(said.get("exception") or RuntimeError(said)))
         self.close = weakref.finalize(self, _close, self._loop)
-        self._seat(Path(cwd).absolute(), cli, plugin, options)
+        self._add_agent(Path(cwd).absolute(), cli, plugin, options)
 
     def another(self, plugin: type[Plugin] | None = None, options: Mapping[str, Any] | None = None) -> Self:
         """A second agent on the same board."""
         other = copy.copy(self)
         other._first = self  # whose end closes the loop
-        other._seat(self.agent.cwd, None, plugin, options)
+        other._add_agent(self.agent.cwd, None, plugin, options)
         return other
 
     def on(self, plugin: type[Plugin], options: Mapping[str, Any] | None = None) -> Self:
@@ -93,11 +93,11 @@ class Harness:
         """Start the plugin afresh with only its saved state, as after a save or a host restart."""
         self.run(self.board.put_card(Card(self._card, self.arrow.card.plugin)))
 
-    def send(self, event: Event) -> Outcome:
-        """Dispatch any event, and return what the CLI would be told."""
-        return self.run(dispatch(self.board, self.agent, event))
+    def send(self, event: Event) -> Decision:
+        """Send any event, and return what the CLI would be told."""
+        return self.run(handle(self.board, self.agent, event, carry_all))
 
-    def prompt(self, text: str = "Go on.") -> Outcome:
+    def prompt(self, text: str = "Go on.") -> Decision:
         """The person sends a prompt."""
         return self.send(Prompted(text))
 
@@ -111,17 +111,17 @@ class Harness:
         verdict: Verdict = "allow",
         subagent: str | None = None,
         **args: Any,
-    ) -> Outcome:
+    ) -> Decision:
         """One model call that makes one tool call, from start to result. The person says yes to any dialog."""
         call = ToolCall(tool, args, f"call-{next(self._numbers)}")
         self.send(Stepped(subagent=subagent))
-        outcome = self.send(ToolCalled(call, verdict, subagent=subagent))
-        if verdict == "ask" and outcome.block is None and not outcome.approve:
+        decision = self.send(ToolCalled(call, verdict, subagent=subagent))
+        if verdict == "ask" and decision.block is None and not decision.approve:
             asked = self.send(PermissionAsked(call, subagent=subagent))
-            outcome.approve, outcome.block = asked.approve, asked.block
-        if verdict != "deny" and outcome.block is None:
-            outcome.tells += self.send(ToolFinished(call, status, result, subagent=subagent)).tells
-        return outcome
+            decision.approve, decision.block = asked.approve, asked.block
+        if verdict != "deny" and decision.block is None:
+            decision.tells += self.send(ToolFinished(call, status, result, subagent=subagent)).tells
+        return decision
 
     def advance(self, seconds: float) -> None:
         """Move the clock, and fire the timers that fall due."""
@@ -188,8 +188,8 @@ class Harness:
         return self.run(surface.run_command(self.agent, name, text))
 
     def why(self) -> list[str]:
-        """What `plugloom why` says about the latest tool call."""
-        return surface.explain(self.agent, self.agent.recent[-1]).get(self._card, [])
+        """What `plugloom why --all` says about the latest tool call."""
+        return surface.explain(self.agent, self.agent.calls[-1], everything=True).get(self._card, [])
 
     @property
     def arrow(self) -> Arrow:
@@ -219,7 +219,7 @@ class Harness:
         """What plugins have put on record for this agent."""
         return [entry for entry in self.services.journal if entry.card and entry.agent_id == self.agent.id]
 
-    def _seat(
+    def _add_agent(
         self, cwd: Path, cli: FakeCli | None, plugin: type[Plugin] | None, options: Mapping[str, Any] | None
     ) -> None:
         name = f"agent-{len(self.board.agents) + 1}"

@@ -10,6 +10,7 @@ from plugloom.model.events import (
     PermissionAsked,
     Prompted,
     Started,
+    Status,
     Stepped,
     SubagentEnded,
     SubagentStarted,
@@ -21,7 +22,6 @@ from plugloom.model.events import (
     Usage,
     Verdict,
 )
-from plugloom.runtime.agent import Status
 
 if TYPE_CHECKING:
     from .link import ModLink

@@ -98,11 +98,11 @@ class HooksLink(HookLink):
 
     def asked(self, call: ev.ToolCall, hook: Hook) -> ev.PermissionAsked:
         """The payload does not say who asks, but Claude suggests no rule to save when a rule or a hook does."""
-        settings, past = self.rules.settings(), self.agent.past(call)
+        settings, past = self.rules.settings(), self.agent.find_call(call.id)
         may_be_a_hook = any(own.event is ev.ToolCalled for own in settings.own_hooks)
         ruled = (
             (may_be_a_hook and "permission_suggestions" not in hook.payload)
-            or (past and past.cleared)  # something has overruled the allow that came with a rewrite
+            or (past and past.rewrite)  # something has overruled the allow that came with a rewrite
             or (hook.subagent and hook.payload.get("permission_mode") == "plan")
         )
         return ev.PermissionAsked(call, ruled=bool(ruled))

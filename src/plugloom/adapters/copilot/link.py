@@ -13,7 +13,7 @@ from plugloom.adapters.common.files import section
 from plugloom.adapters.common.hooks import Hook, HookLink
 from plugloom.adapters.common.hooks.calls import OpenCall
 from plugloom.model import events as ev
-from plugloom.model.effects import Outcome
+from plugloom.model.decide import Decision
 from plugloom.model.text import one_line
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
@@ -89,7 +89,7 @@ class CopilotLink(HookLink):
             return ev.ToolFinished(call, "error", text)
         return ev.ToolFinished(call, "pending" if end and end[2] else "success", text)
 
-    def encode(self, hook: Hook, event: ev.Event, outcome: Outcome) -> Json:
+    def encode(self, hook: Hook, event: ev.Event, outcome: Decision) -> Json:
         said: Json = {"additionalContext": outcome.text} if outcome.tells else {}
         if isinstance(event, ev.PermissionAsked) and (outcome.approve or outcome.block):
             return {"behavior": "deny", "message": outcome.block} if outcome.block else {"behavior": "allow"}

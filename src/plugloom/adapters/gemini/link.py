@@ -14,7 +14,7 @@ from plugloom.adapters.common.parts import results_in
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.adapters.common.transcript import Transcript, text_of
 from plugloom.model import events as ev
-from plugloom.model.effects import Outcome
+from plugloom.model.decide import Decision
 from plugloom.model.text import one_line
 from plugloom.runtime.link import Message
 
@@ -113,7 +113,7 @@ class GeminiLink(HookLink):
             call, "error" if failed else "pending" if call.args.get("run_in_background") else "success", text
         )
 
-    def encode(self, hook: Hook, event: ev.Event, outcome: Outcome) -> Json:
+    def encode(self, hook: Hook, event: ev.Event, outcome: Decision) -> Json:
         if outcome.block:
             return {"decision": "deny", "reason": outcome.block}
         if isinstance(event, ev.ToolCalled) and outcome.rewrite is not None:

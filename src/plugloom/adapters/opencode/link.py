@@ -146,8 +146,12 @@ class OpenCodeLink(ChannelLink):
 
     async def on_permission_asked(self, event: Json, waiting: bool) -> Json:
         named = ev.ToolCall("", id=(event.get("tool") or {}).get("callID", ""))
-        past = self.agent.past(named)
-        call = past.called.call if past else self._calls.neutral(event["permission"], _marks(event), named.id)
+        past = self.agent.find_call(named.id)
+        call = (
+            past.called.call
+            if past and past.called
+            else self._calls.neutral(event["permission"], _marks(event), named.id)
+        )
         waiting = waiting and not self.launch.notes.headless  # `run` has answered by itself
         if waiting:
             await self._ask_rules(event, call.id)

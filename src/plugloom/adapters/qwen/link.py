@@ -14,7 +14,7 @@ from plugloom.adapters.common.tools import ToolNames
 from plugloom.adapters.common.transcript import Transcript, text_of
 from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
-from plugloom.model.effects import Outcome
+from plugloom.model.decide import Decision
 from plugloom.model.rules import Ruling
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
@@ -131,7 +131,7 @@ class QwenLink(HookLink):
             decision = {"behavior": "allow", "updatedInput": self.rewritten(called.call, outcome.rewrite)}
             return {"hookSpecificOutput": {"hookEventName": hook.name, "decision": decision}}
         if outcome.block is not None:
-            return self.encode(hook, ev.PermissionAsked(called.call), Outcome(block=outcome.block))
+            return self.encode(hook, ev.PermissionAsked(called.call), Decision(block=outcome.block))
         return await self.answer(hook, self.asked(called.call, hook))
 
     async def on_pre_tool_use(self, hook: Hook) -> Json | None:

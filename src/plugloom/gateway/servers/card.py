@@ -74,7 +74,7 @@ class ServerOffer(Offer):
         finally:
             self.count(tool, failed=failed)
             ms = round((time.perf_counter() - began) * 1000, 3)
-            self._arrow.record("call", f"{tool} failed" if failed else tool, ms)
+            self._context.record("call", f"{tool} failed" if failed else tool, ms)
         return result
 
     def problem(self) -> str | None:
@@ -167,7 +167,7 @@ class ServerOffer(Offer):
         if (trouble := self._upstream.trouble) and trouble != self._trouble:
             self.shared["failure"] = one_line(" ".join([trouble, *self._upstream.stderr.splitlines()[-1:]]), 200)
             self.record("fault", trouble, traceback=self._upstream.stderr)
-            self._arrow.board.warn(self.agent, f"{self.name} is failing: {trouble}")
+            self._context.warn(f"{self.name} is failing: {trouble}")
         self._trouble = trouble
         self.redraw()
 

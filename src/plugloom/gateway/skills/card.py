@@ -72,7 +72,9 @@ class SkillOffer(Offer):
             failed = False
         finally:
             self.count(TOOL, failed=failed)
-        self._arrow.record("call", f"loaded {file[:200]}", tokens=estimate_tokens(result["content"][0].get("text", "")))
+        self._context.record(
+            "call", f"loaded {file[:200]}", tokens=estimate_tokens(result["content"][0].get("text", ""))
+        )
         return result
 
     def problem(self) -> str | None:

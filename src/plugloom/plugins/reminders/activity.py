@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
-from plugloom import Agent, ToolCall, ToolFinished, shell
+from plugloom import Facts, ToolCall, ToolFinished, shell
 
 _WRITES_NOTHING = {
     *("Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "ToolSearch", "TodoWrite", "TaskOutput", "BashOutput"),
@@ -41,7 +41,7 @@ class _Span:
 class Activity:
     """The calls of one agent that has an arrow."""
 
-    def __init__(self, agent: Agent, watched: Sequence[Path], state: Callable[[], dict[str, Any]]) -> None:
+    def __init__(self, agent: Facts, watched: Sequence[Path], state: Callable[[], dict[str, Any]]) -> None:
         self.agent, self._watched, self._state = agent, watched, state
         self._open: dict[str, _Span] = {}
         self._closed: deque[_Span] = deque(maxlen=50)
@@ -81,7 +81,7 @@ class Activity:
         """The person has accepted a change, so what was started in the background before that counts no longer."""
         self._state().pop("in_background", None)
 
-    def suspicion(self, agents: Sequence[Agent]) -> Callable[[Path], bool]:
+    def suspicion(self, agents: Sequence[Facts]) -> Callable[[Path], bool]:
         """Call it when a change is noticed. The test that it gives is for the thread that then reads the files."""
         noticed = time.monotonic()
         watched = {activity.agent for activity in _watching}

@@ -111,7 +111,7 @@ class Feed:
             self._not_before = time.monotonic() + max(pause, (time.thread_time() - began) / SHARE)
             hello, self._hello = self._hello, None
             if hello or changes != Changes():
-                return Frame(changes=changes, now=self._host.now(), hello=hello).model_dump_json()
+                return Frame(changes=changes, now=self._host.board.services.now(), hello=hello).model_dump_json()
 
     def _changes(self) -> Changes:
         host, board = self._host, self._host.board

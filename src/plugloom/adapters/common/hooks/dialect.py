@@ -11,7 +11,7 @@ from plugloom.adapters.common.tools import ToolNames
 from plugloom.adapters.common.transcript import text_of
 from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
-from plugloom.model.effects import Outcome
+from plugloom.model.decide import Decision
 from plugloom.model.rules import Ruling
 
 from .following import FollowingLink
@@ -57,7 +57,7 @@ class Dialect(FollowingLink):
         data = hook.payload.get("tool_response")
         return ev.ToolFinished(call, "success", text_of(data) or (orjson.dumps(data).decode() if data else ""), data)
 
-    def encode(self, hook: Hook, event: ev.Event, outcome: Outcome) -> Json:
+    def encode(self, hook: Hook, event: ev.Event, outcome: Decision) -> Json:
         said: Json = {"additionalContext": outcome.text} if outcome.tells else {}
         if isinstance(event, ev.PermissionAsked) and (outcome.approve or outcome.block):
             said["decision"] = (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from plugloom.adapters.base import Adapter, AgentLink, Launch
 from plugloom.adapters.common.transcript import Transcript
-from plugloom.model.effects import Outcome
+from plugloom.model.decide import Decision
 from plugloom.model.events import Event, Prompted, Stepped, SubagentEnded, TurnEnded
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
@@ -80,7 +80,7 @@ class FollowingLink(AgentLink):
             if due or not (ending or isinstance(event, Stepped)):
                 await self.learn(event)
 
-    async def dispatch(self, event: Event, *, waiting: bool = True) -> Outcome:
+    async def dispatch(self, event: Event, *, waiting: bool = True) -> Decision:
         if isinstance(event, Prompted) and event.subagent is None:
             self.turn_began = time.time()
         return await super().dispatch(event, waiting=waiting)

@@ -15,7 +15,7 @@ from typing import Any, ClassVar, Literal
 
 from plugloom.adapters.base import Adapter, Json, Launch
 from plugloom.model import events as ev
-from plugloom.model.effects import Outcome
+from plugloom.model.decide import Decision
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
@@ -76,7 +76,7 @@ class HookLink(Dialect):
         event = replace(event, subagent=hook.subagent)
         return self.encode(hook, event, await self.dispatch(event, waiting=hook.waiting))
 
-    async def dispatch(self, event: ev.Event, *, waiting: bool = True) -> Outcome:
+    async def dispatch(self, event: ev.Event, *, waiting: bool = True) -> Decision:
         if isinstance(event, ev.TurnEnded | ev.SubagentEnded | ev.Started):
             self._end_step(event.subagent)
         outcome = await super().dispatch(event, waiting=waiting)
@@ -149,7 +149,7 @@ class HookLink(Dialect):
             await self.end_turn("interrupted")
         return None
 
-    async def begin_call(self, hook: Hook) -> tuple[ev.ToolCalled, Outcome]:
+    async def begin_call(self, hook: Hook) -> tuple[ev.ToolCalled, Decision]:
         await self._infer_step(hook.subagent)
         begun = self.calls.add(self.call(hook), hook.subagent)
         event = replace(self.called(begun.call, hook), subagent=hook.subagent)

@@ -1,0 +1,75 @@
+"""Put an event to the plugins. They work side by side, except that each rewriter sees the rewrites before it."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from plugloom.model.decide import Proposal, rewritten_call
+from plugloom.model.effects import Effect
+from plugloom.model.events import Event, ToolCalled
+
+from .agent import Arrow
+
+
+@dataclass
+class Question:
+    """An event that one plugin has been given."""
+
+    arrow: Arrow
+    answer: asyncio.Future[list[Effect] | None]
+    began: float
+    ended: float
+
+    def proposals(self) -> list[Proposal]:
+        """None while it is at work, nor once its arrow has gone."""
+        if not self.answer.done() or self.answer.cancelled() or not self.arrow.active:
+            return []
+        effects = self.answer.result() or []
+        ms = (self.ended - self.began) * 1000
+        card, granted = self.arrow.card.name, self.arrow.granted
+        return [Proposal(card, effect, round(ms / len(effects), 3), granted) for effect in effects]
+
+
+async def ask(arrows: Iterable[Arrow], event: Event, ends: float) -> list[Question]:
+    """Return once all have answered, or at `ends` by the monotonic clock. The questions are in the arrows' order."""
+    listening = [arrow for arrow in arrows if arrow.active and type(event) in arrow.handlers and not arrow.resting]
+    rewriters = [arrow for arrow in listening if arrow.rewrites and isinstance(event, ToolCalled)]
+    questions = {arrow: _put(arrow, event) for arrow in listening if arrow not in rewriters}
+    for arrow in rewriters:
+        if isinstance(event, ToolCalled) and arrow.active:  # it may have gone while an earlier one was awaited
+            questions[arrow] = question = _put(arrow, event)
+            await _wait([question], ends)
+            event = replace(event, call=rewritten_call(event.call, question.proposals()))
+    await _wait(questions.values(), ends)
+    return [questions[arrow] for arrow in listening if arrow in questions]
+
+
+def proposals_of(questions: Sequence[Question]) -> list[Proposal]:
+    return [proposal for question in questions for proposal in question.proposals()]
+
+
+def _put(arrow: Arrow, event: Event) -> Question:
+    assert arrow.plugin is not None
+    arrow.runner.check_watches()
+    began = time.perf_counter()
+    answer = arrow.runner.answer(arrow.handlers[type(event)], event, arrow.plugin.deadline)
+    question = Question(arrow, answer, began, time.perf_counter())
+    if not answer.done():
+        answer.add_done_callback(lambda _: setattr(question, "ended", time.perf_counter()))
+    return question
+
+
+async def _wait(questions: Iterable[Question], ends: float) -> None:
+    if unanswered := [question for question in questions if not question.answer.done()]:
+        slow = [question.arrow for question in unanswered if question.arrow.plugin and question.arrow.plugin.deadline]
+        now = time.time()
+        for arrow in slow:
+            arrow.awaited_since.append(now)
+            arrow.redraw()
+        try:
+            await asyncio.wait([question.answer for question in unanswered], timeout=ends - time.monotonic())
+        finally:
+            for arrow in slow:
+                arrow.awaited_since.remove(now)
+                arrow.redraw()
