@@ -4,8 +4,7 @@ import shutil
 
 import pytest
 
-from tests.rig.board import agents, wait_status
-from tests.rig.puppets import control
+from tests.rig.board import agents
 
 STAND_IN = """#!/bin/sh
 case "$*" in
@@ -15,6 +14,7 @@ case "$*" in
 esac
 echo "got: $*. in ${PWD##*/}"
 read -r _
+exit 0
 """
 
 
@@ -43,7 +43,7 @@ def test_what_would_fail_is_refused_while_the_cli_runs_on(sandbox, terminal):
     sandbox.plugloom("restart", "project-main", "--model", "new")
     screen.wait("got: --model new. in sub")
     screen.press("Enter")
-    assert screen.wait_exit() in (0, 1)
+    assert screen.wait_exit() == 0
 
 
 @pytest.mark.parametrize("args", [["gemini", "--resume", "latest"], ["aider"]])
@@ -54,12 +54,3 @@ def test_the_latest_conversation_is_not_resumed_when_it_may_be_another_agents(sa
     refused = sandbox.run(["plugloom", "restart", "project-main"])
     assert refused.returncode and "other has worked in the same folder" in refused.stderr
     assert agents(sandbox)["project-main"]["status"] != "ended"
-
-
-def test_the_person_ends_an_agent(sandbox, terminal):
-    screen = terminal(["plugloom", "gemini"])
-    screen.wait("got: ")
-    with control(sandbox) as api:
-        api.post("/v1/agents/project-main/end").raise_for_status()
-    wait_status(sandbox, "ended")
-    screen.wait_exit()

@@ -87,7 +87,7 @@ class Adapter:
 
     def starts_agent(self, args: Sequence[str], usage: Usage) -> bool:
         """Whether these arguments start a conversation in the installed CLI. This may block while it is asked."""
-        can_be_asked = self.tested and self.subcommands
+        can_be_asked = self.tested and Capability.EVENTS in self.supports  # the others get no flags that could clash
         if not can_be_asked or not any(map(_COMMAND_WORD.fullmatch, self.grammar.values(args, ""))):
             return self.is_session(args)
         installed = self.as_installed(args, usage)

@@ -76,11 +76,14 @@ class Launches:
         adapter = await asyncio.to_thread(adapters.find, request.cli)  # it may have to be imported
         finder = request.finder(adapter)
         program = locate(finder, adapter)
-        usage = Usage(program, request.env, request.cwd)
-        if not finder.tried and await asyncio.to_thread(adapter.starts_agent, request.args, usage):
+        if finder.tried:
+            orders = Orders(argv=[program, *request.args])
+        elif await _starts_agent(request, adapter, program):
             orders = await self._start_agent(request, adapter, program, by)
         else:
             orders = Orders(argv=[program, *request.args])
+            if request.route:
+                orders.notices.append(f"This starts no agent, so it does not use {request.route.provider}.")
         orders.env |= finder.variables(program, orders.argv[1:])
         return orders
 
@@ -297,6 +300,12 @@ class Launches:
             if card not in named:
                 running.defaults[card] = dict(arrow.options)
         return notices
+
+
+async def _starts_agent(request: LaunchRequest, adapter: Adapter, program: str) -> bool:
+    if request.route:  # a subcommand that we do not know may send a prompt, which must not go to another server
+        return adapter.is_session(request.args)
+    return await asyncio.to_thread(adapter.starts_agent, request.args, Usage(program, request.env, request.cwd))
 
 
 def fill_folder(adapter: Adapter, launch: Launch) -> Command:

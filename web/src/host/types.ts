@@ -11,6 +11,8 @@ export interface components {
         AddedSkillsReply: {
             added: string[];
             problems: string[];
+            gone: string[];
+            notes: string[];
         };
         /** AgentReply */
         AgentReply: {
@@ -240,6 +242,8 @@ export interface components {
             target: string;
             problem: string | null;
             added: boolean;
+            off: boolean;
+            dropped: string[];
         };
         /** Frame */
         Frame: {
@@ -265,6 +269,8 @@ export interface components {
         };
         /** ImportReply */
         ImportReply: {
+            /** Format: path */
+            folder: string;
             found: components["schemas"]["FoundServerReply"][];
             notes: string[];
         };
@@ -371,6 +377,26 @@ export interface components {
             type: "row";
             parts: (components["schemas"]["TextPart"] | components["schemas"]["ElapsedPart"] | components["schemas"]["ButtonPart"])[];
         };
+        /**
+         * ServerFormReply
+         * @description A server as an edit takes it back. Each secret shows as `[masked]`.
+         */
+        ServerFormReply: {
+            url: string;
+            command: string;
+            headers: {
+                [key: string]: string;
+            };
+            env: {
+                [key: string]: string;
+            };
+            cwd: string;
+            sse: boolean;
+            shared: boolean;
+            timeout: number;
+            tools: string[];
+            without_tools: string[];
+        };
         /** ServerReply */
         ServerReply: {
             name: string;
@@ -380,6 +406,7 @@ export interface components {
             timeout: number;
             secrets: string[];
             oauth: boolean;
+            needs_sign_in: boolean;
             tools: string[] | null;
             tokens: number | null;
             calls: number;
@@ -387,6 +414,9 @@ export interface components {
         };
         /** ServerTestReply */
         ServerTestReply: {
+            /** Format: path */
+            folder: string;
+            notes: string[];
             tools: components["schemas"]["ToolReply"][];
             prompts: number;
             resources: number;
@@ -411,6 +441,7 @@ export interface components {
             /** Format: path */
             path: string;
             origin: string;
+            source: string;
         };
         /** StartableReply */
         StartableReply: {
@@ -505,6 +536,7 @@ export type ProviderReply = components['schemas']['ProviderReply'];
 export type RemovedReply = components['schemas']['RemovedReply'];
 export type ReportReply = components['schemas']['ReportReply'];
 export type RowLine = components['schemas']['RowLine'];
+export type ServerFormReply = components['schemas']['ServerFormReply'];
 export type ServerReply = components['schemas']['ServerReply'];
 export type ServerTestReply = components['schemas']['ServerTestReply'];
 export type ServersReply = components['schemas']['ServersReply'];

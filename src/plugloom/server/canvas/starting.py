@@ -116,6 +116,13 @@ async def start(host: HostDep, wanted: NewAgent, request: Request) -> AgentReply
     return shapes.agent(host, agent)
 
 
+@router.post("/agents/{agent}/resume")
+async def resume(host: HostDep, agent: str, request: Request) -> AgentReply:
+    """Start an ended agent again on its conversation, in a terminal of the page."""
+    folder, words = host.launches.conversations.resumption(host.board.agent(agent))
+    return shapes.agent(host, await _launch(host, ["run", *words], folder, request))
+
+
 async def _launch(host: Host, words: list[str], folder: Path, request: Request) -> Agent:
     """Run a plugloom command in a new terminal, and wait for the agent that it brings."""
     env = await asyncio.to_thread(terminal_environment, folder)
