@@ -83,6 +83,8 @@ def fetch(url):
         ("Edit(**/*.lock)", writing("a/b.lock"), True),
         ("Edit(**/*.lock)", writing("a/b.py"), False),
         ("Edit(//etc/**)", writing("src/etc/a"), False),
+        ("Edit(./guarded/**)", bash("""awk '{print > "guarded/f"}' a"""), True),
+        ("Edit", bash("find . -iname a; grep -i a b"), False),
         ("Edit", bash("echo x > guarded/f"), True),
         ("Edit", bash("ls; npm test 2>/dev/null"), False),
         ("WebFetch(domain:*.example.test)", fetch("https://A.example.test/x"), True),
@@ -105,6 +107,12 @@ def test_claude_takes_a_command_exactly_and_knows_parameters(person):
     person.write("~/.claude/settings.json", {"permissions": {"ask": ["Bash(git log)", "Bash(run_in_background:true)"]}})
     calls = [bash("git log -1"), bash("ls", run_in_background=True)]
     assert [person.start("claude").ruling(call, person.project).says for call in calls] == ["nothing", "ask"]
+
+
+def test_qwen_asks_after_a_cd_that_it_cannot_follow(person):
+    person.write(".qwen/settings.json", {"permissions": {"ask": ["Edit(./guarded/**)"]}})
+    lines = ("cd $(mktemp -d) && touch a", "cd $(mktemp -d) && make", "cd src && touch a")
+    assert [person.start("qwen").ruling(bash(one), person.project).objects for one in lines] == [True, False, False]
 
 
 def test_qwen_fills_in_variables(person):

@@ -1,15 +1,19 @@
 """Qwen Code's ask and deny rules, such as `Bash(git push *)`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from plugloom.adapters.common.files import Files, section, strings
 from plugloom.adapters.common.hooks.adapter import home_of
 from plugloom.adapters.common.rules import Reading, Rule, RulesReader, hooks_in, split_rule
+from plugloom.adapters.common.rules.calls import command_of
 from plugloom.adapters.common.rules.rule import Says, host_pattern, path_pattern, prefix_pattern, rules_in
+from plugloom.adapters.common.rules.subjects import File, Subject
 from plugloom.launch.environment import WITHHELD
+from plugloom.model.events import ToolCall
+from plugloom.shell import Command, parse
 
 from . import settings
 
@@ -46,6 +50,15 @@ class QwenRules(RulesReader):
             list(map(Path, layers)),
         )
 
+    def covering(self, call: ToolCall, subjects: Sequence[Subject], *, rewriting: bool) -> tuple[Rule, Subject] | None:
+        """After a `cd` that it cannot follow, Qwen Code asks about any file if there is a rule on files."""
+        found = super().covering(call, subjects, rewriting=rewriting)
+        if found or not any(map(_loses_folder, parse(command_of(call) or "").commands)):
+            return found
+        files = [one for one in subjects if isinstance(one, File) and one.sure]
+        pairs = ((rule, file) for rule in self.rules() for file in files if rule.about == file.about)
+        return next(((rule, replace(file, sure=False)) for rule, file in pairs), None)
+
     def _with_variables(self, says: Says, text: str, source: str) -> Iterator[Rule]:
         """Qwen Code fills in variables, also from `.env` files, which are not read here."""
         env = {name: value for name, value in self.launch.env.items() if value != WITHHELD}
@@ -73,3 +86,9 @@ class QwenRules(RulesReader):
             own = _SEARCHING.get(name) or _RENAMED.get(name)
             own = own or re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool.removesuffix("Tool"))
             yield Rule(says, "tool", specifier, text, source, own)
+
+
+def _loses_folder(command: Command) -> bool:
+    if command.program not in ("cd", "pushd"):
+        return command.program == "popd"
+    return not command.literal or command.argv[1:] == ("-",)

@@ -24,7 +24,7 @@ _READERS = re.compile(
     r"|strings|hexdump|od|cut|paste|join|column|fold|(un)?expand|base32|tr|jq|(e|f|z|bz)?grep|rg|ag|ack|lsd?|v?dir"
     r"|e[xz]a|du"
 )
-_FILTERS = re.compile(r"sed|g?awk|sort|uniq|xxd|base64|sdiff|find|tree")
+_FILTERS = re.compile(r"sed|g?awk|perl|sort|uniq|xxd|base64|sdiff|find|tree")
 """These read their files, and with the right option they write one."""
 _COPIERS = re.compile(r"cp|mv|install|dd|rsync|scp|ln")
 _CHANGERS = re.compile(r"touch|mkdir|mkfifo|tee|rm|rmdir|unlink|shred|truncate|chmod|chown|chgrp|rename|patch")
@@ -32,7 +32,8 @@ _FETCHERS = ("curl", "wget", "fetch")
 _FILELESS = ("echo", "printf", "cd", "pushd", "test", "[", "[[", "true", "false", "export", "basename", "dirname")
 _GIT_READERS = frozenset(["add", "blame", "commit", "diff", "grep", "log", "ls-files", "show", "status"])
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|bash|sh|zsh|source|\.")
-_IN_PLACE = re.compile(r"-\w*i|--in-?place|inplace")
+_IN_PLACE = re.compile(r"-[a-zE0]{0,3}i(?!name|path|regex)|--in-?place|inplace")
+_MAY_WRITE = re.compile(r"^(-o|--output|-delete|-fprint)|>|\bw ")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _ASSIGNMENT = re.compile(r"""\b(\w+)=("[^"]*"|'[^']*'|[^\s;&|)]*)""")
 _NAME = re.compile(r"""[^\s'"`;&|<>()=,{}]+""")
@@ -115,10 +116,10 @@ class _Line:
         elif _COPIERS.fullmatch(program):
             yield from self._files(names, reads=True)
             yield from self._files(_copied_to(command) or names, writes=True)
-        elif _FILTERS.fullmatch(program) or (program == "perl" and any(map(_IN_PLACE.match, words))):
+        elif _FILTERS.fullmatch(program):
             yield from self._files(names or ["."], reads=True, writes=any(map(_IN_PLACE.match, words)))
-            if any(word.startswith(("-o", "--output", "-delete", "-fprint")) for word in words):
-                yield from self._files(names, writes=True, sure=False)
+            if program == "perl" or any(map(_MAY_WRITE.search, words)):
+                yield from self._unknown(command, names)
         elif program in _FILELESS or _only_reads_git(command):
             yield from self._files(names, reads=True, sure=False)
         else:
