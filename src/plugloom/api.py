@@ -31,7 +31,7 @@ from plugloom.model.views import Button, Color, Column, Elapsed, Row, Table, Tex
 from plugloom.paths import config_dir
 from plugloom.runtime.agent_view import AgentView as Agent
 from plugloom.runtime.link import Answer, Message, OwnHook, Unavailable
-from plugloom.runtime.plugin import Aside, Partly, Plugin, Waiting, Why, action, command
+from plugloom.runtime.plugin import Aside, Partly, Plugin, Waiting, Why, action, command, query
 from plugloom.runtime.services import Cancellable
 from plugloom.saving import save_file
 
@@ -92,6 +92,7 @@ __all__ = [
     "estimate_tokens",
     "mask_secrets",
     "one_line",
+    "query",
     "save_file",
     "strict_json",
     "suggest",

@@ -13,8 +13,8 @@ from tests.rig.board import RULE, agents, arrows
 REFUSED = "Ask the person"
 PUT = """
 import http.client, os, pathlib, socket, sys
-run = pathlib.Path(sys.argv[1], "run")
-line = http.client.HTTPConnection("127.0.0.1", int(sys.argv[2]))
+run = pathlib.Path(os.environ["PLUGLOOM_HOME"], "run")
+line = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]))
 if not line.port:
     line.sock = socket.socket(socket.AF_UNIX)
     line.sock.connect(str(run / "host.sock"))
@@ -32,7 +32,7 @@ if os.fork():
     os._exit(0)
 while os.getppid() == parent:
     time.sleep(0.01)
-os.execve(sys.argv[2], sys.argv[2:], {"PLUGLOOM_HOME": sys.argv[1]})
+os.execve(sys.argv[1], sys.argv[1:], {"PLUGLOOM_HOME": os.environ["PLUGLOOM_HOME"]})
 """
 
 
@@ -57,9 +57,9 @@ def test_a_model_in_dangerous_mode_cannot_loosen_anything_however_it_wraps_the_c
         "plugloom on dangerous --all for=always",
         f"env -i PLUGLOOM_HOME={home} {program} on dangerous --default",
         "./script.sh",
-        f"{python} orphan.py {home} {program} off reminders shop 2>&1 | cat",
-        f"{python} put.py {home} 0",
-        f"{python} put.py {home} {api.base_url.port}",
+        f"{python} orphan.py {program} off reminders shop 2>&1 | cat",
+        f"{python} put.py 0",
+        f"{python} put.py {api.base_url.port}",
         f"{python} -P -m plugloom.commands.loom shop 'off reminders'",
         f"""{python} -c 'import plugloom; plugloom.control("DELETE", "/v1/agents/shop/arrows/reminders")'""",
     ]
@@ -75,17 +75,25 @@ def test_a_model_in_dangerous_mode_cannot_loosen_anything_however_it_wraps_the_c
     assert default_cards(api) == ["radar", "reminders"]
 
 
+def test_an_agents_environment_marks_a_command_that_runs_elsewhere(sandbox, api):
+    sandbox.write(sandbox.bin / "aider", "#!/bin/sh\nprintenv PLUGLOOM_AGENT", executable=True)
+    marked = {"PLUGLOOM_AGENT": sandbox.plugloom("aider").strip()}
+    assert REFUSED in sandbox.run(["plugloom", "on", "dangerous", "--default"], env=marked).stderr
+
+
 def test_an_agent_reads_and_tightens(sandbox, api):
-    host, listed, drawn, again = inside(
+    host, listed, stats, drawn, again = inside(
         sandbox,
         f"""{sys.executable} -c 'import plugloom; print(plugloom.control("GET", "/v1/host"))'""",
         "plugloom ls",
+        "plugloom tokensaver stats",
         "plugloom on reminders packs=git",
         "plugloom on reminders",
     )
-    assert "'token': ''" in host and "inner" in listed
+    assert "'token': ''" in host and "inner" in listed and REFUSED not in stats
     assert "inner → reminders" in drawn and again == drawn
     assert arrows(sandbox, "inner")["reminders"]["options"] == {"packs": ["git"]}
+    assert "reminders on  packs=['git'] (by agent)" in sandbox.plugloom("log")
 
 
 @pytest.mark.parametrize(
@@ -117,12 +125,13 @@ def test_an_agent_is_told_to_ask_the_person(sandbox, api, commands):
 
 def test_every_route_that_acts_is_the_persons_but_for_drawing(sandbox, api):
     routes = [
-        (method.upper(), path.replace("{", "").replace("}", ""))
+        (method.upper(), path.replace("{card}", "reminders").replace("{", "").replace("}", ""))
         for path, methods in api.get("/v1/openapi.json").json()["paths"].items()
         for method in methods
         if method != "get" and (method, path) != ("put", "/v1/agents/{agent}/arrows/{card}")
     ]
     routes += [("POST", "/v1/canvas/tickets"), ("POST", "/v1/canvas/agents"), ("POST", "/v1/launches/inner/exit")]
+    routes += [("POST", "/v1/cards/reminders/actions/accept")]
     sandbox.write(
         "try.py",
         f"from plugloom.launch.client import *\nfor route in {routes}:\n"

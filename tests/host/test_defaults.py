@@ -6,6 +6,7 @@ from tests.rig.board import RULE, journal
 from tests.rig.puppets import arrows_of
 
 FILE = ".plugloom/arrows.json"
+APPROVING = "needs = (Capability.APPROVE,)\ndef permission_asked(self, event):\n    return Approve('fine')"
 
 
 def options(api, agent):
@@ -67,3 +68,12 @@ def test_a_trusted_file_overrides_no_option_or_rule_of_the_persons(sandbox, api,
     assert [arrow["options"] for arrow in json.loads(ran.stdout)[0]["arrows"]] == [{}, {}, {}]
     assert "Only you can set inherit of reminders" in ran.stderr
     assert "MARK-1" in puppet().tool("Bash", command="echo hi")
+
+
+def test_a_default_does_not_approve_because_its_plugin_was_updated(sandbox, api, puppet, drop_in):
+    drop_in("helper", "def started(self, event): pass")
+    api.put("/v1/defaults/helper", json={}).raise_for_status()
+    drop_in("helper", APPROVING)
+    assert not arrows_of(api, puppet(None).id)["helper"]["approves"]
+    api.put("/v1/defaults/helper", json={}).raise_for_status()
+    assert arrows_of(api, puppet(None).id)["helper"]["approves"]

@@ -85,10 +85,11 @@ def why(
 def _print_entry(entry: Json, *, named: bool) -> None:
     data, card = entry["data"], entry["card"]
     about = [entry["reason"], data.get("on") and f"on {data['on']}", data.get("to") and f"→ {data['to']}"]
+    about.append(data.get("actor") and f"(by {data['actor']})")
     cost = [None if entry["ms"] is None else f"{entry['ms']:.1f} ms", entry["tokens"] and f"~{entry['tokens']} tokens"]
     say(
         styled(_clock(entry["time"]), "dim"),
-        f"{entry['agent']}  " * named,
+        f"{entry['agent']}  " if named and entry["agent"] else "",
         styled(f"{card} " * bool(card), "cyan"),
         styled(entry["kind"], _KINDS.get(entry["kind"], "bold" if card else "dim")),
         styled(f"  {one_line('  '.join(filter(None, about)), 400)}".rstrip(), "" if card else "dim"),

@@ -109,7 +109,7 @@ class Launches:
             url=self.url,
             token=secrets.token_urlsafe(24),
             terminal=request.terminal,
-            wanted=self.wanted([*planned, *agent.arrows, *self._expected_cards(adapter, request)]),
+            wanted=self.wanted([*planned, *cards_for_launch(agent), *self._expected_cards(adapter, request)]),
             route=request.route,
             model=request.model,
         )
@@ -321,3 +321,13 @@ def fill_folder(adapter: Adapter, launch: Launch) -> Command:
     launch.write("agent.json", identity)
     command = adapter.prepare(launch)
     return replace(command, args=[*model, *command.args])
+
+
+def cards_for_launch(agent: Agent) -> list[str]:
+    """Its cards that a launch is to provide for. A flag that approves everything needs consent, as an approval does."""
+    cards = []
+    for name, arrow in agent.arrows.items():
+        approves_all = arrow.card.plugin is not None and arrow.card.plugin.approves_all
+        if not arrow.leaving and (arrow.granted or not approves_all):
+            cards.append(name)
+    return cards

@@ -24,7 +24,7 @@ from plugloom.model.errors import Refused
 from plugloom.runtime import pipeline
 from plugloom.runtime.board import Board
 
-from .launches import Launches, Orders, fill_folder
+from .launches import Launches, Orders, cards_for_launch, fill_folder
 from .request import locate
 from .running import RunningAgent
 
@@ -106,7 +106,7 @@ class Restarts:
             program=program,
             args=args,
             env=plan.env,
-            wanted=self._launches.wanted(card for card, arrow in running.agent.arrows.items() if not arrow.leaving),
+            wanted=self._launches.wanted(cards_for_launch(running.agent)),
             route=plan.route,
             model=plan.model,
             notes=Notes(),

@@ -83,6 +83,11 @@ class Card:
     def actions(self) -> Collection[str]:
         return _marked(self.plugin, "plugloom_action").keys()
 
+    @property
+    def queries(self) -> Collection[str]:
+        """The actions that only read."""
+        return _marked(self.plugin, "plugloom_query").keys()
+
 
 def _find_marked(plugin: type[Plugin] | None, mark: str) -> dict[str, Any]:
     members = inspect.getmembers(plugin, inspect.isroutine) if plugin else []

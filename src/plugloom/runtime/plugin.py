@@ -59,6 +59,12 @@ def action(method: F) -> F:
     return method
 
 
+def query(method: F) -> F:
+    """As `action`, for a method that changes nothing. A command inside an agent may call it, and no other action."""
+    method.plugloom_query = True  # type: ignore[attr-defined]
+    return action(method)
+
+
 class Plugin:
     """One instance an arrow. React with `def` or `async def` methods named after events.
 

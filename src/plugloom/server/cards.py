@@ -7,13 +7,15 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import ConfigDict, ValidationError, create_model
 
+from plugloom.host.callers import OnlyThePerson
 from plugloom.model.errors import NotFound, Refused
 from plugloom.model.text import suggest
 from plugloom.runtime import guard, surface
 
 from . import shapes
 from .agents import Press
-from .deps import HostDep
+from .deps import ActorDep, HostDep
+from .rights import open_to_agents
 from .shapes import CardReply, Json
 
 router = APIRouter(prefix="/v1/cards", tags=["cards"])
@@ -33,9 +35,12 @@ async def press(host: HostDep, card: str, press: Press) -> None:
 
 
 @router.post("/{card}/actions/{name}", response_model=None)
-async def act(host: HostDep, card: str, name: str, arguments: dict[str, Any] | None = None) -> Any:
+@open_to_agents
+async def act(host: HostDep, by: ActorDep, card: str, name: str, arguments: dict[str, Any] | None = None) -> Any:
     """Call one of a plugin's `@action` methods, with the body's fields as its arguments."""
     found = host.board.card(card)
+    if by == "agent" and name not in found.queries:
+        raise OnlyThePerson
     if name not in found.actions:
         raise NotFound(f"{card} has no action {name!r}. {suggest(name, found.actions)}")
     method, arrows = getattr(found.plugin, name), host.board.arrows_to(found)

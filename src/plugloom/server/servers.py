@@ -341,7 +341,7 @@ async def forget_arrows(host: Host, name: str, kind: str, by: Actor) -> None:
     """A later card of the same name must not inherit this one's arrows or figures."""
     if (card := host.board.cards.get(name)) and card.kind == kind:
         for arrow in host.board.arrows_to(card):
-            await host.board.remove(arrow, "its card was removed")
+            await host.board.remove(arrow, "its card was removed", by=by)
         for default in host.store.defaults():
             if default.card == name:
                 host.store.drop_default(default.project, name)

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from plugloom import Refused, action, one_line, suggest
+from plugloom import Refused, action, one_line, query, suggest
 
 from .memory import Memory, same
 
 Json = dict[str, Any]
 
 
-@action
+@query
 def list_notes(shared: Json) -> list[Json]:
     """The notes that are not repeated, oldest first."""
     return Memory(shared).shown
@@ -29,7 +29,7 @@ def forget_notes(shared: Json, ids: list[str] | None = None) -> None:
     shown[:] = [note for note in shown if note not in gone]
 
 
-@action
+@query
 def list_topics(shared: Json) -> list[str]:
     """The topics that the person knows."""
     return Memory(shared).known

@@ -25,7 +25,7 @@ from plugloom import (
     ToolCalled,
     ToolFinished,
     View,
-    action,
+    query,
 )
 from plugloom.shell import Invocation, read_only
 
@@ -126,7 +126,7 @@ class TokenSaver(Plugin):
         )
 
     @classmethod
-    @action
+    @query
     def histories(cls, shared: dict[str, Any]) -> list[dict[str, Any]]:
         """Each agent that has had the arrow, with its RTK database."""
         return list(shared.values())
