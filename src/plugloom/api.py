@@ -26,7 +26,7 @@ from plugloom.model.frontmatter import BadFrontMatter, FrontMatter
 from plugloom.model.jsonc import strict_json
 from plugloom.model.policy import Policy
 from plugloom.model.secrets import mask_secrets
-from plugloom.model.text import clean, duration, estimate_tokens, one_line, suggest
+from plugloom.model.text import clean, duration, estimate_tokens, excerpt, one_line, seconds_in, suggest
 from plugloom.model.views import Button, Color, Column, Elapsed, Row, Table, Text, View
 from plugloom.paths import config_dir
 from plugloom.runtime.agent_view import AgentView as Agent
@@ -90,10 +90,12 @@ __all__ = [
     "control",
     "duration",
     "estimate_tokens",
+    "excerpt",
     "mask_secrets",
     "one_line",
     "query",
     "save_file",
+    "seconds_in",
     "strict_json",
     "suggest",
 ]

@@ -89,7 +89,9 @@ def test_a_span_that_cannot_be_read_is_refused(span):
         Harness(Dangerous, {"for": span})
 
 
-@pytest.mark.parametrize(("verdict", "words"), [("allow", "no dialog"), ("deny", "stays in force"), ("ask", "yes")])
+@pytest.mark.parametrize(
+    ("verdict", "words"), [("allow", "no dialog"), ("deny", "stays in force"), ("ask", "approve: dangerous mode")]
+)
 def test_why(verdict, words):
     agent = Harness(Dangerous)
     agent.tool("Bash", command="touch x", verdict=verdict)

@@ -67,6 +67,35 @@ def test_a_plugin_that_sleeps_loops_exits_or_floods_is_stopped_and_harms_no_othe
     assert host_pid(sandbox) == host and len(json.dumps(found)) < 500_000
 
 
+def test_the_tasks_and_threads_that_a_plugin_starts_harm_no_other(sandbox, api, puppet, drop_in):
+    start = "def tool_finished(self, e) -> None:\n for _ in range(40): asyncio.ensure_future({})\n"
+    bad = {
+        "exits": start.format("self._work()") + "async def _work(self): await asyncio.sleep(0); exit(1)",
+        "sleeps": start.format("self._work()") + "async def _work(self): await asyncio.sleep(0); time.sleep(1000)",
+        "hangs": start.format("asyncio.to_thread(time.sleep, 1000)"),
+        "meddles": "def tool_finished(self, e): self.agent.mine = 1",
+    }
+    for name, body in bad.items():
+        drop_in(name, body)
+    drop_in("good", "async def tool_finished(self, e): return Tell(await asyncio.to_thread(str, 'heard'))")
+    agent, other, host = puppet(), puppet("other"), host_pid(sandbox)
+    for name in bad:
+        api.put(f"/v1/agents/one/arrows/{name}", json={}).raise_for_status()
+    api.put("/v1/agents/other/arrows/good", json={}).raise_for_status()
+
+    def all_failing():
+        agent.tool("Read")
+        assert other.tool("Read") == "heard"
+        found = {arrow["card"]: arrow for arrow in api.get("/v1/agents/one").json()["arrows"]}
+        return all(found[name]["state"] == "failing" for name in bad)
+
+    until(all_failing)
+    assert {entry["card"] for entry in api.get("/v1/journal?kind=fault&limit=999").json()} == set(bad)
+    assert host_pid(sandbox) == host
+    sandbox.plugloom("stop")
+    assert set(arrows(sandbox, "one")) == {"radar", *bad}
+
+
 def test_twenty_arrows_to_a_hung_plugin_cost_three_deadlines(sandbox, api, puppet, drop_in):
     drop_in("hangs", "def tool_finished(self, e): time.sleep(1000)")
     crowd = [puppet(f"agent-{number}") for number in range(20)]
@@ -174,6 +203,23 @@ def test_on_a_full_disk_plugins_run_on_and_a_change_is_refused(sandbox, api, pup
     resource.prlimit(host_pid(sandbox), resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     assert "tell" in [entry["kind"] for entry in journal(sandbox)]
     api.put("/v1/agents/one/arrows/caveman", json={}).raise_for_status()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process's files")
+def test_switching_off_on_a_full_disk_takes_effect_and_never_comes_back(sandbox, api, puppet):
+    puppet()
+    sandbox.plugloom("on", "dangerous", "one")
+    sandbox.plugloom("on", "dangerous", "--default")
+    resource.prlimit(host_pid(sandbox), resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+    sandbox.plugloom("off", "dangerous", "one")
+    sandbox.plugloom("off", "dangerous", "--default")
+
+    os.kill(host_pid(sandbox), signal.SIGKILL)
+    assert list(arrows(sandbox, "one")) == ["radar"]
+    assert [default["card"] for default in api.get("/v1/defaults").json()] == ["radar"]
+    sandbox.plugloom("on", "dangerous", "one")
+    sandbox.plugloom("stop")
+    assert list(arrows(sandbox, "one")) == ["radar", "dangerous"]
 
 
 @pytest.mark.parametrize("days", [400, -400])

@@ -6,12 +6,15 @@ from pathlib import Path
 
 import pytest
 
+from plugloom import SubagentStarted, ToolCall, ToolCalled
 from plugloom.model.entry import Entry
+from plugloom.runtime.services import Pending
 from plugloom.store import board as boards
 from plugloom.store import journal as journals
 from plugloom.store.board import BoardStore
 from plugloom.store.database import StoreError, open_database
 from plugloom.store.journal import Journal
+from plugloom.testing import Harness
 from tests.rig.board import RULE
 
 FIRST, SECOND = "CREATE TABLE a (x); INSERT INTO a VALUES (1)", "ALTER TABLE a ADD y DEFAULT 2"
@@ -47,6 +50,28 @@ def test_a_journal_of_each_format_opens_whole(tmp_path, version):
     entries = Journal(released(tmp_path, "journal", version)).read()
     assert len(entries) == 12
     assert (entries[10]["card"], entries[10]["tokens"], entries[10]["data"]["text"]) == ("reminders", 2, "MARK-1")
+
+
+def test_an_agent_with_a_strangers_attribute_opens_and_a_broken_one_is_left_out(tmp_path):
+    database = sqlite3.connect(file := released(tmp_path, "board", 1))
+    database.execute("""UPDATE agents SET facts = json_set(CAST(facts AS TEXT), '$.mine', 1)""")
+    database.execute("""INSERT INTO agents VALUES ('broken', '{"id": 7}')""")
+    database.commit()
+    database.close()
+    assert [agent.name for agent in BoardStore(file).agents()] == ["shop"]
+
+
+def test_an_agent_is_stored_without_its_secrets(tmp_path):
+    token = "ghp_" + "a1B2" * 9
+    agent = Harness()
+    agent.agent.env = {"ANY": token}
+    agent.send(SubagentStarted(f"push with {token}", subagent="a"))
+    agent.send(ToolCalled(ToolCall("Bash", {"command": token}), subagent="a"))
+    store = BoardStore(tmp_path / "board.db")
+    store.save_agent(agent.agent, [Pending("card", f"use {token}")])
+    (stored,) = store.agents()
+    assert (stored.subagents["a"].description, stored.pending[0].text) == ("push with [masked]", "use [masked]")
+    assert not any(b"ghp_" in file.read_bytes() for file in tmp_path.glob("board.db*"))
 
 
 def test_migrations_run_once_each_and_a_failed_one_changes_nothing(tmp_path):

@@ -18,7 +18,7 @@ from .output import complain
 COMMANDS = {
     "Agents": {"run": "run", "ls": "listing", "restart": "run", "attach": "attach"},
     "Arrows": {"on": "arrows", "off": "arrows", "trust": "trust", "cards": "listing", "open": "open", "top": "top"},
-    "What happened": {"log": "log", "why": "log", "replay": "replay"},
+    "What happened": {"log": "log", "why": "why", "replay": "replay"},
     "Add": {"providers": "providers", "mcp": "mcp", "skills": "skills", "new": "new"},
     "Upkeep": {"demo": "demo", "doctor": "doctor", "feedback": "feedback", "stop": "stop", "uninstall": "uninstall"},
 }

@@ -1,5 +1,6 @@
 """Which agent a command means, and what the shell offers to complete."""
 
+import datetime
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ import typer
 
 from plugloom.launch.client import HostError, control, request
 from plugloom.model.errors import Refused
+from plugloom.model.text import seconds_in
 
 Json = dict[str, Any]
 
@@ -18,23 +20,45 @@ def running() -> list[Json]:
     return [agent for agent in control("GET", "/v1/agents") if agent["status"] != "ended"]
 
 
-def agent_here() -> str:
-    """The one agent that runs in this folder, or failing that in this worktree."""
-    agents, here = running(), Path(os.getcwd())
-    near = [agent for agent in agents if Path(agent["cwd"]) == here]
-    if not near:
-        around = [agent for agent in agents if here.is_relative_to(agent["root"])]
-        near = [agent for agent in around if len(agent["root"]) == max(len(other["root"]) for other in around)]
+def agent_here(*, or_ended: bool = False) -> str:
+    """The one agent that runs in this folder, or failing that in this worktree, or failing that ended there last."""
+    everyone = control("GET", "/v1/agents")
+    agents = [agent for agent in everyone if agent["status"] != "ended"]
+    near = _nearest(agents)
     if len(near) == 1:
         return str(near[0]["name"])
+    if or_ended and not near and (ended := _nearest(everyone)):
+        return str(max(ended, key=lambda agent: agent["started"])["name"])
     if not agents:
         raise Refused("No agent is running. Start one with `plugloom claude`.")
     how_many = f"{len(near)} agents run" if near else "No agent runs"
     raise Refused(f"{how_many} in this folder, so name one: {', '.join(agent['name'] for agent in near or agents)}.")
 
 
-def agent_path(name: str | None) -> str:
-    return f"/v1/agents/{segment(name or agent_here())}"
+def _nearest(agents: list[Json]) -> list[Json]:
+    here = Path(os.getcwd())
+    if in_folder := [agent for agent in agents if Path(agent["cwd"]) == here]:
+        return in_folder
+    around = [agent for agent in agents if here.is_relative_to(agent["root"])]
+    return [agent for agent in around if len(agent["root"]) == max(len(other["root"]) for other in around)]
+
+
+def agent_path(name: str | None, *, or_ended: bool = False) -> str:
+    return f"/v1/agents/{segment(name or agent_here(or_ended=or_ended))}"
+
+
+def moment(text: str, flag: str) -> float:
+    """Seconds since the epoch, from a span of time ago, a time of day, or a date."""
+    now, text = datetime.datetime.now(), text.strip()
+    with suppress(ValueError):
+        return now.timestamp() - seconds_in(text.removesuffix(" ago"))
+    if ":" in text or "-" in text:  # a bare number could be an hour as well as minutes
+        with suppress(ValueError, OverflowError):
+            return datetime.datetime.fromisoformat(text).timestamp()
+        with suppress(ValueError):
+            today = datetime.datetime.combine(now, datetime.time.fromisoformat(text.zfill(5))).timestamp()
+            return today if today <= now.timestamp() else today - 86400
+    raise Refused(f"{flag}: {text!r} is no time. Write it as 90m, 2d, 14:30 or 2026-12-24.")
 
 
 def this_folder() -> str:

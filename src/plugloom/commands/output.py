@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -36,6 +37,21 @@ def styled(text: object, style: str = "") -> Text:
 def say(*parts: str | Text) -> None:
     line = Text.assemble(*(styled(part) if isinstance(part, str) else part for part in parts))
     Console(highlight=False).print(line, soft_wrap=True)
+
+
+def say_wrapped(label: Text, text: Text) -> None:
+    """Text that wraps beside its label, at the terminal's width or in a pipe at 80 columns."""
+    console = Console(highlight=False)
+    indent = Text(" " * label.cell_len)
+    for number, line in enumerate(text.wrap(console, max(console.width - label.cell_len, 20))):
+        line.rstrip()
+        say(indent if number else label, line)
+
+
+def clock(moment: float) -> str:
+    """The time of day, and the date unless it is today's."""
+    today = time.strftime("%F") == time.strftime("%F", time.localtime(moment))
+    return time.strftime("%T  " if today else "%F %T  ", time.localtime(moment))
 
 
 def complain(message: str) -> None:

@@ -12,6 +12,8 @@ _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)
 # Controls, lone surrogates, and the marks that reorder what follows them.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LONGEST_SECRET = 2000
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_SPAN = re.compile(r"(\d{1,6}(?:\.\d+)?) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) *")
 
 
 def clean(text: str) -> str:
@@ -51,6 +53,15 @@ def duration(seconds: float) -> str:
     if minutes:
         return f"{minutes}m {seconds:02}s"
     return f"{seconds}s"
+
+
+def seconds_in(span: str) -> float:
+    """A span of time as people type it: `90s`, `20 min`, `1h30m`, `2d`. Raises ValueError on anything else."""
+    span = span.strip().lower()
+    seconds = sum(float(number) * _UNITS[unit[0]] for number, unit in _SPAN.findall(span))
+    if not seconds or _SPAN.sub("", span):
+        raise ValueError(f"{span!r} is no length of time. Write it as 90s, 20m or 1h30m")
+    return seconds
 
 
 def suggest(wrong: str, right: Iterable[str]) -> str:

@@ -11,8 +11,9 @@ from plugloom.model.events import ToolCalled
 from plugloom.model.facts import Facts
 from plugloom.model.text import one_line
 
+from .actions import Action, Done, perform
 from .context import Context
-from .link import Answer, Message, OwnHook
+from .link import Answer, Message, OwnHook, Unavailable
 
 
 class FactsView(Facts):
@@ -81,12 +82,10 @@ class AgentView(FactsView):
 
     async def ask(self, prompt: str) -> Answer | None:
         """Put a side question to a fork of the conversation. None if there is none yet; may raise `Unavailable`."""
-        answer = await self._context.link.ask(prompt)
-        if answer and answer.usage:
-            usage = answer.usage
-            tokens = {"input_tokens": usage.input, "output_tokens": usage.output, "cache_read": usage.cache_read}
-            self._context.record("ask", "a side question", data={"model": answer.model, **tokens})
-        return answer
+        done = await self._perform(Action("ask", prompt))
+        if done.refusal is not None:
+            raise Unavailable(done.refusal)
+        return done.answer
 
     def toast(self, text: str) -> None:
         """Show the person one line. Toasts that come together are merged."""
@@ -94,7 +93,7 @@ class AgentView(FactsView):
 
     async def fill(self, text: str) -> bool:
         """Put text into the input box and send nothing. False if the CLI cannot, as under a dialog."""
-        return await self._context.link.fill(text)
+        return (await self._perform(Action("fill", text))).refusal is None
 
     async def draft(self) -> str:
         """What the person has typed and not yet sent, where the CLI tells."""
@@ -103,3 +102,10 @@ class AgentView(FactsView):
     def tell_next(self, text: str, reason: str = "") -> None:
         """Text for the model's next request, even if the arrow is gone by then. Drawing it again withdraws the text."""
         self._context.runner.on_loop(self._context.tell_next, str(text), str(reason))
+
+    async def _perform(self, action: Action) -> Done:
+        context = self._context
+        done = await perform(context.facts, context.link, action)
+        if done.answer or done.refusal or action.kind != "ask":  # with no conversation yet, nothing was asked
+            context.record(*done.line(context.card)[1:])
+        return done

@@ -1,9 +1,8 @@
-"""The front door. Agents' events skip FastAPI, which would halve the host's throughput."""
+"""The front door: agents' routes, the control API and the canvas."""
 
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 import plugloom
 from plugloom.host.callers import OnlyThePerson
@@ -12,15 +11,16 @@ from plugloom.host.request import NotInstalled
 from plugloom.launch.client import NOT_INSTALLED
 from plugloom.model.errors import NotFound, Refused
 
-from . import access, agents, board, canvas, cards, defaults, journal, launches, mcp_stream, providers, servers, skills
+from . import agents, board, canvas, cards, defaults, journal, launches, mcp_stream, providers, servers, skills
+from .access import AccessMiddleware
 from .deps import note_config_folder
-from .events import agent_route, reply
+from .events import TooFrequent, TooLarge, agent_route
 from .rights import check_rights
 
-_STATUSES = {NotInstalled: NOT_INSTALLED, NotFound: 404, OnlyThePerson: 403}
+_STATUSES = {NotInstalled: NOT_INSTALLED, NotFound: 404, OnlyThePerson: 403, TooLarge: 413, TooFrequent: 429}
 
 
-def make_app(host: Host) -> ASGIApp:
+def make_app(host: Host) -> FastAPI:
     api = FastAPI(
         title="plugloom",
         version=plugloom.__version__,
@@ -33,27 +33,12 @@ def make_app(host: Host) -> ASGIApp:
         exception_handlers={Refused: _refused, RequestValidationError: _malformed},
     )
     api.state.host = host
+    api.add_middleware(AccessMiddleware, host=host)
+    api.add_route("/agent/mcp", mcp_stream.agent_stream, ["POST"], include_in_schema=False)
+    api.add_route("/agent/{route:path}", agent_route, ["POST"], include_in_schema=False)
     for module in (board, agents, canvas, cards, defaults, journal, launches, providers, servers, skills):
         api.include_router(module.router)
-
-    async def app(scope: Scope, receive: Receive, send: Send) -> None:
-        headers = dict(scope["headers"])
-        path = scope["path"]
-        if refusal := access.refuse_origin(scope, headers):
-            await reply(scope, send, *refusal)
-        elif path == "/agent/mcp":
-            await mcp_stream.agent_stream(host, scope, headers, receive, send)
-        elif path.startswith("/agent/"):
-            await agent_route(host, scope, headers, receive, send)
-        elif not path.startswith("/v1/"):
-            await api(scope, receive, send)  # the page's own files, which hold no state
-        elif refusal := access.refuse_person(headers, host.token):
-            await reply(scope, send, *refusal)
-        else:
-            await host.catch_up()
-            await api(scope, receive, send)
-
-    return app
+    return api
 
 
 async def _refused(_: Request, error: Exception) -> JSONResponse:

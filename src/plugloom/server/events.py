@@ -3,111 +3,103 @@
 import asyncio
 import json
 import logging
+import re
 from collections.abc import Awaitable
 from typing import Any, TypeVar
 
 import orjson
-from starlette.types import Message, Receive, Scope, Send
+from fastapi import HTTPException, Request, Response
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive
 
 from plugloom.host.host import Host
-from plugloom.host.running import RATE
+from plugloom.host.running import RATE, RunningAgent
 from plugloom.model.errors import NotFound, Refused
 
-from .access import Headers, bearer
+from .access import bearer
 
 T = TypeVar("T")
 
 MAX_BYTES = 32 << 20
-LARGE = 1 << 20
+
+# JavaScript cuts a long output in the middle of a character, and that is no reason to lose the event.
+_HALF_A_CHARACTER = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
 
 _log = logging.getLogger("plugloom")
 
 
-class _OverLimit(Refused):
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
+class TooLarge(Refused):
+    pass
 
 
-async def agent_route(host: Host, scope: Scope, headers: Headers, receive: Receive, send: Send) -> None:
-    running = host.launches.by_token.get(bearer(headers))
-    if running is None:
-        return await reply(scope, send, 401, "No running agent has this token.")
-    if scope.get("method") != "POST":
-        return await reply(scope, send, 405, "Agent routes take POST.")
-    route = scope["path"].removeprefix("/agent/")
+class TooFrequent(Refused):
+    pass
+
+
+async def agent_route(request: Request) -> Response:
+    host: Host = request.app.state.host
+    running, route = sender_of(request), request.path_params["route"]
     try:
         if not running.rate_limit.take():
-            raise _OverLimit(429, f"The agent is over the limit of {RATE:,} requests a second.")
-        first = await receive()
-        body = await _whole(first, headers, receive) if first.get("more_body") else first.get("body", b"")
-        payload = _parsed(body)
-        if len(body) > LARGE:
-            await asyncio.sleep(0.001)  # for the agents that the parse has held up
-        work = running.link.receive(route, payload)
-        answer = await (unless_hung_up(work, receive) if route in running.link.held_routes else work)
-        content = b"" if answer is None else answer if isinstance(answer, bytes) else _encoded(answer)
+            raise TooFrequent(f"The agent is over the limit of {RATE:,} requests a second.")
+        work = running.link.receive(route, _parse(await _read(request)))
+        if route in running.link.held_routes:
+            work = unless_hung_up(work, request.receive)
+        return Response(_encode(await work), media_type="application/json")
+    except ClientDisconnect:
+        return Response()
+    except NotFound:
+        raise
     except Refused as refusal:
-        if not isinstance(refusal, NotFound):
-            host.board.warn(running.agent, f"An event went by without plugins. {refusal}")
-        status = 404 if isinstance(refusal, NotFound) else refusal.status if isinstance(refusal, _OverLimit) else 400
-        return await reply(scope, send, status, str(refusal))
+        host.board.warn(running.agent, f"An event went by without plugins. {refusal}")
+        raise
     except Exception as error:
         _log.exception("%s: /agent/%s failed", running.agent.name, route)
-        return await reply(scope, send, 400, f"The event could not be read ({type(error).__name__}).")
-    return await _send(send, 200, content)
+        raise Refused(f"The event could not be read ({type(error).__name__}).") from None
+
+
+def sender_of(request: Request) -> RunningAgent:
+    host: Host = request.app.state.host
+    if running := host.launches.by_token.get(bearer(request)):
+        return running
+    raise HTTPException(401, "No running agent has this token.")
 
 
 async def unless_hung_up(work: Awaitable[T], receive: Receive) -> T | None:
     """Cancel a request that is held open when its sender goes away. Its body must have been read."""
-    tasks = [asyncio.ensure_future(work), asyncio.ensure_future(receive())]
+    working, hung_up = asyncio.ensure_future(work), asyncio.ensure_future(receive())
     try:
-        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        return tasks[0].result() if tasks[0].done() else None  # type: ignore[return-value]
+        await asyncio.wait([working, hung_up], return_when=asyncio.FIRST_COMPLETED)
+        return working.result() if working.done() else None
     finally:
-        for task in tasks:
-            task.cancel()
+        working.cancel()
+        hung_up.cancel()
 
 
-async def reply(scope: Scope, send: Send, status: int, reason: str) -> None:
-    if scope["type"] == "websocket":
-        await send({"type": "websocket.close", "code": 1008})
-    else:
-        await _send(send, status, _encoded({"detail": reason}))
+async def _read(request: Request) -> bytearray:
+    body, announced = bytearray(), int(request.headers.get("content-length", 0))
+    async for chunk in request.stream():
+        body += chunk
+        if max(announced, len(body)) > MAX_BYTES:
+            raise TooLarge(f"It is over the limit of {MAX_BYTES >> 20} MB.")
+    return body
 
 
-async def _send(send: Send, status: int, content: bytes) -> None:
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(content))]
-    await send({"type": "http.response.start", "status": status, "headers": headers})
-    await send({"type": "http.response.body", "body": content})
-
-
-async def _whole(message: Message, headers: Headers, receive: Receive) -> bytearray:
-    """A body that comes in several messages, from its first."""
-    body, announced = bytearray(message["body"]), int(headers.get(b"content-length", 0))
-    while max(announced, len(body)) <= MAX_BYTES:
-        if not message.get("more_body"):
-            return body
-        message = await receive()
-        body += message.get("body", b"")
-    raise _OverLimit(413, f"It is over the limit of {MAX_BYTES >> 20} MB.")
-
-
-def _parsed(body: bytes | bytearray) -> Any:
+def _parse(body: bytearray) -> Any:
+    text = body.decode(errors="replace") or "{}"
+    if "\\ud" in text:
+        text = _HALF_A_CHARACTER.sub(lambda found: found[1] or "\ufffd", text)
     try:
-        return orjson.loads(body or b"{}")
-    except orjson.JSONDecodeError:
-        pass
-    try:  # a tool's output, cut in the middle of a character, is no reason to lose the event
-        return orjson.loads(_encoded(json.loads(body.decode(errors="replace"))))
-    except RecursionError:
-        raise Refused("It is nested over the limit of 1,000 levels.") from None
-    except ValueError as error:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        if "limit" in error.msg:
+            raise Refused("It is nested over the limit of 1,000 levels.") from None
         raise Refused(f"It is not JSON: {error}.") from None
 
 
-def _encoded(value: object) -> bytes:
-    try:
-        return orjson.dumps(value)
-    except TypeError:
-        return json.dumps(value, ensure_ascii=False).encode(errors="replace")
+def _encode(answer: object) -> bytes:
+    if answer is None:
+        return b""
+    if isinstance(answer, bytes):
+        return answer
+    return json.dumps(answer, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")

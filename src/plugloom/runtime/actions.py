@@ -1,0 +1,65 @@
+"""What the host has a CLI do, apart from answering its events. Each action is sent once, and its result recorded."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import Literal
+
+from plugloom.model.capabilities import Capability
+from plugloom.model.entry import Line
+from plugloom.model.facts import Facts
+
+from .link import Answer, Link, Unavailable
+
+_NEEDS = {"fill": Capability.FILL, "ask": Capability.ASK}
+
+
+@dataclass(frozen=True)
+class Action:
+    kind: Literal["fill", "ask"]
+    text: str = ""
+    id: str = field(default_factory=lambda: secrets.token_hex(6))
+
+
+@dataclass
+class Done:
+    action: Action
+    refusal: str | None = None
+    answer: Answer | None = None
+    """To a side question."""
+
+    def line(self, card: str) -> Line:
+        """For the journal, which keeps no text of a prompt or an answer."""
+        kind, data = self.action.kind, {"action": self.action.id}
+        if self.refusal is not None:
+            return Line(card, "refused", f"{kind}: {self.refusal}", data=data)
+        if self.answer and self.answer.usage:
+            usage = self.answer.usage
+            tokens = {"input_tokens": usage.input, "output_tokens": usage.output, "cache_read": usage.cache_read}
+            return Line(card, kind, "a side question", data={**data, "model": self.answer.model, **tokens})
+        return Line(card, kind, f"{len(self.action.text)} characters", data=data)
+
+
+async def perform(facts: Facts, link: Link, action: Action) -> Done:
+    """An action that fails is not tried again, as it may have reached the CLI all the same."""
+    if refusal := _unmet_precondition(facts, link, action):
+        return Done(action, refusal)
+    try:
+        if action.kind == "ask":
+            return Done(action, answer=await link.ask(action.text))
+        if not await link.fill(action.text):
+            return Done(action, "The CLI did not take it.")
+    except Unavailable as error:
+        return Done(action, str(error))
+    return Done(action)
+
+
+def _unmet_precondition(facts: Facts, link: Link, action: Action) -> str | None:
+    if facts.status == "ended":
+        return "The agent has ended."
+    if not link.can(_NEEDS[action.kind]):
+        return link.support(_NEEDS[action.kind]).note
+    if action.kind == "fill" and facts.status == "waiting":
+        return "A dialog is showing, and would take the keys."
+    if action.kind == "ask" and facts.private:
+        return facts.private
+    return None
