@@ -1,6 +1,7 @@
 import pytest
 
 from tests.canvas.tab import Tab, chromium
+from tests.rig import ROOT
 from tests.rig.puppets import Puppet, control
 
 # Stands in for a CLI where only the terminal matters. It runs each line that is typed.
@@ -8,6 +9,15 @@ STAND_IN = """#!/bin/sh
 echo "ready in $PWD with [$*]"
 while read -r line; do eval "$line"; done
 """
+
+
+@pytest.fixture
+def keyring(sandbox):
+    """The folder of a keyring for the host. Ask for it before `api`."""
+    (folder := sandbox.root / "keyring").mkdir()
+    backend = {"PYTHON_KEYRING_BACKEND": "vault.FolderKeyring", "PYTHONPATH": str(ROOT / "tests/gateway")}
+    sandbox.env |= backend | {"KEYRING_TEST_VAULT": str(folder)}
+    return folder
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.gateway.scenes import serve_lab
-from tests.rig import ROOT, until
+from tests.rig import until
 
 RULES = """{
   // mine
@@ -69,15 +69,6 @@ def test_the_rule_editor_shows_errors_and_loses_no_edit(sandbox, open_tab):
     expect(tab.page.get_by_role("option", name="unless")).to_be_visible()
 
 
-@pytest.fixture
-def keyring(sandbox):
-    """The folder of a keyring for the host. Ask for it before `api`."""
-    (folder := sandbox.root / "keyring").mkdir()
-    backend = {"PYTHON_KEYRING_BACKEND": "vault.FolderKeyring", "PYTHONPATH": str(ROOT / "tests/gateway")}
-    sandbox.env |= backend | {"KEYRING_TEST_VAULT": str(folder)}
-    return folder
-
-
 @pytest.mark.bulk
 def test_signing_in_to_an_mcp_server(keyring, sandbox, api, open_tab, tmp_path):
     url, _ = serve_lab(sandbox, "oauth", LAB_TOKENS=str(tmp_path))
@@ -87,10 +78,12 @@ def test_signing_in_to_an_mcp_server(keyring, sandbox, api, open_tab, tmp_path):
     tab.fill(Name="members", URL=url)
     tab.press("Add")
     tab.press("Test")
-    expect(tab.inspector.get_by_role("alert")).to_contain_text("login")
+    expect(tab.inspector.get_by_role("alert")).to_contain_text("sign in")
     with tab.context.expect_page() as signing:
         tab.press("Sign in")
     expect(signing.value.locator("body")).to_contain_text(re.compile("signed in", re.IGNORECASE))
+    expect(tab.inspector).to_contain_text("You are signed in.")
+    expect(tab.page.get_by_text("wants you to sign in")).to_have_count(0)
     tab.press("Test")
     expect(tab.inspector).to_contain_text("tools, an estimated")
 
@@ -112,6 +105,12 @@ def test_a_key_never_comes_back_and_a_report_is_seen_first(keyring, model, api, 
     expect(tab.dialog).to_contain_text("key in the keyring")
     tab.press("Test connection")
     expect(tab.dialog).to_contain_text("Connected to")
+    tab.press("Edit lab")
+    expect(tab.dialog.get_by_label("Address")).to_have_value(re.compile(model.url))
+    tab.dialog.get_by_text("Models that the server does not list").click()
+    tab.fill(Models="extra")
+    tab.press("Save")
+    until(lambda: api.get("/v1/providers").json()[0]["unlisted"] == ["extra"])
     assert [file.read_text() for file in keyring.iterdir()] == ["typed-secret"]
     assert "typed-secret" not in page.content() + "".join(answer.text() for answer in answers)
 

@@ -6,7 +6,7 @@ import { NewAgent } from "./dialogs/NewAgent";
 import type { Status } from "./host/board";
 import { nodeId } from "./host/ids";
 import { useBoard } from "./host/store";
-import { PAGES } from "./pages";
+import { PAGES, type Page } from "./pages";
 import { openSettings } from "./settings/Settings";
 import { Button, IconButton } from "./ui/controls";
 import { count } from "./ui/format";
@@ -40,7 +40,11 @@ export function TopBar() {
         aria-pressed={catalogue}
         onClick={() => usePreferences.setState({ catalogue: !catalogue })}
       />
-      <Navigation />
+      <nav className="pages" aria-label="Pages">
+        {Object.entries(PAGES).map(([key, page]) => (
+          <PageButton key={key} page={key} {...page} />
+        ))}
+      </nav>
       <AgentsMenu />
       <Waiting />
       <span className="grow" />
@@ -53,24 +57,14 @@ export function TopBar() {
   );
 }
 
-function Navigation() {
-  const current = useUi((ui) => ui.page);
-  const waiting = useBoard(useShallow((board) => Object.values(PAGES).map((page) => page.waiting?.(board) ?? 0)));
+function PageButton({ page, title, icon, useCount }: Page & { page: string }) {
+  const current = useUi((ui) => ui.page === page);
+  const waiting = useCount();
   return (
-    <nav className="pages" aria-label="Pages">
-      {Object.entries(PAGES).map(([page, { title, icon }], index) => (
-        <Button
-          key={page}
-          look="quiet"
-          icon={icon}
-          aria-current={page === current && "page"}
-          onClick={() => useUi.setState({ page })}
-        >
-          {title}
-          {!!waiting[index] && <span className="badge">{waiting[index]}</span>}
-        </Button>
-      ))}
-    </nav>
+    <Button look="quiet" icon={icon} aria-current={current && "page"} onClick={() => useUi.setState({ page })}>
+      {title}
+      {waiting > 0 && <span className="badge">{waiting}</span>}
+    </Button>
   );
 }
 

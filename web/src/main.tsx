@@ -5,6 +5,7 @@ import { App } from "./App";
 import { watchForWaiting } from "./attention";
 import { signIn } from "./host/api";
 import { follow } from "./host/stream";
+import { followWaiting } from "./review/waiting";
 import { followPreferences } from "./ui/preferences";
 
 followPreferences();
@@ -25,4 +26,5 @@ addEventListener("hashchange", () => location.reload());
 
 createRoot(document.getElementById("root") as HTMLElement).render(<App />);
 watchForWaiting();
+followWaiting();
 signIn().then(follow);

@@ -1,18 +1,25 @@
 /** The pages that the top bar leads to. A new page is one more entry. */
 
-import { type LucideIcon, Workflow } from "lucide-react";
+import { type LucideIcon, ShieldCheck, Workflow } from "lucide-react";
 import type { ComponentType } from "react";
 import { Workspace } from "./board/Workspace";
-import type { Board } from "./host/board";
+import { Review } from "./review/Review";
+import { useWaiting } from "./review/waiting";
 
-type Page = {
+export type Page = {
   title: string;
   icon: LucideIcon;
   Content: ComponentType;
-  /** How many things on it wait for the person. */
-  waiting?: (board: Board) => number;
+  /** A hook that gives how many things on it wait for the person. */
+  useCount: () => number;
 };
 
 export const PAGES: Record<string, Page> = {
-  board: { title: "Board", icon: Workflow, Content: Workspace },
+  board: { title: "Board", icon: Workflow, Content: Workspace, useCount: () => 0 },
+  review: {
+    title: "Review",
+    icon: ShieldCheck,
+    Content: Review,
+    useCount: () => useWaiting(({ projects, held }) => projects.length + held.length),
+  },
 };

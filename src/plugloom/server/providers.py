@@ -17,6 +17,7 @@ from plugloom.providers import keys, manage, presets, registry, routing
 from plugloom.providers.errors import ProviderError
 from plugloom.providers.provider import Provider
 
+from .cancelling import while_connected
 from .deps import ActorDep, HostDep
 from .shapes import Json, RemovedReply, Reply
 
@@ -128,9 +129,9 @@ async def test_server(server: Server) -> FindingsReply:
 
 
 @router.post("/v1/providers", status_code=201)
-async def add_provider(host: HostDep, by: ActorDep, provider: NewProvider) -> ProviderReply:
+async def add_provider(host: HostDep, by: ActorDep, provider: NewProvider, request: Request) -> ProviderReply:
     """Test a server, and save it only if it passes."""
-    saved = await manage.add(**provider.model_dump())
+    saved = await while_connected(manage.add(**provider.model_dump()), request)
     host.record_change(saved.name, "provider added", saved.url, by)
     return ProviderReply.model_validate(routing.listing(saved))
 
@@ -142,9 +143,11 @@ async def test_provider(name: str) -> ProviderReply:
 
 
 @router.patch("/v1/providers/{name}")
-async def edit_provider(host: HostDep, by: ActorDep, name: str, changes: ProviderEdit) -> ProviderReply:
+async def edit_provider(
+    host: HostDep, by: ActorDep, name: str, changes: ProviderEdit, request: Request
+) -> ProviderReply:
     """Change a saved provider, only if it then passes the test."""
-    saved = await manage.edit(name, **changes.model_dump())
+    saved = await while_connected(manage.edit(name, **changes.model_dump()), request)
     host.record_change(saved.name, "provider changed", saved.url, by)
     return ProviderReply.model_validate(routing.listing(saved))
 

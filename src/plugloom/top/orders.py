@@ -43,7 +43,9 @@ class Orders:
 
     @_order
     async def switch(self, origin: Origin, name: str) -> None:
-        if name in origin.arrows:
+        if name in origin.inherited:
+            await self._remote.call("PUT", f"/v1/opt-outs/{quote(name, safe='')}?project={quote(origin.key)}")
+        elif name in origin.arrows:
             await self._remote.call("DELETE", origin.path_to(name))
         elif self._card(name)["schema"].get("required"):
             self.edit(origin, name)

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +22,7 @@ Json = dict[str, Any]
 PATIENCE = 5.0
 """Seconds after which a silent host counts as away."""
 RETRY = 0.5
+_ORIGINS = {"everywhere": "From the defaults for everywhere.", "folder": "From the project's folder."}
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Origin:
     name: str
     arrows: dict[str, Json]
     agent: Json | None = None
+    inherited: Collection[str] = ()
+    """A project's arrows that would stay if its own default were deleted."""
 
     @property
     def path(self) -> str:
@@ -47,16 +50,21 @@ class Remote:
         self.here = False
         """Whether the host answers. If not, the board is as it was last seen."""
         self.board: dict[str, Json] = defaultdict(dict)
-        """The stream's sections: agents, cards, views and defaults."""
+        """The stream's sections: agents, cards, views, defaults and plans."""
         self._headers: dict[str, str] = {}
 
     def origins(self) -> dict[str, Origin]:
         """Running agents, then new agents, then ended agents."""
-        agents = [Origin(key, one["name"], _by_card(one["arrows"]), one) for key, one in self.board["agents"].items()]
+        agents = [
+            Origin(key, one["name"], self._by_card(one["arrows"]), one) for key, one in self.board["agents"].items()
+        ]
         running = [origin for origin in agents if origin.agent and origin.agent["status"] != "ended"]
-        defaults = self.board["defaults"]
-        projects = sorted({"", *defaults, *(origin.agent["project"] for origin in running if origin.agent)})
-        new = [Origin(project, _title(project, projects), _by_card(defaults.get(project))) for project in projects]
+        plans, general = self.board["plans"], self._by_card(self.board["defaults"].get(""))
+        new = [Origin("", "new agents", general)]
+        for project in sorted(plans):
+            arrows = self._by_card(plans[project]["arrows"])
+            inherited = {card for card in arrows if arrows[card]["origin"] != "own" or card in general}
+            new.append(Origin(project, _title(project, list(plans)), arrows, inherited=inherited))
         return {origin.key: origin for origin in (*running, *new, *agents)}
 
     async def follow(self, changed: Callable[[], None]) -> None:
@@ -101,6 +109,15 @@ class Remote:
                 changed()
                 await stream.send("next")
 
+    def _by_card(self, arrows: list[Json] | None) -> dict[str, Json]:
+        """A default arrow has no state of its own, and approves if its card does."""
+        by_card = {}
+        for arrow in arrows or ():
+            approves = self.board["cards"].get(arrow["card"], {}).get("approves", False)
+            reason = _ORIGINS.get(arrow.get("origin", ""), "")
+            by_card[arrow["card"]] = {"state": "on", "reason": reason, "approves": approves, **arrow}
+        return by_card
+
     def _take(self, frame: Json) -> None:
         if frame["hello"]:
             self.board.clear()
@@ -112,16 +129,9 @@ class Remote:
 
 def _title(project: str, projects: list[str]) -> str:
     """A project goes by its folder, with as many of those above it as tell it from the others."""
-    if not project:
-        return "new agents"
     parts = Path(project).parts
     for length in range(1, len(parts)):
         name = "/".join(parts[-length:])
         if not any(other != project and other.endswith(f"/{name}") for other in projects):
             return f"new in {name}"
     return f"new in {project}"
-
-
-def _by_card(arrows: list[Json] | None) -> dict[str, Json]:
-    """A default arrow has no state of its own."""
-    return {arrow["card"]: {"state": "on", "reason": "", **arrow} for arrow in arrows or ()}

@@ -7,7 +7,8 @@ import { arrowsOf } from "../host/store";
 /** All that an arrow can start at. The "new agents" node for everywhere is always there. */
 export function sources(board: Board) {
   const placed = Object.keys(board.positions).filter((id) => parse(id).kind === "defaults");
-  const projects = ["", ...Object.keys(board.defaults)].map((project) => nodeId("defaults", project));
+  const optingOut = Object.keys(board.plans).filter((project) => board.plans[project]?.opted_out.length);
+  const projects = ["", ...Object.keys(board.defaults), ...optingOut].map((project) => nodeId("defaults", project));
   const agents = Object.values(board.agents).sort(
     (a, b) => a.project.localeCompare(b.project) || a.started - b.started,
   );

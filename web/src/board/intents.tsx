@@ -1,43 +1,59 @@
 /** What a drag, a key or a switch asks for, with a question first where one is due. */
 
 import { DrawArrow } from "../dialogs/DrawArrow";
-import { clearAgent, deleteArrow, putArrow, restart } from "../host/actions";
+import { clearAgent, deleteArrow, optIn, optOut, putArrow, restart } from "../host/actions";
+import type { Options } from "../host/board";
 import { nodeId, parse, parseArrow } from "../host/ids";
 import { move } from "../host/positions";
-import { arrowOf, nameOf, useBoard } from "../host/store";
+import { arrowOf, arrowsOf, nameOf, useBoard } from "../host/store";
 import { confirmFirst } from "../ui/Dialog";
 import { count } from "../ui/format";
 import { attempt, openDialog, select, toast, useUi } from "../ui/state";
-import { arrowIds } from "./graph";
+import { sources } from "./graph";
 
-export function switchOn(source: string, name: string) {
-  const board = useBoard.getState();
-  const card = board.cards[name];
-  if (card?.approves || card?.schema.required?.length) openDialog(<DrawArrow source={source} card={card} />);
-  else attempt(putArrow(source, name));
-}
+type Undo = () => void;
 
-type Ends = { source: string; card: string };
+const EVERYWHERE = nodeId("defaults", "");
 
-/** Deletes arrows, and gives what draws them again with their options. One that approves asks again first. */
-async function deleteArrows(arrows: Ends[]) {
-  const board = useBoard.getState();
-  const deleted = arrows.map((ends) => ({ ...ends, options: arrowOf(board, ends.source, ends.card)?.options }));
-  await Promise.all(arrows.map(({ source, card }) => deleteArrow(source, card)));
-  return () => {
-    for (const { source, card: name, options } of deleted) {
-      const card = useBoard.getState().cards[name];
-      if (card?.approves) openDialog(<DrawArrow source={source} card={card} saved={options} />);
-      else attempt(putArrow(source, name, options));
-    }
-  };
+export function switchOn(source: string, name: string, options?: Options) {
+  const card = useBoard.getState().cards[name];
+  if (card?.approves || (card?.schema.required?.length && !options))
+    openDialog(<DrawArrow source={source} card={card} saved={options} />);
+  else attempt(putArrow(source, name, options));
 }
 
 export function switchOff(source: string, card: string) {
   const board = useBoard.getState();
-  if (!arrowOf(board, source, card)) return;
+  const arrow = arrowOf(board, source, card);
+  if (!arrow) return;
+  const inherited = arrow.origin && (arrow.origin !== "own" || arrowOf(board, EVERYWHERE, card));
   const text = `${nameOf(board, nodeId("card", card))} is switched off for ${nameOf(board, source)}.`;
-  attempt(deleteArrows([{ source, card }]).then((undo) => toast(text, { undo })));
+  attempt((inherited ? keepOut : erase)(source, card).then((undo) => toast(text, { undo })));
+}
+
+/** The arrow as it is stored. For a project, that is only what it adds to the defaults for everywhere. */
+function storedArrow(source: string, card: string) {
+  const board = useBoard.getState();
+  const { kind, key } = parse(source);
+  return kind === "agent" ? arrowOf(board, source, card) : board.defaults[key]?.find((arrow) => arrow.card === card);
+}
+
+async function erase(source: string, card: string): Promise<Undo> {
+  const options = storedArrow(source, card)?.options;
+  await deleteArrow(source, card);
+  return () => switchOn(source, card, options);
+}
+
+/** Deleting a project's default would not do, where the arrow also comes from elsewhere. */
+async function keepOut(source: string, card: string): Promise<Undo> {
+  const [project, own] = [parse(source).key, storedArrow(source, card)];
+  await optOut(project, card);
+  return () => (own ? switchOn(source, card, own.options) : attempt(optIn(project, card)));
+}
+
+async function letIn(project: string, card: string): Promise<Undo> {
+  await optIn(project, card);
+  return () => attempt(optOut(project, card));
 }
 
 export function restartNow(id: string) {
@@ -48,43 +64,71 @@ export function restartNow(id: string) {
   confirmFirst(`Restart ${agent.name}?`, text, "Restart now", go);
 }
 
-/** Delete an arrow, clear an ended agent, or take a card off the board with its arrows. */
+/** Delete an arrow, clear an ended agent, or take a card or a project off the board with its arrows. */
 export function remove(id: string) {
-  const board = useBoard.getState();
-  const done = () => useUi.getState().selected === id && select(null);
   const arrow = parseArrow(id);
+  const { kind, key } = parse(id);
   if (arrow) {
     switchOff(arrow.source, arrow.card);
-    return done();
-  }
-  const { kind, key } = parse(id);
-  if (kind === "agent") {
-    if (board.agents[key]?.status !== "ended") return toast("A running agent stays on the board. End it first.");
-    const text = "Its arrows and their options are forgotten. The CLI keeps the conversation.";
-    return confirmFirst(`Clear ${nameOf(board, id)}?`, text, "Clear", () => clearAgent(key));
-  }
-  if (kind === "defaults" && !key) return;
-  const arrows = arrowIds(board)
-    .flatMap((one) => parseArrow(one) ?? [])
-    .filter(({ source, target }) => id === source || id === target);
-  async function takeOff() {
-    const redraw = await deleteArrows(arrows);
-    await gone(() => arrows.every(({ source, card }) => !arrowOf(useBoard.getState(), source, card)));
-    await move({ [id]: null });
-    done();
-    const undo = () => attempt(move({ [id]: board.positions[id] ?? null }).then(redraw));
-    toast(`${nameOf(board, id)} is off the board.`, { undo });
-  }
-  if (!arrows.length) return attempt(takeOff());
-  confirmFirst(
-    `Take ${nameOf(board, id)} off the board?`,
-    `This switches off ${count(arrows.length, "arrow")}.`,
-    "Switch off and remove",
-    takeOff,
-  );
+    deselect(id);
+  } else if (kind === "agent") removeAgent(key);
+  else if (kind === "card") removeCard(key);
+  else if (key) removeProject(key);
 }
 
-/** Wait for the stream, or a node that still had an arrow would be placed again at once. */
-async function gone(isGone: () => boolean) {
-  for (let tries = 0; tries < 40 && !isGone(); tries++) await new Promise((resolve) => setTimeout(resolve, 50));
+function removeAgent(id: string) {
+  const agent = useBoard.getState().agents[id];
+  if (agent?.status !== "ended") return toast("A running agent stays on the board. End it first.");
+  const text = "Its arrows and their options are forgotten. The CLI keeps the conversation.";
+  confirmFirst(`Clear ${agent.name}?`, text, "Clear", () => clearAgent(id));
+}
+
+function removeCard(card: string) {
+  const board = useBoard.getState();
+  const users = () => sources(useBoard.getState()).filter((source) => arrowOf(useBoard.getState(), source, card));
+  const steps = users().flatMap((source) => {
+    const origin = arrowOf(board, source, card)?.origin;
+    return origin === "everywhere" ? [] : () => (origin === "folder" ? keepOut : erase)(source, card);
+  });
+  takeOff(nodeId("card", card), `This switches off ${count(users().length, "arrow")}.`, steps, () => !users().length);
+}
+
+function removeProject(project: string) {
+  const [board, id] = [useBoard.getState(), nodeId("defaults", project)];
+  const steps = [
+    ...(board.defaults[project] ?? []).map(
+      ({ card }) =>
+        () =>
+          erase(id, card),
+    ),
+    ...(board.plans[project]?.opted_out ?? []).map((card) => () => letIn(project, card)),
+  ];
+  const general = arrowsOf(board, EVERYWHERE).map(({ card }) => nameOf(board, nodeId("card", card)));
+  const text = `Its new agents then follow the defaults for everywhere: ${general.join(", ") || "none"}.`;
+  takeOff(id, text, steps, () => {
+    const { defaults, plans } = useBoard.getState();
+    return !defaults[project] && !plans[project]?.opted_out.length;
+  });
+}
+
+/** `isBare` tells when the stream has caught up: a node that still had an arrow would be placed again at once. */
+function takeOff(id: string, warning: string, steps: (() => Promise<Undo>)[], isBare: () => boolean) {
+  const board = useBoard.getState();
+  async function go() {
+    const undos = await Promise.all(steps.map((step) => step()));
+    for (let tries = 0; tries < 40 && !isBare(); tries++) await new Promise((resolve) => setTimeout(resolve, 50));
+    await move({ [id]: null });
+    deselect(id);
+    function undo() {
+      attempt(move({ [id]: board.positions[id] ?? null }));
+      for (const undoStep of undos) undoStep();
+    }
+    toast(`${nameOf(board, id)} is off the board.`, { undo });
+  }
+  if (steps.length) confirmFirst(`Take ${nameOf(board, id)} off the board?`, warning, "Take it off", go);
+  else attempt(go());
+}
+
+function deselect(id: string) {
+  if (useUi.getState().selected === id) select(null);
 }

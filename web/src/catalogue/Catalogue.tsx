@@ -9,16 +9,16 @@ import { IconButton, Prose } from "../ui/controls";
 import { count } from "../ui/format";
 import { CardMark, KINDS } from "../ui/marks";
 import { openDialog, select, useUi } from "../ui/state";
-import { AddServer } from "./AddServer";
-import { AddSkills } from "./AddSkills";
+import { ServerForm } from "./ServerForm";
+import { SkillForm } from "./SkillForm";
 
 const SHELVES: { kind: Kind; empty: string; add?: { label: string; form: ReactNode } }[] = [
   { kind: "plugin", empty: "`plugloom new NAME` makes one." },
-  { kind: "mcp", empty: "Give running agents tools.", add: { label: "Add an MCP server", form: <AddServer /> } },
+  { kind: "mcp", empty: "Give running agents tools.", add: { label: "Add an MCP server", form: <ServerForm /> } },
   {
     kind: "skill",
     empty: "Instructions that load when a task matches.",
-    add: { label: "Add skills", form: <AddSkills /> },
+    add: { label: "Add skills", form: <SkillForm /> },
   },
 ];
 

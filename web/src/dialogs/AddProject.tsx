@@ -22,7 +22,14 @@ export function AddProject() {
   return (
     <FormDialog title="Defaults for one project" action="Add to the board" draft={draft} submit={submit}>
       <p className="muted">Arrows from this card go to each new agent in the project, and in all of its worktrees.</p>
-      <FolderField value={folder} found={useFolder(folder)} onChange={(folder) => draft.change({ folder })} />
+      <FolderField
+        label="Folder"
+        required
+        data-first
+        value={folder}
+        found={useFolder(folder)}
+        onChange={(folder) => draft.change({ folder })}
+      />
     </FormDialog>
   );
 }

@@ -1,3 +1,4 @@
+import type { ComponentProps } from "react";
 import { api, route } from "../host/api";
 import { projectName, shortPath, useBoard } from "../host/store";
 import type { FolderReply } from "../host/types";
@@ -22,23 +23,19 @@ export function useLatestFolder() {
   return shortPath(found.data ?? "");
 }
 
-type Props = { value: string; found?: FolderReply; onChange: (path: string) => void };
+type Props = ComponentProps<typeof TextField> & { found?: FolderReply };
 
-export function FolderField({ value, found, onChange }: Props) {
+export function FolderField({ found, ...field }: Props) {
   const repository = found?.branch
     ? `Repository ${projectName(useBoard.getState(), found.project)}, on ${found.branch}.`
     : "Not in a git repository.";
   return (
     <TextField
-      label="Folder"
       name="folder"
-      required
-      data-first
       placeholder="~/code/project"
-      value={value}
-      onChange={onChange}
       suggestions={[...new Set([...recentFolders().map(shortPath), ...(found?.suggestions ?? [])])]}
-      hint={value && found ? found.problem || repository : "Start typing a path to see its folders."}
+      hint={field.value.trim() && found ? found.problem || repository : "Start typing a path to see its folders."}
+      {...field}
     />
   );
 }

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { api, route } from "../host/api";
 import { useBoard } from "../host/store";
-import type { AgentReply, ClisReply, ProviderFitReply, StartableReply } from "../host/types";
+import type { AgentReply, ClisReply, NewAgentReply, ProviderFitReply, StartableReply } from "../host/types";
 import { goToTerminal } from "../terminal/TerminalBox";
 import { Command, Notice } from "../ui/controls";
 import { FormDialog } from "../ui/Dialog";
@@ -34,6 +34,8 @@ export function NewAgent() {
   const [accepted, setAccepted] = useState(false);
   const cli = installed.find((one) => one.name === wish.cli) ?? installed[0];
   const found = useFolder(wish.folder);
+  const where = found?.path || useBoard.getState().home;
+  const planned = useLoad(() => api<NewAgentReply>("GET", route`/v1/new-agent?folder=${where}`), where).data;
   const cards = useBoard((board) => board.cards);
   const approving = wish.cards.some((name) => cards[name]?.approves);
 
@@ -43,6 +45,8 @@ export function NewAgent() {
     goToTerminal(agent.id);
   }
 
+  const byDefault = planned?.arrows.some(({ card }) => cards[card]?.approves);
+  const warning = byDefault && <Notice tone="warn">{approvalWarning("By your defaults, the agent")}</Notice>;
   const consent = approving && (
     <Notice tone="warn">
       {approvalWarning("The agent")}
@@ -59,7 +63,7 @@ export function NewAgent() {
       danger={approving}
       disabled={!cli || !!setup.data?.obstacle || (approving && !accepted)}
       draft={draft}
-      pinned={consent}
+      pinned={consent || warning}
       submit={submit}
     >
       <Notice tone="warn">{setup.data?.obstacle ?? setup.error}</Notice>
@@ -81,7 +85,14 @@ export function NewAgent() {
           onChange={(name) => change({ name })}
         />
       </div>
-      <FolderField value={wish.folder} found={found} onChange={(folder) => change({ folder })} />
+      <FolderField
+        label="Folder"
+        required
+        data-first
+        value={wish.folder}
+        found={found}
+        onChange={(folder) => change({ folder })}
+      />
       <Field label="Work in a new git worktree" hint="Its own checkout, beside the repository." inline>
         {(control) => (
           <Switch
@@ -104,7 +115,8 @@ export function NewAgent() {
         />
       )}
       {cli && <ModelFields cli={cli} wish={wish} change={change} />}
-      <Arrows project={found?.project} chosen={wish.cards} onChange={(cards) => change({ cards })} />
+      <Arrows planned={planned} chosen={wish.cards} onChange={(cards) => change({ cards })} />
+      <Notice tone="info">{planned?.notices.join("\n")}</Notice>
     </FormDialog>
   );
 }
@@ -164,16 +176,16 @@ function ModelFields({
 }
 
 function Arrows({
-  project,
+  planned,
   chosen,
   onChange,
 }: {
-  project?: string;
+  planned?: NewAgentReply;
   chosen: string[];
   onChange: (cards: string[]) => void;
 }) {
-  const [cards, defaults] = [useBoard((board) => board.cards), useBoard((board) => board.defaults)];
-  const given = new Set(["", project ?? ""].flatMap((scope) => defaults[scope] ?? []).map((arrow) => arrow.card));
+  const cards = useBoard((board) => board.cards);
+  const given = new Set(planned?.arrows.map((arrow) => arrow.card));
   const offered = Object.values(cards).filter(
     (card) => !given.has(card.name) && !card.unavailable && !card.schema.required?.length,
   );

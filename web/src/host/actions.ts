@@ -21,6 +21,12 @@ export const putArrow = (source: string, card: string, options: Options = {}, si
 export const deleteArrow = (source: string, card: string) =>
   api("DELETE", arrowPath(source, card)).catch(ifAlreadyGone);
 
+/** Keep a card from a project's new agents, whatever the defaults for everywhere say. */
+export const optOut = (project: string, card: string) => api("PUT", route`/v1/opt-outs/${card}?project=${project}`);
+
+export const optIn = (project: string, card: string) =>
+  api("DELETE", route`/v1/opt-outs/${card}?project=${project}`).catch(ifAlreadyGone);
+
 export const restart = (agent: string) => api("POST", route`/v1/agents/${agent}/restart`, { now: true });
 
 export const clearAgent = (agent: string) => api("DELETE", route`/v1/agents/${agent}`).catch(ifAlreadyGone);

@@ -1,13 +1,13 @@
 /** The board as the page holds it. The host's own replies are in `types.ts`, which `script/web` writes. */
 
-import type { ArrowReply, BoardAgent, CardReply, Changes } from "./types";
+import type { ArrowReply, BoardAgent, CardReply, Changes, PlannedArrow } from "./types";
 
 export type Agent = BoardAgent;
 export type Status = Agent["status"];
 export type State = ArrowReply["state"];
 export type Options = ArrowReply["options"];
-/** A default arrow has only a card and options. */
-export type Arrow = Pick<ArrowReply, "card" | "options"> & Partial<ArrowReply>;
+/** A default arrow has only a card and options, and in a project its origin. */
+export type Arrow = Pick<ArrowReply, "card" | "options"> & Partial<ArrowReply & PlannedArrow>;
 export type Card = Omit<CardReply, "schema"> & { schema: Schema };
 export type Kind = Card["kind"];
 

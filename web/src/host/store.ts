@@ -15,7 +15,15 @@ type Live = Board & {
   outdated: boolean;
 };
 
-export const EMPTY: Board = { agents: {}, cards: {}, views: {}, defaults: {}, positions: {}, preferences: {} };
+export const EMPTY: Board = {
+  agents: {},
+  cards: {},
+  views: {},
+  defaults: {},
+  plans: {},
+  positions: {},
+  preferences: {},
+};
 const NONE: Arrow[] = [];
 
 export const useBoard = create<Live>(() => ({
@@ -30,7 +38,8 @@ export const useBoard = create<Live>(() => ({
 /** The arrows that leave an agent's node or a "new agents" node. */
 export function arrowsOf(board: Board, source: string): Arrow[] {
   const { kind, key } = parse(source);
-  return (kind === "agent" ? board.agents[key]?.arrows : board.defaults[key]) ?? NONE;
+  if (kind === "agent") return board.agents[key]?.arrows ?? NONE;
+  return (key ? board.plans[key]?.arrows : board.defaults[""]) ?? NONE;
 }
 
 export function arrowOf(board: Board, source: string, card: string) {
@@ -46,6 +55,15 @@ export function nameOf(board: Board, node: string) {
   if (kind === "agent") return board.agents[key]?.name ?? "";
   if (kind === "card") return board.cards[key]?.title ?? key;
   return key ? `New agents in ${projectName(board, key)}` : "New agents";
+}
+
+/** Where a project's default arrow comes from, or why the project has none, if its own defaults do not say. */
+export function originOf(board: Board, source: string, card: string) {
+  const { kind, key } = parse(source);
+  if (kind !== "defaults") return "";
+  if (board.plans[key]?.opted_out.includes(card)) return "Switched off for this project.";
+  const origin = arrowOf(board, source, card)?.origin ?? "own";
+  return { own: "", everywhere: "From the defaults for everywhere.", folder: "From the project's folder." }[origin];
 }
 
 export const lastPart = (path: string) => path.split("/").findLast(Boolean) ?? path;

@@ -143,6 +143,9 @@ export interface components {
             defaults: {
                 [key: string]: components["schemas"]["DefaultReply"][] | null;
             };
+            plans: {
+                [key: string]: components["schemas"]["ProjectPlan"] | null;
+            };
             positions: {
                 [key: string]: components["schemas"]["Point"] | null;
             };
@@ -291,6 +294,15 @@ export interface components {
             text: boolean;
             problem: string;
         };
+        /** PlannedArrow */
+        PlannedArrow: {
+            card: string;
+            options: {
+                [key: string]: unknown;
+            };
+            /** @enum {string} */
+            origin: "own" | "everywhere" | "folder";
+        };
         /** PlannedReply */
         PlannedReply: {
             card: string;
@@ -325,6 +337,11 @@ export interface components {
             trusted: boolean;
             arrows: components["schemas"]["PlannedReply"][];
             notices: string[];
+        };
+        /** ProjectPlan */
+        ProjectPlan: {
+            arrows: components["schemas"]["PlannedArrow"][];
+            opted_out: string[];
         };
         /** ProviderFitReply */
         ProviderFitReply: {
@@ -526,11 +543,13 @@ export type ImportReply = components['schemas']['ImportReply'];
 export type NewAgentReply = components['schemas']['NewAgentReply'];
 export type OptOutReply = components['schemas']['OptOutReply'];
 export type OtlpReply = components['schemas']['OtlpReply'];
+export type PlannedArrow = components['schemas']['PlannedArrow'];
 export type PlannedReply = components['schemas']['PlannedReply'];
 export type Point = components['schemas']['Point'];
 export type Preset = components['schemas']['Preset'];
 export type PresetsReply = components['schemas']['PresetsReply'];
 export type ProjectFileReply = components['schemas']['ProjectFileReply'];
+export type ProjectPlan = components['schemas']['ProjectPlan'];
 export type ProviderFitReply = components['schemas']['ProviderFitReply'];
 export type ProviderReply = components['schemas']['ProviderReply'];
 export type RemovedReply = components['schemas']['RemovedReply'];

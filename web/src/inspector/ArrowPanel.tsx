@@ -3,7 +3,7 @@ import { restartNow, switchOff, switchOn } from "../board/intents";
 import { putArrow } from "../host/actions";
 import type { Arrow, Card, Options, State } from "../host/board";
 import { arrowId, parse } from "../host/ids";
-import { approves, arrowOf, nameOf, useBoard } from "../host/store";
+import { approves, arrowOf, nameOf, originOf, useBoard } from "../host/store";
 import { openSettings } from "../settings/Settings";
 import { Button, IconButton, Notice, Prose } from "../ui/controls";
 import { useDraft } from "../ui/drafts";
@@ -29,6 +29,7 @@ export function ArrowPanel({ source, target, card: name }: { source: string; tar
   const arrow = useBoard((board) => arrowOf(board, source, name));
   const card = useBoard((board) => board.cards[name]);
   const [from, to] = [useBoard((board) => nameOf(board, source)), useBoard((board) => nameOf(board, target))];
+  const origin = useBoard((board) => originOf(board, source, name));
   const drawing = arrow?.pane ?? arrow?.band;
   const file = arrow?.options.file as string | undefined;
   return (
@@ -39,6 +40,7 @@ export function ArrowPanel({ source, target, card: name }: { source: string; tar
       />
       <div className="panel-body">
         {arrow ? <Health arrow={arrow} agent={parse(source).key} /> : <Notice tone="info">This arrow is off.</Notice>}
+        {origin && <p className="hint">{origin}</p>}
         <Traceback text={arrow?.traceback} />
         {!!drawing?.lines.length && (
           <div className="well">

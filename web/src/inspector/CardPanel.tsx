@@ -3,6 +3,8 @@ import { useShallow } from "zustand/shallow";
 import { nodeIds, sources } from "../board/graph";
 import { remove } from "../board/intents";
 import { place, usualSize } from "../board/layout";
+import { editServer } from "../catalogue/ServerForm";
+import { editSkill } from "../catalogue/SkillForm";
 import { api, route } from "../host/api";
 import type { Card } from "../host/board";
 import { parse } from "../host/ids";
@@ -69,9 +71,14 @@ export function CardPanel({ id }: { id: string }) {
           </Button>
         )}
         {card && card.kind !== "plugin" && (
-          <Button icon={Trash2} onClick={() => forget(card)}>
-            Remove
-          </Button>
+          <>
+            <Button icon={Pencil} onClick={() => attempt((card.kind === "mcp" ? editServer : editSkill)(name))}>
+              Edit
+            </Button>
+            <Button icon={Trash2} onClick={() => forget(card)}>
+              Remove
+            </Button>
+          </>
         )}
       </div>
     </>

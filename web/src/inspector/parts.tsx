@@ -4,7 +4,7 @@ import { ChevronRight, X } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { switchOff, switchOn } from "../board/intents";
 import { arrowId, parse } from "../host/ids";
-import { approves, arrowOf, nameOf, useBoard } from "../host/store";
+import { approves, arrowOf, nameOf, originOf, useBoard } from "../host/store";
 import { IconButton, Prose } from "../ui/controls";
 import { Switch } from "../ui/fields";
 import { CardMark, KINDS, StatePill } from "../ui/marks";
@@ -52,7 +52,9 @@ export function Section({ title, children }: { title: string; children: ReactNod
 export function ArrowSwitch({ source, card, showing }: { source: string; card: string; showing: "source" | "card" }) {
   const on = useBoard((board) => !!arrowOf(board, source, card));
   const state = useBoard((board) => arrowOf(board, source, card)?.state);
-  const reason = useBoard((board) => arrowOf(board, source, card)?.reason || board.cards[card]?.unavailable);
+  const reason = useBoard(
+    (board) => arrowOf(board, source, card)?.reason || originOf(board, source, card) || board.cards[card]?.unavailable,
+  );
   const [title, name] = [
     useBoard((board) => board.cards[card]?.title ?? card),
     useBoard((board) => nameOf(board, source)),

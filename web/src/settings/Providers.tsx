@@ -1,4 +1,4 @@
-import { Plus, Server, Trash2 } from "lucide-react";
+import { Pencil, Plus, Server, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api, route } from "../host/api";
 import type { ProviderReply, RemovedReply } from "../host/types";
@@ -7,7 +7,7 @@ import { confirmFirst } from "../ui/Dialog";
 import { count } from "../ui/format";
 import { useLoad, useTask } from "../ui/hooks";
 import { openDialog } from "../ui/state";
-import { AddProvider, Findings } from "./AddProvider";
+import { Findings, ProviderForm } from "./ProviderForm";
 
 export function Providers() {
   const { data: providers, error, reload } = useLoad(() => api<ProviderReply[]>("GET", "/v1/providers"));
@@ -22,7 +22,7 @@ export function Providers() {
         <p className="muted grow">
           Your own model servers, for agents and for the observer. No CLI's login is ever sent to one.
         </p>
-        <Button look="primary" icon={Plus} onClick={() => openDialog(<AddProvider saved={reload} />)}>
+        <Button look="primary" icon={Plus} onClick={() => openDialog(<ProviderForm saved={reload} />)}>
           Add a provider
         </Button>
       </div>
@@ -34,7 +34,7 @@ export function Providers() {
         </Blank>
       )}
       {providers?.map((provider) => (
-        <Saved key={provider.name} provider={provider} tested={reload} remove={() => remove(provider.name)} />
+        <Saved key={provider.name} provider={provider} changed={reload} remove={() => remove(provider.name)} />
       ))}
     </div>
   );
@@ -42,11 +42,11 @@ export function Providers() {
 
 function Saved({
   provider,
-  tested,
+  changed,
   remove,
 }: {
   provider: ProviderReply;
-  tested: () => void;
+  changed: () => void;
   remove: () => Promise<void>;
 }) {
   const [found, setFound] = useState<ProviderReply>();
@@ -55,7 +55,17 @@ function Saved({
   async function test() {
     setFound(undefined);
     setFound(await api<ProviderReply>("POST", route`/v1/providers/${provider.name}/test`));
-    tested();
+    changed();
+  }
+  function edit() {
+    setFound(undefined);
+    task.reset();
+    openDialog(<ProviderForm provider={provider} saved={changed} />);
+  }
+  async function askToRemove() {
+    const users = await api<string[]>("GET", route`/v1/providers/${provider.name}/users`);
+    const used = users.length ? ` It is still used by ${users.join(", ")}.` : "";
+    confirmFirst(`Remove ${provider.name}?`, `plugloom forgets its address and its key.${used}`, "Remove", remove);
   }
   return (
     <div className="well stack">
@@ -72,13 +82,8 @@ function Saved({
         <Button small busy={task.busy} onClick={() => task.run(test)}>
           Test connection
         </Button>
-        <IconButton
-          icon={Trash2}
-          label={`Remove ${provider.name}`}
-          onClick={() =>
-            confirmFirst(`Remove ${provider.name}?`, "plugloom forgets its address and its key.", "Remove", remove)
-          }
-        />
+        <IconButton icon={Pencil} label={`Edit ${provider.name}`} onClick={edit} />
+        <IconButton icon={Trash2} label={`Remove ${provider.name}`} onClick={() => task.run(askToRemove)} />
       </div>
       <Notice tone="bad">{task.error}</Notice>
       {found && <Findings found={found} />}

@@ -81,7 +81,7 @@ export function FormDialog(props: FormProps) {
           <Button onClick={closeDialog} data-first={danger || undefined}>
             Cancel
           </Button>
-          <Button type="submit" look={danger ? "danger" : "primary"} busy={task.busy} disabled={disabled}>
+          <Button type="submit" look={danger ? "danger" : "primary"} busy={task.busy && !disabled} disabled={disabled}>
             {action}
           </Button>
         </div>

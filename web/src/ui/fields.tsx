@@ -17,14 +17,16 @@ type FieldProps = {
   /** What the host calls it. */
   name?: string;
   hint?: ReactNode;
+  /** What is wrong with it, where that is known before the form is sent. */
+  error?: string;
   /** The control stands beside its label. */
   inline?: boolean;
   children: (control: { id: string; name: string; "aria-describedby": string; "aria-invalid": boolean }) => ReactNode;
 };
 
-export function Field({ label, name = label, hint, inline, children }: FieldProps) {
+export function Field({ label, name = label, hint, error, inline, children }: FieldProps) {
   const id = useId();
-  const fault = useFault(name);
+  const fault = useFault(name) ?? error;
   return (
     <div className="field" data-inline={inline}>
       <label htmlFor={id}>{label}</label>
@@ -46,6 +48,7 @@ export function Field({ label, name = label, hint, inline, children }: FieldProp
 type TextFieldProps = Omit<ComponentProps<"input">, "onChange"> & {
   label: string;
   hint?: ReactNode;
+  error?: string;
   value: string;
   onChange: (value: string) => void;
   /** Makes it a box of several lines. */
@@ -53,14 +56,14 @@ type TextFieldProps = Omit<ComponentProps<"input">, "onChange"> & {
   suggestions?: string[];
 };
 
-export function TextField({ label, name, hint, onChange, rows, suggestions, ...rest }: TextFieldProps) {
+export function TextField({ label, name, hint, error, onChange, rows, suggestions, ...rest }: TextFieldProps) {
   const shared = {
     autoComplete: "off",
     spellCheck: false,
     onChange: (event: { target: { value: string } }) => onChange(event.target.value),
   };
   return (
-    <Field label={label} name={name} hint={hint}>
+    <Field label={label} name={name} hint={hint} error={error}>
       {(control) =>
         rows ? (
           <textarea rows={rows} {...control} {...shared} {...(rest as ComponentProps<"textarea">)} />

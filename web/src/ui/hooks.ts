@@ -2,6 +2,7 @@ import { useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Refusal } from "../host/api";
 import { useBoard } from "../host/store";
 
+type Work = (signal: AbortSignal) => Promise<unknown>;
 export type Task = ReturnType<typeof useTask>;
 
 /** Work that a person starts: whether it is under way, and why it failed. Closing its form calls it off. */
@@ -10,20 +11,26 @@ export function useTask() {
   const [failure, setFailure] = useState<Refusal>();
   const running = useRef<AbortController>(undefined);
   useEffect(() => () => running.current?.abort(), []);
-  async function run(work: (signal: AbortSignal) => Promise<unknown>) {
-    if (running.current) return;
+  /** Calls off the work that is under way, where `run` leaves it to finish. */
+  async function restart(work: Work) {
+    running.current?.abort();
     running.current = new AbortController();
+    const { signal } = running.current;
     setBusy(true);
     setFailure(undefined);
     try {
-      await work(running.current.signal);
+      await work(signal);
     } catch (error) {
-      setFailure(error as Refusal);
+      if (!signal.aborted) setFailure(error as Refusal);
     }
+    if (signal.aborted) return;
     running.current = undefined;
     setBusy(false);
   }
-  return { busy, failure, error: failure?.message, run, reset: () => setFailure(undefined) };
+  function run(work: Work) {
+    if (!running.current) restart(work);
+  }
+  return { busy, failure, error: failure?.message, run, restart, reset: () => setFailure(undefined) };
 }
 
 type Loaded<T> = { data?: T; error?: string; key?: string };

@@ -21,7 +21,8 @@ from plugloom.server.drawings import Drawing
 from plugloom.server.rights import open_to_agents
 from plugloom.server.shapes import AgentReply, CardReply, DefaultReply, Reply
 
-from . import positions, preferences, sessions
+from . import plans, positions, preferences, sessions
+from .plans import ProjectPlan
 from .positions import Point
 from .sockets import accept, serve_on_demand
 
@@ -51,6 +52,7 @@ class Changes(Reply):
     views: dict[str, Drawing | None] = Field(default_factory=dict)
     defaults: dict[str, list[DefaultReply] | None] = Field(default_factory=dict)
     """By project. The empty name stands for everywhere."""
+    plans: dict[str, ProjectPlan | None] = Field(default_factory=dict)
     positions: dict[str, Point | None] = Field(default_factory=dict)
     preferences: dict[str, str | bool | None] = Field(default_factory=dict)
 
@@ -137,6 +139,9 @@ class Feed:
             changes.defaults = self._differing("defaults", defaults)
             changes.positions = self._differing("positions", positions.saved(host))
             changes.preferences = self._differing("preferences", preferences.saved(host))
+        projects = {agent.project for agent in agents.values() if agent.status != "ended"}
+        if everything or not projects <= self._sent["plans"].keys():
+            changes.plans = self._differing("plans", plans.of_projects(host))
         return changes
 
     def _differing(

@@ -19,7 +19,7 @@ const LISTED_PROBLEMS = 50;
 const REREAD_MS = 2000;
 
 export function Rules({ first }: { first?: string }) {
-  const { data, error } = useLoad(listFiles);
+  const { data, error } = useLoad(() => listFiles(first));
   const drafts = useDrafts();
   // While the host is away, what has been opened before can still be edited.
   const files = data ?? (error ? Object.values(drafts).map((draft) => draft.file) : undefined);

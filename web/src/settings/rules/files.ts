@@ -1,13 +1,17 @@
 /** The rules files that the editor offers, and who uses each. */
 
 import type { Board } from "../../host/board";
-import { lastPart, projectName, useBoard } from "../../host/store";
+import { lastPart, projectName, shortPath, useBoard } from "../../host/store";
 import { rulesAction, unsavedFiles } from "./drafts";
 
-export type File = { path: string; kind: "default" | "project" | "hookify" | "pack" | "arrow"; folder?: string };
+export type File = {
+  path: string;
+  kind: "default" | "project" | "hookify" | "pack" | "arrow" | "other";
+  folder?: string;
+};
 
-/** The files of every project on the board, those that arrows name, and any other with edits that are not saved. */
-export async function listFiles() {
+/** The files of every project on the board, those that arrows name, those with unsaved edits, and the `wanted` one. */
+export async function listFiles(wanted?: string) {
   const { agents, defaults } = useBoard.getState();
   const folders = new Set(["", ...Object.values(agents).map((agent) => agent.root), ...Object.keys(defaults)]);
   const ask = async (folder: string) =>
@@ -20,6 +24,7 @@ export async function listFiles() {
     card === "reminders" && options.file ? [{ path: String(options.file), kind: "arrow" }] : [],
   );
   const all = [...listed, ...named, ...unsavedFiles()];
+  if (wanted) all.push({ path: wanted, kind: "other" });
   const files = all.filter((file, index) => all.findIndex(({ path }) => path === file.path) === index);
   return files.sort((a, b) => Number(a.kind === "pack") - Number(b.kind === "pack"));
 }
@@ -31,6 +36,7 @@ export function titleOf({ kind, path, folder = "" }: File) {
     project: `Project ${project}`,
     hookify: `Project ${project}: ${lastPart(path)}`,
     arrow: `An arrow's own: ${path.split("/").slice(-2).join("/")}`,
+    other: shortPath(path),
     pack: `Starter pack: ${lastPart(path).replace(".json", "")} (read-only)`,
   }[kind];
 }
