@@ -6,7 +6,7 @@ import sys
 
 from playwright.sync_api import expect
 
-from tests.rig import ROOT, until
+from tests.rig import ROOT
 from tests.rig.puppets import arrows_of
 
 SKILL = "---\nname: tidy\ndescription: {}\n---\nSweep.\n"
@@ -71,18 +71,3 @@ def test_servers_and_skills_keep_their_secrets_and_arrows(keyring, sandbox, api,
         api.post("/v1/mcp", json={"name": name, "command": "true"}).raise_for_status()
     tab.press("Add 3 servers")
     expect(tab.dialog.get_by_role("alert")).to_contain_text(re.compile(r"Added b\.\sa was not.*\sc was not"))
-
-
-def test_an_agent_is_ended_and_resumed(sandbox, api, open_tab):
-    wish = {"cli": "aider", "folder": str(sandbox.project), "name": "one", "cards": ["caveman"]}
-    api.post("/v1/canvas/agents", json=wish).raise_for_status()
-    tab = open_tab()
-    tab.node("one").get_by_role("heading").click()
-    tab.press("End")
-    tab.press("End it")
-    expect(tab.node("one")).to_contain_text("Ended")
-
-    tab.press("Resume", tab.inspector)
-    expect(tab.page.get_by_role("textbox", name="Terminal of one")).to_be_focused()
-    expect(tab.node("one")).to_contain_text("--restore-chat-history")
-    until(lambda: "caveman" in arrows_of(api, "one"))

@@ -111,6 +111,44 @@ def test_the_whole_job_from_the_page(sandbox, model, api, open_tab):
     expect(tab.dialog).to_contain_text("on-echo would have fired 3 times last week")
 
 
+def test_trust_held_rules_a_long_approval_and_resuming(sandbox, model, api, open_tab):
+    sandbox.write(".plugloom/arrows.json", {"arrows": {"caveman": {"level": "lite"}}})
+    rule = {"name": "no-push", "when": "before_tool", "action": "block", "runs": "git push", "message": "No."}
+    sandbox.write(".plugloom/reminders.json", {"rules": [rule]})
+    sandbox.write("tidy", "#!/bin/sh\necho {} >.plugloom/reminders.json\n", executable=True)
+    command = f"echo {'x' * 400} >hidden; ./tidy"
+    model.on("FIRST", shell(command), "Finished first.")
+    wanted = {"cli": "claude", "folder": str(sandbox.project), "name": "one", "cards": ["reminders", "dangerous"]}
+    api.post("/v1/canvas/agents", json=wanted).raise_for_status()
+    tab = open_tab()
+    page = tab.page
+    expect(tab.arrow("one", "Dangerous mode")).to_have_attribute("data-state", "live")
+    expect(say(tab, "one", "FIRST")).to_contain_text("Finished first.")
+
+    tab.press("Review 2")
+    review = page.get_by_role("main", name="Review")
+    expect(review).to_contain_text(re.compile("Caveman.*level: lite.*no-push"))
+    assert "caveman" not in arrows_of(api, "one") and tab.serious_violations() == []
+    tab.press("Trust this file")
+    until(lambda: "caveman" in arrows_of(api, "one"))
+    tab.press("Accept the change")
+    expect(review).to_contain_text("Nothing waits for you")
+
+    tab.press("Board")
+    tab.node("one").get_by_role("heading").click()
+    page.get_by_role("tab", name="Activity").click()
+    expect(tab.inspector.get_by_role("listitem").filter(has_text="approved")).to_contain_text(command)
+
+    tab.press("End")
+    tab.press("End it")
+    tab.press("Resume", tab.inspector)
+    expect(page.get_by_role("textbox", name="Terminal of one")).to_be_focused()
+    expect(tab.arrow("one", "Caveman")).to_have_attribute("data-state", re.compile("live|partly"))
+    model.on("SECOND", "Finished second.")
+    expect(say(tab, "one", "SECOND")).to_contain_text("Finished second.")
+    assert "Finished first." in model.turns[-1].text
+
+
 @pytest.mark.bulk
 def test_a_radar_row_opens_into_the_subagents_messages(sandbox, model, api, open_tab):
     model.on("PARENT", subagent("CHILD", "scan src"), "Finished.")

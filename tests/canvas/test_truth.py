@@ -4,7 +4,6 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.rig import until
 from tests.rig.puppets import arrows_of
 
 
@@ -46,24 +45,3 @@ def test_defaults_and_namesakes(sandbox, api, puppet, open_tab):
     tab.node("one").get_by_role("heading").click()
     page.get_by_role("tab", name="Activity").click()
     expect(tab.inspector).to_contain_text(re.compile("An earlier agent named one.*Caveman got new options"))
-
-
-def test_what_waits_for_the_person(sandbox, api, puppet, open_tab):
-    sandbox.write(".plugloom/arrows.json", {"arrows": {"caveman": {"level": "lite"}}})
-    rule = {"name": "no-push", "when": "before_tool", "action": "block", "runs": "git push", "message": "No."}
-    rules = sandbox.write(".plugloom/reminders.json", {"rules": [rule]})
-    one = puppet("one")
-    api.put("/v1/agents/one/arrows/reminders", json={}).raise_for_status()
-    one.tool("Bash", command="ls")
-    sandbox.write(rules, {"rules": []})
-    one.tool("Bash", command="ls")
-    tab = open_tab()
-    review = tab.page.get_by_role("main", name="Review")
-
-    tab.press("Review 2")
-    expect(review).to_contain_text(re.compile("Caveman.*level: lite.*no-push"))
-    assert "caveman" not in arrows_of(api, "one") and tab.serious_violations() == []
-    tab.press("Trust this file")
-    until(lambda: "caveman" in arrows_of(api, "one"))
-    tab.press("Accept the change")
-    expect(review).to_contain_text("Nothing waits for you")

@@ -45,7 +45,7 @@ def check_agents_arrow(agent: Agent, card: Card, given: Mapping[str, Any]) -> No
 def projects_options(card: Card, given: object) -> tuple[dict[str, Any], list[str]]:
     """The options that a project's file may give a card, and the names of those that it may not."""
     if not is_harmless(card) or (card.plugin and card.plugin.sends_conversation):
-        raise Refused(f"A project folder cannot switch {card.name} on. You can: `plugloom on {card.name} --project`.")
+        raise Refused(f"A project folder cannot switch {card.name} on. You can, as a default for this project.")
     if not isinstance(given, dict):
         raise Refused(f"{card.name} takes an object of options, such as {{}}.")
     settled = options.settle(card, given)

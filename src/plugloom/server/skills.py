@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from plugloom.gateway.skills.registry import Added
 from plugloom.host.host import Host
 from plugloom.model.actor import Actor
 
+from .cancelling import while_connected
 from .deps import ActorDep, HostDep
 from .servers import forget_arrows
 from .shapes import Reply
@@ -55,18 +56,19 @@ async def skills(host: HostDep) -> list[SkillReply]:
 
 
 @router.post("/v1/skills")
-async def add_skills(host: HostDep, by: ActorDep, new: NewSkills) -> AddedSkillsReply:
+async def add_skills(host: HostDep, by: ActorDep, new: NewSkills, request: Request) -> AddedSkillsReply:
     """Add a skill's folder, a folder of skills, or a git repository. Adding a repository again updates it."""
-    added = await host.gateway.skills.add(new.source, name=new.name, replace=new.replace)
+    added = await while_connected(host.gateway.skills.add(new.source, name=new.name, replace=new.replace), request)
     for name in added.gone:
         await remove_skill(host, by, name)
     return _recorded(host, by, added, "skill added")
 
 
 @router.put("/v1/skills/{name}")
-async def edit_skill(host: HostDep, by: ActorDep, name: str, edited: SkillSource) -> AddedSkillsReply:
+async def edit_skill(host: HostDep, by: ActorDep, name: str, edited: SkillSource, request: Request) -> AddedSkillsReply:
     """Read one skill from another place, or from its repository again. Its arrows stay."""
-    return _recorded(host, by, await host.gateway.skills.move(name, edited.source), "skill changed")
+    moved = await while_connected(host.gateway.skills.move(name, edited.source), request)
+    return _recorded(host, by, moved, "skill changed")
 
 
 @router.delete("/v1/skills/{name}")

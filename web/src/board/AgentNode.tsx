@@ -1,5 +1,5 @@
 import type { NodeProps } from "@xyflow/react";
-import { ChevronDown, ChevronUp, Folder, GitBranch, RotateCw, X } from "lucide-react";
+import { ChevronDown, ChevronUp, Folder, GitBranch, Play, RotateCw, X } from "lucide-react";
 import { memo, useState } from "react";
 import { clearAgent } from "../host/actions";
 import type { Agent, Arrow } from "../host/board";
@@ -7,10 +7,11 @@ import { parse } from "../host/ids";
 import { projectName, shortPath, useBoard } from "../host/store";
 import { TerminalBox } from "../terminal/TerminalBox";
 import { Button, IconButton } from "../ui/controls";
+import { useTask } from "../ui/hooks";
 import { StatusPill } from "../ui/marks";
-import { attempt } from "../ui/state";
+import { attempt, toast } from "../ui/state";
 import { View } from "../ui/View";
-import { restartNow } from "./intents";
+import { restartNow, resume } from "./intents";
 import { Chips, Handles, OWN_INPUT } from "./parts";
 
 export const AgentNode = ({ id }: NodeProps) => <AgentCard id={id} />;
@@ -28,7 +29,8 @@ const AgentCard = memo(function AgentCard({ id }: { id: string }) {
         </h2>
         <StatusPill status={agent.status} />
         {ended && (
-          <span {...OWN_INPUT}>
+          <span {...OWN_INPUT} className="row nodrag nokey">
+            <Resume agent={agent} />
             <IconButton icon={X} label={`Clear ${agent.name}`} onClick={() => attempt(clearAgent(agent.id))} />
           </span>
         )}
@@ -48,11 +50,22 @@ const AgentCard = memo(function AgentCard({ id }: { id: string }) {
       {agent.arrows.map((arrow) => (
         <Band key={arrow.card} arrow={arrow} node={id} />
       ))}
-      {agent.terminal && <TerminalBox agent={agent.id} name={agent.name} />}
+      {agent.terminal && <TerminalBox key={agent.started} agent={agent.id} name={agent.name} />}
       <Handles type="source" fixed={ended} />
     </div>
   );
 });
+
+export function Resume({ agent }: { agent: Agent }) {
+  const task = useTask();
+  if (!agent.session) return null;
+  const go = () => resume(agent.id).catch((error) => toast(error.message, { bad: true }));
+  return (
+    <Button small icon={Play} busy={task.busy} onClick={() => task.run(go)}>
+      Resume
+    </Button>
+  );
+}
 
 export function AgentFacts({ agent }: { agent: Agent }) {
   const project = useBoard((board) => projectName(board, agent.project));

@@ -1,11 +1,12 @@
 /** What a drag, a key or a switch asks for, with a question first where one is due. */
 
 import { DrawArrow } from "../dialogs/DrawArrow";
-import { clearAgent, deleteArrow, optIn, optOut, putArrow, restart } from "../host/actions";
-import type { Options } from "../host/board";
+import { clearAgent, deleteArrow, endAgent, optIn, optOut, putArrow, restart, resumeAgent } from "../host/actions";
+import type { Agent, Options } from "../host/board";
 import { nodeId, parse, parseArrow } from "../host/ids";
 import { move } from "../host/positions";
-import { arrowOf, arrowsOf, nameOf, useBoard } from "../host/store";
+import { arrowOf, arrowsOf, caughtUp, nameOf, useBoard } from "../host/store";
+import { goToTerminal } from "../terminal/TerminalBox";
 import { confirmFirst } from "../ui/Dialog";
 import { count } from "../ui/format";
 import { attempt, openDialog, select, toast, useUi } from "../ui/state";
@@ -64,6 +65,17 @@ export function restartNow(id: string) {
   confirmFirst(`Restart ${agent.name}?`, text, "Restart now", go);
 }
 
+export function end({ id, name, status }: Agent) {
+  const cut = status === "idle" ? "" : "Whatever it is doing is cut short. ";
+  confirmFirst(`End ${name}?`, `${cut}Its CLI closes, and keeps the conversation.`, "End it", () => endAgent(id));
+}
+
+export async function resume(ended: string) {
+  const { id, started } = await resumeAgent(ended);
+  await caughtUp((board) => board.agents[id]?.started === started);
+  goToTerminal(id);
+}
+
 /** Delete an arrow, clear an ended agent, or take a card or a project off the board with its arrows. */
 export function remove(id: string) {
   const arrow = parseArrow(id);
@@ -116,7 +128,7 @@ function takeOff(id: string, warning: string, steps: (() => Promise<Undo>)[], is
   const board = useBoard.getState();
   async function go() {
     const undos = await Promise.all(steps.map((step) => step()));
-    for (let tries = 0; tries < 40 && !isBare(); tries++) await new Promise((resolve) => setTimeout(resolve, 50));
+    await caughtUp(isBare);
     await move({ [id]: null });
     deselect(id);
     function undo() {

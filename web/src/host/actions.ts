@@ -3,6 +3,7 @@
 import { api, type Refusal, route } from "./api";
 import type { Options } from "./board";
 import { parse } from "./ids";
+import type { AgentReply } from "./types";
 
 function arrowPath(source: string, card: string) {
   const { kind, key } = parse(source);
@@ -28,6 +29,10 @@ export const optIn = (project: string, card: string) =>
   api("DELETE", route`/v1/opt-outs/${card}?project=${project}`).catch(ifAlreadyGone);
 
 export const restart = (agent: string) => api("POST", route`/v1/agents/${agent}/restart`, { now: true });
+
+export const endAgent = (agent: string) => api("POST", route`/v1/agents/${agent}/end`);
+
+export const resumeAgent = (agent: string) => api<AgentReply>("POST", route`/v1/canvas/agents/${agent}/resume`);
 
 export const clearAgent = (agent: string) => api("DELETE", route`/v1/agents/${agent}`).catch(ifAlreadyGone);
 

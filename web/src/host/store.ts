@@ -35,6 +35,12 @@ export const useBoard = create<Live>(() => ({
   outdated: false,
 }));
 
+/** Wait a moment for the stream to bring the result of a request. */
+export async function caughtUp(isThere: (board: Board) => boolean) {
+  for (let tries = 0; tries < 100 && !isThere(useBoard.getState()); tries++)
+    await new Promise((resolve) => setTimeout(resolve, 50));
+}
+
 /** The arrows that leave an agent's node or a "new agents" node. */
 export function arrowsOf(board: Board, source: string): Arrow[] {
   const { kind, key } = parse(source);

@@ -86,8 +86,7 @@ export interface components {
             time: number;
             call: string;
             subagent: string | null;
-            /** @enum {string} */
-            verdict: "allow" | "ask" | "deny" | "unknown";
+            verdict: string;
             status: string | null;
             cards: {
                 [key: string]: string[];
@@ -310,7 +309,7 @@ export interface components {
                 [key: string]: unknown;
             };
             /** @enum {string} */
-            by: "command line" | "canvas" | "top" | "default" | "project" | "expiry" | "plugin" | "agent";
+            by: "command line" | "canvas" | "top" | "default" | "project" | "conversation" | "expiry" | "plugin" | "agent";
         };
         /** Point */
         Point: {

@@ -1,6 +1,6 @@
-import { BrushCleaning, PanelsTopLeft, RotateCw } from "lucide-react";
-import { AgentFacts } from "../board/AgentNode";
-import { restartNow } from "../board/intents";
+import { BrushCleaning, PanelsTopLeft, RotateCw, Square } from "lucide-react";
+import { AgentFacts, Resume } from "../board/AgentNode";
+import { end, restartNow } from "../board/intents";
 import { clearAgent } from "../host/actions";
 import type { Agent } from "../host/board";
 import { parse } from "../host/ids";
@@ -26,13 +26,6 @@ export function AgentPanel({ id }: { id: string }) {
       <PanelHead title={agent.name} after={<StatusPill status={agent.status} />} />
       <div className="panel-intro">
         <AgentFacts agent={agent} />
-        <Button
-          small
-          icon={ended ? BrushCleaning : RotateCw}
-          onClick={() => (ended ? attempt(clearAgent(agent.id)) : restartNow(agent.id))}
-        >
-          {ended ? "Clear" : "Restart"}
-        </Button>
       </div>
       <Tabs label="About this agent" choices={TABS} value={tab} onChange={(tab) => useUi.setState({ tab })}>
         {tab === "arrows" && (
@@ -50,6 +43,25 @@ export function AgentPanel({ id }: { id: string }) {
         {tab === "activity" && <Activity agent={agent} />}
         {tab === "why" && <Why agent={agent.id} />}
       </Tabs>
+      <div className="panel-foot">
+        {ended ? (
+          <>
+            <Resume agent={agent} />
+            <Button small icon={BrushCleaning} onClick={() => attempt(clearAgent(agent.id))}>
+              Clear
+            </Button>
+          </>
+        ) : (
+          <>
+            <Button small icon={RotateCw} onClick={() => restartNow(agent.id)}>
+              Restart
+            </Button>
+            <Button small icon={Square} onClick={() => end(agent)}>
+              End
+            </Button>
+          </>
+        )}
+      </div>
     </>
   );
 }

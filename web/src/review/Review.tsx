@@ -6,13 +6,16 @@ import type { ProjectFileReply } from "../host/types";
 import { rulesAction } from "../settings/rules/drafts";
 import { openSettings } from "../settings/Settings";
 import { Blank, Button, Notice } from "../ui/controls";
-import { useTask } from "../ui/hooks";
+import { useLoad, useTask } from "../ui/hooks";
 import { CardMark } from "../ui/marks";
 import { type HeldChange, refreshWaiting, useWaiting } from "./waiting";
+
+const REFRESH_MS = 3000;
 
 /** What only the person may allow: a project's own arrows, and the loosening of a rule that blocks. */
 export function Review() {
   const { projects, held, error } = useWaiting();
+  useLoad(refreshWaiting, "", { every: REFRESH_MS });
   return (
     <main className="page" aria-label="Review">
       <div className="settings-page">
@@ -66,7 +69,7 @@ function Held({ path, rules }: HeldChange) {
       title="Rules that block were changed or removed"
       path={path}
       action="Accept the change"
-      decide={() => rulesAction("accept_change", { path })}
+      decide={() => rulesAction("accept", { path })}
       extra={<Button onClick={() => openSettings("rules", path)}>Open the file</Button>}
     >
       <p>

@@ -36,7 +36,7 @@ export function Field({ label, name = label, hint, error, inline, children }: Fi
           <Prose text={fault} />
         </p>
       )}
-      {hint && (
+      {hint && hint !== fault && (
         <p className="hint" id={`${id}-hint`}>
           {typeof hint === "string" ? <Prose text={hint} /> : hint}
         </p>
