@@ -131,7 +131,7 @@ def test_a_change_while_the_host_was_away_is_held_if_the_agent_was_at_work(file,
     agent.tool("Read")
     if not at_work:
         agent.send(TurnEnded())
-    agent.run(agent.arrow.disconnect("reloaded"))
+    agent.services.watches.clear()  # nothing notices the save
     file.write_text(text_of())
     agent.reload()
     assert guarded(agent) == at_work

@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from plugloom import (
@@ -18,7 +20,7 @@ from plugloom import (
     ToolFinished,
     TurnEnded,
 )
-from plugloom.plugins.reminders import Reminders, rulebook
+from plugloom.plugins.reminders import Reminders, plugin, rulebook
 from plugloom.runtime import options, tells
 from plugloom.testing import Harness
 from plugloom.testing.fakes import FakeCli
@@ -118,6 +120,18 @@ def test_a_bad_save_keeps_the_last_good_rules_and_says_so(project):
     assert (agent.tool("Read").tells, agent.health.state) == (["third"], "live")
     file.unlink()
     assert agent.tool("Read").tells == []
+
+
+def test_no_call_goes_by_before_the_rules_have_loaded(monkeypatch):
+    monkeypatch.setattr(rulebook, "LOADING_SECONDS", 0.01)
+    monkeypatch.setattr(plugin, "_CONNECTING_SECONDS", 0.01)
+    loading = threading.Event()
+    rulebook._loader.submit(loading.wait, 30)
+    agent = agent_with(packs="git")
+    assert "still loading" in agent.tool("Bash", command="git push -f").block
+    loading.set()
+    agent.until(lambda: agent.health.state == "live")
+    assert "no-force-push" in agent.tool("Bash", command="git push -f").block
 
 
 def test_a_file_that_never_loaded_fails_the_arrow():

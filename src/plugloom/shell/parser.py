@@ -50,8 +50,7 @@ class _Line:
             self._budget.spend(len(text) / 1000)
             grammar.script()
         except Unreadable as error:
-            self.doubts.setdefault(self.text, str(error))
-            self.complete &= bool(outer and outer.remote)  # another machine's shell need not be bash
+            self._give_up(str(error), outer)
         self.plain &= grammar.plain and outer is None
         outputs: dict[Draft, str | None] = {}
         for draft in grammar.drafts:
@@ -61,6 +60,13 @@ class _Line:
                 self._add(command, draft.assignments)
             if not draft.words:
                 self._assign(draft.assignments)
+
+    def _give_up(self, cause: str, outer: Command | None) -> None:
+        # Another machine's shell need not be bash, and a text with variables in it is not yet what will be run.
+        may_be_sound = outer is not None and (outer.remote or not outer.literal) and self._budget.words >= 0
+        if self.complete:
+            self.doubts = {self.text: cause} | {part: why for part, why in self.doubts.items() if part != self.text}
+        self.complete &= may_be_sound
 
     def _assign(self, words: list[Word]) -> None:
         try:
@@ -88,8 +94,7 @@ class _Line:
         self._doubt_words(command)
         for inner in [*started_by(command), *self._script_of(command)]:
             if len(command.via) >= MAX_WRAPPERS:
-                self.doubts.setdefault(self.text, f"more than {MAX_WRAPPERS} programs start one another")
-                self.complete = False
+                self._give_up(f"more than {MAX_WRAPPERS} programs start one another", None)
             elif isinstance(inner, Command):
                 self._follow(inner)
             else:

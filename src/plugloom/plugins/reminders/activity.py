@@ -9,10 +9,9 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 from weakref import WeakSet
 
-from plugloom import Facts, ToolCall, ToolFinished, shell
+from plugloom import Plugin, ToolCall, ToolFinished, shell
 
 _WRITES_NOTHING = {
     *("Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch", "ToolSearch", "TodoWrite", "TaskOutput", "BashOutput"),
@@ -41,8 +40,10 @@ class _Span:
 class Activity:
     """The calls of one agent that has an arrow."""
 
-    def __init__(self, agent: Facts, watched: Sequence[Path], state: Callable[[], dict[str, Any]]) -> None:
-        self.agent, self._watched, self._state = agent, watched, state
+    def __init__(self, plugin: Plugin, watched: Sequence[Path]) -> None:
+        self._plugin, self.agent, self._watched = plugin, plugin.agent, watched
+        self._host = plugin.data_dir
+        """Tells hosts apart, as a process that runs tests or a replay has several."""
         self._open: dict[str, _Span] = {}
         self._closed: deque[_Span] = deque(maxlen=50)
         _watching.add(self)
@@ -61,7 +62,7 @@ class Activity:
         edits = [os.path.realpath(self.agent.cwd / path) for path in call.edits if "\0" not in str(path)]
         self._open[call.id or "no id"] = _Span(subagent, edits or None, self._names_rules(call.command or ""))
         if self._names_rules(call.written) or self._is_script_about_rules(call):
-            self._state()["wrote_about_rules"] = True
+            self._plugin.state["wrote_about_rules"] = True
 
     def finished(self, event: ToolFinished) -> None:
         self._close("")
@@ -69,8 +70,8 @@ class Activity:
         goes_on = event.status == "pending" or _DETACHES.search(event.call.command or "")
         if not (span and goes_on):
             self._close(event.call.id or "no id")
-        elif span.names_rules or self._state().get("wrote_about_rules"):
-            self._state()["in_background"] = True
+        elif span.names_rules or self._plugin.state.get("wrote_about_rules"):
+            self._plugin.state["in_background"] = True
 
     def rested(self, subagent: str | None) -> None:
         """Its turn has ended, and with it the calls that gave no result or went on in the background."""
@@ -79,15 +80,16 @@ class Activity:
 
     def forget_background(self) -> None:
         """The person has accepted a change, so what was started in the background before that counts no longer."""
-        self._state().pop("in_background", None)
+        self._plugin.state.pop("in_background", None)
 
-    def suspicion(self, agents: Sequence[Facts]) -> Callable[[Path], bool]:
+    def suspicion(self) -> Callable[[Path], bool]:
         """Call it when a change is noticed. The test that it gives is for the thread that then reads the files."""
         noticed = time.monotonic()
-        watched = {activity.agent for activity in _watching}
+        peers = [activity for activity in _watching if activity._host == self._host]
+        agents, watched = self._plugin.agents, {activity.agent for activity in peers}
         unseen = [each for each in agents if each not in watched and each.project == self.agent.project]
         busy_since = min((each.started for each in unseen if not each.at_rest), default=math.inf)
-        spans = [(activity, activity._spans()) for activity in _watching if activity.agent in agents]
+        spans = [(activity, activity._spans()) for activity in peers if activity.agent in agents]
 
         def by_agent(path: Path) -> bool:
             calls = (
@@ -98,7 +100,7 @@ class Activity:
         return by_agent
 
     def _spans(self) -> list[_Span]:
-        lasting = [_Span()] if self._state().get("in_background") else []
+        lasting = [_Span()] if self._plugin.state.get("in_background") else []
         return [*self._open.values(), *self._closed, *lasting]
 
     def _could(self, span: _Span, path: Path, noticed: float) -> bool:

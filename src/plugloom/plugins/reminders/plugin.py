@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import Counter, deque
-from collections.abc import Coroutine, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -51,8 +51,6 @@ from .rulebook import Found, Rulebook
 from .sources import Loader, Source
 from .system_prompt import SystemPrompt
 
-Answer = list[Effect] | Coroutine[Any, Any, list[Effect] | None] | None
-
 _SNAPSHOTS_KEPT = 60
 _CONNECTING_SECONDS = 1.0
 _SUBAGENT_SILENCE = 900
@@ -79,6 +77,7 @@ class Reminders(Plugin):
 
     title = "Reminders"
     needs = (Capability.EVENTS, Capability.TELL)
+    deadline = 30
     cli = "plugloom.plugins.reminders.cli:app"
     Options = options.Options
     options: options.Options
@@ -103,7 +102,7 @@ class Reminders(Plugin):
         self.shared["folder"] = str(self.data_dir)  # for `accept`, which may come when no arrow is left
         was_away = "visits" in self.state
         self._places = self._find_places()
-        self._activity = Activity(self.agent, self._places.watched(), lambda: self.state)
+        self._activity = Activity(self, self._places.watched())
         if was_away and not self.agent.at_rest:
             self._activity.missed_calls()
         for path in self._places.watched():
@@ -158,39 +157,41 @@ class Reminders(Plugin):
             return True
         return not self._book.acts_at.isdisjoint(_WHENS.get(event, ()))
 
-    def started(self, event: Started) -> Answer:
+    async def started(self, event: Started) -> list[Effect]:
         if event.source == "clear":
             self._history = History()
             self.state["history"] = {}
-        return self._answer(event, [Facts("start")])
+        return await self._answer(event, [Facts("start")])
 
-    def compacted(self, event: Compacted) -> Answer:
-        return self._answer(event, [Facts("start")])
+    async def compacted(self, event: Compacted) -> list[Effect]:
+        return await self._answer(event, [Facts("start")])
 
-    def subagent_started(self, event: SubagentStarted) -> Answer:
+    async def subagent_started(self, event: SubagentStarted) -> list[Effect]:
         self._started.add(event.subagent)
-        return self._answer(event, [Facts("start")])
+        return await self._answer(event, [Facts("start")])
 
-    def subagent_ended(self, event: SubagentEnded) -> None:
+    async def subagent_ended(self, event: SubagentEnded) -> None:
         self._started.discard(event.subagent)
         self._activity.rested(event.subagent)
 
-    def prompted(self, event: Prompted) -> Answer:
+    async def prompted(self, event: Prompted) -> list[Effect]:
         # Rules for the start speak once in a context, so an arrow that is drawn later catches up here.
-        return self._answer(event, [Facts("start"), *([Facts("prompt", text=event.text)] if event.by_person else [])])
+        return await self._answer(
+            event, [Facts("start"), *([Facts("prompt", text=event.text)] if event.by_person else [])]
+        )
 
-    def tool_called(self, event: ToolCalled) -> Answer:
-        return self._answer(event, self._moment_of(event))
+    async def tool_called(self, event: ToolCalled) -> list[Effect]:
+        return await self._answer(event, self._moment_of(event))
 
-    def tool_finished(self, event: ToolFinished) -> Answer:
+    async def tool_finished(self, event: ToolFinished) -> list[Effect]:
         self._activity.finished(event)
-        return self._answer(event, self._moment_of(event))
+        return await self._answer(event, self._moment_of(event))
 
-    def turn_ended(self, event: TurnEnded) -> Answer:
+    async def turn_ended(self, event: TurnEnded) -> list[Effect]:
         self._activity.rested(None)
         if not self.agent.sent_back:
             self._sent_back.clear()
-        return self._answer(event, [Facts("turn_end", text=event.answer)] if event.reason == "answer" else [])
+        return await self._answer(event, [Facts("turn_end", text=event.answer)] if event.reason == "answer" else [])
 
     def explain(self, event: Event) -> Iterable[str]:
         if not isinstance(event, ToolCalled | ToolFinished):
@@ -224,15 +225,15 @@ class Reminders(Plugin):
         site = Site(cwd, self.agent.root) if self.agent.started else None
         return [replace(facts, site=site, root=self.agent.root) for facts in moments.of_call(event)]
 
-    def _answer(self, event: Event, moment: list[Facts]) -> Answer:
+    async def _answer(self, event: Event, moment: list[Facts]) -> list[Effect]:
         if self._book.is_quick(moment):
             return self._decide(event, moment, self._book.find(moment, self._history.seen))
-        return self._answer_later(event, moment)
+        found = await self._book.find_off_thread(moment, self._history.seen)
+        if isinstance(event, ToolCalled) and self._book.loading and not self._book.sources:
+            return [Block("The rules that this call must pass are still loading. Make the call again.")]
+        return self._decide(event, moment, found)
 
-    async def _answer_later(self, event: Event, moment: list[Facts]) -> list[Effect] | None:
-        return self._decide(event, moment, await self._book.find_off_thread(moment, self._history.seen))
-
-    def _decide(self, event: Event, moment: list[Facts], found: Found) -> list[Effect] | None:
+    def _decide(self, event: Event, moment: list[Facts], found: Found) -> list[Effect]:
         matched = self._fire(list(found.rules), event.subagent)
         if isinstance(event, ToolFinished | ToolCalled):
             snapshot = Snapshot(self._book.rulesets, self._history.seen, matched, moment[0].findings)
@@ -302,7 +303,7 @@ class Reminders(Plugin):
         self.state["history"] = self._history.seen
 
     def _reload(self) -> None:
-        loader = Loader(Ledger(self.data_dir), self._activity.suspicion(self.agents))
+        loader = Loader(Ledger(self.data_dir), self._activity.suspicion())
         places, inline = self._places, self.options.rules
         self._book.reload(lambda: [*loader.load(places), Source(options.inline(inline))])
         self.spawn(self._book.loaded(None))

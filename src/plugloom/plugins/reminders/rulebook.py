@@ -19,8 +19,8 @@ from .sources import Source
 
 T = TypeVar("T")
 
-LOADING_SECONDS = 0.7
-FINDING_SECONDS = 1.2
+LOADING_SECONDS = 20.0
+FINDING_SECONDS = 8.0
 """With `LOADING_SECONDS`, this fits the plugin's deadline."""
 MATCHING_SECONDS = 0.7
 _LONG_TEXT = 20_000
@@ -56,7 +56,7 @@ class Rulebook:
     def reload(self, load: Callable[[], list[Source]]) -> None:
         self.loading = in_loading_thread(load)
 
-    async def loaded(self, seconds: float | None = LOADING_SECONDS) -> None:
+    async def loaded(self, seconds: float | None) -> None:
         """Wait for the rules that are loading, and take them on. Past `seconds` the earlier rules serve."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
@@ -102,7 +102,7 @@ class Rulebook:
 
     async def find_off_thread(self, moment: list[Facts], history: Mapping[str, int]) -> Found:
         """The regex engines and git let go of the interpreter, so other agents are served meanwhile."""
-        await self.loaded()
+        await self.loaded(LOADING_SECONDS)
         finding = asyncio.wrap_future(_matchers.submit(self.find, moment, history, MATCHING_SECONDS))
         await asyncio.wait([finding], timeout=FINDING_SECONDS)
         return finding.result() if finding.done() else Found(cut_off=True)

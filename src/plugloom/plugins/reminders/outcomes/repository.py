@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from plugloom import git, shell
 
-SECONDS = 1.2
+SECONDS = 5.0
 """For all the questions about one command line."""
 
 
