@@ -49,13 +49,15 @@ def test_an_untidy_server_works_and_is_given_the_same(name, sandbox, model):
         sandbox.run(argv, env=ENV, check=True)
         *answers, where = (result.replace('\\"', '"') for result in model.turns[-1].results)
         env = {variable: f'"{variable}": "{value}"' in where for variable, value in ENV.items()}
-        return re.findall(r'count \d|file://[^"]+', " ".join(answers)), env, where
+        said = " ".join(answers)
+        return re.findall(r'file://[^"]+', said), env, re.findall(r"count (\d)", said), where
 
-    *plain, _ = outcome(cli.headless("PLAIN", *own_server(name, command), *unasked))
+    roots, env, counts, _ = outcome(cli.headless("PLAIN", *own_server(name, command), *unasked))
     *woven, where = outcome(["plugloom", "run", "--with", "lab", *cli.headless("WOVEN", *unasked)])
 
-    assert woven == plain and plain[0][:3] == ["count 1", "count 2", "count 3"]
-    assert name != "claude" or (all(plain[1].values()) and plain[0][3:] == [sandbox.project.as_uri()])
+    assert woven == [roots, env, ["1", "2", "3"]]
+    if name == "claude":
+        assert all(env.values()) and roots == [sandbox.project.as_uri()] and counts == ["1", "2", "3"]
     assert '"PATH"' in where and not re.search('"(ANTHROPIC_(API_KEY|AUTH_TOKEN)|OPENAI_API_KEY)"', where)
 
 

@@ -93,6 +93,8 @@ class ServerOffer(Offer):
                 unknown = f"It has no tool {pattern!r}. {suggest(pattern, known)}"
                 return Partly(unknown) if names else unknown
         remarks = [*upstream.catalogue.faults[:NAMED_FAULTS], upstream.stray]
+        if upstream.catalogue.tools and not any(self.server.offers(tool["name"]) for tool in upstream.catalogue.tools):
+            remarks.append("The server's own lists of tools, `tools` and `without_tools`, leave out all that it has.")
         if self._through_pair():
             remarks.append(
                 f"{self.link.adapter.title} lists tools only when it starts, so until the agent is restarted they run "

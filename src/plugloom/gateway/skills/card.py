@@ -72,9 +72,8 @@ class SkillOffer(Offer):
             failed = False
         finally:
             self.count(TOOL, failed=failed)
-        self._context.record(
-            "call", f"loaded {file[:200]}", tokens=estimate_tokens(result["content"][0].get("text", ""))
-        )
+        tokens = estimate_tokens(result["content"][0].get("text", ""))
+        self._context.record("call", f"loaded {file[:200]}", tokens=tokens)
         return result
 
     def problem(self) -> str | None:
