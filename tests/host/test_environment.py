@@ -23,10 +23,12 @@ def profile(tmp_path, monkeypatch):
 def test_neither_the_host_nor_an_agent_from_the_canvas_gets_the_starters_project(sandbox):
     venv, tools = sandbox.root / "venv", sandbox.project / "node_modules/.bin"
     project = {"API_TOKEN": "secret", "DATABASE_URL": "postgres://a", "VIRTUAL_ENV": str(venv)}
-    sandbox.plugloom("ls", env=project | {"PATH": f"{venv}/bin:{tools}:{sandbox.env['PATH']}"})
+    sandbox.plugloom(
+        "ls", env=project | {"PYTHONPATH": str(tools), "PATH": f"{venv}/bin:{tools}:{sandbox.env['PATH']}"}
+    )
     host = psutil.Process(host_pid(sandbox))
     assert not project.keys() & host.environ().keys()
-    assert host.environ()["PATH"] == sandbox.env["PATH"] and host.cwd() == "/"
+    assert host.environ()["PATH"] == sandbox.env["PATH"] and not host.environ()["PYTHONPATH"] and host.cwd() == "/"
 
     stand_in = "#!/bin/sh\n[ -t 0 ] || exit\nenv >env.new; mv env.new env; read _"
     sandbox.write(sandbox.bin / "aider", stand_in, executable=True)

@@ -31,7 +31,7 @@ _OF_THE_SESSION = (
 )
 """What a terminal has before any shell has run in it."""
 _FOR_THE_HOST = (
-    *("PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE", "LD_LIBRARY_PATH", "PYTHON_KEYRING_BACKEND", "KEYRING_*"),
+    *("PYTHON*", "LD_LIBRARY_PATH", "KEYRING_*"),
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_*"),
     *("OTEL_*", "PLUGLOOM_OTEL_TEXT", "DO_NOT_TRACK"),
     *("CLAUDE_CONFIG_DIR", "CODEX_HOME"),  # where past conversations are replayed from
@@ -62,7 +62,11 @@ def terminal_environment(folder: Path) -> dict[str, str]:
 
 def host_environment() -> dict[str, str]:
     """As much of this process's environment as a host that it starts needs."""
-    return _matching(os.environ, *_OF_THE_SESSION, *_FOR_THE_HOST) | {"PATH": _path_without_project()}
+    env = _matching(os.environ, *_OF_THE_SESSION, *_FOR_THE_HOST)
+    env["PATH"] = _without_project(os.get_exec_path())
+    if "PYTHONPATH" in env:
+        env["PYTHONPATH"] = _without_project(env["PYTHONPATH"].split(os.pathsep))
+    return env
 
 
 def _ask(shell: str, flags: list[str], folder: Path) -> dict[str, str]:
@@ -100,13 +104,17 @@ def _matching(env: Mapping[str, str], *patterns: str) -> dict[str, str]:
     return {name: env[name] for name in env if any(fnmatchcase(name.upper(), pattern) for pattern in patterns)}
 
 
-def _path_without_project() -> str:
-    """The host serves every project, so it must not run one project's git, or its Python."""
+def _without_project(search: list[str]) -> str:
+    """The host serves every project, so it must not run one project's git, or import its modules."""
     project = [os.environ[name] for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
     with suppress(OSError):
         project += [str(folder) for folder in (Path.cwd(), *Path.cwd().parents) if _is_checkout(folder)]
-    folders = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
-    return os.pathsep.join(str(folder) for folder in folders if not any(map(folder.is_relative_to, project)))
+    kept = []
+    for folder in map(Path, filter(os.path.isabs, search)):
+        holds_plugloom = folder == Path(__file__).parents[2]
+        if holds_plugloom or not any(map(folder.is_relative_to, project)):
+            kept.append(str(folder))
+    return os.pathsep.join(kept)
 
 
 def _is_checkout(folder: Path) -> bool:
