@@ -60,6 +60,7 @@ class Sandbox:
         self._exported = ""
         self.terminals: list[Terminal] = []
         self.write(self.home / ".gitconfig", "[user]\nname = Sandbox\nemail = sandbox@example.invalid\n")
+        self.write(self.home / ".bash_profile", f'if [ -n "${READING}" ]; then . {self.root}/exports; fi\n')
         self.write("README.md", "hello\n")
         self.run(["sh", "-c", "git init -q -b main && git add . && git commit -q -m Start"], check=True)
 
@@ -136,17 +137,16 @@ class Sandbox:
         shutil.rmtree(self.root, ignore_errors=True)
 
     def _environment(self, changes: Env | None, cwd: str | Path) -> dict[str, str]:
-        self._write_profile()
+        self._save_exports()
         merged = {**self.env, "PWD": str(self.project / cwd), **(changes or {})}
         return {name: value for name, value in merged.items() if value is not None}
 
-    def _write_profile(self) -> None:
+    def _save_exports(self) -> None:
         """Have the login shell give `env` to what the host starts, as a person's start-up files would."""
         exports = shlex.join(["export", *(f"{name}={value}" for name, value in self.env.items())])
         if exports != self._exported:
             self._exported = exports
-            profile = f'if [ -n "${READING}" ]; then {exports}; fi\n'
-            save_file(self.home / ".bash_profile", profile, durable=False)
+            save_file(self.root / "exports", exports, durable=False)
 
     def __enter__(self) -> Self:
         return self
