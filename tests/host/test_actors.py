@@ -93,7 +93,7 @@ def test_an_agent_reads_and_tightens(sandbox, api):
     assert "'token': ''" in host and "inner" in listed and REFUSED not in stats
     assert "inner → reminders" in drawn and again == drawn
     assert arrows(sandbox, "inner")["reminders"]["options"] == {"packs": ["git"]}
-    assert "reminders on  packs=['git'] (by agent)" in sandbox.plugloom("log")
+    assert "reminders on  packs=['git']  (by agent)" in sandbox.plugloom("log")
 
 
 @pytest.mark.parametrize(

@@ -32,4 +32,4 @@ def test_why_and_log_outlive_the_agent_and_the_host(sandbox, api, puppet):
     assert journal(sandbox, "one", "--since", "10m") == journal(sandbox, "one")
     assert first.id not in {entry["agent_id"] for entry in journal(sandbox, "--since", between)}
     assert "is no time" in sandbox.run(["plugloom", "log", "--since", "10"]).stderr
-    assert "(by: command line)" in sandbox.plugloom("log", "--card", "reminders")
+    assert "(by command line)" in sandbox.plugloom("log", "--card", "reminders")

@@ -103,7 +103,7 @@ def _about(entry: Json) -> str:
 def _notes(entry: Json) -> str:
     notes = []
     if actor := entry["data"].get("actor"):
-        notes.append(f"by: {actor}")
+        notes.append(f"by {actor}")
     if entry["ms"] is not None:
         notes.append(f"{entry['ms']:.1f} ms")
     if entry["tokens"]:
