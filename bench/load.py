@@ -11,6 +11,7 @@ import sys
 import time
 from pathlib import Path
 
+from plugloom.adapters.common.bridge import PROTOCOL
 from tests.rig import ROOT
 from tests.rig.puppets import control
 
@@ -28,14 +29,16 @@ class Caller:
         self._head = f"POST /agent/events HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n".encode()
         self._numbers, self._seen, self.sent_at = itertools.count(1), 0, 0.0
         call = {"id": "call-#C", "tool": "Bash", "input": {"command": "echo #C", "description": "Say a number"}}
-        result = {"name": "tool.result", **call, "text": OUTPUT, "result": {"stdout": OUTPUT, "stderr": ""}}
-        events = ({"name": "tool.call", **call, "verdict": {"decision": "allow"}}, result)
+        result = {"name": "tool_finished", **call, "text": OUTPUT, "result": {"stdout": OUTPUT, "stderr": ""}}
+        events = ({"name": "tool_called", **call, "verdict": {"decision": "allow"}}, result)
         self.result, self._bodies = result, [self.body(event) for event in events]
         self.ask(self.body({"name": "hello", "info": {}, "session": "bench", "turns": 0}))
 
     def body(self, event):
         process = {"from": "bench", "session": "bench", "background": False, "interactive": False}
-        whole = json.dumps({**process, "wait": True, "seen": "#S", "events": [{"number": "#N", **event}]})
+        whole = json.dumps(
+            {**process, "protocol": PROTOCOL, "until": 1e11, "seen": "#S", "events": [{"number": "#N", **event}]}
+        )
         return whole.replace('"#N"', "#N").replace('"#S"', "#S").encode()
 
     def send(self, body=None):

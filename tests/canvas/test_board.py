@@ -187,7 +187,7 @@ def test_views_defaults_and_shelves(sandbox, api, puppet, open_tab):
     assert "observer" in arrows_of(api, "one") and "observer" not in arrows_of(api, "elsewhere")
     page.keyboard.press("Escape")
 
-    one.send("prompt.submit", text="Commit it", origin={"kind": "composer"})
+    one.send("prompted", text="Commit it", origin={"kind": "composer"})
     one.tool("Bash", command="git commit --no-verify -m x")
     expect(tab.node("one")).to_contain_text("Heads up")
     tab.press("Dismiss", tab.node("one"))

@@ -10,8 +10,8 @@ from tests.rig.puppets import Puppet, control
 def test_an_interrupted_turn_ends_once(sandbox, idle_first):
     with control(sandbox) as api:
         agent = Puppet(sandbox, api, "one")
-        agent.send("prompt.submit", text="go", origin={"kind": "composer"})
-        ending = [lambda: agent.send("turn.complete", reason="aborted", answer=""), lambda: agent.status("idle")]
+        agent.send("prompted", text="go", origin={"kind": "composer"})
+        ending = [lambda: agent.send("turn_over", reason="aborted", answer=""), lambda: agent.status("idle")]
         for send in (ending[::-1] if idle_first else ending) * 2:
             send()
     assert [entry["reason"] for entry in journal(sandbox) if entry["kind"] == "turn_ended"] == ["interrupted"]

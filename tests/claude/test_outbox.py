@@ -16,20 +16,20 @@ def result_of(script):
 
 def test_frequent_events_wait_to_ride_along_with_one_that_is_waited_for():
     waits, sent = result_of("""
-        add("step.start", {});
-        add("tool.call", {});
+        add("step_began", {});
+        add("tool_called", {});
         const waits = [dueIn(1000), dueIn(1100), dueIn(1150)];
-        add("tool.result", {}, () => {});
+        add("tool_finished", {}, () => {});
         return [[...waits, dueIn(1000)], take().map((entry) => entry.name)];
     """)
-    assert (waits, sent) == ([150, 50, 0, 0], ["step.start", "tool.call", "tool.result"])
+    assert (waits, sent) == ([150, 50, 0, 0], ["step_began", "tool_called", "tool_finished"])
 
 
 def test_a_change_of_session_outlasts_an_outage_of_any_length():
     kept = result_of("""
-        add("session.begin", {});
-        for (let step = 0; step < 2000; step++) ["step.start", "tool.call"].forEach((name) => add(name, {}));
+        add("started", {});
+        for (let step = 0; step < 2000; step++) ["step_began", "tool_called"].forEach((name) => add(name, {}));
         giveUp();
         return take().map((entry) => entry.name);
     """)
-    assert kept == ["session.begin"] + ["step.start"] * 500
+    assert kept == ["started"] + ["step_began"] * 500

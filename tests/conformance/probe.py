@@ -16,7 +16,7 @@ class Probe(Plugin):
     def see(self, event):
         self.note_down(type(event).__name__, **dataclasses.asdict(event))
 
-    started = stepped = subagent_started = subagent_ended = compacted = see
+    started = stepped = tokens_used = subagent_started = subagent_ended = compacted = see
 
     def prompted(self, event):
         self.see(event)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from plugloom import Capability
 from plugloom.plugins.caveman import texts
 from plugloom.testing.model import Held, error
+from tests.rig.board import journal
 
 from .conversation import NAME, lines_of
 from .driver import ASKED, DENIED
@@ -60,6 +61,18 @@ def arrows_switch_on_and_off(talk):
     assert texts.BACK_TO_NORMAL in turn.requests[0].new_text
     assert "after-the-" not in turn.news
     assert texts.reminder("full") not in turn.news
+
+
+def usage_adds_up(talk):
+    """The scripted model reports 120 tokens for each step."""
+
+    def total():
+        return sum(sum(used["usage"].values()) for used in talk.seen("TokensUsed") if used["subagent"] is None)
+
+    assert total() == 0
+    talk.run("expr 1 + 1", "expr 1 + 2", "expr 1 + 3")
+    talk.wait(lambda _: total() >= 480, timeout=10)
+    assert total() == 480
 
 
 def own_hook_still_runs(talk):
@@ -186,6 +199,9 @@ def fails_open(talk):
 
     talk.box.plugloom("ls")
     comes_back(talk)
+    assert [entry["reason"] for entry in journal(talk.box) if entry["kind"] == "missed"] == [
+        "3 tool calls went by with no host, so no plugin could stop them."
+    ]
     if approves:
         talk.off("dangerous")
 

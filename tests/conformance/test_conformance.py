@@ -80,6 +80,7 @@ def test_invisible_with_no_arrows(driver):
 def test_conversation(driver, sandbox, pytestconfig):
     claimed = [proof for capability, proof in PROOFS.items() if driver.support(capability).level != "no"]
     with_probe = [
+        scenes.usage_adds_up,
         scenes.own_hook_still_runs,
         scenes.status_is_true_after_an_error_and_an_interrupt,
         *dict.fromkeys([*claimed, scenes.permissions_are_the_persons]),

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugloom.adapters.common.gateway_names import as_called, listed_name, plain_call
+from plugloom.adapters.common.gateway_names import listed_name, plain_call
+from plugloom.adapters.common.tools import ToolNames
 from plugloom.model.events import ToolCall
 
 cards = st.from_regex(r"[a-z0-9]{1,30}([_-][a-z0-9]{1,15}){0,2}", fullmatch=True)
@@ -35,8 +36,9 @@ def test_each_clis_spelling(prefix):
 def test_the_pair_is_unwrapped_and_a_rewrite_wrapped_again():
     call = ToolCall("mcp__plugloom__call_tool", {"tool": "db__run", "arguments": {"sql": "x"}})
     assert (plain_call(call).tool, plain_call(call).args) == ("mcp__db__run", {"sql": "x"})
-    assert as_called(call, {"sql": "y"}) == {"tool": "db__run", "arguments": {"sql": "y"}}
-    assert as_called(ToolCall("plugloom_db__run", {"sql": "x"}), {"sql": "y"}) == {"sql": "y"}
+    as_called = ToolNames({}).whole_input
+    assert as_called(plain_call(call), {"sql": "y"}) == {"tool": "db__run", "arguments": {"sql": "y"}}
+    assert as_called(plain_call(ToolCall("plugloom_db__run", {"sql": "x"})), {"sql": "y"}) == {"sql": "y"}
 
 
 @pytest.mark.parametrize("tool", ["Bash", "mcp__github__search", "mcp__plugloom-dev__search", "plugloom_status"])

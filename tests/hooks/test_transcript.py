@@ -7,13 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugloom import Stepped, TurnEnded
+from plugloom.adapters.common.records import Reader, Said
 from plugloom.adapters.common.transcript import WINDOW, Transcript
 from plugloom.runtime.link import Message
 
 
-class Notes(Transcript):
+class Notes(Reader):
     def read(self, record):
-        self.keep(Message("user", record["text"]), key=record.get("key", ""))
+        yield Said(Message("user", record["text"]), key=record.get("key", ""))
         yield Stepped(model=record["text"][:20])
 
 
@@ -42,7 +43,7 @@ def test_reads_only_new_bytes_of_a_huge_file(tmp_path, monkeypatch):
             return content
 
     monkeypatch.setattr(Path, "open", lambda path, mode, **_: Counted(path, mode))
-    transcript = Notes(path)
+    transcript = Transcript(path, Notes())
     tracemalloc.start()
     transcript.advance()
     peak = tracemalloc.get_traced_memory()[1]
@@ -59,7 +60,7 @@ def test_reads_only_new_bytes_of_a_huge_file(tmp_path, monkeypatch):
 
 @given(st.lists(st.text(min_size=1, max_size=20), max_size=8), st.integers(1, 40))
 def test_a_line_may_arrive_in_any_pieces(tmp_path_factory, said, size):
-    transcript = Notes(tmp_path_factory.mktemp("pieces") / "log.jsonl")
+    transcript = Transcript(tmp_path_factory.mktemp("pieces") / "log.jsonl", Notes())
     content, events = b"".join(map(line, said)), transcript.advance()
     for start in range(0, len(content), size):
         append(transcript.path, content[start : start + size])
@@ -68,7 +69,7 @@ def test_a_line_may_arrive_in_any_pieces(tmp_path_factory, said, size):
 
 
 def test_a_damaged_or_enormous_line_costs_only_itself(tmp_path):
-    transcript = Notes(tmp_path / "log.jsonl")
+    transcript = Transcript(tmp_path / "log.jsonl", Notes())
     for content in (line("one"), b"\xff\x00{\n[]\n7\n{}\n\n", line("x" * 2 * WINDOW), line("two")[:-1] + b"\r\n"):
         append(transcript.path, content)
         transcript.advance()
@@ -76,15 +77,15 @@ def test_a_damaged_or_enormous_line_costs_only_itself(tmp_path):
 
 
 def test_a_message_that_is_written_again_keeps_its_place(tmp_path):
-    transcript = Notes(tmp_path / "log.jsonl")
+    transcript = Transcript(tmp_path / "log.jsonl", Notes())
     append(transcript.path, line("draft", key="a") + line("next") + line("final", key="a"))
     transcript.advance()
     assert texts(transcript) == ["final", "next"]
 
 
 def test_a_rewind_is_an_interrupt_even_if_the_file_has_grown(tmp_path):
-    transcript = Notes(tmp_path / "log.jsonl")
-    transcript.rewinds = True
+    transcript = Transcript(tmp_path / "log.jsonl", Notes())
+    transcript.reader.rewinds = True
     transcript.path.write_bytes(line("kept") + line("taken back"))
     transcript.advance()
     transcript.path.write_bytes(line("kept") + line("something much longer than that"))

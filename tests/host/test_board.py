@@ -114,9 +114,9 @@ def only_claude(sandbox):
 def test_the_journal_keeps_no_prompt_output_or_secret(sandbox, puppet):
     agent = puppet()
     sandbox.plugloom("on", "reminders", f"rules={json.dumps([RULE])}")
-    agent.send("prompt.submit", text="A PRIVATE PROMPT", origin={"kind": "composer"})
+    agent.send("prompted", text="A PRIVATE PROMPT", origin={"kind": "composer"})
     call = {"tool": "Bash", "id": "1", "input": {"command": "echo \x1b[2J API_KEY=hunter2"}}
-    agent.send("tool.result", text="PRIVATE OUTPUT", **call)
+    agent.send("tool_finished", text="PRIVATE OUTPUT", **call)
 
     (told,) = [entry for entry in journal(sandbox) if entry["kind"] == "tell"]
     assert told["data"]["on"] == "Bash echo  API_KEY=[masked]"

@@ -57,7 +57,7 @@ def test_a_plugin_that_sleeps_loops_exits_or_floods_is_stopped_and_harms_no_othe
     api.put("/v1/agents/one/arrows/reminders", json=REMINDING)
 
     def all_failing():
-        agent.send("step.start")  # a rule fires once a step
+        agent.send("step_began")  # a rule fires once a step
         assert agent.tool("Bash", command="echo hi") == "MARK-1"
         found = {arrow["card"]: arrow for arrow in api.get("/v1/agents/one").json()["arrows"]}
         return all(found[name]["state"] == "failing" for name in bad) and found
@@ -152,7 +152,7 @@ def test_kills_under_load_lose_nothing_acknowledged_and_approve_nothing(sandbox,
 
     def ask():
         checks = [{"id": "1", "checked": {"decision": "ask"}}]
-        approvals.append(asking.send("permission", **dialog, checks=checks))
+        approvals.append(asking.send("permission_asked", **dialog, checks=checks))
 
     def ask_by_hook():
         approvals.append("allow" in hooked.hook("PermissionRequest", **dialog))

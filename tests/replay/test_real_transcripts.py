@@ -3,7 +3,7 @@
 import json
 
 from plugloom.plugins.reminders import Reminders
-from plugloom.testing.model import call, edit, read, shell, subagent
+from plugloom.testing.model import Held, call, edit, read, shell, subagent
 from tests.reminders.helpers import rule, text_of
 
 PATCH = """apply_patch <<'E'
@@ -85,3 +85,53 @@ def test_codex(model, sandbox):
     records = [line for line in transcript.read_text().splitlines() if '"item_completed"' not in line]
     without_items = counts(replay(sandbox, "--from", sandbox.write("older.jsonl", "\n".join(records))))
     assert [without_items[name] for name in ("touch", "failed", "sum")] == [1, 1, 1]
+
+
+def test_a_prompt_typed_during_a_turn_and_a_slash_command(model, sandbox, terminal):
+    """field fault: replay-prompts"""
+    cli = sandbox.prepare("claude")
+    sandbox.write(".claude/commands/ship.md", "Ship $ARGUMENTS now.")
+    model.on("WORK", held := Held(shell("expr 1 + 1")))
+    model.default = "Finished."
+    claude = terminal(["claude", *cli.unasked])
+    claude.wait(cli.ready)
+    claude.submit("WORK")
+    held.wait()
+    claude.submit("and then deploy it")
+    claude.wait("queued")
+    held.release()
+    claude.wait("Finished.")
+    claude.submit("/ship the deploy")
+    model.wait_for("Ship the deploy now.")
+    claude.submit("/exit")
+    claude.wait_exit()
+    rules = sandbox.write("deploy.json", text_of({"name": "d", "when": "prompt", "prompt": "*deploy*", "message": "m"}))
+
+    (row,) = json.loads(sandbox.plugloom("replay", rules, "--json"))["rules"]
+
+    assert [one["on"] for one in row["examples"]] == ["prompt: /ship the deploy", "prompt: and then deploy it"]
+
+
+def test_opencode_in_a_worktree_of_the_project(model, sandbox):
+    cli, worktree = sandbox.prepare("opencode"), sandbox.root / "elsewhere"
+    sandbox.run(["git", "worktree", "add", worktree], check=True)
+    readme = worktree / "README.md"
+    steps = (
+        shell("touch made"),
+        shell("ls nope"),
+        read(readme),
+        edit(readme, "hello", "TODO"),
+        subagent("do the SUBTASK"),
+    )
+    model.on("WORK", *steps, "Finished.")
+    model.on("SUBTASK", shell("expr 1200 + 34"), "Added.")
+    sandbox.run(cli.headless("do the WORK", "--dir", worktree, *cli.unasked), check=True)
+
+    report = replay(sandbox, "--in", sandbox.project, "--days", "7")
+
+    once = dict.fromkeys(["touch", "failed", "sum", "todo", "prompt", "untested"], 1)
+    assert counts(report) == {**once, "cooling": 2, "background": 0, "never": 0}
+    assert (report["clis"], report["calls"], report["damaged"]) == ({"opencode": 1}, 6, 0)
+    assert "Qwen Code" in report["uncounted"]
+    assert not {"Claude Code", "Codex", "OpenCode"} & set(report["uncounted"])
+    assert replay(sandbox, "--in", sandbox.home)["transcripts"] == 0

@@ -7,9 +7,10 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
+from plugloom.adapters.common import history
+from plugloom.adapters.common.history import Conversation, Reading
 from plugloom.plugins.reminders import Reminders
-from plugloom.replay import records, transcripts
-from plugloom.replay.records import Reading
+from plugloom.replay import finding
 from plugloom.replay.report import Report
 from plugloom.replay.runner import Replay
 from plugloom.runtime.card import Card
@@ -29,13 +30,13 @@ def claude_call(number, command="ls", result="ok", days_ago=0):
 
 def played(folder, *rules):
     report = Report()
-    found, _ = transcripts.find([folder])
+    found, _ = finding.find([folder])
     asyncio.run(Replay(Card("reminders", Reminders), {"rules": list(rules), "inherit": False}, report).run(found))
     return report
 
 
 def test_damaged_lines_are_skipped_and_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr(records, "LONGEST_LINE", 1000)
+    monkeypatch.setattr(history, "LONGEST_LINE", 1000)
     damage = ['{"type": "user", "mess', "[1]", '{"type": "assistant", "message": 3}', "[" * 999, '"' + "x" * 5000 + '"']
     text = claude_call(1) + "\n".join(damage) + "\n\n" + claude_call(2, result="cut \ud83d")
     (tmp_path / "a.jsonl").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode() + b"\xff\xfe\x00")
@@ -135,6 +136,26 @@ def test_older_codex_transcripts(tmp_path):
     assert [row.count for row in report.rows.values()] == [1, 1]
 
 
+def test_commands_inside_a_script_that_codex_records_no_items_for(tmp_path):
+    """field fault: replay-calls"""
+    scripts = [
+        'const r = await tools.exec_command({cmd: "git push \\"origin\\"", yield_time_ms: 10}); text(r.output);',
+        "await tools.exec_command({ workdir: '/app', cmd: 'git push -f' })",
+        "for (const cmd of list) await tools.exec_command({cmd})",
+        "text(1 + 1)",
+    ]
+    rows = [{"type": "session_meta", "payload": {"cwd": "/app"}}]
+    for id, script in enumerate(scripts):
+        called = {"type": "custom_tool_call", "name": "exec", "input": script, "call_id": id}
+        answered = {"type": "custom_tool_call_output", "call_id": id, "output": "Script completed"}
+        rows += [{"type": "response_item", "payload": payload} for payload in (called, answered)]
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+
+    report = played(tmp_path, rule(runs="git push", name="push"))
+
+    assert (report.rows["push"].count, report.unread_calls, report.damaged) == (2, 1, 0)
+
+
 WORDS = st.sampled_from(["type", "text", "id", "content", "kind", "tool_use", "0001-01-01T00:00:00+23:00", "{}"])
 VALUES = st.recursive(
     WORDS | st.none() | st.integers(),
@@ -167,12 +188,12 @@ CODEX = [
 ]
 
 
-@given(st.data(), st.sampled_from(list(transcripts.FORMATS)))
+@given(st.data(), st.sampled_from(["claude", "codex"]))
 def test_records_of_any_shape_give_sound_events_or_count_as_damaged(tmp_path_factory, data, cli):
     rows = json.loads(json.dumps(CODEX)) if cli == "codex" else list(map(json.loads, claude_call(1).splitlines()))
     path = tmp_path_factory.getbasetemp() / "fuzzed.jsonl"
     path.write_text("\n".join(json.dumps(mutated(data.draw, row) if data.draw(st.booleans()) else row) for row in rows))
-    for time, event in transcripts.Transcript(path, cli, Path("/app"), 0, 0).events(Reading()):
+    for time, event in finding.histories()[cli].events(Conversation(path, "", Path("/app"), 0, 0), Reading()):
         assert datetime.fromtimestamp(time)
         assert isinstance(getattr(event, "text", ""), str)
         if call := getattr(event, "call", None):

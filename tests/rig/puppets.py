@@ -6,12 +6,15 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 import httpx2
 from websockets.sync import client as websocket
+
+from plugloom.adapters.common.bridge import PROTOCOL
 
 
 def control(sandbox):
@@ -24,15 +27,15 @@ def control(sandbox):
 
 
 class Puppet:
-    def __init__(self, sandbox, api, name, *, cwd=None, model="claude-sonnet-4-5"):
+    def __init__(self, sandbox, api, name, *, cwd=None, model="claude-sonnet-4-5", protocol=PROTOCOL):
         request = {"cli": "claude", "name": name, "cwd": str(cwd or sandbox.project), "env": sandbox.env}
         launched = api.post("/v1/launches", json=request | {"launcher": [os.getpid(), os.getpgrp()], "terminal": True})
         self.id, self.name = launched.raise_for_status().json()["id"], name
         self.token = json.loads(Path(launched.json()["folder"], "agent.json").read_text())["token"]
-        self._api, self._numbers = api, itertools.count(1)
+        self._api, self._numbers, self._protocol = api, itertools.count(1), protocol
         self.reconnect()
-        self.send("step.start", model=model)
-        self.send("step.end")
+        self.send("step_began", model=model)
+        self.send("step_ended")
 
     def reconnect(self):
         self._line = self._connect()
@@ -41,21 +44,24 @@ class Puppet:
 
     def send(self, name, **fields):
         event = {"name": name, "number": next(self._numbers), **fields}
-        return self._post(self._line, "events", {"events": [event], "wait": True})["answer"]
+        return self.post("events", events=[event], until=time.time() + 600).get("answer")
+
+    def post(self, route, **body):
+        return self._post(self._line, route, body)
 
     def status(self, status):
         """busy, waiting or idle."""
-        self.send("session.state", status=status)
+        self.send("status", status=status)
 
     def subagent(self, description):
-        self.send("agent.spawn", agentId=description, description=description, kind="Explore")
+        self.send("subagent_started", agentId=description, description=description, kind="Explore")
         return description
 
     def tool(self, tool, subagent=None, **args):
         """A whole tool call. Returns what the plugins said to the model after it."""
         call = {"tool": tool, "input": args, "id": f"call-{next(self._numbers)}", "agentId": subagent}
-        self.send("tool.call", verdict={"decision": "allow"}, **call)
-        return self.send("tool.result", text="done", **call)["context"]
+        self.send("tool_called", verdict={"decision": "allow"}, **call)
+        return self.send("tool_finished", text="done", **call).get("text", "")
 
     def end(self):
         self._api.post(f"/v1/launches/{self.id}/exit").raise_for_status()
@@ -64,7 +70,14 @@ class Puppet:
         return HTTPConnection(self._api.base_url.host, self._api.base_url.port)
 
     def _post(self, line, route, body):
-        process = {"from": "puppet", "session": self.id, "background": False, "interactive": True, "events": []}
+        process = {
+            "protocol": self._protocol,
+            "from": "puppet",
+            "session": self.id,
+            "background": False,
+            "interactive": True,
+            "events": [],
+        }
         line.request("POST", f"/agent/{route}", json.dumps(process | body), {"Authorization": f"Bearer {self.token}"})
         response = line.getresponse()
         if response.status != 200:

@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
-from types import MappingProxyType
 from typing import ClassVar
 
 from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
-from plugloom.model.decide import Decision
 from plugloom.model.effects import Block, Tell
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
 from .base import AgentLink, Command, Json, Launch
 from .common.arguments import Grammar
-from .common.hooks import TIMEOUT, Hook, HookLink, hook_command, install_client
+from .common.encoder import Encoder
 from .common.hooks.adapter import HookAdapter, untested
+from .common.hooks.commands import TIMEOUT, hook_command, install_client
+from .common.hooks.decoder import Hook, HookDecoder
+from .common.hooks.encoder import block, context, deny, specific
+from .common.hooks.link import HookLink
+from .common.records import Reader
 from .common.tools import ToolNames
 
 _EVENTS = ("SessionStart", "PreToolUse", "PostToolUse", "Stop")
@@ -24,7 +26,7 @@ _WITH_VALUE = """-i --instruction -if --instruction-file --image -m --model -w -
     --output-format --max-turns --permission --plugin-dir --shell --startup-script --augment-cache-dir --log-level"""
 
 
-class AuggieLink(HookLink):
+class AuggieDecoder(HookDecoder[Reader]):
     tools = ToolNames(
         {"launch-process": "Bash", "view": "Read", "str-replace-editor": "Edit", "save-file": "Write"}
         | {"web-fetch": "WebFetch", "web-search": "WebSearch"},
@@ -34,27 +36,31 @@ class AuggieLink(HookLink):
             "save-file": {"path": "file_path", "file_content": "content"},
         },
     )
-    effects = MappingProxyType(
-        {ev.ToolCalled: (Block,), ev.ToolFinished: (Tell,), ev.TurnEnded: (Block,), ev.Prompted: (Block,)}
-    )
 
-    def translate(self, hook: Hook) -> Hook:
-        return replace(hook, payload=hook.payload | {"session_id": hook.payload.get("conversation_id", "")})
+    def translate(self, hook: Hook) -> None:
+        hook.payload["session_id"] = hook.payload.get("conversation_id", "")
 
     def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
         error, text = hook.payload.get("tool_error"), hook.payload.get("tool_output") or ""
         failed = error or (call.command and re.search(r"<return-code>\s*-?[1-9]", text))
         return ev.ToolFinished(call, "error" if failed else "success", error or text)
 
-    def encode(self, hook: Hook, event: ev.Event, outcome: Decision) -> Json:
-        said = super().encode(hook, event, outcome)
-        return {"hookSpecificOutput": {"hookEventName": hook.name, **said}} if "decision" in said else said
+    async def on_stop(self, hook: Hook) -> None:
+        if (cause := hook.payload.get("agent_stop_cause")) in ("interrupted", "error"):
+            await self.end_turn("error" if cause == "error" else "interrupted")
+        else:
+            await super().on_stop(hook)
 
-    async def on_stop(self, hook: Hook) -> Json | None:
-        if (cause := hook.payload.get("agent_stop_cause")) not in ("interrupted", "error"):
-            return await super().on_stop(hook)
-        await self.end_turn("error" if cause == "error" else "interrupted")
-        return None
+
+class AuggieLink(HookLink):
+    decoder_type = AuggieDecoder
+    encoder = Encoder(
+        {
+            (ev.ToolCalled, Block): deny,
+            (ev.ToolFinished, Tell): context,
+            (ev.TurnEnded, Block): lambda event, decision: specific(**block(event, decision)),
+        }
+    )
 
 
 class Auggie(HookAdapter):

@@ -1,33 +1,35 @@
 """An adapter is all that is known about one CLI. For each launch it makes a command line and a link."""
 
+import asyncio
 import copy
 import re
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 
-from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.decide import Decision
-from plugloom.model.effects import Approve, Block, Effect, Rewrite, Tell
+from plugloom.model.entry import Line
 from plugloom.model.errors import NotFound, Refused
-from plugloom.model.events import Event, Status, ToolCall, ToolCalled
+from plugloom.model.events import Event, Noted, ToolCall, ToolCalled
 from plugloom.model.rules import Ruling
+from plugloom.runtime import pipeline
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 from plugloom.runtime.link import Link, OwnHook
-from plugloom.runtime.pipeline import carry_all, handle
-from plugloom.runtime.tracking import track
 
 from .common.arguments import Grammar
-from .common.gateway_names import SERVER, as_called, plain_call
+from .common.encoder import Encoder
+from .common.history import History
 from .common.notes import Notes
 from .common.rules import RulesReader
 from .common.usage import Usage
 from .launch import Api, Json, Launch, ModelRoute
 
 __all__ = ["Adapter", "AgentLink", "Api", "Command", "Json", "Launch", "ModelRoute"]
+
+TRUST_LOOK_SECONDS = 0.5
 
 _COMMAND_WORD = re.compile(r"[a-z][a-z0-9-]{0,39}")
 
@@ -142,6 +144,10 @@ class Adapter:
             return list(args)
         return [f"{self.worktree_flags[0]}={name}", *self.grammar.without(args, *self.worktree_flags)]
 
+    def history(self) -> History | None:
+        """Its stored conversations, if they can be read."""
+        return None
+
     def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
         """Why the conversation cannot be resumed on this route, if it cannot."""
         return None
@@ -152,16 +158,10 @@ class EventObserver(Protocol):
 
 
 class AgentLink(Link):
-    """Decodes one agent's events, encodes the effects, and carries requests to its CLI."""
+    """The line to one agent. A CLI's own link names its parts: a decoder, an encoder and a rules reader."""
 
     rules_type = RulesReader
-    effects: Mapping[type[Event], Collection[type[Effect]]] = {
-        ev.Prompted: (Tell, Block),
-        ev.ToolCalled: (Rewrite, Block),
-        ev.PermissionAsked: (Approve, Block),
-        ev.ToolFinished: (Tell,),
-        ev.TurnEnded: (Block,),
-    }
+    encoder = Encoder({})
     held_routes: Collection[str] = ()
     """Routes that keep a request open. They are cancelled when the CLI hangs up."""
     branch_off: Callable[[Path, Notes], Awaitable[Launch]]
@@ -172,30 +172,30 @@ class AgentLink(Link):
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
         self.adapter, self.board, self.agent, self.launch = adapter, board, agent, launch
         self.rules = self.rules_type(launch, agent.project)
+        self.effects = self.encoder.effects
+        self.closed = False
+        if launch.terminal:
+            board.start(self._wait_for_trust())
 
     async def receive(self, route: str, body: Any) -> Any:
         """Answer `POST /agent/<route>`. None gives an empty 200, bytes go as they are, and all else goes as JSON."""
         raise NotFound(f"There is no route {route!r} for {self.adapter.title}.")
 
-    async def dispatch(self, event: Event, *, waiting: bool = True) -> Decision:
+    async def dispatch(self, event: Event, encode: pipeline.Encoder | None = None) -> Decision:
+        """The one way in which a link changes anything about its agent. With no `encode`, the CLI does not wait."""
         if self.observer:
             await self.observer.before(event)
-        call = getattr(event, "call", None)
-        if call is None or SERVER not in call.tool:
-            return await handle(self.board, self.agent, event, carry_all if waiting else None)
-        return await self._dispatch_plainly(event, call, waiting)
+        return await pipeline.handle(self.board, self.agent, event, encode)
 
-    async def _dispatch_plainly(self, event: Event, call: ToolCall, waiting: bool) -> Decision:
-        """Plugins see a call to the gateway under one name, whatever the CLI's spelling."""
-        plain = replace(event, call=plain_call(call))  # type: ignore[call-arg]
-        outcome = await handle(self.board, self.agent, plain, carry_all if waiting else None)
-        outcome.rewrite = outcome.rewrite and as_called(call, outcome.rewrite)
-        return outcome
+    def record(self, kind: str, text: str) -> None:
+        """Put into the journal something that plugins could not see."""
+        self.board.record(self.agent, Line("", kind, text))
 
-    def set_status(self, status: Status) -> None:
-        """Correct the status that core has worked out from the events."""
-        if self.agent.status not in (status, "ended"):
-            track(self.board, self.agent, ev.Noted(status=status))  # type: ignore[arg-type]
+    def record_missed(self, calls: int) -> None:
+        if calls == 1:
+            self.record("missed", "1 tool call went by with no host, so no plugin could stop it.")
+        elif calls:
+            self.record("missed", f"{calls:,} tool calls went by with no host, so no plugin could stop them.")
 
     def support(self, capability: Capability) -> Support:
         if lacking := self.launch.notes.lacks.get(capability):
@@ -211,7 +211,13 @@ class AgentLink(Link):
 
     async def rewrite_ruling(self, original: ToolCalled, rewritten: ToolCall) -> Ruling:
         self.notice_new_rules()
+        if reason := self.no_rewrite(original, rewritten):
+            return Ruling("unsure", reason)
         return self.rules.rewrite_ruling(original.call, rewritten, original.cwd or self.agent.cwd)
+
+    def no_rewrite(self, original: ToolCalled, rewritten: ToolCall) -> str | None:
+        """Why the CLI cannot take this rewrite, whatever the person's rules say."""
+        return None
 
     def unread(self) -> Sequence[str]:
         return self.rules.unread()
@@ -234,6 +240,21 @@ class AgentLink(Link):
 
     def close(self) -> None:
         """The agent has ended, or is being restarted with a new link."""
+        self.closed = True
+
+    def asks_for_trust(self) -> bool:
+        """Whether the CLI has yet to be told that the person trusts the folder. It reports nothing until then."""
+        return False
+
+    async def _wait_for_trust(self) -> None:
+        if self.agent.session or not self.asks_for_trust():
+            return
+        await self.dispatch(Noted(status="waiting"))
+        while not self.closed and self.agent.status == "waiting" and not self.agent.in_turn:
+            if self.asks_for_trust():
+                await asyncio.sleep(TRUST_LOOK_SECONDS)
+            else:
+                await self.dispatch(Noted(status="idle"))
 
 
 _DOING = {

@@ -3,23 +3,27 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
+from pathlib import Path
 from types import MappingProxyType
 from typing import ClassVar
 
 from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.decide import Decision
-from plugloom.model.effects import Block, Tell
+from plugloom.model.effects import Block, Rewrite, Tell
 from plugloom.model.text import one_line
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
 from .base import AgentLink, Command, Json, Launch
 from .common.arguments import Grammar
+from .common.encoder import Encoder
 from .common.files import Files, git_roots, section, strings
-from .common.hooks import TIMEOUT, Hook, HookLink, hook_command, install_client
 from .common.hooks.adapter import FLAG_APPROVES, HookAdapter, home_of, untested
+from .common.hooks.commands import TIMEOUT, hook_command, install_client
+from .common.hooks.decoder import Hook, HookDecoder
+from .common.hooks.link import HookLink
+from .common.records import Reader
 from .common.rules import Reading, Rule, RulesReader, hooks_in, split_rule
 from .common.rules.rule import prefix_pattern
 from .common.tools import ToolNames
@@ -46,7 +50,7 @@ class CursorRules(RulesReader):
         return Reading(rules, hooks, configs)
 
 
-class CursorLink(HookLink):
+class CursorDecoder(HookDecoder[Reader]):
     aliases = MappingProxyType(
         {
             "sessionStart": "SessionStart",
@@ -61,15 +65,15 @@ class CursorLink(HookLink):
         }
     )
     tools = ToolNames({"Shell": "Bash", "Task": "Agent", "Read": "Read", "Write": "Write"})
-    effects = MappingProxyType(
-        {ev.ToolCalled: (Block,), ev.ToolFinished: (Tell,), ev.TurnEnded: (Block,), ev.Prompted: (Block,)}
-    )
-    rules_type = CursorRules
 
-    def translate(self, hook: Hook) -> Hook:
-        given = hook.payload
-        payload = given | {"session_id": given.get("conversation_id", ""), "agent_id": given.get("subagent_id")}
-        return replace(hook, payload=payload | {"agent_type": given.get("subagent_type", "")})
+    def translate(self, hook: Hook) -> None:
+        payload = hook.payload
+        payload["session_id"] = payload.get("conversation_id", "")
+        payload["agent_id"], payload["agent_type"] = payload.get("subagent_id"), payload.get("subagent_type", "")
+
+    def folder(self, hook: Hook) -> Path:
+        """A hook's `cwd` is only the call's."""
+        return self.agent.cwd
 
     def task_of(self, hook: Hook) -> str:
         return one_line(hook.payload.get("task", ""), 60)
@@ -84,32 +88,42 @@ class CursorLink(HookLink):
         shown = "".join(str(result.get(name, "")) for name in ("stdout", "stderr", "output"))
         return ev.ToolFinished(call, "error" if result.get("exitCode") else "success", shown or text, data)
 
-    async def on_post_tool_use_failure(self, hook: Hook) -> Json | None:
-        return await self.on_post_tool_use(replace(hook, waiting=False))  # its answer is not read
+    async def on_post_tool_use_failure(self, hook: Hook) -> None:
+        hook.until = 0  # its reply is not read
+        await self.on_post_tool_use(hook)
 
-    def encode(self, hook: Hook, event: ev.Event, outcome: Decision) -> Json:
-        if outcome.block and isinstance(event, ev.TurnEnded):
-            return {"followup_message": outcome.block}
-        if outcome.block and isinstance(event, ev.Prompted):
-            return {"continue": False, "user_message": outcome.block}
-        if outcome.block:
-            return {"permission": "deny", "user_message": outcome.block, "agent_message": outcome.block}
-        if isinstance(event, ev.ToolCalled) and outcome.rewrite is not None:
-            return {"permission": "allow", "updated_input": self.rewritten(event.call, outcome.rewrite)}
-        return {"additional_context": outcome.text} if outcome.tells else {}
-
-    async def on_subagent_stop(self, hook: Hook) -> Json | None:
+    async def on_subagent_stop(self, hook: Hook) -> None:
         """It names the task, and not the subagent."""
         running = [sub for sub in self.agent.subagents.values() if sub.ended is None]
-        for sub in [sub for sub in running if sub.description == self.task_of(hook)][:1]:
-            await self.learn(ev.SubagentEnded(_ENDINGS.get(hook.payload.get("status", ""), "done"), subagent=sub.id))
-        return None
+        if ended := next((sub for sub in running if sub.description == self.task_of(hook)), None):
+            await self.end_subagent(ended.id, _ENDINGS.get(hook.payload.get("status", ""), "done"))
 
-    async def on_stop(self, hook: Hook) -> Json | None:
-        if (status := hook.payload.get("status")) not in ("aborted", "error"):
-            return await super().on_stop(hook)
-        await self.end_turn("error" if status == "error" else "interrupted")
-        return None
+    async def on_stop(self, hook: Hook) -> None:
+        if (status := hook.payload.get("status")) in ("aborted", "error"):
+            await self.end_turn("error" if status == "error" else "interrupted")
+        else:
+            await super().on_stop(hook)
+
+
+def _deny(event: ev.Event, decision: Decision) -> Json:
+    return {"permission": "deny", "user_message": decision.block, "agent_message": decision.block}
+
+
+def _rewrite(event: ev.ToolCalled, decision: Decision) -> Json:
+    return {"permission": "allow", "updated_input": CursorDecoder.tools.whole_input(event.call, decision.rewrite)}
+
+
+class CursorLink(HookLink):
+    decoder_type, rules_type = CursorDecoder, CursorRules
+    encoder = Encoder(
+        {
+            (ev.Prompted, Block): lambda event, decision: {"continue": False, "user_message": decision.block},
+            (ev.ToolCalled, Block): _deny,
+            (ev.ToolCalled, Rewrite): _rewrite,
+            (ev.ToolFinished, Tell): lambda event, decision: {"additional_context": decision.text},
+            (ev.TurnEnded, Block): lambda event, decision: {"followup_message": decision.block},
+        }
+    )
 
 
 class Cursor(HookAdapter):
@@ -144,7 +158,9 @@ class Cursor(HookAdapter):
 
     def prepare(self, launch: Launch) -> Command:
         install_client(launch, {})
-        hooks = {event: [{"command": hook_command(launch, event), "timeout": TIMEOUT}] for event in CursorLink.aliases}
+        hooks = {
+            event: [{"command": hook_command(launch, event), "timeout": TIMEOUT}] for event in CursorDecoder.aliases
+        }
         launch.write("plugin/.cursor-plugin/plugin.json", {"name": "plugloom"})
         launch.write("plugin/hooks/hooks.json", {"version": 1, "hooks": hooks})
         unasked = ["--force"] * (Capability.APPROVE in launch.wanted)

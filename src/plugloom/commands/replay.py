@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +16,7 @@ from rich.text import Text
 from plugloom.host import loading
 from plugloom.model.errors import Refused
 from plugloom.model.text import one_line, suggest
-from plugloom.replay import transcripts
+from plugloom.replay import finding
 from plugloom.replay.report import Report
 from plugloom.replay.runner import Replay
 from plugloom.replay.seal import seal
@@ -38,7 +39,7 @@ def replay(
     ] = None,
     days: Annotated[float | None, typer.Option(min=0, help="Only the last N days.")] = None,
     folder: Annotated[
-        Path | None, typer.Option("--in", help="Only conversations held in or below this folder.")
+        Path | None, typer.Option("--in", help="Only conversations held in or below this folder, or its worktrees.")
     ] = None,
     places: Annotated[
         list[Path] | None, typer.Option("--from", exists=True, help="A transcript, or a folder of them.")
@@ -47,19 +48,21 @@ def replay(
     seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long. The newest go first.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """See what rules or a plugin would have done in your past Claude Code and Codex conversations."""
+    """See what rules or a plugin would have done in your past conversations."""
     card, options = _subject(words or [])
     since = 0 if days is None else time.time() - days * _DAY
     deadline = time.monotonic() + (math.inf if seconds is None else seconds)
-    places = places or transcripts.usual_places()
-    found, others = transcripts.find(places, since)
-    found = [each for each in found if folder is None or each.cwd.is_relative_to(folder.resolve())]
-    report = Report(examples, skipped_files=others)
+    uncounted = [] if places else finding.uncounted()
+    places = places or finding.usual_places()
+    found, others = finding.find(places, since)
+    if folder:
+        found = finding.within(folder.resolve(), found)
+    report = Report(examples, skipped_files=others, uncounted=uncounted)
     seal(getattr(card.plugin, "consults", ()))
     errors = Console(stderr=True)
     columns = ("Replaying", BarColumn(), DownloadColumn(), TimeRemainingColumn())
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as progress:
-        task = progress.add_task("", total=sum(each.size for each in found))
+        task = progress.add_task("", total=sum(each.conversation.size for each in found))
         run = Replay(card, options, report, since, deadline, lambda read: progress.update(task, completed=read))
         asyncio.run(run.run(found))
     if found and not report.worked:
@@ -106,18 +109,25 @@ def _show(report: Report) -> None:
         for example in sorted(row.examples, reverse=True):
             line = Text(f"{'':8}{datetime.fromtimestamp(example.time):%Y-%m-%d %H:%M}  {example.on}", "dim")
             console.print(line, no_wrap=True, overflow="ellipsis")
-    never = [one_line(row.name, 80) for row in report.rows.values() if not row.count]
-    more = f" and {len(never) - _MOST_NAMES:,} more" if len(never) > _MOST_NAMES else ""
-    notes = [
-        *([f"Never fired: {', '.join(never[:_MOST_NAMES])}{more}"] if never else []),
-        *(["Nothing would have happened."] if not report.rows else []),
-        *([f"Damaged lines skipped: {report.damaged:,}"] if report.damaged else []),
-        *(
-            [f"Files that hold no conversation or cannot be read: {report.skipped_files:,}"]
-            * bool(report.skipped_files)
-        ),
-        *([] if report.complete else ["Time ran out before the older conversations."]),
-        *(f"{problem} ({count:,}×)" for problem, count in report.problems.items()),
-    ]
-    if notes:
+    if notes := list(_notes(report)):
         console.print(Text("\n" + "\n".join(notes)))
+
+
+def _notes(report: Report) -> Iterator[str]:
+    if never := [one_line(row.name, 80) for row in report.rows.values() if not row.count]:
+        more = f" and {len(never) - _MOST_NAMES:,} more" if len(never) > _MOST_NAMES else ""
+        yield f"Never fired: {', '.join(never[:_MOST_NAMES])}{more}"
+    if not report.rows:
+        yield "Nothing would have happened."
+    if report.damaged:
+        yield f"Damaged lines skipped: {report.damaged:,}"
+    if report.unread_calls:
+        yield f"Records whose tool calls cannot be read: {report.unread_calls:,}"
+    if report.skipped_files:
+        yield f"Files that hold no conversation or cannot be read: {report.skipped_files:,}"
+    if report.uncounted:
+        yield f"Not counted, as replay cannot read their conversations: {', '.join(report.uncounted)}"
+    if not report.complete:
+        yield "Time ran out before the older conversations."
+    for problem, count in report.problems.items():
+        yield f"{problem} ({count:,}×)"

@@ -69,6 +69,17 @@ class Decision:
         """The tells as one message."""
         return "\n\n".join(self.tells)
 
+    @property
+    def effects(self) -> set[type[Effect]]:
+        """Those that it holds."""
+        held: dict[type[Effect], object] = {
+            Tell: self.tells,
+            Rewrite: self.rewrite is not None,
+            Block: self.block is not None,
+            Approve: self.approve,
+        }
+        return {effect for effect, is_held in held.items() if is_held}
+
     def take_back(self, effects: Collection[type[Effect]], reason: str) -> None:
         """These effects did not reach the CLI after all."""
         for place, (proposal, refusal) in enumerate(self.results):

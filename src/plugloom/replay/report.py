@@ -36,6 +36,10 @@ class Report:
     calls: int = 0
     damaged: int = 0
     skipped_files: int = 0
+    unread_calls: int = 0
+    """Records that made tool calls which cannot be told."""
+    uncounted: list[str] = field(default_factory=list)
+    """The person's other CLIs, whose conversations cannot be read."""
     complete: bool = True
     worked: bool = False
     """The plugin was able to work on at least one conversation."""
@@ -67,6 +71,8 @@ class Report:
             "transcripts": self.transcripts.total(),
             "clis": dict(self.transcripts),
             **{name: getattr(self, name) for name in ("calls", "damaged", "skipped_files", "complete")},
+            "unread_calls": self.unread_calls,
+            "uncounted": self.uncounted,
             "rules": rules,
             "problems": dict(self.problems),
         }

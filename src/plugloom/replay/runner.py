@@ -4,13 +4,14 @@ import asyncio
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from plugloom.host.places import place_of
+from plugloom.adapters.common.gateway_names import with_plain_call
+from plugloom.adapters.common.history import Reading, Timed
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.model.effects import EFFECTS
 from plugloom.model.entry import Entry
@@ -27,9 +28,8 @@ from plugloom.runtime.pipeline import carry_all, handle
 from plugloom.runtime.services import Pending, SavedArrow
 
 from .copies import Copies
-from .records import Reading
+from .finding import Found
 from .report import Example, Report
-from .transcripts import Transcript
 
 _NOT_EFFECTS = ("on", "off", "recovered")
 _BREATHE_EVERY = 200
@@ -48,37 +48,38 @@ class Replay:
     """Hears how many bytes have been read."""
     _copies: Copies = field(default_factory=Copies)
 
-    async def run(self, transcripts: Iterable[Transcript]) -> None:
+    async def run(self, conversations: Iterable[Found]) -> None:
         reading = Reading()
         with TemporaryDirectory(prefix="plugloom-replay-") as scratch:
             past, arrow = _Past(Path(scratch), self.report), None
-            for transcript in transcripts:
-                earlier, arrow = arrow, await self._draw(transcript, past)
+            for found in conversations:
+                earlier, arrow = arrow, await self._draw(found, past)
                 if earlier:  # only now, so that what it has compiled serves the next one too
                     await past.board.disconnect(earlier.agent, "ended")
-                await self._play(transcript, arrow, past, reading)
+                await self._play(found, arrow, past, reading)
                 if not self.report.complete:
                     break
             if arrow:
                 await past.board.disconnect(arrow.agent, "ended")
         self.report.damaged += reading.damaged
-        self.report.skipped_files += reading.unreadable
+        self.report.skipped_files += reading.unreadable_files
+        self.report.unread_calls += reading.unread_calls
 
-    async def _draw(self, transcript: Transcript, past: "_Past") -> Arrow:
-        board, cwd, name = past.board, transcript.cwd, transcript.path.stem
-        agent = Agent(name, name, transcript.cli, cwd, *place_of(cwd), link=_Recording())
-        agent.env, agent.transcript = os.environ, transcript.path
+    async def _draw(self, found: Found, past: "_Past") -> Arrow:
+        board, conversation, name = past.board, found.conversation, found.conversation.id
+        agent = Agent(name, name, found.cli, conversation.cwd, *found.place, link=_Recording())
+        agent.env, agent.transcript = os.environ, conversation.path
         board.agents, board.cards[self.card.name] = {name: agent}, self.card
-        past.transcript, past.time, past.event = str(transcript.path), transcript.changed, Started()
-        self.report.transcripts[transcript.cli] += 1
+        past.transcript, past.time, past.event = str(conversation.path), conversation.changed, Started()
+        self.report.transcripts[found.cli] += 1
         return await board.draw(agent, self.card.name, self.options, cwd=str(Path.cwd()))
 
-    async def _play(self, transcript: Transcript, arrow: Arrow, past: "_Past", reading: Reading) -> None:
+    async def _play(self, found: Found, arrow: Arrow, past: "_Past", reading: Reading) -> None:
         agent, link = arrow.agent, arrow.agent.link
         assert isinstance(link, _Recording)
         past.label(arrow)
         self._copies.next_transcript()
-        for number, (past.time, event) in enumerate(transcript.events(reading)):
+        for number, (past.time, event) in enumerate(_events(found, reading)):
             link.hear(event)
             past.counts = not self._copies.is_copy(past.time, event) and past.time >= self.since
             for past.event in [Started(session=agent.id), event] if number == 0 else [event]:
@@ -86,7 +87,8 @@ class Replay:
             if isinstance(event, TurnEnded):
                 agent.in_turn = False  # whatever the plugin said, this turn did end
             arrow.strikes.clear()
-            self.report.calls += isinstance(event, ToolCalled) and past.counts
+            if isinstance(event, ToolCalled) and past.counts:
+                self.report.calls += 1
             if number % _BREATHE_EVERY == 0:
                 await asyncio.sleep(0)  # lets the plugin's background work run
                 self.progress(reading.size)
@@ -98,6 +100,16 @@ class Replay:
         self.report.worked |= state in ("live", "partly")
         if reason:
             self.report.problem(reason)
+
+
+def _events(found: Found, reading: Reading) -> Iterator[Timed]:
+    """As plugins would have got them. No transcript has the CLI's verdicts, so every call counts as allowed."""
+    reading.time = found.conversation.changed
+    for when, event in found.history.events(found.conversation, reading):
+        if isinstance(event, ToolCalled):
+            yield when, with_plain_call(replace(event, verdict="allow"))
+        elif isinstance(event, EVENTS):
+            yield when, with_plain_call(event)
 
 
 class _Recording(Link):

@@ -12,6 +12,7 @@ from plugloom.adapters.base import Adapter, AgentLink, Command, Launch, ModelRou
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER
+from plugloom.adapters.common.history import History
 from plugloom.adapters.common.versions import installed_version, is_older, upgrade_advice
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.runtime import guard
@@ -22,6 +23,7 @@ from .arguments import GRAMMAR
 from .link import ModLink
 from .provider import on_provider
 from .settings import MANAGED, SettingsReader
+from .transcript import ClaudeHistory
 
 OLDEST = "2.1.288"
 FIRST_WITH_MOD = "2.1.358"
@@ -78,6 +80,9 @@ class Claude(Adapter):
             )
         return on_provider(launch, command) if launch.route else command
 
+    def history(self) -> History:
+        return ClaudeHistory()
+
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         if launch.notes.lacks:
             return super().link(board, agent, launch)
@@ -107,7 +112,7 @@ def _write_mod(launch: Launch) -> str:
         "agent": launch.folder.name,
         "socket": str(launch.socket),
         "token": launch.token,
-        "patience": min(guard.CLI_PATIENCE, 9),  # Claude gives a hook ten seconds
+        "patience": min(guard.CLI_PATIENCE, 9),  # Claude gives a hook ten seconds of its own
         "loom": [sys.executable, "-P", "-m", "plugloom.commands.loom"],
         "env": {name: os.environ.get(name, "") for name in ("PLUGLOOM_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME")},
     }

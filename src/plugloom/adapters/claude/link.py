@@ -1,223 +1,156 @@
-"""The host's side of the mod."""
+"""One Claude Code agent on the mod."""
 
 import asyncio
+import math
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
-from plugloom.adapters.base import Adapter, Json, Launch
-from plugloom.adapters.common.bridge import BridgeLink
+from plugloom.adapters.base import Adapter, Launch
+from plugloom.adapters.common.bridge import PROTOCOL
+from plugloom.adapters.common.bridge.encoder import bridge_encoder, text
+from plugloom.adapters.common.bridge.link import BridgeLink
+from plugloom.adapters.common.records import Json
+from plugloom.adapters.common.tools import ToolNames
+from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
-from plugloom.model.drawing import for_terminal, share
-from plugloom.model.errors import NotFound
-from plugloom.model.events import PermissionAsked, Prompted, ToolCall, ToolCalled, ToolFinished, TurnEnded
-from plugloom.model.rules import Ruling
-from plugloom.runtime import awaiting, surface, tells
+from plugloom.model.effects import Tell
+from plugloom.runtime import awaiting
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 from plugloom.runtime.link import Answer, Message, Unavailable
 
-from .events import Decoder, usage_of
+from .calls import MONITOR_STREAMS, is_monitor, tool_call, usage_of
+from .decoder import ModDecoder
 from .processes import Processes
 from .rules import ClaudeRules
+from .screen import ModScreen
+from .trust import is_untrusted
 
 STARTING = 3.0
 SILENCE = 5.0
 """Seconds without a poll after which an interactive mod counts as gone."""
 
-_NAMES = {
-    Prompted: "prompt.submit",
-    ToolCalled: "tool.call",
-    PermissionAsked: "permission",
-    ToolFinished: "tool.result",
-    TurnEnded: "stop",
-}
-_FREQUENT = {"tool.call", "tool.result", "step.start", "step.end"}
 _ON_SCREEN = (Capability.DRAW, Capability.TOAST, Capability.FILL)
 
 
 class ModLink(BridgeLink):
+    decoder: ModDecoder
+    screen: ModScreen
     rules: ClaudeRules
-    rules_type = ClaudeRules
+    decoder_type, screen_type, rules_type = ModDecoder, ModScreen, ClaudeRules
+    encoder = bridge_encoder(ToolNames({})).with_rows({(ev.Compacted, Tell): text, (ev.SubagentStarted, Tell): text})
 
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
         super().__init__(adapter, board, agent, launch)
-        self._decoder = Decoder(self)
         self._processes = Processes(self)
-        self._interactive = launch.terminal
-        self._room = (0, 80)
-        self._panes: set[str] = set()
-        self._asked_for = ""
         self._system_changed = False
         self._last_number = 0
         self._made = time.monotonic()
         self.output_limit = self.rules.settings().output_limit
 
     async def receive(self, route: str, body: Any) -> Any:
-        if route not in ("events", "poll") or body["from"] == self._processes.current:
+        if route not in ("events", "poll") or body.get("protocol") != PROTOCOL:
             return await super().receive(route, body)
-        if not self._processes.admit(body):
+        if body["from"] == self._processes.current:
+            return await super().receive(route, self._without_repeats(body))
+        if not await self._processes.admit(body):
             return await self._processes.stand_by(route, body)
-        self._last_number, self._interactive = 0, body["interactive"]
+        self._last_number, self.screen.interactive = 0, body["interactive"]
         self.board.rewire(self.agent)
         self.board.changed(self.agent, save=True)  # a later host knows the process by its session
         self.refresh()
-        self._news.set()  # ends the poll of the process before it
+        self.channel.wake()  # ends the poll of the process before it
         greeted = any(event["name"] == "hello" for event in body["events"])
-        return await super().receive(route, body | {"hold": 0}) | {"greet": not greeted}
-
-    async def decode(self, event: Json, waiting: bool) -> Any:
-        if event["number"] <= self._last_number:  # it was sent again, after the mod gave up waiting
-            return None
-        self._last_number, name = event["number"], event["name"]
-        if handler := self._decoder.handlers.get(name):
-            answer = await handler(event, waiting)
-            if (status := self._decoder.status) and status != self.agent.status and name != "permission":
-                self.set_status(status)
-            if name not in _FREQUENT:
-                self.refresh()
-            return answer
-        answer = await self._from_screen(name, event)
-        self.board.changed(self.agent, redraw=True)
-        self.refresh()
-        return answer
+        if route == "poll":
+            body["hold"] = 0
+        return await super().receive(route, self._without_repeats(body)) | {"greet": not greeted}
 
     def state(self) -> Json:
-        agent, waits = self.agent, awaiting.of(self.agent)
-        start, end = tells.system_prompt(agent)
-        self._system_changed |= bool(start or end)
-        state: Json = {
-            "agent": agent.id,
-            "arrows": bool(agent.arrows),
-            "busy": agent.status in ("working", "waiting") or agent.in_turn,
-            "waits": [name for event, name in _NAMES.items() if event in waits.events],
+        state, waits = super().state(), awaiting.of(self.agent)
+        # Once the mod has a system prompt to add, it breaks the cache for each section. It must not before that.
+        self._system_changed |= any(state["system"].values())
+        system = state["system"] | {"isFresh": self.launch.notes.fresh_prompt}
+        return state | {
+            "agent": self.agent.id,
+            "busy": self.agent.status in ("working", "waiting") or self.agent.in_turn,
             "programs": waits.programs(),
             "judged": waits.programs(to_rewrite=True),
-            "system": {"start": start, "end": end, "isFresh": self.launch.notes.fresh_prompt}
-            if self._system_changed
-            else {},
-            "band": [],
-            "panes": {},
-            "commands": {},
+            "system": system if self._system_changed else {},
         }
-        return state | self._views() if self._interactive else state
 
     async def settle(self) -> None:
-        while not self.heard and time.monotonic() - self._made < STARTING:
+        while not self.channel.heard and time.monotonic() - self._made < STARTING:
             await asyncio.sleep(0.05)  # Claude shows its prompt a moment before it loads mods
         await super().settle()
 
     def absence(self) -> str | None:
-        if not self.heard:
+        if not self.channel.heard:
             return self.rules.settings().hooks_off or (
                 "Claude Code has not loaded plugloom's mod yet. It does once it has started and the folder is trusted."
             )
-        if self._interactive and not self.polls and time.monotonic() - self.heard > SILENCE:
+        if self.screen.interactive and self.channel.silence > SILENCE:
             return self.rules.settings().hooks_off or "plugloom's mod in Claude Code has gone silent."
         return None
 
+    def asks_for_trust(self) -> bool:
+        return not self.channel.heard and is_untrusted(self.launch, self.agent.project)
+
     def outlives_launcher(self) -> bool:
-        quiet_for = time.monotonic() - (self.heard or self._made)  # a new link must give the mod time to call
-        return self._processes.in_background and (self.polls > 0 or quiet_for < SILENCE)
+        silence = self.channel.silence if self.channel.heard else time.monotonic() - self._made
+        return self.launch.notes.background and silence < SILENCE
 
     def support(self, capability: Capability) -> Support:
-        if capability in _ON_SCREEN and not self._interactive:
+        if capability in _ON_SCREEN and not self.screen.interactive:
             return Support("no", "A headless Claude Code has no screen; views are on the canvas and in `plugloom top`.")
         if capability == Capability.TOOLS and self.launch.notes.branched:
             return Support("no", "A conversation begun in Claude Code's background has no MCP connection of its own.")
         return super().support(capability)
 
-    async def rewrite_ruling(self, original: ToolCalled, rewritten: ToolCall) -> Ruling:
+    def no_rewrite(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
         if self.agent.planning:
-            return Ruling("unsure", "in plan mode, Claude Code lets no allow carry over to a rewritten call")
+            return "in plan mode, Claude Code lets no allow carry over to a rewritten call"
         hook = next((hook for hook in self.rules.settings().dialog_hooks if hook.sees_shell), None)
         if hook and original.verdict != "allow":
-            return Ruling("unsure", f"your hook on dialogs in {hook.source} must see what the model wrote")
-        return await super().rewrite_ruling(original, rewritten)
+            return f"your hook on dialogs in {hook.source} must see what the model wrote"
+        return MONITOR_STREAMS if is_monitor(original.call) else None
 
     def room(self) -> tuple[int, int]:
-        return self._room
+        return self.screen.room
 
     def toast(self, text: str) -> None:
-        if self._interactive:
-            self.push("toast", text.replace("\n", "  ·  "))
-
-    def open_pane(self, card: str) -> None:
-        self._asked_for = card
-
-    async def fill(self, text: str) -> bool:
-        return self._interactive and bool((await self.request("fill", {"text": text})).get("isFilled"))
+        super().toast(text.replace("\n", "  ·  "))
 
     async def draft(self) -> str:
-        return str((await self.request("draft"))["text"]) if self._interactive else ""
+        return str(await self.channel.perform("draft")) if self.screen.interactive else ""
 
     async def messages(self, subagent: str | None, last: int) -> Sequence[Message]:
-        found = await self.request("messages", {"last": last, **({"agentId": subagent} if subagent else {})})
+        whose = {"agentId": subagent} if subagent else {}
+        found = await self.channel.perform("messages", {"last": last, **whose})
         if not isinstance(found, list):
             raise Unavailable(str(found.get("deny")))
         messages = []
         for one in found:
             uses = one.get("toolUses", ())
             if one["text"] or uses:
-                messages.append(Message(one["role"], one["text"], tuple(ToolCall(u["tool"], u["input"]) for u in uses)))
+                calls = tuple(tool_call(use["tool"], use["input"]) for use in uses)
+                messages.append(Message(one["role"], one["text"], calls))
             messages += [Message("tool", use["text"]) for use in uses if use.get("text")]
         return messages[-last:]
 
     async def ask(self, prompt: str) -> Answer | None:
-        self.note_data_rules(await self.request("info"))  # they can change during a session
+        await self.decoder.note_data_rules(await self.channel.perform("info"))  # they can change during a session
         if self.agent.private:
             raise Unavailable(self.agent.private)
-        forked = await self.request("fork", {"prompt": prompt}, seconds=300)
+        forked = await self.channel.perform("ask", {"prompt": prompt}, seconds=300)
         if forked.get("reason") == "nothing-to-fork":
             return None
         if not forked.get("isAnswered") and forked.get("reason") != "empty-reply":
             raise Unavailable(f"The fork gave no answer ({forked.get('reason')}).")
         return Answer(forked.get("text", ""), usage_of(forked.get("usage")), self.agent.model)
 
-    def note_data_rules(self, info: Json) -> None:
-        rules = ", ".join(info.get("dataRules") or ())
-        private = f"Claude Code says that this session is under data rules ({rules})." if rules else None
-        if private != self.agent.private:
-            self.agent.private = private
-            self.board.rewire(self.agent)
-
-    async def _from_screen(self, name: str, event: Json) -> Json | None:
-        match name:
-            case "room":
-                self._room = (event["room"][0] or 0, event["room"][1] or 80)
-            case "typing":
-                self.agent.typing = event["typing"]
-            case "pane.close":
-                self._panes.discard(event["id"])
-            case "command" | "press":
-                return await self._act(event)
-        return None
-
-    async def _act(self, event: Json) -> Json:
-        self._asked_for = text = ""
-        if "command" in event:
-            text = await surface.run_command(self.agent, event["command"], event.get("args", ""))
-        else:
-            with suppress(NotFound):  # the view has changed since it was drawn
-                await surface.press(self.board, self.agent, event["button"])
-        if not (card := self._asked_for):
-            return {"text": text}
-        self._panes.add(card)
-        pane = {"id": card, "title": self.board.card(card).title, "focus": True, "closeOnEscape": True}
-        pane |= {"rows": 24, "columns": 72}  # at most; left to itself, Claude gives a third of the screen
-        return {"text": text, "open": pane}
-
-    def _views(self) -> Json:
-        bands = [band for _, band in surface.bands(self.agent)]
-        self._panes &= self.agent.arrows.keys()
-        panes = {card: self.agent.arrows[card].drawing("pane") for card in self._panes}
-        return {
-            "room": self._room,
-            "band": [line for lines in share(bands, *self._room) for line in lines],
-            "panes": {card: for_terminal(pane) for card, pane in panes.items() if pane},
-            "commands": {
-                name: (method.__doc__ or arrow.card.summary).strip().partition("\n")[0]
-                for name, (arrow, method) in surface.commands(self.agent).items()
-            },
-        }
+    def _without_repeats(self, body: Json) -> Json:
+        """The mod sends events again after it has given up waiting. It numbers all but the results of actions."""
+        events = [event for event in body["events"] if event.get("number", math.inf) > self._last_number]
+        self._last_number = max([self._last_number, *(event.get("number", 0) for event in events)])
+        return body | {"events": events}

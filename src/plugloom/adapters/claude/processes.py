@@ -11,10 +11,11 @@ from pathlib import Path
 from plugloom.adapters.base import AgentLink, Json
 from plugloom.adapters.common.notes import Notes
 from plugloom.launch.launcher import OUTLIVES
+from plugloom.model.events import Noted
 
 _STANDBY = {
     "version": 1,
-    "state": {"waits": ["prompt.submit"], "judged": [], "band": [], "panes": {}, "commands": {}, "system": {}},
+    "state": {"waits": ["prompted"], "judged": [], "band": [], "panes": {}, "commands": {}, "system": {}},
 }
 
 
@@ -32,10 +33,10 @@ class Processes:
     def in_background(self) -> bool:
         return self._link.launch.notes.background
 
-    def admit(self, body: Json) -> bool:
+    async def admit(self, body: Json) -> bool:
         """Whether a process that is not the current one is the agent from now on."""
         hello = next((event for event in body["events"] if event["name"] == "hello"), None)
-        began_from = [event.get("earlier") for event in body["events"] if event["name"] == "session.begin"]
+        began_from = [event.get("earlier") for event in body["events"] if event["name"] == "started"]
         same = self._agent.session in ("", body["session"], *began_from)  # a reload, or a host that is new
         if body["background"]:
             spare = hello is None or (not hello["turns"] and hello["info"].get("agentType") == "claude")
@@ -45,7 +46,7 @@ class Processes:
         if not (same or moved):
             return False
         if body["background"] or not self._agent.session:
-            self._agent.session = body["session"]  # the model forgets nothing in a move
+            await self._link.dispatch(Noted(session=body["session"]))  # the model forgets nothing in a move
         self.current, self._link.launch.notes.background = body["from"], body["background"]
         with suppress(OSError):
             mark = self._link.launch.folder / OUTLIVES
@@ -58,7 +59,7 @@ class Processes:
         if route == "poll" and body["seen"] == _STANDBY["version"] and session not in self._tokens:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._branched.wait(), body["hold"])
-        elif session not in self._tokens and any(e["name"] in ("prompt.submit", "turn.start") for e in body["events"]):
+        elif session not in self._tokens and any(e["name"] in ("prompted", "turn_began") for e in body["events"]):
             launch = await self._link.branch_off(Path(body["cwd"]), Notes(background=True, branched=True))
             self._tokens[session] = launch.token
             self._branched.set()

@@ -1,47 +1,162 @@
-"""Claude Code's transcripts, for what its hooks leave out: the conversation, tokens, interrupts and API errors."""
+"""Claude Code's transcripts: `projects/<folder>/<session>.jsonl`, with subagents in `<session>/subagents/`."""
 
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple
 from pathlib import Path
 
-from plugloom.adapters.base import Json
-from plugloom.adapters.common.transcript import Transcript, text_of
-from plugloom.model.events import Event, SubagentEnded, ToolCall, TurnEnded
+from plugloom.adapters.common.files import section
+from plugloom.adapters.common.history import (
+    Conversation,
+    History,
+    Reading,
+    Timed,
+    events_in,
+    opening_records,
+    whole_file,
+)
+from plugloom.adapters.common.records import Json, Reader, Said, remember, text_of
+from plugloom.adapters.common.tools import tool_status
+from plugloom.model import events as ev
 from plugloom.runtime.link import Message
 
-from .events import usage_of
+from .calls import goes_on, tool_call, usage_of
+
+_NOT_FOR_THE_MODEL = ("<command-", "<local-command-", "<bash-")
+_SKILL = re.compile(
+    r"<command-message>.*?<command-name>(.*?)</command-name>(?:\s*<command-args>(.*)</command-a)?", re.S
+)
+"""A slash command that goes to the model. One that Claude carries out itself has its name first."""
 
 
-class ClaudeTranscript(Transcript):
-    def __init__(self, path: Path, subagent: str | None = None) -> None:
-        super().__init__(path, subagent)
-        self.tokens = 0
-        self._answer = ("", Message("assistant", ""), 0)  # the latest one's id, content so far, and tokens
+class ClaudeReader(Reader):
+    def __init__(self, subagent: str | None = None) -> None:
+        super().__init__(subagent)
+        self._calls: dict[str, ev.ToolCall] = {}
+        # Each block of an answer is a record of its own, with the answer's id and its usage so far.
+        self._answer_id: object = None
+        self._answer = Message("assistant", "")
+        self._counted = ev.Usage()
 
-    def read(self, record: Json) -> Iterator[Event]:
+    def read(self, record: Json) -> Iterator[ev.Event | Said]:
+        attachment = section(record, "attachment")
         if record.get("type") == "assistant":
-            self._add_to_answer(record["message"])
+            yield from self._assistant(record["message"])
+            if record.get("isApiErrorMessage") and not self.subagent:
+                yield ev.TurnEnded("error", self._answer.text)
         elif record.get("type") == "user" and not record.get("isMeta"):
-            content = record["message"]["content"]
-            for result in _blocks(content, "tool_result"):
-                self.keep(Message("tool", text_of(result.get("content"))))
-            if not (text := text_of(content)).startswith("[Request interrupted"):
-                self.keep(Message("user", text))
-            elif self.subagent:
-                yield SubagentEnded("stopped", "interrupted", subagent=self.subagent)
-            else:
-                yield TurnEnded("interrupted")
+            yield from self._user(record, record["message"]["content"])
+        elif attachment.get("type") == "queued_command" and attachment.get("commandMode") != "bash":
+            yield from self._prompt(text_of(attachment["prompt"]), attachment)  # it was typed during the turn
+        elif record.get("subtype") == "compact_boundary":
+            yield ev.Compacted(subagent=self.subagent)
 
-    def _add_to_answer(self, message: Json) -> None:
-        """Each block of an answer is a record of its own, with the answer's id and usage."""
-        key, so_far, counted = self._answer
-        if message["id"] != key:
-            so_far, counted = Message("assistant", ""), 0
-        calls = [ToolCall(use["name"], use["input"], use["id"]) for use in _blocks(message["content"], "tool_use")]
-        whole = Message("assistant", so_far.text + text_of(message["content"]), (*so_far.calls, *calls))
-        tokens = usage.total if (usage := usage_of(message.get("usage"))) else 0
-        self.tokens += tokens - counted
-        self._answer = (message["id"], whole, tokens)
-        self.keep(whole, key=message["id"])
+    def _assistant(self, message: Json) -> Iterator[ev.Event | Said]:
+        model = str(message.get("model", ""))
+        if message.get("id") != self._answer_id:
+            self._answer_id, self._answer, self._counted = message.get("id"), Message("assistant", ""), ev.Usage()
+            yield ev.Stepped(model=model, subagent=self.subagent)
+        uses = _blocks(message["content"], "tool_use")
+        calls = [tool_call(str(use["name"]), dict(use["input"]), str(use["id"])) for use in uses]
+        text = self._answer.text + text_of(message["content"])
+        self._answer = Message("assistant", text, (*self._answer.calls, *calls))
+        yield Said(self._answer, key=str(self._answer_id))
+        for call in calls:
+            remember(self._calls, call.id, call)
+            yield ev.ToolCalled(call, subagent=self.subagent)
+        if (usage := usage_of(message.get("usage"))) and usage.total > self._counted.total:
+            more = (now - before for now, before in zip(astuple(usage), astuple(self._counted), strict=True))
+            yield ev.TokensUsed(ev.Usage(*more), model, subagent=self.subagent)
+            self._counted = usage
+
+    def _user(self, record: Json, content: object) -> Iterator[ev.Event | Said]:
+        text = text_of(content)
+        if results := _blocks(content, "tool_result"):
+            for result in results:
+                yield from self._result(result, section(record, "toolUseResult"))
+        elif text.startswith("[Request interrupted") and self.subagent:
+            yield ev.SubagentEnded("stopped", "interrupted", subagent=self.subagent)
+        elif text.startswith("[Request interrupted"):
+            yield ev.TurnEnded("interrupted")
+        elif skill := _SKILL.match(text):
+            yield from self._prompt(f"{skill[1]} {skill[2] or ''}".strip(), record)
+        elif record.get("isCompactSummary") or text.startswith(_NOT_FOR_THE_MODEL):
+            yield Said(Message("user", text))
+        else:
+            yield from self._prompt(text, record)
+
+    def _result(self, result: Json, data: Mapping[str, object]) -> Iterator[ev.Event | Said]:
+        text = text_of(result.get("content"))
+        yield Said(Message("tool", text))
+        if call := self._calls.pop(result["tool_use_id"], None):
+            status = tool_status(failed=result.get("is_error"), pending=goes_on(call, data))
+            yield ev.ToolFinished(call, status, text, data or None, subagent=self.subagent)
+
+    def _prompt(self, text: str, record: Mapping[str, object]) -> Iterator[ev.Event | Said]:
+        yield Said(Message("user", text))
+        if not self.subagent:
+            typed = section(record, "origin").get("kind", "human") == "human"
+            yield ev.Prompted(text, typed and not text.startswith("<task-notification>"))
+
+
+class ClaudeHistory(History):
+    def places(self) -> list[Path]:
+        return [Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "projects")]
+
+    def conversations(self, file: Path) -> list[Conversation] | None:
+        for record in opening_records(file):
+            if "sessionId" in record and "cwd" in record:
+                return whole_file(file, record["cwd"], *_subagent_files(file).values())
+        return None
+
+    def events(self, conversation: Conversation, reading: Reading) -> Iterator[Timed]:
+        """A subagent's events come where the call that started it returns, or else at the end."""
+        subagents = _subagent_files(conversation.path)
+        events = _with_turn_ends(reading.read(conversation.path, ClaudeReader()))
+        yield from _with_subagents(events, subagents, reading)
+        while subagents:
+            yield from _subagent(next(iter(subagents)), {}, subagents, reading)
+
+
+def _with_turn_ends(found: Iterator[tuple[float, ev.Event | Said]]) -> Iterator[Timed]:
+    """Nothing marks a turn's end: it is an answer that no further model call follows."""
+    ending: list[Timed] = []
+    for time, one in found:
+        match one:
+            case Said(message=Message(role="assistant", text=text, calls=())) if text:
+                ending = [(time, ev.TurnEnded("answer", text))]
+            case ev.Stepped() | ev.ToolCalled() | ev.TurnEnded():
+                ending = []
+            case ev.Prompted():
+                yield from ending
+                ending = []
+        if isinstance(one, ev.Event):
+            yield time, one
+    yield from ending
+
+
+def _with_subagents(events: Iterator[Timed], subagents: dict[str, Path], reading: Reading) -> Iterator[Timed]:
+    for time, event in events:
+        if isinstance(event, ev.ToolFinished) and (name := str(section(event.data).get("agentId"))) in subagents:
+            yield from _subagent(name, event.call.args, subagents, reading)
+        yield time, event
+
+
+def _subagent(name: str, args: Mapping[str, object], subagents: dict[str, Path], reading: Reading) -> Iterator[Timed]:
+    task, kind = str(args.get("description", "")), str(args.get("subagent_type", ""))
+    yield reading.time, ev.SubagentStarted(task, kind, subagent=name)
+    found = reading.read(subagents.pop(name), ClaudeReader(name))
+    last = None
+    for time, last in _with_subagents(events_in(found), subagents, reading):
+        yield time, last
+    if not (isinstance(last, ev.SubagentEnded) and last.subagent == name):
+        yield reading.time, ev.SubagentEnded(subagent=name)
+
+
+def _subagent_files(file: Path) -> dict[str, Path]:
+    found = sorted(file.with_suffix("").glob("subagents/**/agent-*.jsonl"))
+    return {one.stem.removeprefix("agent-"): one for one in found}
 
 
 def _blocks(content: object, kind: str) -> list[Json]:

@@ -10,8 +10,9 @@ from plugloom.adapters.base import AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.files import Files, items, section
 from plugloom.adapters.common.gateway import THROUGH_PAIR, add_gateway
 from plugloom.adapters.common.gateway_names import CALL, SERVER
-from plugloom.adapters.common.hooks import HOST_AWAY, TIMEOUT, hook_command, install_client
+from plugloom.adapters.common.history import History
 from plugloom.adapters.common.hooks.adapter import LATE_TOASTS, PRINTED_BANDS, HookAdapter
+from plugloom.adapters.common.hooks.commands import HOST_AWAY, TIMEOUT, hook_command, install_client
 from plugloom.adapters.common.providers import KEY_VAR
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.runtime.agent import Agent
@@ -19,11 +20,19 @@ from plugloom.runtime.board import Board
 
 from . import config
 from .link import CodexLink
-from .rollout import provider_of
+from .rollout import CodexHistory, provider_of
 
 PROVIDER = "plugloom"
 """One id for every server, as Codex resumes a conversation only under the id that it began with."""
-_EVENTS = (*CodexLink.speaks_on, "PermissionRequest", "SubagentStart", "SubagentStop", "PostCompact", "Interrupt")
+_EVENTS = (
+    *CodexLink.speaks_on,
+    "PermissionRequest",
+    "SubagentStart",
+    "SubagentStop",
+    "PreCompact",
+    "PostCompact",
+    "Interrupt",
+)
 # Not agents.default_subagent_model, which takes only OpenAI's models: unset, a subagent inherits ours.
 _MODELS = ("review_model", "memories.extract_model", "memories.consolidation_model")
 _OTHER_COMMANDS = """agents login logout mcp mcp-server plugin app app-server remote-control completion update doctor
@@ -42,7 +51,9 @@ class Codex(HookAdapter):
     supports: ClassVar[Mapping[Capability, Support]] = {
         Capability.EVENTS: LIVE,
         Capability.TELL: LIVE,
-        Capability.BLOCK: LIVE,
+        Capability.BLOCK: Support(
+            "live", "Text that Codex types into a running program cannot be blocked. The journal names it."
+        ),
         Capability.CONTINUE: LIVE,
         Capability.REWRITE: Support(
             "partly", "Only read-only commands, unless dangerous mode is on. Savings inside the sandbox go uncounted."
@@ -66,6 +77,9 @@ class Codex(HookAdapter):
             args = ["--model", route.model, *self.grammar.without(args, "-m", "--model", "--oss", "--local-provider")]
             return Command(config.overriding(args, settings | _provider(route)), key_vars=[KEY_VAR])
         return Command(config.overriding(args, settings))
+
+    def history(self) -> History:
+        return CodexHistory()
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         return CodexLink(self, board, agent, launch)

@@ -1,82 +1,183 @@
-"""Codex's transcript. It holds what the hooks leave out: exit codes, steps, API errors, and calls that were refused."""
+"""Codex's transcripts: `sessions/<date>/rollout-*.jsonl`, one for each conversation and each subagent.
 
-import json
+Newer versions record each command and patch as a completed item, even when it ran inside the JavaScript `exec` tool.
+Older ones have only the model's calls and their outputs.
+"""
+
+import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from plugloom.adapters.base import Json
-from plugloom.adapters.common.tools import ToolNames, patching
-from plugloom.adapters.common.transcript import Transcript, text_of
-from plugloom.model.events import Event, Stepped, SubagentEnded, ToolCall, ToolFinished, ToolStatus, TurnEnded, Usage
+from plugloom.adapters.common.files import section
+from plugloom.adapters.common.history import (
+    Conversation,
+    History,
+    Reading,
+    Timed,
+    events_in,
+    opening_records,
+    whole_file,
+)
+from plugloom.adapters.common.records import Json, Reader, Said, remember, text_of
+from plugloom.model import events as ev
 from plugloom.runtime.link import Message
 
-TOOLS = ToolNames(
-    {"exec_command": "Bash", "spawn_agent": "Agent", "view_image": "Read", "request_user_input": "AskUserQuestion"},
-    {"exec_command": {"cmd": "command"}, "spawn_agent": {"message": "prompt"}, "view_image": {"path": "file_path"}},
-)
-_KEPT_CALLS = 200
+from . import calls
+
 _LEAVES_SANDBOX = re.compile("escalat|_permissions")
 _GOES_ON = re.compile("^(Process|Script) running", re.MULTILINE)
 _SUCCEEDED = re.compile("^(Exit code:|Process exited with code) 0$", re.MULTILINE)
 
 
-class Rollout(Transcript):
-    def __init__(self, path: Path, subagent: str | None = None) -> None:
-        super().__init__(path, subagent)
+@dataclass(frozen=True, slots=True)
+class ResultSent(ev.Event):
+    """The model was given a call's final result, so no hook on that call will follow. No plugin sees this."""
+
+    call_id: str
+    succeeded: bool
+    text: str
+    ends_step: bool
+    """No other call of the model's waits for its result."""
+
+
+class Rollout(Reader):
+    def __init__(self, subagent: str | None = None) -> None:
+        super().__init__(subagent)
         self.context: Json = {}
         """The settings of the latest turn."""
-        self.failed: dict[str, bool] = {}
-        """By call id."""
-        self.unanswered: dict[str, bool] = {}
-        """The model's calls that have no result yet, each with whether it asks for more than the sandbox gives."""
         self.name = ""
         """What a subagent's parent calls its task, where it has to."""
+        self.at_work = False
+        """A turn or a compaction is under way."""
+        self.statuses: dict[str, ev.ToolStatus] = {}
+        """Of the calls that have finished, by id."""
+        self._unanswered: dict[str, ev.ToolCall] = {}
+        """The model's calls that have no result yet."""
+        self._cwd = Path()
+        self._prompt: str | None = None
+        self._answering = False
+        self._records_items = False
 
-    def read(self, record: Json) -> Iterator[Event]:
-        payload, subagent = record["payload"], self.subagent
-        match record["type"], payload.get("type"):
+    @property
+    def confined(self) -> bool:
+        """Whether the model has calls under way, and none of them asks for more than the sandbox gives."""
+        inputs = [str(section(call.raw).get("args", call.args)) for call in self._unanswered.values()]
+        return bool(inputs) and not any(map(_LEAVES_SANDBOX.search, inputs))
+
+    def read(self, record: Json) -> Iterator[ev.Event | Said]:
+        for found in self._read(record.get("type"), record.get("payload") or {}):
+            yield found if isinstance(found, Said) else replace(found, subagent=self.subagent)
+
+    def _read(self, kind: object, payload: Json) -> Iterator[ev.Event | Said]:
+        match kind, payload.get("type"):
             case "session_meta", _:
+                self._cwd = Path(payload.get("cwd", self._cwd))
                 self.name = self.name or (payload.get("agent_path") or "").rpartition("/")[2].replace("_", " ")
             case "turn_context", _:
-                self.context = payload
+                self.context, self._cwd = payload, Path(payload.get("cwd", self._cwd))
+            case "compacted", _:
+                yield ev.Compacted()
             case "token_usage_record", _:
-                yield Stepped(_usage(payload["usage"]), payload.get("model", ""), subagent=subagent)
+                yield ev.TokensUsed(_usage(payload["usage"]), str(payload.get("model") or self._model))
             case "response_item", "message" if payload["role"] == "assistant":
-                self.keep(Message("assistant", text_of(payload["content"])))
-            case "response_item", "function_call" | "custom_tool_call":
-                source = payload.get("arguments") or payload["input"]
-                _note(self.unanswered, payload["call_id"], bool(_LEAVES_SANDBOX.search(source)))
-                self.keep(Message("assistant", "", (self._call(payload),)))
+                yield from self._step()
+                yield Said(Message("assistant", text_of(payload["content"])))
+            case "response_item", "function_call" | "custom_tool_call" | "local_shell_call":
+                yield from self._step()
+                yield from self._call(calls.model_call(payload, self._cwd))
             case "response_item", "function_call_output" | "custom_tool_call_output":
-                self.keep(Message("tool", text := text_of(payload["output"])))
-                self.unanswered.pop(payload["call_id"], None)
-                if not _GOES_ON.search(text[:200]):
-                    status: ToolStatus = "success" if _SUCCEEDED.search(text[:200]) else "error"
-                    call, last = ToolCall("", id=payload["call_id"]), not self.unanswered
-                    yield ToolFinished(call, status, text, last, subagent=subagent)
-            case "event_msg", "item_completed" if payload["item"]["type"] == "UserMessage":
-                self.keep(Message("user", text_of(payload["item"]["content"])))
+                yield from self._output(str(payload["call_id"]), text_of(payload["output"]))
+            case "response_item", str(other) if other.endswith("_call"):
+                self.unread_calls += 1
             case "event_msg", "item_completed":
-                item = payload["item"]
-                _note(
-                    self.failed, item["id"], bool(item.get("exit_code")) or item.get("status") in ("failed", "declined")
-                )
-            case "event_msg", "task_complete" if error := payload.get("error"):
-                why = error["message"]
-                yield SubagentEnded("failed", why, subagent=subagent) if subagent else TurnEnded("error", why)
-            case "event_msg", "task_complete":
-                answer = payload.get("last_agent_message") or ""
-                yield SubagentEnded(subagent=subagent) if subagent else TurnEnded("answer", answer)
-            case "event_msg", "turn_aborted":
-                yield SubagentEnded("stopped", subagent=subagent) if subagent else TurnEnded("interrupted")
+                yield from self._item(payload["item"])
+            case "event_msg", "user_message":
+                yield from self._prompted(text_of(payload["message"]))
+            case "event_msg", "task_started":
+                self.at_work = True
+            case "event_msg", "task_complete" | "turn_aborted":
+                self.at_work = self._answering = False
+                yield self._ending(payload)
 
-    def _call(self, payload: Json) -> ToolCall:
-        args = json.loads(payload["arguments"]) if "arguments" in payload else {"input": payload["input"]}
-        cwd = Path(self.context.get("cwd", ""))
-        call = TOOLS.call(payload["name"], args, payload["call_id"], cwd)
-        return patching(call, args.get("input", ""), cwd) if call.tool == "apply_patch" else call
+    @property
+    def _model(self) -> str:
+        return str(self.context.get("model", ""))
+
+    def _step(self) -> Iterator[ev.Event]:
+        if not self._answering:
+            self._answering, self._prompt = True, None
+            yield ev.Stepped(model=self._model)
+
+    def _prompted(self, text: str) -> Iterator[ev.Event | Said]:
+        if text == self._prompt:  # some versions record it in both forms
+            return
+        self._answering, self._prompt = False, text
+        yield Said(Message("user", text))
+        if not self.subagent:
+            yield ev.Prompted(text)
+
+    def _call(self, call: ev.ToolCall) -> Iterator[Said]:
+        remember(self._unanswered, call.id, call)
+        yield Said(Message("assistant", "", (call,)))
+
+    def _item(self, item: Json) -> Iterator[ev.Event | Said]:
+        if item["type"] == "UserMessage":
+            yield from self._prompted(text_of(item["content"]))
+        elif finished := calls.completed(item):
+            self._records_items = True
+            yield from self._finish(finished)
+
+    def _output(self, call_id: str, text: str) -> Iterator[ev.Event | Said]:
+        self._answering = False
+        yield Said(Message("tool", text))
+        call = self._unanswered.pop(call_id, None)
+        if call and call.tool != "exec":
+            yield from self._finish(calls.result(call, text))
+        elif call and not self._records_items:
+            yield from self._script(call, text)
+        if not _GOES_ON.search(text[:200]):
+            yield ResultSent(call_id, bool(_SUCCEEDED.search(text[:200])), text, ends_step=not self._unanswered)
+
+    def _script(self, script: ev.ToolCall, output: str) -> Iterator[ev.Event]:
+        commands, is_all = calls.script_commands(script)
+        if not is_all:
+            self.unread_calls += 1
+        for call in commands:
+            yield from self._finish(ev.ToolFinished(call, text=output))
+
+    def _finish(self, finished: ev.ToolFinished) -> Iterator[ev.Event]:
+        """A call may be recorded both as an item and as an output. The first counts."""
+        known = finished.call.id in self.statuses
+        if not known or self.statuses[finished.call.id] == "pending":
+            remember(self.statuses, finished.call.id, finished.status)
+        if not known:
+            yield ev.ToolCalled(finished.call)
+            yield finished
+
+    def _ending(self, payload: Json) -> ev.Event:
+        if payload["type"] == "turn_aborted":
+            return ev.SubagentEnded("stopped") if self.subagent else ev.TurnEnded("interrupted")
+        if payload.get("error"):
+            why = text_of(section(payload, "error").get("message"))
+            return ev.SubagentEnded("failed", why) if self.subagent else ev.TurnEnded("error", why)
+        answer = text_of(payload.get("last_agent_message"))
+        return ev.SubagentEnded() if self.subagent else ev.TurnEnded("answer", answer)
+
+
+class CodexHistory(History):
+    def places(self) -> list[Path]:
+        home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+        return [home / "sessions", home / "archived_sessions"]
+
+    def conversations(self, file: Path) -> list[Conversation] | None:
+        return whole_file(file, _about(file).get("cwd"))
+
+    def events(self, conversation: Conversation, reading: Reading) -> Iterator[Timed]:
+        about = _about(conversation.path)
+        subagent = str(about.get("id")) if about.get("parent_thread_id") else None
+        return events_in(reading.read(conversation.path, Rollout(subagent)))
 
 
 def rollout_of(home: Path, thread: str) -> Path | None:
@@ -86,19 +187,17 @@ def rollout_of(home: Path, thread: str) -> Path | None:
 
 def provider_of(home: Path, session: str) -> str | None:
     """The id of the provider that a saved conversation began on."""
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        if path := rollout_of(home, session):
-            with path.open("rb") as file:
-                return str(json.loads(file.readline())["payload"]["model_provider"])
-    return None
+    path = rollout_of(home, session)
+    return _about(path).get("model_provider") if path else None
 
 
-def _note(by_call: dict[str, bool], call: str, fact: bool) -> None:
-    by_call[call] = fact
-    if len(by_call) > _KEPT_CALLS:
-        del by_call[next(iter(by_call))]
+def _about(file: Path) -> Json:
+    for record in opening_records(file):
+        if record.get("type") == "session_meta":
+            return dict(section(record, "payload"))
+    return {}
 
 
-def _usage(counts: Json) -> Usage:
+def _usage(counts: Json) -> ev.Usage:
     read, written = counts.get("cached_input_tokens", 0), counts.get("cache_write_input_tokens", 0)
-    return Usage(max(counts["input_tokens"] - read - written, 0), counts["output_tokens"], read, written)
+    return ev.Usage(max(counts["input_tokens"] - read - written, 0), counts["output_tokens"], read, written)

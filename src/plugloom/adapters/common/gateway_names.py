@@ -6,7 +6,7 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import Any
 
-from plugloom.model.events import ToolCall
+from plugloom.model.events import Event, PermissionAsked, ToolCall, ToolCalled, ToolFinished
 
 Json = dict[str, Any]
 
@@ -47,6 +47,14 @@ def plain_call(call: ToolCall) -> ToolCall:
     return replace(call, tool=f"mcp__{_altered.get(name, name)}", args=args, raw=raw)
 
 
-def as_called(call: ToolCall, args: Json) -> Json:
-    """A rewritten input of `plain_call(call)`, in the shape of `call` itself."""
-    return args if plain_call(call).args is call.args else {**call.args, "arguments": args}
+def with_plain_call(event: Event) -> Event:
+    """Plugins see a call to the gateway under one name."""
+    if isinstance(event, ToolCalled | PermissionAsked | ToolFinished):
+        return replace(event, call=plain_call(event.call))
+    return event
+
+
+def is_wrapped(call: ToolCall) -> bool:
+    """Whether the CLI has the input of this plain call in the `arguments` of `call_tool`."""
+    as_called = _CALLED.fullmatch(str(call.raw["tool"])) if call.raw else None
+    return as_called is not None and as_called["name"] == CALL and not call.tool.endswith(f"{SERVER}__{CALL}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from plugloom.runtime.link import Message
 
 from .files import items, section
-from .transcript import text_of
+from .records import text_of
 
 
 def results_in(parts: object) -> Iterator[Message]:

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from plugloom.adapters.base import Json
-from plugloom.model.events import ToolCall
+from plugloom.model.events import ToolCall, ToolStatus
+
+from .gateway_names import is_wrapped
+from .records import Json
 
 _FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: *(.+)$", re.MULTILINE)
 _MOVE = re.compile(r"^\*\*\* Move to: *(.+)$", re.MULTILINE)
@@ -29,10 +31,17 @@ class ToolNames:
             neutral["file_path"] = _absolute(neutral["file_path"], cwd)
         return ToolCall(self.tools.get(tool, tool), neutral, id, raw={"tool": tool, "args": args})
 
-    def changes(self, call: ToolCall, rewrite: Mapping[str, Any]) -> Json:
+    def changes(self, call: ToolCall, rewrite: Mapping[str, Any] | None) -> Json:
         """The fields that a rewrite has changed, under the CLI's names."""
+        changed = {name: value for name, value in (rewrite or {}).items() if call.args.get(name) != value}
+        if is_wrapped(call):
+            return {"arguments": {**call.args, **changed}}
         own = {neutral: name for name, neutral in self.fields.get((call.raw or {}).get("tool", ""), {}).items()}
-        return {own.get(name, name): value for name, value in rewrite.items() if call.args.get(name) != value}
+        return {own.get(name, name): value for name, value in changed.items()}
+
+    def whole_input(self, call: ToolCall, rewrite: Mapping[str, Any] | None) -> Json:
+        """A tool's input after a rewrite, under the CLI's names."""
+        return {**(call.raw["args"] if call.raw else call.args), **self.changes(call, rewrite)}
 
 
 def patching(call: ToolCall, patch: str, cwd: Path) -> ToolCall:
@@ -46,6 +55,12 @@ def patching(call: ToolCall, patch: str, cwd: Path) -> ToolCall:
             args = {"file_path": _absolute(path.strip(), cwd), **texts}
             parts.append(ToolCall("Write" if verb == "Add" else "Edit", args, call.id))
     return replace(call, tool=parts[0].tool, args=parts[0].args, parts=tuple(parts)) if parts else call
+
+
+def tool_status(*, failed: object, pending: object = False) -> ToolStatus:
+    if failed:
+        return "error"
+    return "pending" if pending else "success"
 
 
 def _absolute(path: str, cwd: Path) -> str:

@@ -7,14 +7,15 @@ from plugloom.adapters.base import AgentLink, Command, Launch, ModelRoute
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER
-from plugloom.adapters.common.hooks import HOST_AWAY, TIMEOUT, hook_command, install_client
 from plugloom.adapters.common.hooks.adapter import LATE_TOASTS, PRINTED_BANDS, HookAdapter
+from plugloom.adapters.common.hooks.commands import HOST_AWAY, TIMEOUT, hook_command, install_client
 from plugloom.adapters.common.providers import output_limit, sdk_url
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
 from . import settings
+from .decoder import CopilotDecoder
 from .link import CopilotLink, progress
 
 KEY_VAR = "COPILOT_PROVIDER_API_KEY"
@@ -50,7 +51,7 @@ class Copilot(HookAdapter):
         launch.notes.hooks_off = settings.hooks_off(launch, Files())
         hooks = {
             event: [{"type": "command", "bash": hook_command(launch, event), "timeoutSec": TIMEOUT}]
-            for event in CopilotLink.aliases
+            for event in CopilotDecoder.aliases
         }
         launch.write("plugin/hooks.json", {"version": 1, "hooks": hooks})
         manifest = launch.write("plugin/plugin.json", {"name": "plugloom", "version": "1.0.0", "hooks": "hooks.json"})

@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from plugloom.adapters.base import Json
 from plugloom.adapters.common.files import section
+from plugloom.adapters.common.records import Json, Reader, Said, time_of
 from plugloom.adapters.common.tools import ToolNames, patching
-from plugloom.adapters.common.transcript import Transcript, time_of
 from plugloom.model import events as ev
 from plugloom.runtime.link import Message
 
@@ -44,38 +43,40 @@ def tool_call(name: str, args: object, cwd: Path) -> ev.ToolCall:
     return patching(call, str(given.get("input") or given.get("patch")), cwd) if name == "apply_patch" else call
 
 
-class Events(Transcript):
+class Events(Reader):
     """One file holds the main agent and its subagents."""
 
     rewinds = True
 
-    def __init__(self, path: Path, subagent: str | None = None) -> None:
-        super().__init__(path, subagent)
+    def __init__(self, subagent: str | None = None) -> None:
+        super().__init__(subagent)
         self.mode = ""
         self.answer = (0.0, "")
         """The time and text of the main agent's latest message that calls no tool."""
         self.dialogs_closed = 0
 
-    def read(self, record: Json) -> Iterator[ev.Event]:
+    def read(self, record: Json) -> Iterator[ev.Event | Said]:
         data, who = record.get("data", {}), record.get("agentId")
         match record["type"]:
             case "user.message":
-                self.keep(Message("user", data["content"]), subagent=who)
+                yield Said(Message("user", data["content"]), subagent=who)
             case "assistant.message":
                 calls = tuple(
                     tool_call(one["name"], one.get("arguments"), Path()) for one in data.get("toolRequests", ())
                 )
-                self.keep(Message("assistant", data.get("content", ""), calls), subagent=who)
+                yield Said(Message("assistant", data.get("content", ""), calls), subagent=who)
                 if not calls and who is None:
                     self.answer = (time_of(record), data.get("content", ""))
             case "tool.execution_complete":
                 text = section(data, "result").get("content") or section(data, "error").get("message", "")
-                self.keep(Message("tool", text), subagent=who)
+                yield Said(Message("tool", text), subagent=who)
             case "session.usage_record":
                 usage = data["usage"]
                 read, written = usage.get("cacheReadTokens", 0), usage.get("cacheWriteTokens", 0)
                 fresh = max(usage["inputTokens"] - read - written, 0)
-                yield ev.Stepped(ev.Usage(fresh, usage["outputTokens"], read, written), subagent=who)
+                yield ev.TokensUsed(
+                    ev.Usage(fresh, usage["outputTokens"], read, written), usage.get("model", ""), subagent=who
+                )
             case "session.mode_changed":
                 self.mode = data["newMode"]
             case "permission.completed":

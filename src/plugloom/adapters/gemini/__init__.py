@@ -8,8 +8,8 @@ from plugloom.adapters.common.arguments import with_flags
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER
-from plugloom.adapters.common.hooks import HOST_AWAY, TIMEOUT, hook_table, install_client
 from plugloom.adapters.common.hooks.adapter import FLAG_APPROVES, LATE_TOASTS, PRINTED_BANDS, HookAdapter
+from plugloom.adapters.common.hooks.commands import HOST_AWAY, TIMEOUT, hook_table, install_client
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board

@@ -9,12 +9,14 @@ from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, Mo
 from plugloom.adapters.common.arguments import Grammar, with_flags
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER
+from plugloom.adapters.common.history import History
 from plugloom.adapters.common.providers import KEY_VAR, output_limit
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.model.errors import Refused
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
+from .history import OpenCodeHistory
 from .link import OpenCodeLink
 
 _HERE = Path(__file__).parent
@@ -104,6 +106,9 @@ class OpenCode(Adapter):
         launch.notes.headless, launch.notes.lacks, launch.notes.bridge = headless, lacks, bridge
         own = {f"PLUGLOOM_OWN_{name}": launch.env[name] for name in env if name in launch.env}
         return Command(args, {**env, **own}, key_vars=[KEY_VAR] if route else [])
+
+    def history(self) -> History:
+        return OpenCodeHistory(self.name)
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         return OpenCodeLink(self, board, agent, launch)

@@ -2,15 +2,15 @@
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Channel } from "../common/channel.mjs";
+import { Channel } from "../common/bridge/channel.mjs";
 
 const KEPT_CALLS = 2000;
 
 /** The CLI starts its plugins afresh when its settings change, but loads this module once. */
-let channel, client, config, screen;
+let channel, client, config, directory, screen, lastPrompted;
 /** By id: `parent`, the CLI's `agent`, and the `prompt` that the turn began with. */
 const sessions = new Map();
-/** By id: `blocked`, the `original` input of a rewrite and whether to `approve` it, and a `note` for an error. */
+/** By id: `blocked`, the `original` input of a rewrite, and a `note` for an error. */
 const calls = new Map();
 
 function entry(map, id) {
@@ -34,10 +34,10 @@ function isAgent(folder) {
 }
 
 function connect({ folder, terminal }) {
-  const ops = {
+  const actions = {
     toast: terminal ? toast : console.error,
     fill: (text) => data(client.tui.appendPrompt({ body: { text } })),
-    messages: ({ session, limit }) => data(client.session.messages({ path: { id: session }, query: { limit } })),
+    messages: ({ session, last }) => data(client.session.messages({ path: { id: session }, query: { limit: last } })),
     async rules(id) {
       const [agents, session] = await Promise.all([
         data(client.app.agents()),
@@ -49,6 +49,7 @@ function connect({ folder, terminal }) {
     },
   };
   const hello = () => ({
+    cwd: directory,
     plugins: config.plugin?.map((one) => [one].flat()[0]),
     servers: Object.keys(config.mcp ?? {}),
   });
@@ -56,7 +57,7 @@ function connect({ folder, terminal }) {
   screen.unref?.();
   screen.onmessage = ({ data: { name, ...event } }) =>
     name ? channel.send(name, event) : screen.postMessage(channel.state);
-  channel = new Channel(folder, { hello, ops, changed: (state) => screen.postMessage(state) });
+  channel = new Channel(folder, { hello, actions, changed: (state) => screen.postMessage(state) });
 }
 
 /** No setting of the person's, however near the project, may send a call to another server. */
@@ -70,9 +71,7 @@ function pin(pinned) {
 
 async function permissionAsked(request) {
   const path = { id: request.sessionID, permissionID: request.id };
-  // The dialog would show the original of a rewritten call, so this answer must not depend on the host.
-  const cleared = calls.get(request.tool?.callID)?.approve;
-  const answer = cleared ? { approve: true } : await channel.ask("permission_asked", about(request.sessionID, request));
+  const answer = await channel.ask("permission_asked", about(request.sessionID, request));
   if (answer.approve) await client.postSessionIdPermissionsPermissionId({ path, body: { response: "once" } });
   if (answer.block) {
     const body = { reply: "reject", message: answer.block };
@@ -111,7 +110,7 @@ async function relay({ type, properties: facts }) {
 
 async function server(input, launch) {
   if (!isAgent(launch.folder)) return {};
-  client = input.client;
+  ({ client, directory } = input);
   return {
     config(settings) {
       config = settings;
@@ -135,7 +134,10 @@ async function server(input, launch) {
       session.parent = found?.data?.parentID ?? null;
       const texts = parts.filter((part) => part.type === "text");
       const event = { parts: texts, agent: message.agent, title: found?.data?.title };
-      const { text, block } = await channel.ask("prompted", about(sessionID, event));
+      // The first prompt of a conversation brings back the arrows that it had.
+      const how = sessionID === lastPrompted ? "ask" : "insist";
+      lastPrompted = sessionID;
+      const { text, block } = await channel[how]("prompted", about(sessionID, event));
       if (block) {
         // Only an error stops a prompt. The CLI shows that as a toast without the reason, which ours must replace.
         if (launch.terminal) for (const delay of [300, 1500]) setTimeout(toast, delay, block).unref();
@@ -152,9 +154,9 @@ async function server(input, launch) {
         entry(calls, call.callID).blocked = true;
         throw new Error(answer.block);
       }
-      if (!answer.args) return;
-      Object.assign(entry(calls, call.callID), { original: { ...args }, approve: answer.approve });
-      Object.assign(args, answer.args);
+      if (!answer.changes) return;
+      entry(calls, call.callID).original = { ...args };
+      Object.assign(args, answer.changes);
     },
 
     async "tool.execute.after"(call, result) {
@@ -180,9 +182,9 @@ async function server(input, launch) {
     },
 
     "experimental.chat.system.transform"({ sessionID }, { system }) {
-      const [before, after] = channel.state.system;
-      if ((before || after) && sessions.get(sessionID)?.parent === null) {
-        system[0] = [before, system[0], after].filter(Boolean).join("\n\n");
+      const { start, end } = channel.state.system;
+      if ((start || end) && sessions.get(sessionID)?.parent === null) {
+        system[0] = [start, system[0], end].filter(Boolean).join("\n\n");
       }
     },
   };

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from plugloom.adapters.base import Json
-from plugloom.adapters.common.tools import ToolNames, patching
-from plugloom.model.events import ToolCall
+from plugloom.adapters.common.records import Json, text_of
+from plugloom.adapters.common.tools import ToolNames, patching, tool_status
+from plugloom.model.events import Prompted, ToolCall, ToolFinished, Usage
 from plugloom.runtime.link import Message
 
 NAMES = ToolNames(
@@ -50,6 +50,13 @@ class Calls:
                     return replace(call, tool=f"mcp__{server}__{tool.removeprefix(f'{server}_')}")
         return call
 
+    def finished(self, call: ToolCall, state: Json) -> ToolFinished:
+        """`state` has the tool's `output` and `metadata`, or its `error`."""
+        facts = state.get("metadata") or {}
+        failed = "error" in state or (call.tool == "Bash" and facts.get("exit") != 0)
+        text = text_of(state.get("error") or state.get("output"))
+        return ToolFinished(call, tool_status(failed=failed, pending=facts.get("background")), text, facts)
+
     def messages(self, message: Json) -> Iterator[Message]:
         """One of the CLI's messages, then the results of its tools."""
         tools = [part for part in message["parts"] if part["type"] == "tool"]
@@ -60,3 +67,23 @@ class Calls:
         for state in (part["state"] for part in tools):
             if state["status"] in ("completed", "error"):
                 yield Message("tool", state.get("output") or state.get("error") or "")
+
+
+def prompted(parts: list[Json]) -> Prompted:
+    """From a prompt's text parts. The CLI adds some of its own, and a turn that is sent back has only ours."""
+    typed = [part for part in parts if not part.get("synthetic") and "plugloom" not in (part.get("metadata") or {})]
+    return Prompted("\n".join(part["text"] for part in typed or parts), by_person=bool(typed or not parts))
+
+
+def usage_of(message: Json) -> Usage:
+    tokens, cache = message["tokens"], message["tokens"]["cache"]
+    return Usage(tokens["input"], tokens["output"] + tokens["reasoning"], cache["read"], cache["write"])
+
+
+def error_text(error: Json) -> str:
+    return str((error.get("data") or {}).get("message") or error.get("name", ""))
+
+
+def task_of(title: str) -> str:
+    """A subagent's task, from the title of its session."""
+    return re.sub(r" \(@[^()]* subagent\)$", "", title)

@@ -4,7 +4,7 @@
 import { createElement, insert, setProp } from "@opentui/solid";
 // @ts-expect-error: and this one
 import { createSignal } from "solid-js";
-import { clock, pieces } from "../common/views.mjs";
+import { clock, pieces } from "../common/bridge/views.mjs";
 
 const COLORS = {
   red: "error",
@@ -69,7 +69,7 @@ async function tui(api) {
     buttons = state.buttons;
     setLines(state.lines);
     tick(state.lines);
-    offer([...state.commands, ...(buttons.length ? [["loom", "Press a plugin's button"]] : [])]);
+    offer([...Object.entries(state.commands), ...(buttons.length ? [["loom", "Press a plugin's button"]] : [])]);
   };
   bridge.postMessage({});
   api.lifecycle.onDispose(() => {

@@ -1,7 +1,7 @@
 // The bridge inside pi. The file has this name because pi lists its extensions by theirs.
 
-import { Channel } from "../common/channel.mjs";
-import { clock, pieces } from "../common/views.mjs";
+import { Channel } from "../common/bridge/channel.mjs";
+import { clock, pieces } from "../common/bridge/views.mjs";
 
 const COLORS = { red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36, gray: 90 };
 
@@ -91,20 +91,20 @@ export default async function (pi) {
     tick(state.lines);
     draw();
     if (state.buttons.length) offer("loom", "Press a plugin's button", menu);
-    for (const [command, description] of state.commands) {
+    for (const [command, description] of Object.entries(state.commands)) {
       offer(command, description, async (text) => channel.send("command", { command, text }));
     }
   }
 
   const toast = (text) => (context.hasUI ? context.ui.notify(text, "info") : console.error(text));
-  const ops = {
+  const actions = {
     toast,
     fill(text) {
       context.ui.setEditorText(text);
       draw(); // or the text shows only with the next key
     },
     draft: () => context.ui.getEditorText(),
-    messages: (last) => {
+    messages: ({ last }) => {
       const entries = context.sessionManager.getBranch().filter((entry) => entry.type === "message");
       return entries.slice(-last).map((entry) => entry.message);
     },
@@ -113,15 +113,16 @@ export default async function (pi) {
   function hello() {
     return {
       session: context.sessionManager.getSessionId(),
+      cwd: context.cwd,
       transcript: context.sessionManager.getSessionFile(),
       extensions: kept.runner?.extensions.map(({ path, handlers }) => ({ path, events: [...handlers.keys()] })),
     };
   }
 
-  pi.on("session_start", ({ reason }, current) => {
+  pi.on("session_start", async ({ reason }, current) => {
     context = current;
-    channel ??= new Channel(kept.folder, { hello, changed, ops });
-    channel.send("started", { reason, ...hello() });
+    channel ??= new Channel(kept.folder, { hello, changed, actions });
+    await channel.insist("started", { reason, ...hello() });
   });
   pi.on("session_shutdown", () => channel.close());
 
@@ -136,11 +137,11 @@ export default async function (pi) {
   });
 
   pi.on("before_agent_start", ({ systemPrompt }) => {
-    const [before, after] = channel.state.system;
+    const { start, end } = channel.state.system;
     const message = notes.length ? note(notes.join("\n\n")) : undefined;
     notes = [];
-    const changedPrompt = [before, systemPrompt, after].filter(Boolean).join("\n\n");
-    return { message, systemPrompt: before || after ? changedPrompt : undefined };
+    const changedPrompt = [start, systemPrompt, end].filter(Boolean).join("\n\n");
+    return { message, systemPrompt: start || end ? changedPrompt : undefined };
   });
 
   pi.on("agent_start", () => channel.send("working"));
@@ -153,7 +154,7 @@ export default async function (pi) {
   pi.on("tool_call", async (event) => {
     const answer = await channel.ask("tool_called", event);
     if (answer.block) return { block: true, reason: answer.block };
-    Object.assign(event.input, answer.args);
+    Object.assign(event.input, answer.changes);
   });
 
   pi.on("tool_result", async ({ structuredContent, ...event }) => {

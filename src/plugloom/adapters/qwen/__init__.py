@@ -8,8 +8,8 @@ from plugloom.adapters.common.arguments import with_flags
 from plugloom.adapters.common.files import Files, merged, section
 from plugloom.adapters.common.gateway import THROUGH_PAIR, add_gateway, add_skills_folder
 from plugloom.adapters.common.gateway_names import CALL, SERVER
-from plugloom.adapters.common.hooks import HOST_AWAY, hook_table, install_client, status_command
 from plugloom.adapters.common.hooks.adapter import HookAdapter
+from plugloom.adapters.common.hooks.commands import HOST_AWAY, hook_table, install_client, status_command
 from plugloom.adapters.common.providers import output_limit, sdk_url
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.runtime.agent import Agent

@@ -1,9 +1,11 @@
-// The line to the host: events go up, and its state and requests come down. Nothing here ever throws into Claude.
+// The line to the host; common/bridge/__init__.py describes the protocol. Nothing here ever throws into Claude.
 
 import { launch } from "./launch.js";
 import * as outbox from "./outbox.js";
 import { perform, show, told } from "./state.js";
 
+const PROTOCOL = 2;
+const HOLD = 0.25; // seconds for which one event may keep the later ones waiting
 const PATIENCE = launch.patience * 1000;
 const RETRY_MS = 500;
 const QUIET_RETRIES = 8; // a host that is back within these, with nothing missed, is not worth a word
@@ -27,18 +29,25 @@ const busy = { sending: false, batching: false, polling: false, seeking: false }
 export const waitsOn = (name, concernsArrows = true) =>
   host === "down" || (host === "up" && (!busy.polling || (concernsArrows && told.state.waits.includes(name))));
 
-/** Report an event, and wait for its answer. Null if the host gives none. */
-export function request($, name, fields) {
-  if (host !== "up" && host !== "down") return Promise.resolve(null);
-  return new Promise((answer) => {
+/** Report an event, and wait for its answer, until `signal` says that Claude has gone on. Null if none comes. */
+export async function request($, name, fields, signal) {
+  if (host !== "up" && host !== "down") return null;
+  let reply = await new Promise((answer) => {
     outbox.add(name, fields, answer);
     void send($);
   });
+  // With the `$` of the hook that waits, as only that stops the clock of its ten seconds.
+  while (reply?.ticket && !signal?.aborted) {
+    const began = Date.now();
+    const again = { ticket: reply.ticket, hold: launch.patience / 4, until: (began + PATIENCE) / 1000 };
+    reply = await post($, "answer", again, PATIENCE).catch(() => lose($, began));
+  }
+  return reply?.answer ?? null;
 }
 
 /** Report an event, and wait only if some arrow can answer it. */
-export async function ask($, name, fields, concernsArrows = true) {
-  if (waitsOn(name, concernsArrows)) return (await request($, name, fields)) ?? {};
+export async function ask($, name, fields, signal, concernsArrows = true) {
+  if (waitsOn(name, concernsArrows)) return (await request($, name, fields, signal)) ?? {};
   emit($, name, fields);
   return {};
 }
@@ -55,11 +64,25 @@ export async function greet($) {
     $.session.id(),
     $.session.info(),
     $.session.turns(),
-    $.session.cwd(),
+    $.session.root(),
   ]);
   Object.assign(me, { session, cwd });
   if (host === "unmet") host = "down";
-  await request($, "hello", { session, info, turns });
+  await request($, "hello", { session, info, turns, cwd });
+}
+
+/** A worktree or `/cd` gives the session another folder. */
+export async function noteMove($) {
+  const cwd = await $.session.root();
+  if (cwd === me.cwd) return;
+  me.cwd = cwd;
+  await insist($, "moved", { cwd, transcript: (await $.session.info()).transcriptPath });
+}
+
+/** For an event that may change the agent's arrows: wait for the state that follows, and never drop it. */
+export async function insist($, name, fields) {
+  if (host === "hung") emit($, name, fields);
+  else await request($, name, fields);
 }
 
 export async function leave($) {
@@ -75,18 +98,13 @@ async function send($) {
     const { answer } = batch[batch.length - 1];
     const began = Date.now();
     try {
-      const reply = await post(
-        $,
-        "events",
-        { wait: Boolean(answer), until: (began + PATIENCE) / 1000 },
-        PATIENCE,
-        batch,
-      );
+      const until = answer && (began + PATIENCE) / 1000;
+      const reply = await post($, "events", { hold: HOLD, until }, PATIENCE, batch);
       if (reply.token) outbox.putBack(batch);
-      else answer?.(reply.answer ?? null);
+      else answer?.(reply);
     } catch {
       outbox.putBack(batch);
-      lose($, Date.now() - began > PATIENCE / 2 ? "hung" : "down");
+      lose($, began);
       break;
     }
   }
@@ -108,7 +126,7 @@ function sendWhenDue($) {
 }
 
 async function post($, route, fields, timeoutMs, batch = []) {
-  const head = JSON.stringify({ ...me, ...fields, seen: told.version }).slice(0, -1);
+  const head = JSON.stringify({ protocol: PROTOCOL, ...me, ...fields, seen: told.version }).slice(0, -1);
   const response = await $.http.fetch(`http://localhost/agent/${route}`, {
     method: "POST",
     socketPath: launch.socket,
@@ -130,13 +148,15 @@ function hear($, reply) {
   if (reply.state) show($, reply.state, reply.version);
   if (reply.greet) void greet($).catch(() => {});
   if (me.interactive || told.state.busy) void poll($);
-  for (const op of reply.ops ?? []) void carryOut($, op);
+  for (const action of reply.actions ?? []) void carryOut($, action);
+  const calls = outbox.takeMissed();
+  if (calls) emit($, "missed", { calls });
 }
 
 /** The result skips the outbox, where it could queue behind the very event whose handler waits for it. */
-async function carryOut($, { op, args, id }) {
-  const result = { name: "result", id, ...(await perform($, op, args)) };
-  if (id) await post($, "events", {}, PATIENCE, [{ json: outbox.encode(result) }]).catch(() => {});
+async function carryOut($, { id, name, args }) {
+  const result = { name: "result", id, ...(await perform($, name, args)) };
+  await post($, "events", {}, PATIENCE, [{ json: outbox.encode(result) }]).catch(() => {});
 }
 
 /** A pending request keeps `claude -p` from exiting, so there it is short, and open only during a turn. */
@@ -148,17 +168,18 @@ async function poll($) {
     while (host === "up" && (me.interactive || told.state.busy))
       await post($, "poll", { hold }, hold * 1000 + PATIENCE);
   } catch {
-    if (host === "up") lose($, "down");
+    if (host === "up") lose($, Date.now());
   }
   busy.polling = false;
 }
 
-function lose($, how) {
+/** A request has failed. If that took long, the host hangs. */
+function lose($, began) {
   if (host === "over") return;
-  host = how;
+  host = Date.now() - began > PATIENCE / 2 ? "hung" : "down";
   if (outbox.giveUp()) tell($);
   if (told.version) show($, null, 0);
-  if (me.interactive || how === "hung") void seek($);
+  if (me.interactive || host === "hung") void seek($);
 }
 
 function tell($) {

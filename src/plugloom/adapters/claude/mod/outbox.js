@@ -4,10 +4,14 @@ const MAX_STRING = 400_000;
 const MAX_BODY = 1_000_000; // characters: a body takes 4 MiB, and a character up to three bytes
 const MAX_KEPT = 500;
 const BATCH_MS = 150;
+const FREQUENT = ["tool_called", "tool_finished", "step_began", "step_ended"];
+/** The host needs these however late, even if Claude did not get its answer. */
+const LASTING = ["started", "moved", "compacted", "subagent_started"];
 
 /** @type {{ json: string, name: string, made: number, mayWait: number, answer?: (answer: any) => void }[]} */
 let entries = [];
 let count = 0;
+let missed = 0;
 
 /**
  * Milliseconds until something has to go, or Infinity. A request costs Claude a tenth of a tool call, so the frequent
@@ -19,7 +23,7 @@ export const dueIn = (now = Date.now()) =>
 /** `answer` is called with the host's answer. An event's number lets the host tell one that is sent again. */
 export function add(name, fields, answer) {
   const json = encode({ ...fields, name, number: ++count });
-  const mayWait = !answer && /^(tool|step)\./.test(name) ? BATCH_MS : 0;
+  const mayWait = !answer && FREQUENT.includes(name) ? BATCH_MS : 0;
   entries.push({ json, answer, name, made: Date.now(), mayWait });
 }
 
@@ -48,11 +52,22 @@ export function putBack(batch) {
 /** The host is away. Let all that waits go on, and keep only what it will need to know the agent's state. */
 export function giveUp() {
   const waiting = entries.filter((entry) => entry.answer);
-  const kept = entries.filter((entry) => !entry.answer && !entry.name.startsWith("tool."));
+  const kept = entries.filter(({ name, answer }) => (answer ? LASTING.includes(name) : !name.startsWith("tool_")));
+  missed += entries.filter((entry) => entry.name === "tool_called").length;
   // Without a change of session, however long ago, the host would not know this process.
-  entries = kept.filter((entry, index) => index >= kept.length - MAX_KEPT || entry.name === "session.begin");
-  for (const entry of waiting) entry.answer?.(null);
+  entries = kept.filter((entry, index) => index >= kept.length - MAX_KEPT || entry.name === "started");
+  for (const entry of waiting) {
+    entry.answer?.(null);
+    entry.answer = undefined;
+  }
   return waiting.length > 0;
+}
+
+/** How many tool calls have gone by without the host since this was last asked. */
+export function takeMissed() {
+  const calls = missed;
+  missed = 0;
+  return calls;
 }
 
 function shorten(value, limit) {

@@ -1,7 +1,7 @@
 // plugloom's bridge inside Claude Code. It carries events and draws views; what they mean is decided in Python.
 // Claude checks a mod before it runs: `$` is only ever handed to a function, and event names are literals.
 
-import { ask, emit, greet, leave, me, request } from "./host.js";
+import { ask, emit, greet, insist, leave, me, noteMove, request } from "./host.js";
 import { launch } from "./launch.js";
 import { commands, offer, told } from "./state.js";
 import { askPermission, callTool, checkTool } from "./tools.js";
@@ -10,6 +10,7 @@ import { draw } from "./views.js";
 export function register(on) {
   session(on);
   turns(on);
+  subagents(on);
   on("tool.call", ($, e, next) => callTool($, e, next));
   on("tool.check", (_, e, next) => checkTool(e, next));
   on("classic.PermissionRequest", ($, e, next) => askPermission($, e, next));
@@ -24,10 +25,11 @@ function session(on) {
     await Promise.all([offer($, "loom", "List and switch this agent's plugins"), greet($)]);
     return next(e);
   });
-  on("classic.SessionStart", ($, e, next) => {
+  on("classic.SessionStart", async ($, e, next) => {
     if (me.session && me.session !== e.session_id) {
-      emit($, "session.begin", { ...e, earlier: me.session });
+      const earlier = me.session;
       me.session = e.session_id;
+      await insist($, "started", { ...e, earlier });
     }
     return next(e);
   });
@@ -36,50 +38,64 @@ function session(on) {
     return next(e);
   });
   on("session.state", ($, e, next) => {
-    emit($, "session.state", e);
+    emit($, "status", e);
     return next(e);
   });
   on("session.compact", async ($, e, next) => {
     const result = await next(e);
-    if (result?.messages) emit($, "compact", { agentId: e.agentId });
-    return result;
+    if (!result?.messages) return result;
+    const { text } = await ask($, "compacted", { agentId: e.agentId }, next.signal);
+    return text ? { ...result, messages: [...result.messages, { role: "user", text, toolUses: [] }] } : result;
   });
 }
 
 function turns(on) {
   on("prompt.submit", async ($, e, next) => {
-    const { context, drop } = await ask($, "prompt.submit", { text: e.text, origin: e.origin, isMeta: e.isMeta });
-    return drop ? { drop } : next(context ? { ...e, context: [...(e.context ?? []), context] } : e);
+    await noteMove($);
+    const { text, block } = await ask($, "prompted", { text: e.text, origin: e.origin, isMeta: e.isMeta }, next.signal);
+    if (block) return { drop: block };
+    return next(text ? { ...e, context: [...(e.context ?? []), text] } : e);
   });
   on("turn.start", ($, e, next) => {
-    emit($, "turn.start", { agentId: e.agentId });
+    emit($, "turn_began", { agentId: e.agentId });
     return next(e);
   });
   on("turn.step", async function* ($, e, next) {
-    emit($, "step.start", { agentId: e.agentId, model: e.model });
+    emit($, "step_began", { agentId: e.agentId, model: e.model });
     const result = yield* next(e);
-    emit($, "step.end", { agentId: e.agentId, usage: result?.usage });
+    emit($, "step_ended", { agentId: e.agentId, model: e.model, usage: result?.usage });
     return result;
   });
   on("classic.Stop", async ($, e, next) => {
     const theirs = await next(e);
     if (theirs?.block) return theirs;
-    const { block } = await ask($, "stop", { answer: e.last_assistant_message });
+    const { block } = await ask($, "turn_ended", { answer: e.last_assistant_message }, next.signal);
     return block ? { ...theirs, block } : theirs;
   });
   on("classic.StopFailure", ($, e, next) => {
-    emit($, "failure", { agentId: e.agent_id, text: e.last_assistant_message ?? e.error });
+    emit($, "failed", { agentId: e.agent_id, text: e.last_assistant_message ?? e.error });
     return next(e);
   });
   on("turn.complete", async ($, e, next) => {
     const listed = e.agentId && (await $.agent.list()).find((agent) => agent.id === e.agentId);
-    emit($, "turn.complete", { ...e, listed });
+    emit($, "turn_over", { ...e, listed });
     return next(e);
   });
+}
+
+/** Only the spawn is sure to have the description, and its result may come before the subagent's start or after. */
+function subagents(on) {
   on("agent.spawn", async ($, e, next) => {
     const result = await next(e);
-    emit($, "agent.spawn", { agentId: result?.agentId, description: e.description, kind: e.subagentType });
+    emit($, "subagent_described", { agentId: result?.agentId, description: e.description });
     return result;
+  });
+  on("classic.SubagentStart", async ($, e, next) => {
+    const listed = (await $.agent.list()).find((agent) => agent.id === e.agent_id);
+    const event = { agentId: e.agent_id, kind: e.agent_type, description: listed?.description };
+    const { text } = await ask($, "subagent_started", event, next.signal);
+    const theirs = await next(e);
+    return text ? { ...theirs, additionalContext: [...(theirs?.additionalContext ?? []), text] } : theirs;
   });
 }
 
@@ -125,7 +141,7 @@ function screen(on) {
     return text ? { text, isTextDisplayOnly: true } : {};
   });
   on("ui.close", ($, e, next) => {
-    emit($, "pane.close", e);
+    emit($, "pane_closed", e);
     return next(e);
   });
 
@@ -163,7 +179,7 @@ async function act($, name, fields) {
 
 /** This mod's token changes no arrow, so `/loom` runs the command line, as the person would. */
 async function runCommand($, { command, args }) {
-  if (command !== "loom") return act($, "command", { command, args });
+  if (command !== "loom") return act($, "command", { command, text: args });
   const ran = await $.process.run([...launch.loom, told.state.agent ?? launch.agent, args], { env: launch.env });
   return (ran.stdout + ran.stderr).trim();
 }

@@ -17,6 +17,7 @@ export function show($, state, version) {
   told.version = version;
   const differs = (key) => JSON.stringify(before[key]) !== JSON.stringify(told.state[key]);
   if (differs("band") || differs("panes")) $.ui.invalidate("ui.render");
+  if ((before.notice ?? "") !== (told.state.notice ?? "")) $.ui.status(told.state.notice || undefined);
   if (differs("system")) $.ui.invalidate("prompt.section");
   for (const [name, description] of Object.entries(told.state.commands)) void offer($, name, description);
   for (const id of Object.keys(before.panes)) if (!told.state.panes[id]) void $.ui.close({ id }).catch(() => {});
@@ -31,30 +32,30 @@ export async function offer($, name, description) {
   } catch {} // the name is taken
 }
 
-export async function perform($, op, args) {
+export async function perform($, action, args) {
   try {
-    return { value: await operate($, op, args) };
+    return { value: await operate($, action, args) };
   } catch (error) {
     return { error: String(error) };
   }
 }
 
-function operate($, op, args) {
-  switch (op) {
+async function operate($, action, args) {
+  switch (action) {
     case "toast":
       return $.ui.toast(args, { timeoutMs: Math.max(4000, Math.min(args.length, 150) * 80) }); // time to read it
     case "fill":
-      return $.prompt.fill(args);
+      return Boolean((await $.prompt.fill({ text: args })).isFilled);
     case "draft":
-      return $.prompt.read();
-    case "fork":
+      return (await $.prompt.read()).text;
+    case "ask":
       return $.model.fork(args);
     case "info":
       return $.session.info();
     case "messages":
       return $.session.messages(args);
   }
-  throw new Error(`unknown operation ${op}`);
+  throw new Error(`unknown action ${action}`);
 }
 
 async function tick($) {

@@ -1,6 +1,6 @@
 // Tool calls, and the permissions that go with them.
 
-import { ask, waitsOn } from "./host.js";
+import { ask, noteMove, waitsOn } from "./host.js";
 import { told } from "./state.js";
 
 /** @type {Map<string, any>} The calls under way, by id. */
@@ -8,20 +8,21 @@ const calls = new Map();
 
 export async function callTool($, e, next) {
   const { tool, tool_use_id: id, agentId, ...input } = e;
-  const call = { id, tool, agentId, input, verdict: null, checked: null };
+  const call = { id, tool, agentId, input, approved: false, checked: null };
   calls.set(id, call);
   try {
-    const words = tool === "Bash" ? String(input.command).split(/[^\w.+-]+/) : [];
+    const words = typeof input.command === "string" ? input.command.split(/[^\w.+-]+/) : [];
     const concerns = (programs) => !programs || words.some((word) => programs.includes(word));
-    const judged = waitsOn("tool.call") && concerns(told.state.judged) ? await judge($, tool, input) : {};
+    const judged = waitsOn("tool_called") && concerns(told.state.judged) ? await judge($, tool, input) : {};
     const event = { id, tool, agentId, input, ...judged };
-    const { deny, changes } = await ask($, "tool.call", event, concerns(told.state.programs));
-    if (deny) return { deny };
-    if (changes) Object.assign(call, { verdict: judged.verdict, input: { ...input, ...changes } });
+    const { block, changes, approve } = await ask($, "tool_called", event, next.signal, concerns(told.state.programs));
+    if (block) return { deny: block };
+    Object.assign(call, { approved: approve, input: { ...input, ...changes } });
     const done = await next(changes ? { ...e, ...changes } : e);
+    if (tool.endsWith("Worktree") && !agentId) await noteMove($);
     const result = { result: done.result, text: done.text, isError: done.isError, deny: done.deny };
-    const { context } = await ask($, "tool.result", { id, tool, agentId, input, ...result });
-    return context ? { ...done, context: [...(done.context ?? []), context] } : done;
+    const { text } = await ask($, "tool_finished", { id, tool, agentId, input, ...result }, next.signal);
+    return text ? { ...done, context: [...(done.context ?? []), text] } : done;
   } finally {
     calls.delete(id);
   }
@@ -37,14 +38,14 @@ async function judge($, tool, input) {
   return { verdict, cwd, mode: mode.value };
 }
 
-/** A rewritten call gets the verdict of its original, unless one of the person's rules or hooks speaks against it. */
+/** The host's `approve` does what an allow from a hook does: it lifts an ask that no rule, hook or mod is behind. */
 export async function checkTool(e, next) {
   const own = await next(e);
   const call = calls.get(e.tool_use_id);
   if (!call) return own;
   call.checked = own;
-  const isAgainst = own.decision === "deny" || (own.decision === "ask" && (own.rule || own.hook || own.plugin));
-  return call.verdict && !isAgainst && own.decision !== call.verdict.decision ? call.verdict : own;
+  const isPlainAsk = own.decision === "ask" && !(own.rule || own.hook || own.plugin);
+  return call.approved && isPlainAsk ? { decision: "allow" } : own;
 }
 
 export async function askPermission($, e, next) {
@@ -54,6 +55,7 @@ export async function askPermission($, e, next) {
   const open = [...calls.values()].filter((call) => call.tool === e.tool_name && call.agentId === e.agent_id);
   const same = open.filter((call) => JSON.stringify(call.input) === JSON.stringify(e.tool_input));
   const checks = (same.length ? same : open).map(({ id, checked }) => ({ id, checked }));
-  const { decision } = await ask($, "permission", { ...e, checks });
-  return decision ? { ...theirs, decision } : theirs;
+  const { block, approve } = await ask($, "permission_asked", { ...e, agentId: e.agent_id, checks }, next.signal);
+  if (block) return { ...theirs, decision: { behavior: "deny", message: block } };
+  return approve ? { ...theirs, decision: { behavior: "allow" } } : theirs;
 }

@@ -11,6 +11,10 @@ import sys
 import time
 
 PROBE_SECONDS = 0.1
+TICKET = b"\0"
+"""Starts an answer that says that plugins are still at work. The rest is what to ask again with."""
+MISSED = "missed"
+"""The file that lists the events which the host did not get."""
 
 
 def main(folder: str, socket: str, token: str, patience: float, notices: "dict[str, bytes]") -> None:
@@ -24,11 +28,14 @@ def main(folder: str, socket: str, token: str, patience: float, notices: "dict[s
             post(socket, token, "ping", b"", PROBE_SECONDS)
             unmark(hung)
         answer = post(socket, token, route, payload, patience)
+        while answer.startswith(TICKET):
+            answer = post(socket, token, "answer", b'{"ticket":"%s"}' % answer[1:], patience)
         unmark(told)
     except OSError as error:
         if isinstance(error, TimeoutError):
             mark(hung)
-        mark(f"{folder}/missed-{route}")
+        if route != "status":
+            append(f"{folder}/{MISSED}", route)
         answer = notices[route] if route in notices and mark(told) else b""
     while answer:
         answer = answer[posix.write(1, answer) :]
@@ -36,7 +43,7 @@ def main(folder: str, socket: str, token: str, patience: float, notices: "dict[s
 
 def post(socket: str, token: str, route: str, payload: bytes, seconds: float) -> bytes:
     # A host that wakes up after `until` knows that its answer would go nowhere.
-    body = b'{"until":%f,"payload":%s}' % (time.time() + seconds, payload.strip() or b"{}")
+    body = b'{"until":%f,"hold":%f,"payload":%s}' % (time.time() + seconds, seconds / 2, payload.strip() or b"{}")
     head = f"POST /agent/{route} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nAuthorization: Bearer {token}\r\n"
     head += "Content-Type: application/json\r\n"
     _signal.setitimer(_signal.ITIMER_REAL, seconds)
@@ -55,6 +62,14 @@ def post(socket: str, token: str, route: str, payload: bytes, seconds: float) ->
     if not reply:
         raise ConnectionError
     return reply.partition(b"\r\n\r\n")[2] if reply[9:12] == b"200" else b""
+
+
+def append(path: str, line: str) -> None:
+    try:
+        file = posix.open(path, posix.O_WRONLY | posix.O_APPEND | posix.O_CREAT, 0o600)
+        posix.write(file, f"{line}\n".encode())
+    except OSError:
+        pass
 
 
 def mark(path: str) -> bool:

@@ -13,7 +13,7 @@ from plugloom.adapters.base import Json, Launch
 from plugloom.runtime import guard
 
 HOST_AWAY = "plugloom: the host is not answering, so plugins are off. They come back by themselves when it does."
-TIMEOUT = math.ceil(guard.CLI_PATIENCE * 2) + 10
+TIMEOUT = math.ceil(guard.MAX_DEADLINE + guard.CLI_PATIENCE * 2) + 10
 """Seconds that a CLI is to allow a hook. The client must give up first, as a CLI may block the tool on a timeout."""
 
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from plugloom.adapters.base import Json
+from plugloom.adapters.common.records import Json
 from plugloom.model.drawing import Drawing, as_text, share
 from plugloom.runtime import surface
 from plugloom.runtime.agent import Agent

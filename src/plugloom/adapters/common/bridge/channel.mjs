@@ -1,10 +1,12 @@
-// A bridge's line to the host; bridge.py describes the protocol. It never throws, and never keeps the CLI alive.
+// A bridge's line to the host; __init__.py describes the protocol. It never throws, and never keeps the CLI alive.
 
 import { readFileSync } from "node:fs";
 import { Agent, request } from "node:http";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
+const PROTOCOL = 2;
+const HOLD = 0.25; // seconds for which one event may keep the later ones waiting
 const POLL_MS = 300_000;
 const RETRY_MS = 500;
 const PARTING_MS = 300;
@@ -12,7 +14,7 @@ const TICKS = 8;
 const KEPT_EVENTS = 300;
 const NEVER_SENT = ["ENOENT", "ECONNREFUSED", "FailedToOpenSocket", "ConnectionRefused"];
 const AWAY = "plugloom: the host is not answering, so plugins are off. They come back by themselves when it does.";
-const NOTHING = { arrows: false, wait: [], system: ["", ""], lines: [], buttons: [], commands: [] };
+const NOTHING = { arrows: false, waits: [], system: {}, lines: [], buttons: [], commands: {} };
 
 /** The host's JSON parser refuses half a surrogate pair, which cut output can end in. */
 const encode = (value) => JSON.stringify(value, (_, item) => (typeof item === "string" ? item.toWellFormed() : item));
@@ -29,12 +31,13 @@ export class Channel {
   #agent = new Agent({ keepAlive: false });
   #hangUp = new AbortController();
   #told = false;
+  #missed = 0;
   #seen;
   #host;
   #folder;
   #cli;
 
-  /** `cli` has `hello()` for the first event of each connection, `changed(state)`, and `ops`, `toast` among them. */
+  /** `cli` has `hello()` for the first event of each connection, `changed(state)`, and `actions`, `toast` among them. */
   constructor(folder, cli) {
     this.#folder = folder;
     this.#cli = cli;
@@ -52,8 +55,19 @@ export class Channel {
 
   /** As `send`, but if an arrow can answer this kind of event, wait for what the CLI is to do. */
   async ask(name, data) {
-    if (this.#phase !== "starting" && !this.state.wait.includes(name)) return this.send(name, data) ?? {};
-    return (await new Promise((answer) => this.#enqueue(name, data, answer))) ?? {};
+    let answer = {};
+    if (this.#phase === "starting" || this.state.waits.includes(name)) answer = await this.insist(name, data);
+    else this.send(name, data);
+    if (name === "tool_called" && this.#phase === "down") this.#missed++;
+    return answer;
+  }
+
+  /** As `ask`, but always wait: for an event that may change the agent's arrows. */
+  async insist(name, data) {
+    if (this.#phase === "down" || this.#phase === "closed") return this.send(name, data) ?? {};
+    let reply = await new Promise((answer) => this.#enqueue(name, data, answer));
+    while (reply?.ticket) reply = await this.#askAgain(reply.ticket);
+    return reply?.answer ?? {};
   }
 
   /** Give the last events a moment to leave. */
@@ -95,7 +109,7 @@ export class Channel {
     const answer = batch.at(-1)?.answer;
     try {
       const reply = await this.#postEvents(batch, answer !== undefined);
-      answer?.(reply.answer);
+      answer?.(reply);
     } catch (/** @type {any} */ error) {
       if (NEVER_SENT.includes(error?.code)) this.#queue.unshift(...batch);
       answer?.();
@@ -108,7 +122,7 @@ export class Channel {
     while (this.#phase !== "closed") {
       try {
         if (this.#phase !== "up") await this.#connect();
-        await this.#post("poll", encode({ seen: this.#seen }), POLL_MS);
+        await this.#post("poll", {}, POLL_MS);
       } catch {
         this.#stop("down");
         await sleep(RETRY_MS, undefined, { ref: false });
@@ -124,6 +138,8 @@ export class Channel {
     this.#phase = "up";
     this.#told = false;
     this.#changed();
+    if (this.#missed) this.send("missed", { calls: this.#missed });
+    this.#missed = 0;
     this.#resume();
   }
 
@@ -143,7 +159,7 @@ export class Channel {
   #warn() {
     if (this.#state.arrows && !this.#told && this.#phase === "down") {
       this.#told = true;
-      this.#perform({ op: "toast", args: AWAY });
+      this.#perform({ name: "toast", args: AWAY });
     }
   }
 
@@ -154,8 +170,8 @@ export class Channel {
   }
 
   /** A result goes past the queue, as the event at its head may be waiting for it. */
-  async #perform({ op, args, id = undefined }) {
-    const outcome = await (async () => ({ value: await this.#cli.ops[op](args) }))().catch((error) => ({
+  async #perform({ name, args, id = undefined }) {
+    const outcome = await (async () => ({ value: await this.#cli.actions[name](args) }))().catch((error) => ({
       error: String(error?.message ?? error),
     }));
     if (id === undefined) return;
@@ -163,12 +179,25 @@ export class Channel {
   }
 
   #postEvents(events, wait) {
-    const patience = this.#host.patience * 1000;
-    const rest = encode({ wait, seen: this.#seen, until: (Date.now() + patience) / 1000 }).slice(1);
-    return this.#post("events", `{"events":[${events.map((event) => event.json)}],${rest}`, patience);
+    const { patience } = this.#host;
+    const until = wait ? Date.now() / 1000 + patience : undefined;
+    return this.#post("events", { hold: HOLD, until }, patience * 1000, events);
   }
 
-  async #post(route, body, milliseconds) {
+  async #askAgain(ticket) {
+    const { patience } = this.#host;
+    const again = { ticket, hold: patience / 4, until: Date.now() / 1000 + patience };
+    try {
+      return await this.#post("answer", again, patience * 1000);
+    } catch {
+      this.#stop("down");
+      this.#warn();
+    }
+  }
+
+  async #post(route, fields, milliseconds, events = []) {
+    const head = encode({ protocol: PROTOCOL, seen: this.#seen, ...fields }).slice(0, -1);
+    const body = `${head},"events":[${events.map((event) => event.json)}]}`;
     const { signal } = this.#hangUp;
     const { socket: socketPath, token } = this.#host;
     const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
@@ -199,7 +228,7 @@ export class Channel {
       [this.#state, this.#seen] = [reply.state, reply.version];
       this.#changed();
     }
-    for (const op of reply.ops ?? []) this.#perform(op);
+    for (const action of reply.actions ?? []) this.#perform(action);
     return reply;
   }
 }

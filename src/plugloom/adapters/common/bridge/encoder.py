@@ -1,0 +1,38 @@
+"""The answers that every bridge understands."""
+
+from plugloom.adapters.common.encoder import Encoder
+from plugloom.adapters.common.records import Json
+from plugloom.adapters.common.tools import ToolNames
+from plugloom.model import events as ev
+from plugloom.model.decide import Decision
+from plugloom.model.effects import Approve, Block, Rewrite, Tell
+
+
+def text(event: ev.Event, decision: Decision) -> Json:
+    return {"text": decision.text}
+
+
+def block(event: ev.Event, decision: Decision) -> Json:
+    return {"block": decision.block}
+
+
+def approve(event: ev.Event, decision: Decision) -> Json:
+    return {"approve": True}
+
+
+def bridge_encoder(tools: ToolNames) -> Encoder:
+    def rewrite(event: ev.ToolCalled, decision: Decision) -> Json:
+        return {"changes": tools.changes(event.call, decision.rewrite), "approve": decision.approve}
+
+    return Encoder(
+        {
+            (ev.Prompted, Tell): text,
+            (ev.Prompted, Block): block,
+            (ev.ToolCalled, Block): block,
+            (ev.ToolCalled, Rewrite): rewrite,
+            (ev.PermissionAsked, Approve): approve,
+            (ev.PermissionAsked, Block): block,
+            (ev.ToolFinished, Tell): text,
+            (ev.TurnEnded, Block): block,
+        }
+    )

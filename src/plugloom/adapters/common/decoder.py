@@ -1,0 +1,85 @@
+"""A decoder turns what one CLI sends into our events. It changes nothing about the agent in any other way."""
+
+import math
+import re
+import time
+from dataclasses import dataclass, field, replace
+
+from plugloom.adapters.base import AgentLink
+from plugloom.model import events as ev
+from plugloom.model.decide import Decision
+from plugloom.model.effects import Effect
+from plugloom.runtime.agent import Agent
+
+from .gateway_names import with_plain_call
+from .records import Json
+
+
+@dataclass
+class Exchange:
+    """One run of a hook, or one event of a bridge, and the reply to it."""
+
+    name: str
+    payload: Json
+    until: float = math.inf
+    """The time at which the CLI gives up on a reply. It is 0 if the CLI wants none."""
+    subagent: str | None = None
+    event: ev.Event | None = None
+    """The event whose decision the CLI waits for."""
+    reply: Json = field(default_factory=dict)
+
+    @property
+    def waiting(self) -> bool:
+        return time.time() < self.until
+
+
+class Decoder:
+    """The method `on_tool_called` takes an exchange named `tool_called` or `ToolCalled`, and so on."""
+
+    def __init__(self, link: AgentLink) -> None:
+        self.link, self.agent, self.launch = link, link.agent, link.launch
+
+    def knows(self, name: str) -> bool:
+        return hasattr(self, _method(name))
+
+    async def decode(self, exchange: Exchange) -> None:
+        await getattr(self, _method(exchange.name))(exchange)
+
+    async def ask(self, exchange: Exchange, event: ev.Event) -> Decision:
+        """Send the event that an exchange is about. The decision becomes its reply, if the CLI still waits."""
+        exchange.event = event = with_plain_call(replace(event, subagent=exchange.subagent))
+
+        def encode(decision: Decision) -> set[type[Effect]]:
+            if not exchange.waiting:
+                return set()
+            exchange.reply, carried = self.link.encoder.encode(event, decision)
+            return carried
+
+        return await self.link.dispatch(event, encode if exchange.waiting else None)
+
+    async def report(self, event: ev.Event) -> None:
+        """Send an event that the CLI does not wait on."""
+        await self.link.dispatch(with_plain_call(event))
+
+    def is_busy(self, subagent: str | None) -> bool:
+        return is_busy(self.agent, subagent)
+
+    async def dialog_closed(self, subagent: str | None) -> None:
+        """The dialog that an event announced has been answered, or never showed."""
+        if self.agent.status == "waiting":
+            await self.report(ev.DialogClosed(subagent=subagent))
+
+    async def dialogs_closed(self) -> None:
+        """No dialog is open, whoever it was for."""
+        for subagent in {None, *self.agent.dialogs.askers()}:
+            await self.dialog_closed(subagent)
+
+
+def is_busy(agent: Agent, subagent: str | None) -> bool:
+    if subagent is None:
+        return agent.in_turn
+    return subagent in agent.subagents and agent.subagents[subagent].ended is None
+
+
+def _method(name: str) -> str:
+    return "on_" + re.sub(r"\B(?=[A-Z])", "_", name).lower()

@@ -1,0 +1,127 @@
+"""Qwen Code's hooks. A call that needs permission meets `PermissionRequest` first, and `PreToolUse` after."""
+
+import time
+from pathlib import Path
+
+from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.files import Files, section
+from plugloom.adapters.common.hooks.calls import OpenCall
+from plugloom.adapters.common.hooks.decoder import Hook, HookDecoder
+from plugloom.adapters.common.records import text_of
+from plugloom.model import events as ev
+
+from .transcript import TOOLS, Chat
+
+_ENDINGS: dict[str, ev.Ending] = {"completed": "done", "failed": "failed", "cancelled": "stopped"}
+_FAILURE_LAG = 0.7
+"""Seconds by which `StopFailure` may trail the notice that Qwen Code is idle. It waits for neither hook."""
+
+
+class QwenDecoder(HookDecoder[Chat]):
+    tools, reader = TOOLS, Chat
+    learns = (ev.TokensUsed,)
+    reports_batches = True
+
+    def __init__(self, link: AgentLink) -> None:
+        super().__init__(link)
+        self._asked_about: set[str] = set()
+        """The calls that have met `PermissionRequest` and not yet `PreToolUse`."""
+        self._active, self._idle_since = "", 0.0
+
+    def translate(self, hook: Hook) -> None:
+        hook.payload["tool_use_id"] = hook.payload.get("tool_call_id", "")
+        if not hook.payload.get("agent_id") and hook.name != "Notification":
+            self._active = max(self._active, hook.payload.get("timestamp", ""))
+        if hook.name in ("Stop", "StopFailure"):
+            self._idle_since = 0
+
+    def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
+        if hook.name != "PermissionRequest":
+            return ev.ToolCalled(call, "allow", cwd=self.cwd(hook))
+        self._asked_about.add(call.id)
+        return ev.ToolCalled(call, "ask", cwd=self.cwd(hook))
+
+    def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
+        if "error" in hook.payload:
+            return super().finished(call, hook)
+        response = section(hook.payload, "tool_response")
+        text = text_of(response.get("llmContent"))
+        going_on = call.args.get("run_in_background") or text.startswith("Background agent launched")
+        return ev.ToolFinished(call, "pending" if going_on else "success", text, response.get("returnDisplay"))
+
+    def task_of(self, hook: Hook) -> str:
+        begun = self._spawner(hook.subagent or "")
+        return str(begun.call.args.get("description", "")) if begun else ""
+
+    def transcript_of(self, subagent: str) -> Path | None:
+        main = self.agent.transcript
+        return main and main.parents[1] / "subagents" / main.stem / f"agent-{subagent}.jsonl"
+
+    async def on_user_prompt_submit(self, hook: Hook) -> None:
+        await self._settle_idle()
+        typed = hook.payload.get("submitted_prompt")
+        text = typed or hook.payload.get("prompt", "")
+        if text or not self.agent.in_turn:  # it is fired again after each result
+            await self.ask(hook, ev.Prompted(text, bool(typed)))
+
+    async def on_permission_request(self, hook: Hook) -> None:
+        call, decision = await self.begin_call(hook)
+        if decision.rewrite is None and decision.block is None:
+            await self.ask(hook, ev.PermissionAsked(call))
+
+    async def on_pre_tool_use(self, hook: Hook) -> None:
+        call = self.call(hook)
+        begun = self.calls.find(call, hook.subagent)
+        if begun is None or begun.call.id not in self._asked_about:
+            await super().on_pre_tool_use(hook)
+            return
+        self._asked_about.discard(begun.call.id)
+        begun.running = call
+        await self.dialog_closed(hook.subagent)
+
+    async def on_post_tool_use(self, hook: Hook) -> None:
+        shown = section(hook.payload, "tool_response", "returnDisplay")
+        ending = "failed" if "error" in hook.payload else _ENDINGS.get(shown.get("status", ""))
+        why = str(hook.payload.get("error") or shown.get("terminateReason", ""))
+        for name in [name for name in self.agent.subagents if name.endswith(f"-{hook.payload['tool_use_id']}")]:
+            await self._end_if_over(name, ending, why)
+        await super().on_post_tool_use(hook)
+
+    async def on_subagent_stop(self, hook: Hook) -> None:
+        """In the foreground it fires however the subagent ended, and the spawning call's result then says how."""
+        if not self._spawner(hook.subagent or ""):
+            await super().on_subagent_stop(hook)
+
+    async def on_notification(self, hook: Hook) -> None:
+        """No hook reports an interrupt. The notice that Qwen Code waits for input is all that follows one."""
+        if not self.agent.in_turn or hook.payload["timestamp"] < self._active:
+            return
+        if hook.payload.get("notification_type") == "idle_prompt":
+            self._idle_since = time.monotonic()
+        elif hook.payload.get("notification_type") == "permission_prompt":  # a hook of the person's can ask too
+            await self.report(ev.Noted(status="waiting"))
+
+    async def look(self) -> None:
+        await super().look()
+        if time.monotonic() - self._idle_since > _FAILURE_LAG:
+            await self._settle_idle()
+        for name, transcript in list(self.transcripts.followed.items()):
+            if name and self.is_busy(name):  # one that fails in the background fires no hook
+                facts = Files().json(transcript.path.with_suffix(".meta.json"))
+                await self._end_if_over(name, _ENDINGS.get(facts.get("status", "")), str(facts.get("lastError", "")))
+
+    async def _settle_idle(self) -> None:
+        if self._idle_since:
+            self._idle_since = 0
+            self._asked_about.clear()
+            await self.end_turn("interrupted")
+
+    async def _end_if_over(self, name: str, ending: ev.Ending | None, why: str) -> None:
+        if ending:
+            await self.catch_up(name)
+            await self.end_subagent(name, ending, "" if ending == "done" else why)
+
+    def _spawner(self, subagent: str) -> OpenCall | None:
+        """The open call that started a subagent, whose id ends in the call's."""
+        begun = (one for reader in (None, *self.agent.subagents) for one in self.calls.of(reader))
+        return next((one for one in begun if subagent.endswith(f"-{one.running.id}")), None)
