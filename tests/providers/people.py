@@ -27,7 +27,7 @@ class Person:
     one_turn: Sequence[str]
     """The arguments before a prompt that runs without a terminal, and without asking."""
     shell: Callable | None = shell
-    hides_key: bool = False
+    hides_key: bool = True
     """From the agent's shell."""
     apis: Sequence[str] = ("chat", "responses", "messages")
 
@@ -142,16 +142,16 @@ def aider(box):
 
 def kimi(box):
     url, model = _own(box)
-    box.env |= {"KIMI_CLI_NO_AUTO_UPDATE": "1", "OPENAI_BASE_URL": url}
+    box.env |= {"KIMI_CODE_NO_AUTO_UPDATE": "1", "KIMI_DISABLE_TELEMETRY": "1", "OPENAI_BASE_URL": url}
+    box.env["KIMI_CODE_CUSTOM_HEADERS"] = f"X-Team: {OWN_KEY}"
     config = f"""
-        telemetry = false
         default_model = "own"
         models.own = {{provider = "own", model = "{model}", max_context_size = 100000}}
-        providers.own = {{type = "kimi", base_url = "{url}", api_key = "", oauth = {{key = "oauth/own"}}}}
+        providers.own = {{type = "kimi", base_url = "{url}", oauth = {{storage = "file", key = "oauth/own"}}}}
     """
-    box.write(box.home / ".kimi/config.toml", config)
+    box.write(box.home / ".kimi-code/config.toml", config)
     login = {"access_token": LOGIN, "refresh_token": LOGIN, "expires_at": NEVER}
-    box.write(box.home / ".kimi/credentials/own.json", login)
+    box.write(box.home / ".kimi-code/credentials/own.json", login)
 
 
 def vibe(box):
@@ -181,21 +181,21 @@ def _tool(name, **more):
 
 
 PEOPLE = {
-    "claude": Person(claude, ["--allowedTools=Bash", "-p"], hides_key=True, apis=["messages"]),
-    "codex": Person(codex, ["exec", "--dangerously-bypass-approvals-and-sandbox"], hides_key=True, apis=["responses"]),
-    "qwen": Person(qwen, ["--yolo", "-p"], hides_key=True),
-    "opencode": Person(opencode, ["run"], hides_key=True),
-    "kilo": Person(kilo, ["run"], hides_key=True),
-    "copilot": Person(copilot, ["--yolo", "-p"], hides_key=True),
-    "pi": Person(pi, ["-p"], hides_key=True),
-    "crush": Person(crush, ["run", "--quiet"], apis=["chat", "messages"]),
+    "claude": Person(claude, ["--allowedTools=Bash", "-p"], apis=["messages"]),
+    "codex": Person(codex, ["exec", "--dangerously-bypass-approvals-and-sandbox"], apis=["responses"]),
+    "qwen": Person(qwen, ["--yolo", "-p"]),
+    "opencode": Person(opencode, ["run"]),
+    "kilo": Person(kilo, ["run"]),
+    "copilot": Person(copilot, ["--yolo", "-p"]),
+    "pi": Person(pi, ["-p"]),
+    "crush": Person(crush, ["run", "--quiet"], hides_key=False, apis=["chat", "messages"]),
     "droid": Person(
         droid, ["exec", "--skip-permissions-unsafe"], _tool("Execute", riskLevel="medium", riskLevelReason="A test")
     ),
     "cline": Person(cline, ["--act"], lambda command: call("run_commands", commands=[command])),
     "continue": Person(continue_, ["--auto", "-p"], apis=["chat", "messages"]),
     "aider": Person(aider, ["--message"], shell=None),
-    "kimi": Person(kimi, ["--print", "-p"], _tool("Shell"), apis=["chat", "responses"]),
+    "kimi": Person(kimi, ["-p"]),
     "vibe": Person(vibe, ["--trust", "--auto-approve", "-p"]),
     "openhands": Person(openhands, ["--headless", "-t"], _tool("terminal", security_risk="LOW")),
 }
@@ -203,8 +203,7 @@ PEOPLE = {
 
 # How the model starts a subagent, naming one of the person's models where it can. Claude's have their own test.
 SUBAGENTS = {
-    **dict.fromkeys(("qwen", "opencode", "kilo", "copilot", "crush", "codex"), subagent("SUB-TASK")),
-    "kimi": subagent("SUB-TASK", model="own"),
+    **dict.fromkeys(("qwen", "opencode", "kilo", "copilot", "crush", "codex", "kimi"), subagent("SUB-TASK")),
     "droid": call("Task", prompt="SUB-TASK", description="A task", subagent_type="worker"),
     "openhands": call("task", prompt="SUB-TASK", subagent_type="general-purpose", security_risk="LOW"),
 }

@@ -53,11 +53,11 @@ def test_a_turn_goes_to_the_provider_with_its_key_and_no_other(sandbox, model, c
             lab.on("LAB-TURN", person.shell("echo KEYS=$(env | grep -c 'sk-for-the-la[b]')"), *delegating, answer)
         else:
             lab.on_side("LAB-TURN", answer)
-        sandbox.env |= {"LAB": key} if key else {}
-        sandbox.plugloom("providers", "add", "lab", lab.url, *(["--key-env", "LAB"] if key else []))
+        env = {"LAB": key}  # not in sandbox.env, which is also written to the login shell's profile
+        sandbox.plugloom("providers", "add", "lab", lab.url, *(["--key-env", "LAB"] if key else []), env=env)
         lab.hits.clear()
 
-        shown = sandbox.plugloom("run", "--provider", "lab", cli, *person.one_turn, "LAB-TURN please")
+        shown = sandbox.plugloom("run", "--provider", "lab", cli, *person.one_turn, "LAB-TURN please", env=env)
 
     assert "FROM-THE-LAB" in shown
     assert [path for method, path, _ in model.hits if method == "POST"] == []

@@ -2,12 +2,14 @@
 
 import json
 import os
+import subprocess
 
 import pytest
 
 from plugloom import adapters
 from plugloom.adapters.base import Launch, ModelRoute
 from plugloom.model.errors import Refused
+from tests.rig import TOOLS
 
 ROUTE = ModelRoute("lab", "http://127.0.0.1:1/v1", "chat", "m")
 
@@ -56,3 +58,25 @@ def test_a_broken_config_is_named_but_not_quoted(launch, tmp_path):
     with pytest.raises(Refused, match=r"config\.yaml cannot be read.*line 2") as refusal:
         adapters.find("continue").prepare(launch("continue", route=ROUTE))
     assert "sk-theirs" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("shell", ["bash", pytest.param("zsh", marks=pytest.mark.bulk)])
+def test_a_shell_loses_the_key_and_keeps_the_persons_start_up_file(launch, tmp_path, shell):
+    """The CLI is a script here, as a version manager's is, and has to get the key."""
+    started = launch("kimi", route=ROUTE)
+    (own := tmp_path / ".zshenv").write_text("OWN=read")
+    started.env |= {"BASH_ENV": str(own), "PATH": f"{TOOLS / 'bin'}:{os.defpath}"}
+    command = adapters.find("kimi").prepare(started)
+    show = 'echo "[$KIMI_MODEL_API_KEY] $OWN"'
+    (cli := tmp_path / "cli").write_text(f"echo $KIMI_MODEL_API_KEY; {shell} -c '{show}'")
+    env = {name: value for name, value in (started.env | command.env).items() if value} | {command.key_vars[0]: "KEY"}
+
+    shown = subprocess.run(["bash", cli], env=env, capture_output=True, text=True, check=True).stdout
+    assert shown == "KEY\n[] read\n"
+
+
+def test_kimi_is_refused_a_provider_that_its_subagents_would_not_use(launch, tmp_path):
+    (tmp_path / ".kimi-code").mkdir()
+    (tmp_path / ".kimi-code/config.toml").write_text('[secondary_model]\ndefault_model = "own"')
+    with pytest.raises(Refused, match=r"config\.toml has \[secondary_model\]"):
+        adapters.find("kimi").prepare(launch("kimi", route=ROUTE))

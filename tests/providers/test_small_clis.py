@@ -15,7 +15,7 @@ SCREENS = {
     "droid": ("for help", "Yes, allow", "Auto (High)"),
     "cline": ("(Shift+Tab)", "Approve", "Auto-approve all enabled"),
     "continue": ("Ask anything", "Would you like to continue", "auto]"),
-    "kimi": ("context:", "Approve", "yolo  agent"),
+    "kimi": ("context:", "Approve", "Never Ask"),
     "vibe": ("tokens (", "Permission", "other on second"),
     "openhands": ("Type your message", "Confirm 1 action", "ctx N/A"),
 }
@@ -47,7 +47,7 @@ def test_a_restart_onto_another_provider_and_into_dangerous_mode(sandbox, termin
         sandbox.plugloom("providers", "add", "second", second.url, "--key-env", "SECOND")
 
         screen = terminal(["plugloom", "run", "--name", "small", "--provider", "first", cli, *asking])
-        if cli == "droid":
+        if cli in ("droid", "kimi"):
             screen.wait("Trust this folder?")
             screen.press("Enter")
         screen.wait(ready, timeout=120)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
 from .common.providers import KEY_VAR, PLACEHOLDER_KEY, litellm_model, output_limit, sdk_url
+from .common.shells import hiding_in_own_shell
 from .common.small import SmallAdapter
 
 _MODEL_FLAGS = ("--model", "--weak-model", "--editor-model")
@@ -46,7 +47,7 @@ class Aider(SmallAdapter):
         dropped = [
             f"{flag} is left out with a provider." for flag in _FILE_FLAGS if self.grammar.has(launch.args, flag)
         ]
-        return Command(args, {expected: PLACEHOLDER_KEY}, [KEY_VAR], dropped)
+        return Command(args, {expected: PLACEHOLDER_KEY, **hiding_in_own_shell(launch, KEY_VAR)}, [KEY_VAR], dropped)
 
 
 ADAPTER = Aider()

@@ -9,6 +9,7 @@ from plugloom import paths
 
 from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
+from .common.shells import hiding_at_startup
 from .common.small import SmallAdapter
 
 # Cline's name for each API, and the only variable that it then reads a key from.
@@ -56,7 +57,8 @@ class Cline(SmallAdapter):
         theirs = launch.cwd / given[-1] if given else self.folder(launch)
         ours = _data_folder(theirs, json.dumps({"version": 1, "providers": {provider: entry}}))
         args = self.grammar.without(launch.args, "--data-dir", *_MODEL_FLAGS)
-        return Command([f"--data-dir={ours}", "--provider", provider, "--model", route.model, *args], {}, [key_var])
+        args = [f"--data-dir={ours}", "--provider", provider, "--model", route.model, *args]
+        return Command(args, hiding_at_startup(launch, key_var), [key_var])
 
 
 def _data_folder(theirs: Path, providers: str) -> Path:

@@ -7,6 +7,7 @@ from plugloom.model.errors import Refused
 from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
 from .common.providers import KEY_VAR, output_limit
+from .common.shells import hiding_in_own_shell
 from .common.small import SmallAdapter, own_config
 
 
@@ -49,7 +50,7 @@ class Continue(SmallAdapter):
         config = {"name": route.provider, "version": "1.0.0", "schema": "v1"} | own_config(file, yaml.safe_load)
         ours = launch.write("continue.yaml", yaml.safe_dump(config | {"models": [model]}))
         args = self.grammar.without(launch.args, "--config", "--model")
-        return Command(["--config", str(ours), *args], key_vars=[KEY_VAR])
+        return Command(["--config", str(ours), *args], hiding_in_own_shell(launch, KEY_VAR, "/bin/bash"), [KEY_VAR])
 
 
 ADAPTER = Continue()

@@ -21,6 +21,7 @@ class Crush(SmallAdapter):
     apis = ("chat", "messages")
     model_flags = ()
     subcommands = ("completion", "dirs", "help", "login", "logs", "models", "projects", "stats", "update-providers")
+    session_commands = ("run",)
     grammar = Grammar(one=("-c", "--cwd", "-D", "--data-dir", "-m", "--model", "--small-model"))
     dangerous = ("--yolo",)
 

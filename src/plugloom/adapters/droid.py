@@ -5,6 +5,7 @@ import json
 from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
 from .common.providers import KEY_VAR, output_limit, sdk_url
+from .common.shells import hiding_at_startup
 from .common.small import SmallAdapter, own_config
 
 _TYPES = {"chat": "generic-chat-completion-api", "responses": "openai", "messages": "anthropic"}
@@ -20,6 +21,7 @@ class Droid(SmallAdapter):
     apis = ("chat", "messages", "responses")
     model_flags = ()
     subcommands = ("daemon", "search", "find", "update", "mcp", "plugin", "computer", "doctor", "help")
+    session_commands = ("exec", "resume")
     grammar = Grammar(
         one=(
             *("--settings", "--append-system-prompt", "--append-system-prompt-file", "--fork", "--cwd", "--auto"),
@@ -62,7 +64,8 @@ class Droid(SmallAdapter):
         }.items():
             settings[section] = settings.get(section, {}) | dict.fromkeys(names, _ID)
         args = self.grammar.without(launch.args, "--settings", *_MODEL_FLAGS)
-        return Command(["--settings", str(launch.write("droid.json", settings)), *args], key_vars=[KEY_VAR])
+        file = launch.write("droid.json", settings)
+        return Command(["--settings", str(file), *args], hiding_at_startup(launch, KEY_VAR), [KEY_VAR])
 
 
 ADAPTER = Droid()

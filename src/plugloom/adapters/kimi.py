@@ -1,58 +1,68 @@
-"""Kimi Code CLI."""
+"""Kimi Code."""
 
-import json
 import tomllib
-from typing import Any
 
 from plugloom.model.errors import Refused
 
 from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
-from .common.providers import ASSUMED_CONTEXT, output_limit
+from .common.providers import ASSUMED_CONTEXT, output_limit, sdk_url
+from .common.shells import hiding_at_startup
 from .common.small import SmallAdapter, own_config
 
-_TYPES = {"chat": "openai_legacy", "responses": "openai_responses"}
+_TYPES = {"chat": "openai", "responses": "openai_responses", "messages": "anthropic"}
+_KEY_VAR = "KIMI_MODEL_API_KEY"
+_ALIAS = "__kimi_env_model__"
+"""Kimi's name for the model that the KIMI_MODEL_ variables describe."""
 
 
 class Kimi(SmallAdapter):
     name = "kimi"
-    title = "Kimi"
-    install = "uv tool install --python 3.13 kimi-cli==1.50.0"
+    title = "Kimi Code"
+    install = "npm install -g @moonshot-ai/kimi-code"
     model_flags = ("--model", "-m")
-    tested = "1.50.0"
-    apis = ("chat", "responses")  # for Messages it takes a key only from a file
-    subcommands = ("login", "logout", "term", "acp", "info", "export", "mcp", "plugin", "vis", "web")
-    prompts = ("--prompt", "--command", "-p", "-c")
-    grammar = Grammar(
-        one=(*prompts, "--config", "--config-file", "--model", "-m"), optional=("--session", "--resume", "-S", "-r")
+    tested = "2.1.0"
+    apis = ("chat", "messages", "responses")
+    subcommands = (
+        *("acp", "doctor", "export", "fork", "install-desktop", "login", "migrate", "provider", "rc", "remote"),
+        *("server", "session", "update", "upgrade", "vis", "web"),
     )
-    dangerous = ("--yolo",)
-    resumes = ("--session", "--resume", "-S", "-r", "--continue", "-C")
-    elsewhere = ("--work-dir", "-w")
-    home = ("KIMI_SHARE_DIR", ".kimi")
-    conversations = "sessions/*/{id}/context.jsonl"
+    prompts = ("--prompt", "-p")
+    grammar = Grammar(
+        one=(*prompts, *model_flags, "--output-format", "--skills-dir", "--agent", "--agent-file", "--add-dir"),
+        optional=("--session", "--resume", "-S", "-r"),
+    )
+    dangerous = ("--auto",)  # --yolo still asks before what it finds risky
+    modes = ("--auto", "--yolo", "-y", "--yes", "--auto-approve")
+    # An agent is chosen only for a new conversation, and Kimi refuses these flags beside --session.
+    resumes = ("--session", "--resume", "-S", "-r", "--continue", "-c", "-C", "--agent", "--agent-file")
+    home = ("KIMI_CODE_HOME", ".kimi-code")
+    conversations = "sessions/*/{id}/state.json"
+
+    def unasked(self, args: list[str]) -> list[str]:
+        if any(self.grammar.has(args, flag) for flag in self.prompts):
+            return args  # it never asks then, and refuses --auto
+        return super().unasked(args)
 
     def on_provider(self, launch: Launch, route: ModelRoute) -> Command:
-        """With KIMI_BASE_URL alone, Kimi would send its login there, and subagents could pick another provider."""
-        if self.grammar.has(launch.args, "--config"):
-            raise Refused("With a provider, give Kimi its settings by --config-file instead of --config.")
-        given = self.grammar.values(launch.args, "--config-file")
-        config = own_config(launch.cwd / given[-1] if given else self.folder(launch) / "config.toml", _parse)
-        model = {"provider": "plugloom", "model": route.model, "max_context_size": route.context or ASSUMED_CONTEXT}
-        config |= {
-            "providers": {"plugloom": {"type": _TYPES[route.api], "base_url": route.url, "api_key": ""}},
-            "models": dict.fromkeys([route.model, *config.get("models", ())], model),
-            "default_model": route.model,
+        file = self.folder(launch) / "config.toml"
+        if own_config(file, tomllib.loads).get("secondary_model"):
+            raise Refused(
+                f"{file} has [secondary_model], which would win over {route.provider}. Remove it."
+            )
+        context = route.context or ASSUMED_CONTEXT
+        env: dict[str, str | None] = {
+            "KIMI_MODEL_NAME": route.model,
+            "KIMI_MODEL_PROVIDER_TYPE": _TYPES[route.api],
+            "KIMI_MODEL_BASE_URL": sdk_url(route),
+            "KIMI_MODEL_MAX_CONTEXT_SIZE": str(context),
+            "KIMI_MODEL_MAX_COMPLETION_TOKENS": str(output_limit(context)),
+            "KIMI_SECONDARY_MODEL": None,
+            "KIMI_CODE_CUSTOM_HEADERS": None,
         }
-        if route.context:  # it compacts when less than this is left, by default 50,000 tokens
-            config.setdefault("loop_control", {})["reserved_context_size"] = max(output_limit(route.context), 1000)
-        args = self.grammar.without(launch.args, "--config-file", "--model", "-m")
-        file = launch.write("kimi.json", config)
-        return Command(["--config-file", str(file), *args], {"OPENAI_BASE_URL": None}, ["OPENAI_API_KEY"])
-
-
-def _parse(text: str) -> Any:
-    return json.loads(text) if text.startswith("{") else tomllib.loads(text)
+        # A resumed conversation would otherwise go on with the model that it had.
+        args = ["--model", _ALIAS, *self.grammar.without(launch.args, *self.model_flags)]
+        return Command(args, env | hiding_at_startup(launch, _KEY_VAR), [_KEY_VAR])
 
 
 ADAPTER = Kimi()

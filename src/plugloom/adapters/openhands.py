@@ -5,6 +5,8 @@ from .common.arguments import Grammar
 from .common.providers import litellm_model, sdk_url
 from .common.small import SmallAdapter
 
+_KEY_VAR = "LLM_API_KEY"
+
 
 class OpenHands(SmallAdapter):
     name = "openhands"
@@ -23,8 +25,12 @@ class OpenHands(SmallAdapter):
     conversations = "conversations/{id}/base_state.json"
 
     def on_provider(self, launch: Launch, route: ModelRoute) -> Command:
-        env: dict[str, str | None] = {"LLM_BASE_URL": sdk_url(route), "LLM_MODEL": litellm_model(route)}
-        return Command(["--override-with-envs", *launch.args], env, ["LLM_API_KEY"])
+        env: dict[str, str | None] = {
+            "LLM_BASE_URL": sdk_url(route),
+            "LLM_MODEL": litellm_model(route),
+            "PROMPT_COMMAND": f"unset {_KEY_VAR}",  # its shell is an interactive bash, whose prompt it then replaces
+        }
+        return Command(["--override-with-envs", *launch.args], env, [_KEY_VAR])
 
 
 ADAPTER = OpenHands()

@@ -6,6 +6,7 @@ import re
 from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
 from .common.providers import KEY_VAR, output_limit, sdk_url
+from .common.shells import hiding_at_startup
 from .common.small import SmallAdapter
 
 _STYLES = {"chat": "openai", "responses": "openai-responses", "messages": "anthropic"}
@@ -48,7 +49,7 @@ class Vibe(SmallAdapter):
             # With a Mistral key at hand, titles would otherwise go to Mistral.
             "VIBE_UTILITY_MODELS": json.dumps({"title": alias, "smart_approve": alias}),
         }
-        return Command(launch.args, env, [KEY_VAR])
+        return Command(launch.args, env | hiding_at_startup(launch, KEY_VAR), [KEY_VAR])
 
 
 ADAPTER = Vibe()

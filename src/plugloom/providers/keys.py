@@ -4,7 +4,7 @@ import os
 import re
 import string
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from plugloom.launch.environment import WITHHELD
@@ -90,5 +90,9 @@ def _backend() -> "KeyringBackend | None":
     import keyring  # slow to import, and most providers need no key
 
     chosen = keyring.get_keyring()
-    # Backends below priority 1 discard the secret or write it to a file.
-    return next((backend for backend in getattr(chosen, "backends", [chosen]) if backend.priority >= 1), None)
+    for backend in getattr(chosen, "backends", [chosen]):
+        # A backend whose service has gone raises here. Those below 1 discard the secret or write it to a file.
+        with suppress(RuntimeError):
+            if backend.priority >= 1:
+                return backend
+    return None
