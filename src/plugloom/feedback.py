@@ -2,7 +2,6 @@
 
 import os
 import platform
-import shutil
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
@@ -69,7 +68,7 @@ def _linux() -> str:
 def _versions(clis: Collection[str]) -> list[str]:
     """Only of the CLIs that plugloom knows: the name of any other program may be private."""
     used = [adapter for adapter in adapters.every() if adapter.name in clis]
-    found = {adapter.title: path for adapter in used if (path := shutil.which(adapter.program or adapter.name))}
+    found = {adapter.title: path for adapter in used if (path := adapter.installed(os.environ))}
     with ThreadPoolExecutor(4) as pool:
         versions = pool.map(lambda path: installed_version(path, os.environ), found.values())
     return [f"{title} {version or '(version unknown)'}" for title, version in zip(found, versions, strict=True)]

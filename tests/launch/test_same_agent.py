@@ -80,11 +80,25 @@ def test_what_comes_back_with_a_conversation_and_what_does_not(sandbox):
 
         second, own = Puppet(sandbox, api, "second"), NO_TOUCH | {"runs": "rm"}
         api.put("/v1/agents/second/arrows/reminders", json={"options": {"rules": [own]}}).raise_for_status()
-        second.send("session.begin", session_id=first.id, source="resume")
+        second.send("started", session_id=first.id, source="resume")
     now = arrows(sandbox, "second")
     assert sorted(now) == ["caveman", "reminders"]
     assert now["caveman"]["options"] == {"level": "ultra"} and now["reminders"]["options"] == {"rules": [own, NO_TOUCH]}
     assert any("dangerous was on in this conversation" in entry["reason"] for entry in journal(sandbox))
+
+
+def test_a_move_brings_the_defaults_and_rules_of_the_new_place_and_lifts_none(sandbox, model):
+    cli = sandbox.prepare("claude")
+    sandbox.write(".plugloom/reminders.json", {"rules": [NO_TOUCH]})  # not committed, so no worktree has it
+    inner = sandbox.write("inner/.plugloom/reminders.json", {"rules": [NO_TOUCH | {"runs": "rm"}]}).parents[1]
+    sandbox.run(["git", "init", "-b", "trunk", inner], check=True)
+    for card in ("caveman", "dangerous"):
+        sandbox.plugloom("on", card, "--project", cwd=inner)
+    model.on("MOVE", shell("cd inner"), shell("touch made"), shell("rm -f made"), "Tried.")
+    sandbox.run(["plugloom", "run", "--with", "reminders", *cli.headless("MOVE", *cli.unasked)], input="", check=True)
+    assert ["NOT-THAT" in result for result in model.turns[-1].results] == [False, True, True]
+    assert agents(sandbox)["project-main"]["branch"] == "trunk"
+    assert sorted(arrows(sandbox)) == ["caveman", "radar", "reminders"]
 
 
 def test_the_branch_follows_with_no_event(sandbox):

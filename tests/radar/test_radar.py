@@ -200,3 +200,14 @@ def test_the_pane_says_when_messages_cannot_be_read(agent):
     agent.cli.messages = refuse
     agent.press(start(agent))
     assert "cannot be read" in agent.pane()
+
+
+def test_polling_is_not_looping_until_the_answers_stop_changing(agent):
+    """field fault: radar-polling. Only the same call with the same result is a loop."""
+    sub = start(agent)
+    for count in range(5):
+        agent.tool("Bash", command="cat progress", result=f"{count} done", subagent=sub)
+        assert agent.band().startswith("● ")
+    for _ in range(3):
+        agent.tool("Bash", command="cat progress", result="4 done", subagent=sub)
+    assert "looping ×4" in agent.band()

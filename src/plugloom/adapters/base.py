@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 
+from plugloom.launch.finding import Finder
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.decide import Decision
 from plugloom.model.entry import Line
@@ -82,6 +83,10 @@ class Adapter:
 
     def support(self, capability: Capability) -> Support:
         return self.supports.get(capability) or Support("no", f"{self.title} cannot {_DOING[capability]}.")
+
+    def installed(self, env: Mapping[str, str]) -> str | None:
+        """The program that a launch with this environment would run."""
+        return Finder(self.program or self.name, [], env, "", 0).find()
 
     def check_model(self, model: str | None, *, routed: bool) -> None:
         if model and not routed and not self.model_flags:

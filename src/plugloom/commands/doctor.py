@@ -68,7 +68,7 @@ def _ask_host() -> tuple[Json | None, list[str]]:
 
 
 def _cli(adapter: Adapter) -> Json:
-    program = shutil.which(adapter.program or adapter.name)
+    program = adapter.installed(os.environ)
     return {
         "name": adapter.name,
         "title": adapter.title,

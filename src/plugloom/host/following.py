@@ -31,37 +31,45 @@ class Follower:
         """The folder for which the agent's place is up to date."""
         self._watches: list[FileWatch] = []
         self._lock = asyncio.Lock()
+        self._closed = False
 
     async def before(self, event: Event) -> None:
         """Run before each event, so that the right arrows and rules are there for it."""
-        for watch in self._watches:
-            watch.check()
-        await self.locate()
-        session = event.session if isinstance(event, Started) else self._agent.session
-        if session and session != self._session:
-            self._leave_conversation()
-            self._session = session
-            await self._conversations.pick_up(self._running, session)
+        async with self._lock:
+            for watch in self._watches:
+                watch.check()
+            if isinstance(event, Noted) and event.cwd:
+                track(self._board, self._agent, Noted(cwd=event.cwd))
+            await self._locate()
+            session = event.session if isinstance(event, Started) else self._agent.session
+            if session and session != self._session:
+                self._leave_conversation()
+                self._session = session
+                await self._conversations.pick_up(self._running, session)
 
     async def locate(self) -> None:
         """Work out the agent's place again, if it may have changed."""
         async with self._lock:
-            cwd = self._agent.cwd
-            if cwd == self._located or not os.path.isdir(cwd):
-                return
-            self._located = cwd
-            checkout = await asyncio.to_thread(git.checkout_of, cwd)
-            if self._agent.status == "ended":
-                return
-            if checkout:
-                self._watch(checkout.git_dir)
-                await self._move(Place(checkout.root, checkout.main, checkout.branch))
-            elif cwd.is_relative_to(self._agent.root):
-                self._watch(self._agent.root / ".git")  # for a `git init`
-            else:
-                await self._move(await asyncio.to_thread(place_of, cwd, self._defaults.projects()))
+            await self._locate()
+
+    async def _locate(self) -> None:
+        cwd = self._agent.cwd
+        if cwd == self._located or not os.path.isdir(cwd):
+            return
+        self._located = cwd
+        checkout = await asyncio.to_thread(git.checkout_of, cwd)
+        if self._closed:
+            return
+        if checkout:
+            self._watch(checkout.git_dir)
+            await self._move(Place(checkout.root, checkout.main, checkout.branch))
+        elif cwd.is_relative_to(self._agent.root):
+            self._watch(self._agent.root / ".git")  # for a `git init`
+        else:
+            await self._move(await asyncio.to_thread(place_of, cwd, self._defaults.projects()))
 
     def close(self) -> None:
+        self._closed = True
         self._leave_conversation()
         self._unwatch()
 
@@ -70,8 +78,11 @@ class Follower:
             self._conversations.remember(self._running, self._session)
 
     def _watch(self, git_dir: Path) -> None:
-        self._unwatch()
-        self._watches = [self._watcher.watch(git_dir / name, self._head_changed) for name in _NAMING_THE_BRANCH]
+        files = [git_dir / name for name in _NAMING_THE_BRANCH]
+        if files != [watch.path for watch in self._watches]:
+            self._unwatch()
+            self._watches = [self._watcher.watch(file, self._head_changed) for file in files]
+            self._head_changed()  # it may have, between git's answer and now
 
     def _unwatch(self) -> None:
         for watch in self._watches:

@@ -95,9 +95,9 @@ class Launches:
             agent.name = free_name(self._board, request.name, agent.name)
             agent.cwd, agent.root, agent.project, agent.branch = request.cwd, *place
             agent.status, agent.started = "idle", self._board.services.now()
-            declined = self._keep_arrows(agent, planned, request.cards, notices)
+            defaults = self._keep_arrows(agent, planned, request.cards, notices)
         else:
-            agent, declined = self._new_agent(adapter.name, request.cwd, place, request.name), {}
+            agent, defaults = self._new_agent(adapter.name, request.cwd, place, request.name), {}
         launch = Launch(
             cli=adapter.name,
             program=program,
@@ -113,7 +113,7 @@ class Launches:
             route=request.route,
             model=request.model,
         )
-        running = RunningAgent(agent, adapter, launch, request.launcher, defaults=declined, named=bool(request.name))
+        running = RunningAgent(agent, adapter, launch, request.launcher, defaults=defaults, named=bool(request.name))
         try:
             self._store.save_agent(agent, agent.pending)
             orders = await self.prepare(running, launch)
@@ -132,17 +132,19 @@ class Launches:
     def _keep_arrows(
         self, agent: Agent, planned: dict[str, Planned], named: Sequence[str], notices: list[str]
     ) -> dict[str, Json]:
-        """An ended agent comes back with its arrows, less those that approve. Returns the defaults that it declined."""
+        """An ended agent comes back with its arrows, less those that approve.
+
+        The defaults that it has, or had switched off, are taken out of `planned` and returned.
+        """
         for card, arrow in list(agent.arrows.items()):
             if arrow.granted or arrow.leaving:
                 self._board.discard(arrow)
             if arrow.granted and not arrow.leaving and card not in planned:
                 notices.append(f"{card} is not brought back. It approves calls, so only you can switch it on again.")
         conversation = self.conversations.find(agent.cli, agent.session)
-        declined = set(conversation.declined if conversation else ()) - {*named, *agent.arrows}
-        for card in [*declined, *agent.arrows]:
-            planned.pop(card, None)
-        return {card: {} for card in declined}
+        declined = conversation.declined if conversation else []
+        settled = [card for card in planned if card in agent.arrows or (card in declined and card not in named)]
+        return {card: planned.pop(card).options for card in settled}
 
     def _expected_cards(self, adapter: Adapter, request: LaunchRequest) -> list[str]:
         """Which conversation `--continue` picks is known only later, when it is too late for a launch flag."""

@@ -10,7 +10,7 @@ class RadarOptions(BaseModel):
     keep: int = Field(default=30, ge=1, le=200, description="Subagents in the list. None that runs is dropped.")
     linger: float = Field(default=30, ge=0, description="Seconds for which a finished subagent stays in the band.")
     stalled_after: float = Field(default=120, gt=0, description="Seconds without activity that count as stalled.")
-    looping_after: int = Field(default=4, ge=2, description="Identical calls in a row that count as looping.")
+    looping_after: int = Field(default=4, ge=2, description="Repeats of one call and result that count as looping.")
     toasts: bool = Field(default=True, description="Show a toast when a subagent ends.")
     messages: int = Field(default=6, ge=1, le=50, description="Messages shown of an opened subagent.")
     message_length: int = Field(default=400, ge=10, le=1900, description="Characters shown of each message.")

@@ -67,10 +67,10 @@ class FolderReply(Reply):
 @router.get("/clis")
 def clis() -> ClisReply:
     """What can be started here."""
-    found, path = [], terminal_environment(Path.home()).get("PATH")
+    found, env = [], terminal_environment(Path.home())
     for adapter in adapters.every():
         cli = shapes.cli(adapter)
-        installed = bool(shutil.which(cli.program, path=path))
+        installed = bool(adapter.installed(env))
         found.append(StartableReply(**dict(cli), model_flag=bool(adapter.model_flags), installed=installed))
     return ClisReply(clis=found, obstacle=None if shutil.which("tmux") else sessions.NO_TMUX)
 
