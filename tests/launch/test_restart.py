@@ -1,9 +1,12 @@
 """A restart checks first, keeps every argument, and stays on its own conversation."""
 
+import json
 import shutil
 
 import pytest
 
+from plugloom import Capability
+from plugloom.host.saved_launch import SavedLaunch
 from tests.rig.board import agents
 
 STAND_IN = """#!/bin/sh
@@ -54,3 +57,17 @@ def test_the_latest_conversation_is_not_resumed_when_it_may_be_another_agents(sa
     refused = sandbox.run(["plugloom", "restart", "project-main"])
     assert refused.returncode and "other has worked in the same folder" in refused.stderr
     assert agents(sandbox)["project-main"]["status"] != "ended"
+
+
+def test_a_launch_that_the_last_release_saved_opens_whole(tmp_path):
+    notes = {"version": "2.1.358", "hooks_off": None, "lacks": {"draw": "No room."}, "gateway": {"pair": True}}
+    route = {"provider": "lab", "url": "http://localhost:1/v1", "api": "chat", "model": "m", "context": None}
+    launch = {"cli": "opencode", "program": "/bin/opencode", "args": ["\0" + "1"], "cwd": "/work", "env": {}}
+    launch |= {"folder": str(tmp_path), "socket": "/s", "url": "u", "token": "t", "terminal": True, "model": None}
+    launch |= {"wanted": ["tools"], "route": route, "notes": notes}
+    (tmp_path / "launch.json").write_text(json.dumps({"launch": launch, "launcher": [7, 8]}))
+    SavedLaunch.load(tmp_path).save()
+    saved = SavedLaunch.load(tmp_path)
+    assert (saved.launcher.group, saved.cli, saved.launch.route.provider) == (8, None, "lab")
+    assert saved.launch.args == launch["args"] and saved.launch.wanted == {Capability.TOOLS}
+    assert saved.launch.notes.lacks == {Capability.DRAW: "No room."} and saved.launch.notes.gateway == {"pair": True}
