@@ -13,7 +13,6 @@ from pydantic import BaseModel
 from plugloom import adapters, paths
 from plugloom.adapters.base import Adapter, Command, Launch
 from plugloom.adapters.common.notes import Notes
-from plugloom.adapters.common.usage import Usage
 from plugloom.gateway import Gateway
 from plugloom.launch import mark
 from plugloom.model.actor import Actor
@@ -28,7 +27,7 @@ from .conversations import Conversations
 from .defaults import Defaults, Planned
 from .following import Follower
 from .places import Place, place_of
-from .request import LaunchRequest, free_name, locate
+from .request import LaunchRequest, free_name
 from .running import RunningAgent
 from .saved_launch import SavedLaunch
 from .watching import Watcher
@@ -73,13 +72,9 @@ class Launches:
 
     async def create(self, request: LaunchRequest, by: Actor) -> Orders:
         """Say what the launcher is to run, and make an agent of it if it is a conversation."""
-        adapter = await asyncio.to_thread(adapters.find, request.cli)  # it may have to be imported
-        finder = request.finder(adapter)
-        program = locate(finder, adapter)
-        if finder.tried:
-            orders = Orders(argv=[program, *request.args])
-        elif await _starts_agent(request, adapter, program):
-            orders = await self._start_agent(request, adapter, program, by)
+        adapter, finder, program, place = await asyncio.to_thread(request.resolve, self._defaults.projects())
+        if place:
+            orders = await self._start_agent(request, adapter, program, place, by)
         else:
             orders = Orders(argv=[program, *request.args])
             if request.route:
@@ -87,8 +82,9 @@ class Launches:
         orders.env |= finder.variables(program, orders.argv[1:])
         return orders
 
-    async def _start_agent(self, request: LaunchRequest, adapter: Adapter, program: str, by: Actor) -> Orders:
-        place = await asyncio.to_thread(place_of, request.cwd, self._defaults.projects())
+    async def _start_agent(
+        self, request: LaunchRequest, adapter: Adapter, program: str, place: Place, by: Actor
+    ) -> Orders:
         planned, notices = self._defaults.for_launch(place, request.cards, by)
         if resumed := self.conversations.ended_agent(adapter.name, request.args):
             agent = resumed
@@ -302,12 +298,6 @@ class Launches:
             if card not in named:
                 running.defaults[card] = dict(arrow.options)
         return notices
-
-
-async def _starts_agent(request: LaunchRequest, adapter: Adapter, program: str) -> bool:
-    if request.route:  # a subcommand that we do not know may send a prompt, which must not go to another server
-        return adapter.is_session(request.args)
-    return await asyncio.to_thread(adapter.starts_agent, request.args, Usage(program, request.env, request.cwd))
 
 
 def fill_folder(adapter: Adapter, launch: Launch) -> Command:

@@ -2,24 +2,37 @@
 
 import os
 import re
+from collections.abc import Collection
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from plugloom import adapters
 from plugloom.adapters.base import Adapter, ModelRoute
+from plugloom.adapters.common.usage import Usage
 from plugloom.launch.finding import Finder
 from plugloom.launch.processes import Process
 from plugloom.model.errors import Refused
 from plugloom.model.text import suggest
 from plugloom.runtime.board import Board
 
+from .places import Place, place_of
+
 _NAME = re.compile(r"\w[\w.@+-]{0,63}")
 
 
 class NotInstalled(Refused):
     pass
+
+
+class Target(NamedTuple):
+    adapter: Adapter
+    finder: Finder
+    program: str
+    place: Place | None
+    """Where the agent will work. None if the launch makes no agent."""
 
 
 class LaunchRequest(BaseModel):
@@ -34,9 +47,20 @@ class LaunchRequest(BaseModel):
     route: ModelRoute | None = None
     model: str | None = None
 
-    def finder(self, adapter: Adapter) -> Finder:
+    def resolve(self, projects: Collection[str]) -> Target:
+        """This blocks, as it may import an adapter, and ask the CLI and git."""
+        adapter = adapters.find(self.cli)
         name = self.cli if "/" in self.cli else adapter.program or adapter.name
-        return Finder(name, self.args, self.env, str(self.cwd), self.launcher.group, known=bool(adapter.install))
+        finder = Finder(name, self.args, self.env, str(self.cwd), self.launcher.group, known=bool(adapter.install))
+        program = locate(finder, adapter)
+        if finder.tried or not self._starts_agent(adapter, program):
+            return Target(adapter, finder, program, None)
+        return Target(adapter, finder, program, place_of(self.cwd, projects))
+
+    def _starts_agent(self, adapter: Adapter, program: str) -> bool:
+        if self.route:  # a subcommand that we do not know may send a prompt, which must not go to another server
+            return adapter.is_session(self.args)
+        return adapter.starts_agent(self.args, Usage(program, self.env, self.cwd))
 
 
 def locate(finder: Finder, adapter: Adapter) -> str:
