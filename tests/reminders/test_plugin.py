@@ -222,6 +222,16 @@ def test_hookify_paths_count_from_the_project_and_guard_reads_too(project):
         assert not agent.tool("Write", file_path=spared, content="").block
 
 
+def test_a_subfolders_rules_join_in_when_the_agent_goes_there(project):
+    (project / "src/.plugloom").mkdir()
+    for folder in (project, project / "src"):
+        (folder / ".plugloom/reminders.json").write_text(text_of(rule(content=folder.name)))
+    agent = Harness(Reminders, cwd=project)
+    assert agent.tool("Read").tells == ["app"]
+    agent.agent.cwd = project / "src/deep"
+    assert agent.tool("Read").tells == ["app", "src"]
+
+
 def test_a_worktree_has_the_rules_that_only_the_main_checkout_holds(project):
     """field fault: hookify-places"""
     worktree = project.parent / "sibling"

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from plugloom.testing.model import call, edit, read, shell, subagent, write
 from tests.reminders.helpers import hookify, rule, text_of
 from tests.rig import until
@@ -159,6 +161,20 @@ def test_an_agent_cannot_lift_a_block_and_the_person_can(model, sandbox, termina
     file.write_text(text_of())
     talk.turn(shell("touch again"))
     assert (sandbox.project / "src/again").exists()
+
+
+@pytest.mark.bulk
+def test_the_first_command_waits_for_ten_thousand_rules(model, sandbox):
+    cli = sandbox.prepare("claude", ALLOWED)
+    guard = {"when": "before_tool", "action": "block", "message": "<blocked>"}
+    rules = [guard | {"runs": f"tool{number} go"} for number in range(9_999)]
+    sandbox.write(".plugloom/reminders.json", text_of(*rules, guard | {"runs": "touch"}))
+    model.on("GO", shell("touch made"), shell("touch made"))
+
+    sandbox.plugloom("run", "--with", "reminders", *cli.headless("GO"))
+
+    assert "<blocked>" in model.turns[-1].results[-1]
+    assert not (sandbox.project / "made").exists()
 
 
 def test_hookify_itself_keeps_its_rules(model, sandbox):

@@ -33,15 +33,18 @@ class _Span:
     subagent: str | None = None
     edits: Collection[str] | None = None
     """The real paths that an editing tool changes. Any other call may change any file."""
-    names_rules: bool = False
+    line: str = ""
+    """The command, for a shell call."""
     end: float = math.inf
 
 
 class Activity:
     """The calls of one agent that has an arrow."""
 
-    def __init__(self, plugin: Plugin, watched: Sequence[Path]) -> None:
-        self._plugin, self.agent, self._watched = plugin, plugin.agent, watched
+    def __init__(self, plugin: Plugin) -> None:
+        self._plugin, self.agent = plugin, plugin.agent
+        self.watched: list[Path] = []
+        """Where its arrow's rules may lie."""
         self._host = plugin.data_dir
         """Tells hosts apart, as a process that runs tests or a replay has several."""
         self._open: dict[str, _Span] = {}
@@ -57,10 +60,10 @@ class Activity:
 
     def began(self, call: ToolCall, subagent: str | None) -> None:
         self._close("")
-        if call.tool in _WRITES_NOTHING or _only_reads(call):
+        if call.tool in _WRITES_NOTHING:
             return
         edits = [os.path.realpath(self.agent.cwd / path) for path in call.edits if "\0" not in str(path)]
-        self._open[call.id or "no id"] = _Span(subagent, edits or None, self._names_rules(call.command or ""))
+        self._open[call.id or "no id"] = _Span(subagent, edits or None, call.command or "")
         if self._names_rules(call.written) or self._is_script_about_rules(call):
             self._plugin.state["wrote_about_rules"] = True
 
@@ -70,7 +73,7 @@ class Activity:
         goes_on = event.status == "pending" or _DETACHES.search(event.call.command or "")
         if not (span and goes_on):
             self._close(event.call.id or "no id")
-        elif span.names_rules or self._plugin.state.get("wrote_about_rules"):
+        elif self._names_rules(span.line) or self._plugin.state.get("wrote_about_rules"):
             self._plugin.state["in_background"] = True
 
     def rested(self, subagent: str | None) -> None:
@@ -104,12 +107,12 @@ class Activity:
         return [*self._open.values(), *self._closed, *lasting]
 
     def _could(self, span: _Span, path: Path, noticed: float) -> bool:
-        is_own = any(path.match(str(place)) or path == place for place in self._watched)
+        is_own = any(path.match(str(place)) or path == place for place in self.watched)
         if span.end + (0 if is_own else _NOTICED_WITHIN) < noticed:
             return False
         if span.edits is not None:
             return os.path.realpath(path) in span.edits
-        return is_own or span.names_rules
+        return (is_own or self._names_rules(span.line)) and not _only_reads(span.line)
 
     def _close(self, name: str) -> None:
         if span := self._open.pop(name, None):
@@ -117,20 +120,18 @@ class Activity:
             self._closed.append(span)
 
     def _names_rules(self, text: str) -> bool:
-        return bool(_NAMES_RULES.search(text)) or any(place.name in text for place in self._watched)
+        return bool(_NAMES_RULES.search(text)) or any(place.name in text for place in self.watched)
 
     def _is_script_about_rules(self, call: ToolCall) -> bool:
         line = call.command or ""
         return self._names_rules(line) and any(self._names_rules(each.text or "") for each in shell.changes(line, "/"))
 
 
-def _only_reads(call: ToolCall) -> bool:
-    if call.command is None:
-        return False
-    script = shell.parse(call.command)
-    return script.plain and all(
+def _only_reads(line: str) -> bool:
+    script = shell.parse(line)
+    return bool(script.plain and script.commands) and all(
         not any(redirect.touches_file for redirect in command.redirects)
-        and (command.program in _IDLE_PROGRAMS or shell.read_only(call.command[slice(*command.span)], "/", "/"))
+        and (command.program in _IDLE_PROGRAMS or shell.read_only(line[slice(*command.span)], "/", "/"))
         for command in script.commands
     )
 

@@ -95,7 +95,7 @@ class Ledger:
     def _read(self, place: Path) -> Entry | None:
         if place in _unsaved:
             return _unsaved[place]
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError, LookupError, TypeError):
             stored = json.loads(place.read_bytes())
             return Entry(stored["path"], stored["text"], [Held(**each) for each in stored["held"]])
         return None

@@ -49,6 +49,10 @@ class Places:
         inherited = [*default, *(folder / name for folder in folders for name in names)]
         return list(dict.fromkeys([*inherited, *self.packs, *filter(None, [self.file])]))
 
+    def cover(self, paths: Sequence[Path]) -> bool:
+        """Whether these files of a project are all in folders that were visited."""
+        return {path.parent.parent for path in paths} <= {each for visit in self.visits for each in visit.folders}
+
     def inherited(self, ledger: Ledger) -> Iterator[list[Path]]:
         """Each list has files that stand for one another: only the first that is there counts."""
         if self.visits:

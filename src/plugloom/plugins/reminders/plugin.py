@@ -39,7 +39,7 @@ from plugloom import (
 from . import accepting, editor, files, moments, options
 from .activity import Activity
 from .explaining import Snapshot
-from .ledger import Ledger
+from .following import Follower
 from .matching.facts import Facts
 from .matching.index import Index
 from .memory import Clock, Cooldowns, History, key
@@ -53,10 +53,9 @@ from .system_prompt import SystemPrompt
 
 _SNAPSHOTS_KEPT = 60
 _CONNECTING_SECONDS = 1.0
+_NO_RULES = "There are no rules yet: try `plugloom reminders add`, or choose a file or packs in its options."
 _SUBAGENT_SILENCE = 900
 """Seconds after which a subagent that has not ended is no longer waited for."""
-_HOW_TO_ACCEPT = "To accept the change, run `plugloom reminders accept`."
-_HOOKIFY = re.compile(r"(?:^|[/\s])hookify(?:[@/]|$)")
 _IN_SYSTEM_PROMPT: dict[str, Literal["system_start", "system_end"]] = {
     "system": "system_start",
     "suffix_system": "system_end",
@@ -96,26 +95,18 @@ class Reminders(Plugin):
         self._history = History(self.state.get("history", {}))
         self._cooldowns = Cooldowns(self.state.get("cooldowns", {}))
         self._system_prompt = SystemPrompt(self)
-        self._book = Rulebook(self._rules_changed)
         self._guards = False
         self._started: set[str | None] = set()
         self.shared["folder"] = str(self.data_dir)  # for `accept`, which may come when no arrow is left
-        was_away = "visits" in self.state
-        self._places = self._find_places()
-        self._activity = Activity(self, self._places.watched())
-        if was_away and not self.agent.at_rest:
-            self._activity.missed_calls()
-        for path in self._places.watched():
-            self.watch(path, self._reload)
-        self._reload()
+        self._files = Follower(self, self._rules_changed)
+        self._book, self._activity = self._files.book, self._files.activity
         await self._book.loaded(_CONNECTING_SECONDS)
 
     def disconnected(self, why: Why) -> None:
         self._activity.stop()
 
     def problem(self) -> str | None:
-        problems = [source.problem for source in self._book.sources if source.problem]
-        problems += (f"{_held_notice(*held)} {_HOW_TO_ACCEPT}" for held in self._held().items())
+        problems = self._files.problems()
         has_rules = bool(self._book.rulesets)
         if problems:
             return Partly(" ".join(problems)) if has_rules else " ".join(problems)
@@ -123,18 +114,17 @@ class Reminders(Plugin):
             return None
         if self._book.loading:
             return Partly("The rules are loading.")
-        left = (
-            "hookify runs its own rules here. " if self.options.hookify == "auto" and not self._places.hookify else ""
-        )
-        return Partly(f"{left}There are no rules yet: try `plugloom reminders add`, or give file= or packs=.")
+        if self._files.leaves_files_to_hookify:
+            return Partly(f"hookify runs its own rules here. {_NO_RULES}")
+        return Partly(_NO_RULES)
 
     @classmethod
     def card(cls, arrows: Sequence[Self]) -> View | None:
-        held = {path: names for arrow in arrows for path, names in arrow._held().items()}
+        held = {path: notice for arrow in arrows for path, notice in arrow._files.held().items()}
         rows: list[View] = []
-        for path, names in held.items():
+        for path, notice in held.items():
             accept = partial(cls.accept, arrows[0].shared, arrows, str(path))
-            rows += [Text(_held_notice(path, names)), Row(Button("Accept the change", accept, id=str(path)))]
+            rows += [Text(notice), Row(Button("Accept the change", accept, id=str(path)))]
         return Column(*rows) if rows else None
 
     @classmethod
@@ -144,10 +134,10 @@ class Reminders(Plugin):
         accepted = await accepting.accept(Path(shared["folder"]), path) if "folder" in shared else []
         for arrow in arrows:
             for change in accepted:
-                if Path(change["path"]) in arrow._held():
+                if Path(change["path"]) in arrow._files.held():
                     arrow.record("accepted", f"the change to {change['path']}")
                     arrow._activity.forget_background()
-            arrow._reload()
+            arrow._files.reload()
         return accepted
 
     def answers(self, event: type[Event]) -> bool:
@@ -176,9 +166,10 @@ class Reminders(Plugin):
 
     async def prompted(self, event: Prompted) -> list[Effect]:
         # Rules for the start speak once in a context, so an arrow that is drawn later catches up here.
-        return await self._answer(
-            event, [Facts("start"), *([Facts("prompt", text=event.text)] if event.by_person else [])]
-        )
+        moment = [Facts("start")]
+        if event.by_person:
+            moment.append(Facts("prompt", text=event.text))
+        return await self._answer(event, moment)
 
     async def tool_called(self, event: ToolCalled) -> list[Effect]:
         return await self._answer(event, self._moment_of(event))
@@ -205,20 +196,6 @@ class Reminders(Plugin):
         """For `plugloom replay`: the rule behind each reason that this arrow can give."""
         return {_effect(rule, False).reason: rule.name for rule in self._book.rules}
 
-    def _find_places(self) -> Places:
-        self.state["visits"] = visits(self.agent, self.state.get("visits", []))
-        visited = [Visit([*map(Path, folders)], [*map(Path, in_main)]) for folders, in_main in self.state["visits"]]
-        packs = [files.PACKS[name] for name in self.options.packs]
-        return Places(visited if self.options.inherit else [], self._reads_hookify(), packs, self.options.file)
-
-    def _reads_hookify(self) -> bool:
-        if self.options.hookify != "auto":
-            return self.options.hookify == "on"
-        if not self.state.get("reads_hookify"):  # once it does, a hook that an agent adds must not end that
-            texts = (text for hook in self.agent.own_hooks() for text in (hook.source, hook.command))
-            self.state["reads_hookify"] = not any(map(_HOOKIFY.search, texts))
-        return bool(self.state["reads_hookify"])
-
     def _moment_of(self, event: ToolCalled | ToolFinished) -> list[Facts]:
         cwd = (isinstance(event, ToolCalled) and event.cwd) or self.agent.cwd
         # A conversation that is replayed was never launched, and its files have changed since.
@@ -226,6 +203,7 @@ class Reminders(Plugin):
         return [replace(facts, site=site, root=self.agent.root) for facts in moments.of_call(event)]
 
     async def _answer(self, event: Event, moment: list[Facts]) -> list[Effect]:
+        self._files.follow_cd()
         if self._book.is_quick(moment):
             return self._decide(event, moment, self._book.find(moment, self._history.seen))
         found = await self._book.find_off_thread(moment, self._history.seen)
@@ -291,28 +269,19 @@ class Reminders(Plugin):
 
     def _awaits_subagent(self) -> bool:
         """Only for one whose start was seen, as the end of any other may go unseen too."""
-        started = (
-            sub for sub in self.agent.subagents.values() if sub.kind or sub.description or sub.id in self._started
-        )
-        running = (sub for sub in started if sub.ended is None)
-        return any(self.now() - sub.active < _SUBAGENT_SILENCE for sub in running)
+        running = (sub for sub in self.agent.subagents.values() if sub.ended is None)
+        seen = (sub for sub in running if sub.kind or sub.description or sub.id in self._started)
+        return any(self.now() - sub.active < _SUBAGENT_SILENCE for sub in seen)
 
     def _note(self, watches: Sequence[Rule]) -> None:
         self._history = History(dict(self._history.seen))  # earlier decisions keep the history that they saw
         self._history.note(watches)
         self.state["history"] = self._history.seen
 
-    def _reload(self) -> None:
-        loader = Loader(Ledger(self.data_dir), self._activity.suspicion())
-        places, inline = self._places, self.options.rules
-        self._book.reload(lambda: [*loader.load(places), Source(options.inline(inline))])
-        self.spawn(self._book.loaded(None))
-
     def _rules_changed(self) -> None:
         rules = self._book.rules
         blocking = {rule.when for rule in rules if rule.blocks}
         self._guards = bool(blocking)
-        self._report_held()
         wanted = {
             Capability.BLOCK: "before_tool" in blocking,
             Capability.CONTINUE: "turn_end" in blocking,
@@ -325,29 +294,12 @@ class Reminders(Plugin):
         if watches.keys() - known and self.agent.steps:
             self.spawn(self._catch_up(Index(list(watches.values()))))  # all, as it is their order that counts
 
-    def _held(self) -> dict[Path, list[str]]:
-        """For each file whose change waits for the person, the names of the rules that stay in force till then."""
-        held = {each.held_for: each.good.rules for each in self._book.sources if each.held_for and each.good}
-        return {path: list(dict.fromkeys(rule.name for rule in rules)) for path, rules in held.items()}
-
-    def _report_held(self) -> None:
-        notices = [_held_notice(*held) for held in self._held().items()]
-        for notice in notices:
-            if notice not in self.state.get("held", []):
-                self.record("held", notice)
-                self.agent.toast(f"A blocking rule was changed, and stays in force. {_HOW_TO_ACCEPT}")
-        self.state["held"] = notices
-
     async def _catch_up(self, watches: Index) -> None:
         """Show the conversation so far to rules that came late, where the CLI lets it be read."""
         with suppress(Unavailable):
             past = moments.of_messages(await self.agent.messages(last=500))
             for matching in await asyncio.to_thread(lambda: list(filter(None, map(watches.matches, past)))):
                 self._note(matching)
-
-
-def _held_notice(path: Path, names: list[str]) -> str:
-    return printable(f"An agent could have changed {path}, so what it blocked stays blocked: {listed(names)}.")
 
 
 def _effect(rule: Rule, system_prompt: bool, remark: str = "") -> Tell | Block:
