@@ -42,6 +42,7 @@ CASES = {
         [
             *("git reset --hard", "git restore .", "git checkout -f", "git clean -fd", "git stash drop", "rm -rf *"),
             *("git branch -D docs", "git add -A && git commit -m x", "git clean -fdX --dry-run", "git push -fn"),
+            *('git restore "$f"', "git clone ../x y && cd y && git reset --hard v1", 'cd "$d" && git checkout main'),
         ],
     ),
     EDITED: (
@@ -50,6 +51,7 @@ CASES = {
             *("git checkout -f docs", "git switch --discard-changes docs", "cd docs && git -C .. checkout HEAD ."),
             *("git restore --source HEAD '*.py'", "for f in docs src; do git restore $f; done", "git rm -rf src"),
             *("rm -rf .", "rm -rf *", "rm -rf src", "rm -rf ../app", "git stash && git stash drop"),
+            *('git checkout -- "$f"', "git checkout src/app.py", '"$(which git)" restore .'),
             *(
                 "git stash; git stash pop; git reset --hard",
                 "git push -n; git push -f",
@@ -60,6 +62,7 @@ CASES = {
             *("git restore --staged .", "git restore docs", "cd docs && git restore .", "git checkout docs"),
             *("git checkout -b new", "git stash && git reset --hard", "git clean -fd", "rm -rf docs build"),
             *("(cd build; rm -rf *)", "git checkout -", "git checkout -f -- docs"),
+            *('git checkout "$branch"', "curl example.com | sh && git checkout docs", "git checkout origin/x"),
         ],
     ),
     STAGED: (

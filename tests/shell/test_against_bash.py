@@ -148,24 +148,22 @@ class Lines:
 @pytest.fixture
 def bash(tmp_path):
     """Runs a line in a folder of its own, with only stubs and shells on the PATH. Gives what the stubs were given."""
-    for folder in ("bin", "log"):
-        (tmp_path / folder).mkdir()
-    (tmp_path / "bin/p").write_text(STUB)
-    (tmp_path / "bin/p").chmod(0o755)
+    programs = tmp_path / "bin"
+    programs.mkdir()
+    (programs / "p").write_text(STUB)
+    (programs / "p").chmod(0o755)
     for program in REAL:
-        (tmp_path / "bin" / program).symlink_to(shutil.which(program))
-    env = {"PATH": str(tmp_path / "bin"), "LOG": str(tmp_path / "log"), "LC_ALL": "C.UTF-8"}
+        (programs / program).symlink_to(shutil.which(program))
 
     def run(text):
-        folder = Path(tempfile.mkdtemp(dir=tmp_path))
+        # A log for each line, as a stub in the background may outlast its bash.
+        folder, logs = (Path(tempfile.mkdtemp(dir=tmp_path)) for _ in range(2))
         (folder / "empty").touch()
-        argv = [tmp_path / "bin/bash", "-c", text]
+        env = {"PATH": str(programs), "LOG": str(logs), "LC_ALL": "C.UTF-8"}
+        argv = [programs / "bash", "-c", text]
         done = subprocess.run(argv, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
-        ran = []
-        for log in (tmp_path / "log").iterdir():
-            ran.append(("p", *log.read_bytes().decode(errors="replace").split("\x1f")[:-1]))
-            log.unlink()
-        return [argv for argv in ran if len(argv) > 1], done
+        logged = (log.read_bytes().decode(errors="replace").split("\x1f")[:-1] for log in logs.iterdir())
+        return [("p", *arguments) for arguments in logged if arguments], done
 
     return run
 

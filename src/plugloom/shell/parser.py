@@ -16,7 +16,7 @@ MAX_CHARACTERS = 1_000_000
 MAX_WRAPPERS = 12
 _DECLARES = {"export", "declare", "typeset", "local", "readonly"}
 _POSITIONAL = re.compile(r"\$\{?[0-9@*]")
-_SETTLED_LATER = re.compile(r"[$`*?(]")
+_SETTLED_LATER = re.compile(r"[$`*?(\[]|^=")
 
 
 @lru_cache(maxsize=32)

@@ -69,6 +69,8 @@ _WRAPPERS = {
     "git bisect run": _Wrapper(),
     "git rebase": _Wrapper(operands=3, text="-x --exec"),
     "direnv exec": _Wrapper(operands=1),
+    "repeat": _Wrapper(operands=1),  # this and the next are zsh's
+    "nocorrect": _Wrapper(),
     "taskset": _Wrapper(operands=1),
     "strace": _Wrapper("-e -o -p -s"),
     "eval": _Wrapper(joins=True),

@@ -19,6 +19,9 @@ _HOW_TO_ACCEPT = "To accept the change, run `plugloom reminders accept`."
 
 
 class Follower:
+    _cwd: Path
+    _places: Places
+
     def __init__(self, plugin: Plugin, on_change: Callable[[], None]) -> None:
         self._plugin, self._agent, self._on_change = plugin, plugin.agent, on_change
         self._options: options.Options = plugin.options
@@ -63,7 +66,7 @@ class Follower:
 
     def _move_in(self) -> None:
         """Take on the rules of the agent's present folder, besides those that it has."""
-        self._cwd: Path = self._agent.cwd
+        self._cwd = self._agent.cwd
         self._places = self._find_places()
         for path in self._places.watched():
             if path not in self.activity.watched:

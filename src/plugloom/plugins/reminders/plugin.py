@@ -1,7 +1,6 @@
 """The Reminders plugin: runs an arrow's rules on its agent's events."""
 
 import asyncio
-import re
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -36,19 +35,15 @@ from plugloom import (
     action,
 )
 
-from . import accepting, editor, files, moments, options
-from .activity import Activity
+from . import accepting, editor, moments, options
 from .explaining import Snapshot
 from .following import Follower
 from .matching.facts import Facts
 from .matching.index import Index
 from .memory import Clock, Cooldowns, History, key
 from .outcomes import Site
-from .places import Places, Visit, visits
-from .problems import listed, printable
 from .rule import TARGETS, Rule
-from .rulebook import Found, Rulebook
-from .sources import Loader, Source
+from .rulebook import Found
 from .system_prompt import SystemPrompt
 
 _SNAPSHOTS_KEPT = 60

@@ -88,11 +88,17 @@ class Would:
         try:
             things = self.judge(facts.line, facts.site)
             things = [thing for thing in things if all(matcher(encode(thing)) for matcher in self.matchers)]
-            if not things and (doubt := _doubt(facts, self.in_doubt)):
+            if not things and (doubt := _doubt(facts, self._unjudged(facts.line))):
                 raise CannotTell(doubt)
         except CannotTell as cause:
             return f"What it would {self.verb} cannot be told: {str(cause).rstrip('.') or 'no files are at hand'}."
         return f"It would {self.verb}: {listed(things)}." if things else ""
+
+    def _unjudged(self, line: str) -> tuple[str, ...]:
+        """In a line that was read in full, a command that was seen accounts for its own words."""
+        if not shell.parse(line).complete:
+            return self.in_doubt
+        return tuple(command for command in self.in_doubt if not shell.runs(line, command))
 
 
 def _doubt(facts: Facts, commands: tuple[str, ...]) -> str:

@@ -16,6 +16,7 @@ DISCARDING = (
 )
 """The commands that `discarded` looks into."""
 _DISCARDING = [Invocation.parse(pattern) for pattern in DISCARDING]
+_CHECKING_OUT = [Invocation.parse(pattern) for pattern in ("git clone", "git worktree add")]
 _REMOVING = Invocation.parse("rm -r")
 
 
@@ -28,9 +29,7 @@ def discarded(line: str, site: Site | None) -> list[str]:
         if call.program == "rm" and _REMOVING.covers(call):
             lost += _removed(command, site) if site and not command.remote else []
         elif any(pattern.covers(call) for pattern in _DISCARDING) and not _is_harmless(call):
-            if site is None:
-                raise CannotTell
-            lost += _Git(command, earlier, site).losses()
+            lost += _discarded_by(command, earlier, site)
         if call.program == "git" and call.operands:
             earlier.append(command)
     return list(dict.fromkeys(lost))
@@ -50,6 +49,25 @@ def wiped(line: str, site: Site | None) -> list[str]:
     return lost
 
 
+def _discarded_by(command: Command, earlier: Sequence[Command], site: Site | None) -> list[str]:
+    try:
+        if site is None:
+            raise CannotTell
+        return _Git(command, earlier, site).losses()
+    except CannotTell:
+        if _may_only_switch(command):
+            return []
+        raise
+
+
+def _may_only_switch(command: Command) -> bool:
+    """`git checkout NAME` is far more often a branch than a file, and a switch keeps every edit."""
+    call = Invocation.of(command)
+    is_forced = "-f" in call.options or "--" in command.argv or "." in call.operands
+    is_forced |= "xargs" in command.via
+    return call.operands[0] == "checkout" and len(call.operands) <= 2 and not is_forced
+
+
 def _is_harmless(call: Invocation) -> bool:
     only_unstages = call.operands[0] == "restore" and "-S" in call.options and "-W" not in call.options
     only_branches = call.operands[0] == "checkout" and "-f" not in call.options and call.options & {"-b", "-B"}
@@ -63,14 +81,17 @@ class _Git:
         self.command, self.call = command, Invocation.of(command)
         self.repository = Repository.of(command, site)
         self.earlier = [Invocation.of(each) for each in earlier if self._is_here(each)]
+        self._follows_checkout = any(making.covers(Invocation.of(each)) for each in earlier for making in _CHECKING_OUT)
 
     def losses(self) -> list[str]:
+        if self._follows_checkout and "$" not in str(self.repository.folder) and not self.repository.folder.exists():
+            return []  # the line makes this checkout itself
         judges: dict[str, Callable[[], list[str]]] = {
             "reset": self._reset,
             "restore": self._restore,
             "checkout": self._checkout,
             "switch": self._uncommitted,
-            "rm": lambda: self._uncommitted(operands(self.command)) if "--cached" not in self.call.options else [],
+            "rm": lambda: self._uncommitted(self._pathspecs()) if "--cached" not in self.call.options else [],
             "clean": self._clean,
             "stash": self._stash,
             "branch": lambda: self.repository.commits_only_on(operands(self.command)),
@@ -93,6 +114,13 @@ class _Git:
         rest = changing[-1].operands[1:]
         return changing[-1] if rest in ((), ("push",)) or rest[0] == "save" else None
 
+    def _pathspecs(self) -> list[str]:
+        """Paths that are settled only as the command runs may be any."""
+        try:
+            return operands(self.command)
+        except CannotTell:
+            return [":/"]
+
     def _dirty(self, pathspecs: Sequence[str] = ()) -> list[Dirty]:
         return [] if self._stashing() else self.repository.dirty(pathspecs)
 
@@ -109,10 +137,13 @@ class _Git:
 
     def _restore(self) -> list[str]:
         judge = self._uncommitted if "-S" in self.call.options else self._unstaged
-        return judge(operands(self.command))
+        return judge(self._pathspecs())
 
     def _checkout(self) -> list[str]:
-        words, argv = operands(self.command), self.command.argv
+        try:
+            words, argv = operands(self.command), self.command.argv
+        except CannotTell:
+            return [] if _may_only_switch(self.command) else self._uncommitted()
         named = len(argv) - argv.index("--") - 1 if "--" in argv else None
         if named is None:
             from_commit = bool(words) and (words[0] == "-" or self.repository.is_commit(words[0]))
@@ -126,7 +157,7 @@ class _Git:
         return self._unstaged(pathspecs) if pathspecs else []
 
     def _clean(self) -> list[str]:
-        options, pathspecs = self.call.options, operands(self.command)
+        options, pathspecs = self.call.options, self._pathspecs()
         if (stash := self._stashing()) and stash.options & {"-u", "--include-untracked"} and not options & {"-x", "-X"}:
             return []
         which = [] if "-x" in options else ["--exclude-standard", *(["--ignored"] if "-X" in options else [])]
