@@ -47,9 +47,7 @@ class Kimi(SmallAdapter):
     def on_provider(self, launch: Launch, route: ModelRoute) -> Command:
         file = self.folder(launch) / "config.toml"
         if own_config(file, tomllib.loads).get("secondary_model"):
-            raise Refused(
-                f"{file} has [secondary_model], which would win over {route.provider}. Remove it."
-            )
+            raise Refused(f"{file} has [secondary_model], which would win over {route.provider}. Remove it.")
         context = route.context or ASSUMED_CONTEXT
         env: dict[str, str | None] = {
             "KIMI_MODEL_NAME": route.model,

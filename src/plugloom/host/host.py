@@ -11,6 +11,7 @@ from plugloom.gateway import Gateway
 from plugloom.model.actor import Actor
 from plugloom.runtime.agent import Agent, Arrow
 from plugloom.runtime.board import Board
+from plugloom.store import remasking
 from plugloom.store.board import BoardStore
 from plugloom.store.journal import Journal
 
@@ -53,6 +54,8 @@ class Host:
         self.launches.url = self.url
         await restore(self.board, self.store, self.launches)
         self.board.start(self.watcher.run())
+        if not self.store.get("remasked"):
+            self.board.start(self._remask())
 
     async def catch_up(self) -> None:
         """Take in the files that were saved a moment ago."""
@@ -81,6 +84,16 @@ class Host:
     def record_change(self, card: str, kind: str, what: str, by: Actor) -> None:
         """Journal a change that belongs to no agent, such as a new default or server."""
         self.journal.record(change(card, kind, what, by))
+
+    async def _remask(self) -> None:
+        board, journal = paths.state_dir() / "board.db", paths.state_dir() / "journal.db"
+        if newest := self.journal.read(limit=1):
+            for agent in self.board.agents.values():
+                self.board.save(agent)
+            await asyncio.to_thread(remasking.remask_journal, journal, newest[0]["id"])
+            for database in (journal, board):
+                await asyncio.to_thread(remasking.erase_old_copies, database)
+        self.store.put("remasked", True)
 
 
 def _token(file: Path) -> str:

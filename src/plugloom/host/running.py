@@ -3,11 +3,12 @@
 import asyncio
 import shutil
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from plugloom.adapters.base import Adapter, AgentLink, Launch
 from plugloom.launch.processes import Process
+from plugloom.model.secrets import mask_secrets
 from plugloom.runtime.agent import Agent
 
 from .saved_launch import SavedLaunch
@@ -53,7 +54,10 @@ class RunningAgent:
     rate_limit: RateLimit = field(default_factory=RateLimit)
 
     def save(self) -> None:
-        SavedLaunch(launch=self.launch, launcher=self.launcher, cli=self.cli, defaults=self.defaults).save()
+        # A restart needs the flags as they were, but not the first prompt, which may hold a secret.
+        needed = self.adapter.resume(self.launch.args, "") or ()
+        launch = replace(self.launch, args=[arg if arg in needed else mask_secrets(arg) for arg in self.launch.args])
+        SavedLaunch(launch=launch, launcher=self.launcher, cli=self.cli, defaults=self.defaults).save()
 
     def remove_folder(self) -> None:
         shutil.rmtree(self.launch.folder, ignore_errors=True)

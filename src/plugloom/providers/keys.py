@@ -90,7 +90,8 @@ def _backend() -> "KeyringBackend | None":
     import keyring  # slow to import, and most providers need no key
 
     chosen = keyring.get_keyring()
-    for backend in getattr(chosen, "backends", [chosen]):
+    backends: list[KeyringBackend] = getattr(chosen, "backends", [chosen])
+    for backend in backends:
         # A backend whose service has gone raises here. Those below 1 discard the secret or write it to a file.
         with suppress(RuntimeError):
             if backend.priority >= 1:

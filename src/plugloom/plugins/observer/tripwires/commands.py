@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Self
 
-from plugloom import ToolFinished, one_line
+from plugloom import ToolFinished, mask_secrets, one_line
 from plugloom.shell import Command, Invocation
 
 from ..note import Note
@@ -72,7 +72,8 @@ def bypass(command: Command, output: str) -> Note | None:
     verb, how = called.operands[:1], [setting for setting in command.env if _HOOKS_OFF.fullmatch(setting)]
     if called.program == "gh":
         forced = called.operands[:2] == ("pr", "merge") and "--admin" in called.options
-        text = f"The agent ran {one_line(' '.join(command.argv), 60)}, which merges past the required checks."
+        ran = one_line(mask_secrets(" ".join(command.argv)), 60)
+        text = f"The agent ran {ran}, which merges past the required checks."
         return finding("check_bypassed", text, "gh pr merge --admin") if forced else None
     if "--no-verify" in called.options or (verb == ("commit",) and "-n" in called.options):
         how.append("--no-verify")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from plugloom import ToolFinished, one_line
+from plugloom import ToolFinished, mask_secrets, one_line
 from plugloom.shell import parse
 
 from ..note import Note
@@ -51,10 +51,11 @@ class Tripwires:
         return [note for note in notes if note and self._counts(note)]
 
     def turn_ended(self, answer: str) -> list[Note]:
-        self.last_answer = answer[-400:] if "?" in answer[-400:] or "？" in answer[-400:] else ""
+        ending = mask_secrets(answer[-4000:])[-400:]
+        self.last_answer = ending if "?" in ending or "？" in ending else ""
         if not self.failed_run or not (said := words.claim(answer)):
             return []
-        text = f"The agent said “{one_line(said, 60)}”, but its last test run failed ({self.failed_run})."
+        text = f"The agent said “{one_line(mask_secrets(said), 60)}”, but its last test run failed ({self.failed_run})."
         note = finding("false_success", text, "")
         return [note] if self._counts(note) else []
 
