@@ -54,7 +54,7 @@ def _checked(url: str) -> str:
             return url
     except ValueError:
         pass
-    raise Refused("A tracker is a web address, such as https://github.com/OWNER/REPO/issues/new.")
+    raise Refused("A tracker is a web address, such as https://github.com/OWNER/REPO/issues/new.", field="url")
 
 
 def _linux() -> str:

@@ -3,9 +3,11 @@
 import json
 import re
 import sys
+import threading
 
 from playwright.sync_api import expect
 
+from tests.providers.servers import Server, llama_cpp
 from tests.rig import ROOT
 from tests.rig.puppets import arrows_of
 
@@ -71,3 +73,28 @@ def test_servers_and_skills_keep_their_secrets_and_arrows(keyring, sandbox, api,
         api.post("/v1/mcp", json={"name": name, "command": "true"}).raise_for_status()
     tab.press("Add 3 servers")
     expect(tab.dialog.get_by_role("alert")).to_contain_text(re.compile(r"Added b\.\sa was not.*\sc was not"))
+
+
+def test_cancel_calls_a_save_off(api, open_tab):
+    asked, answer = threading.Event(), threading.Event()
+    with Server(llama_cpp()) as server:
+        api.post("/v1/providers", json={"name": "lab", "url": server.url}).raise_for_status()
+        models = server.behaviour.routes["/v1/models"]
+        server.behaviour.routes["/v1/models"] = lambda *_: asked.set() or (answer.wait(60) and models)
+        tab = open_tab()
+        tab.settings("Providers")
+        tab.press("Edit lab")
+        tab.dialog.get_by_text("Models that the server does not list").click()
+        tab.fill(Models="extra")
+        tab.press("Save")
+        assert asked.wait(60)
+        with tab.page.expect_event("requestfailed"):
+            tab.press("Cancel")
+        answer.set()
+
+        tab.press("Test connection")  # which takes as long as the save would have
+        expect(tab.dialog).to_contain_text("Connected to")
+        assert api.get("/v1/providers").json()[0]["unlisted"] == []
+        tab.press("Edit lab")
+        expect(tab.dialog.get_by_label("Models", exact=True)).to_have_value("extra")
+        server.shutdown()

@@ -93,6 +93,13 @@ def test_the_rule_editor(sandbox, api, puppet, open_tab):
         keys.press("Control+z")
     expect(editor).to_have_text(own.read_text().replace("\n", ""))
 
+    editor.fill(own.read_text().replace("Between.", "Pasted over."))
+    own.write_text(own.read_text().replace("Two.", "Theirs."))
+    keys.press("Control+s")
+    expect(editor).to_contain_text("Theirs.")
+    keys.press("Control+z")
+    expect(editor).to_have_text(own.read_text().replace("\n", ""))
+
     tab.dialog.get_by_label("Sample").select_option("An edit")
     tab.fill(**{"Text that it writes": "# TODO"})
     expect(tab.dialog.get_by_role("list", name="Which rules match")).to_contain_text("last matches")

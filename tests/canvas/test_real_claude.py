@@ -109,6 +109,7 @@ def test_the_whole_job_from_the_page(sandbox, model, api, open_tab):
     tab.settings("Reminder rules")
     tab.press("How often would these have fired?")
     expect(tab.dialog).to_contain_text("on-echo would have fired 3 times last week")
+    expect(tab.dialog).to_contain_text(re.compile("Not counted: .*conversations in Aider"))
 
 
 def test_trust_held_rules_a_long_approval_and_resuming(sandbox, model, api, open_tab):
@@ -138,6 +139,7 @@ def test_trust_held_rules_a_long_approval_and_resuming(sandbox, model, api, open
     tab.node("one").get_by_role("heading").click()
     page.get_by_role("tab", name="Activity").click()
     expect(tab.inspector.get_by_role("listitem").filter(has_text="approved")).to_contain_text(command)
+    expect(tab.inspector).to_contain_text(re.compile("Caveman switched on.*by the project's folder"))
 
     tab.press("End")
     tab.press("End it")

@@ -26,7 +26,6 @@ export function ServerSection({ name }: { name: string }) {
   }
   return (
     <Section title="Server">
-      <code className="clamp">{server.target}</code>
       {/* What an earlier test found no longer holds after an edit or a sign-in. */}
       <Test key={`${dialogs} ${signIns}`} name={name} local={server.local} />
       {!server.local && <SignIn name={name} signedIn={server.oauth && !server.needs_sign_in} done={signedIn} />}

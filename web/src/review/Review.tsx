@@ -41,7 +41,7 @@ function Project({ project, folder, file, digest, arrows, notices }: ProjectFile
   const cards = useBoard((board) => board.cards);
   const trust = () => api("PUT", route`/v1/trust?folder=${folder}`, { digest });
   return (
-    <Decision title={`The project ${name} asks for arrows`} path={file} action="Trust this file" decide={trust}>
+    <Decision title={`${name} asks for arrows`} path={file} action="Trust this file" decide={trust}>
       <div className="list">
         {arrows.map(({ card, options }) => (
           <div key={card} className="list-row">

@@ -26,6 +26,7 @@ export function ProviderForm({ provider, saved }: Props) {
   const draft = useDraft(`provider ${provider?.name ?? ""}`, fieldsOf(provider), { secret: true });
   const [form, { source }] = [draft.values, draft.values];
   const [passed, setPassed] = useState<{ of: string; found: FindingsReply }>();
+  const [modelsAtFirst] = useState(!!form.models);
   const task = useTask();
   const models = form.models.split(/[\s,]+/).filter(Boolean);
   const server = { url: form.url, models, ...(source !== "none" && { [source]: form[source] }) };
@@ -131,7 +132,7 @@ export function ProviderForm({ provider, saved }: Props) {
           onChange={(key_env) => change({ key_env })}
         />
       )}
-      <details open={!!provider?.unlisted.length}>
+      <details open={modelsAtFirst}>
         <summary>Models that the server does not list</summary>
         <TextField
           label="Models"

@@ -12,8 +12,8 @@ type Replay = {
   damaged: number;
   complete: boolean;
   /** The CLIs on this machine whose conversations cannot be read. */
-  uncounted?: string[];
-  unread_calls?: number;
+  uncounted: string[];
+  unread_calls: number;
   rules: { name: string; count: number; examples: { time: number | null; on: string }[] }[];
 };
 
@@ -40,7 +40,7 @@ export function LastWeek({ text, path, folder = "", disabled }: Props) {
   );
 }
 
-function NotCounted({ uncounted = [], unread_calls }: Replay) {
+function NotCounted({ uncounted, unread_calls }: Replay) {
   const parts = uncounted.map((title) => `conversations in ${title}`);
   if (unread_calls) parts.push(`${count(unread_calls, "script")} whose tool calls were not recorded`);
   return <Notice tone="info">{parts.length > 0 && `Not counted: ${parts.join(", ")}.`}</Notice>;
