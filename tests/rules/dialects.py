@@ -13,7 +13,7 @@ from tests.conformance.drivers.qwen import LINGERING_BASH
 from tests.rules.generating import COMMANDS, TOOLS
 
 BOTH = ("ask", "deny")
-SERVER = {"command": sys.executable, "args": [str(Path(__file__).parents[1] / "gateway/bare.py"), "", *TOOLS]}
+SERVER = {"command": sys.executable, "args": [str(Path(__file__).with_name("server.py")), *TOOLS]}
 
 
 class Dialect(Driver):

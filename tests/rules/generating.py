@@ -4,6 +4,7 @@ import random
 from dataclasses import dataclass
 
 from plugloom.testing.model import call, read, shell, write
+from tests.gateway.scenes import offered
 
 COMMANDS = {"push": "ship push", "drop": "dbctl drop", "list": "ship list"}
 FOLDERS = {"guarded": "door", "notes": "hatch"}
@@ -42,7 +43,11 @@ class Call:
             return shell(self.command, **extra)
         if self.path:
             return write(project / self.path, "x") if self.kind == "write" else read(project / self.path)
-        return lambda request: call(next(one for one in request.tool_names if one.endswith(self.topic)), text=self.id)
+        return self._call_tool
+
+    def _call_tool(self, request):
+        """Claude Code may leave an MCP tool out of the list, and take a call to it all the same."""
+        return call(offered(request, self.topic) or f"mcp__db__{self.topic}", text=self.id)
 
     def ran(self, project, results):
         if self.kind == "tool":

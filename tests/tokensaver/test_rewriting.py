@@ -192,7 +192,8 @@ def test_no_history_keeps_an_argument(agent):
     agent.agent.env["WORD"] = secret
 
     def kept():
-        return [file.name for file in folder.glob("*.db*") if secret.encode() in file.read_bytes()]
+        found = subprocess.run(["grep", "-rls", secret, folder], capture_output=True, text=True)  # logs come and go
+        return [os.path.basename(path) for path in found.stdout.splitlines()]
 
     call = ToolCall("Bash", {"command": 'make ok "A=$WORD"'}, "id")
     assert run(agent, agent.send(ToolCalled(call, "allow")).rewrite["command"]) == 0

@@ -7,7 +7,11 @@ from typing import Any
 
 from plugloom.adapters.common.files import Files, items, section, strings
 from plugloom.adapters.common.rules import Reading, Rule, RulesReader, hooks_in, split_rule
-from plugloom.adapters.common.rules.rule import Says, prefix_pattern, rules_in
+from plugloom.adapters.common.rules.calls import subjects_of
+from plugloom.adapters.common.rules.rule import Says, fits, prefix_pattern, rules_in
+from plugloom.adapters.common.rules.subjects import Run, Subject, covers
+from plugloom.model.events import ToolCall
+from plugloom.model.rules import NO_RULE, Ruling
 
 from . import settings
 from .overlay import real_home
@@ -32,12 +36,32 @@ class GeminiRules(RulesReader):
         hooks = [hook for file, data in tables.items() for hook in hooks_in(section(data, "hooks"), file, _SHELL)]
         return Reading(rules, hooks, [*folders, *map(Path, layers)])
 
+    def missed_by_yolo(self, call: ToolCall, cwd: Path) -> Ruling:
+        """Why to bring back the dialog of a call that `--approval-mode=yolo` would run.
+
+        A hook's "ask" replaces a deny, so a call that a policy plainly names is left to Gemini CLI.
+        """
+        subjects = list(subjects_of(call, cwd, self.launch.env))
+        for rule in self.rules():
+            covered = [one for one in subjects if covers(rule, one) and not rule.only_rewrites]
+            if any(_plainly_names(rule, one) for one in covered):
+                return NO_RULE
+        return self.ruling(call, cwd)
+
     def _named_policies(self, layers: Mapping[str, Mapping[str, Any]]) -> list[Path]:
         given = settings.GRAMMAR.values(self.launch.args, "--policy", "--admin-policy")
         for data in layers.values():
             given += [*strings(data.get("policyPaths")), *strings(data.get("adminPolicyPaths"))]
         names = [name.strip() for names in given for name in names.split(",") if name.strip()]
         return [self.launch.cwd / re.sub(r"^~(?=/|$)", lambda _: str(self.home), name) for name in names]
+
+
+def _plainly_names(rule: Rule, subject: Subject) -> bool:
+    if not (rule.pattern and isinstance(subject, Run)):
+        return True
+    if (command := subject.command) is None or command.env or not {"bash", "sh"}.issuperset(command.via):
+        return False
+    return fits(" ".join(word.source for word in command.words), rule.pattern)
 
 
 def _of(given: object, file: Path) -> Iterator[Rule]:

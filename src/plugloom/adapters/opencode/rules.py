@@ -71,7 +71,7 @@ class Told:
         texts = [subject.text]
         if isinstance(subject, File):
             target = os.path.realpath(subject.path)
-            texts = [target, os.path.relpath(target, os.path.realpath(subject.cwd))]
+            texts = [target, os.path.relpath(target, os.path.realpath(subject.disk.cwd))]
         for one in self._named(_PERMISSIONS[subject.about]):
             if one.stands and covers(one.as_rule(subject), subject):
                 return one

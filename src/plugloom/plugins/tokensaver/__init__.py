@@ -1,4 +1,4 @@
-"""Run shell commands through RTK, which shortens their output. The gate in core keeps permissions as they were."""
+"""Run shell commands through RTK, which shortens their output. Core keeps permissions as they were."""
 
 import asyncio
 import re
@@ -12,6 +12,7 @@ from typing import Any, Self
 from pydantic import BaseModel, Field, field_validator
 
 from plugloom import (
+    Aside,
     Block,
     Capability,
     Column,
@@ -83,8 +84,8 @@ class TokenSaver(Plugin):
         """A plain `def`, so that a command that RTK does not handle costs no trip through the event loop."""
         if (command := event.call.command) is None or not self._may_handle(command):
             return None
-        if hopeless := self._hopeless(event):
-            return self._remember(event, [f"left alone: {hopeless}"])
+        if refusal := self.agent.why_no_rewrite(event):
+            return self._remember(event, [f"left alone: {refusal}"])
         line = Line(command, self.options.keep, self.options.rewrite)
         if not line.open:
             return self._remember(event, line.reasons)
@@ -109,10 +110,10 @@ class TokenSaver(Plugin):
         if not isinstance(event, ToolCalled):
             return ()
         if event.call.command is None:
-            return ["left alone: only shell commands are rewritten"]
+            return [Aside("left alone: only shell commands are rewritten")]
         if not self._may_handle(event.call.command):
-            return ["left alone: RTK has no filter for it"]
-        return self._reasons.get(event.call.id, ["this call came before the arrow, or before its last change"])
+            return [Aside("left alone: RTK has no filter for it")]
+        return self._reasons.get(event.call.id, [Aside("this call came before the arrow, or before its last change")])
 
     @classmethod
     def card(cls, arrows: Sequence[Self]) -> View | None:
@@ -133,18 +134,6 @@ class TokenSaver(Plugin):
 
     def _may_handle(self, command: str) -> bool:
         return not self.programs.isdisjoint(_WORDS.findall(command, 0, MAX_CHARACTERS))
-
-    def _hopeless(self, event: ToolCalled) -> str | None:
-        """The gate would refuse these rewrites, so they are not worth a process."""
-        if event.verdict == "allow":
-            return None
-        if event.verdict == "deny":
-            return "the CLI denies it"
-        if event.ruled:
-            return "one of your own rules or hooks, or the permission mode, has a say on it"
-        if self.agent.unattended:
-            return None
-        return f"the CLI {'asks' if event.verdict == 'ask' else 'may ask'} about it, and dangerous mode is off"
 
     def _unsafe(self, event: ToolCalled, command: str, cwd: Path) -> str | None:
         if self._rtk_hook():

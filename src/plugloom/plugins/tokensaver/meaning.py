@@ -128,7 +128,7 @@ def _lost_by_git(command: Command, cwd: Path) -> str | None:
     if subcommand == "show" and any(":" in word for word in words[:end] if not word.startswith("-")):
         return None  # a file's content
     try:
-        shown = git.run(cwd, subcommand, *words[:end], *_GIT_PROBES[subcommand], *words[end:], timeout=0.5)
+        shown = git.run(cwd, subcommand, *words[:end], *_GIT_PROBES[subcommand], *words[end:])
     except git.GitError:
         return "git did not say what RTK would drop from it"
     text = shown.decode(errors="replace")

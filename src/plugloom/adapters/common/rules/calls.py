@@ -13,8 +13,9 @@ from pathlib import Path
 
 from plugloom.adapters.common.files import section
 from plugloom.model.events import ToolCall
-from plugloom.shell import Command, Invocation, Word, changes, parse
+from plugloom.shell import Command, Invocation, changes, parse
 
+from .disk import Disk
 from .rule import host_pattern
 from .subjects import File, Host, Run, Subject, Tool
 
@@ -38,21 +39,24 @@ _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _ASSIGNMENT = re.compile(r"""\b(\w+)=("[^"]*"|'[^']*'|[^\s;&|)]*)""")
 _NAME = re.compile(r"""[^\s'"`;&|<>()=,{}]+""")
 _URL = re.compile(r"""\b[a-z]+://(?:[^\s/@'"]*@)?([^\s/'"?#]+)""", re.IGNORECASE)
+_FILLED_IN = re.compile(r"[$`{]")
 _MAX_MATCHES = 1000
+_MAX_WILD_LEVELS = 2
 
 
 def subjects_of(call: ToolCall, cwd: Path, env: Mapping[str, str]) -> Iterator[Subject]:
     """`env` is the CLI's environment."""
+    disk = Disk(cwd)
     for name in {call.tool, str(section(call.raw).get("tool", call.tool))}:
         yield Tool(name, call.args)
     if (line := command_of(call)) is not None:
         start = next((call.args[key] for key in ("directory", "dir_path") if call.args.get(key)), "")
-        yield from _Line(line, cwd / str(start), cwd, env).subjects()
+        yield from _Line(line, cwd / str(start), disk, env).subjects()
     for path in call.edits:
-        yield from (File("write", one, cwd) for one in _paths([str(path)], [cwd], env))
+        yield from (File("write", one, disk) for one in _paths([str(path)], [str(cwd)], env))
     if call.tool in _READING_TOOLS:
         named = str(call.path or call.args.get("path") or ".")
-        yield from (File("read", one, cwd) for one in _paths([named], [cwd], env))
+        yield from (File("read", one, disk) for one in _paths([named], [str(cwd)], env))
     if call.tool == "WebFetch":
         hosts = _URL.findall(str(call.args)) or [str(call.args.get("url"))]
         yield from (Host(host_pattern(host)) for host in hosts)
@@ -65,11 +69,13 @@ def command_of(call: ToolCall) -> str | None:
 
 
 class _Line:
-    def __init__(self, text: str, start: Path, cwd: Path, env: Mapping[str, str]) -> None:
-        self._text, self._cwd, self._env = text, cwd, env
-        self._start = start
-        self._folders = [start]
+    def __init__(self, text: str, start: Path, disk: Disk, env: Mapping[str, str]) -> None:
+        self._text, self._disk, self._env = text, disk, env
+        self._start = str(start)
+        self._folders = [self._start]
         """Where the command at hand runs, whether or not the line's `cd`s succeed."""
+        self._searched: set[str] = set()
+        """The programs for which the whole line has been searched for names."""
         self._variables = _variables(text, {**env, "PWD": str(start)})
 
     def subjects(self) -> Iterator[Subject]:
@@ -85,10 +91,10 @@ class _Line:
                 yield from self._arguments(command)
         for change in changes(self._text, self._start):
             if str(change.path).isprintable():
-                yield File("write", change.path, self._cwd, removed=change.how == "delete")
+                yield File("write", str(change.path), self._disk, removed=change.how == "delete")
 
     def _filled_in(self, command: Command) -> Command:
-        words = [word if word.literal else Word(self._expanded(word.text), literal=False) for word in command.words]
+        words = [word if word.literal else replace(word, text=self._expanded(word.text)) for word in command.words]
         return replace(command, words=tuple(words))
 
     def _expanded(self, text: str) -> str:
@@ -97,7 +103,7 @@ class _Line:
     def _redirected(self, command: Command) -> Iterator[File]:
         for redirect in command.redirects:
             if redirect.touches_file and not redirect.operator.startswith("<<"):
-                names = self._with_hidden([self._expanded(redirect.target)])
+                names = self._with_hidden([self._expanded(redirect.target)], redirect.operator)
                 yield from self._files(names, reads=">" not in redirect.operator, writes=">" in redirect.operator)
 
     def _arguments(self, command: Command) -> Iterator[Subject]:
@@ -106,9 +112,8 @@ class _Line:
             return
         for word in words:
             yield from (Host(host_pattern(host), program in _FETCHERS) for host in _URL.findall(word))
-        names = self._with_hidden([word.partition("=")[2] or word for word in words] + list(words))
-        if "xargs" in command.via or "find" in command.via:
-            names += _NAME.findall(self._text)
+        given = [*words, *(word.partition("=")[2] for word in words if "=" in word)]
+        names = self._with_hidden(given, program, fed=not {"xargs", "find"}.isdisjoint(command.via))
         if _READERS.fullmatch(program):
             yield from self._files(names or ["."], reads=True)
         elif _CHANGERS.fullmatch(program):
@@ -136,20 +141,21 @@ class _Line:
             names = [name for name in names if name != words[0]]  # the script that it runs
         yield from self._files(names, writes=True, sure=False)
 
-    def _with_hidden(self, names: list[str]) -> list[str]:
-        """A name that a loop or a substitution fills in may stand anywhere in the line."""
-        if any("$" in name or "`" in name or "{" in name for name in names):
-            return names + _NAME.findall(self._expanded(self._text))
-        return names
+    def _with_hidden(self, names: list[str], taker: str, *, fed: bool = False) -> list[str]:
+        """A name that a loop, a substitution or `xargs` fills in may stand anywhere in the line."""
+        if taker in self._searched or not (fed or any(map(_FILLED_IN.search, names))):
+            return names
+        self._searched.add(taker)
+        return names + _NAME.findall(self._expanded(self._text))
 
     def _files(
         self, names: list[str], *, reads: bool = False, writes: bool = False, sure: bool = True
     ) -> Iterator[File]:
         for path in _paths([name for name in names if not name.startswith("-")], self._folders, self._env):
             if reads:
-                yield File("read", path, self._cwd, sure)
+                yield File("read", path, self._disk, sure)
             if writes:
-                yield File("write", path, self._cwd, sure)
+                yield File("write", path, self._disk, sure)
 
 
 def _variables(text: str, env: Mapping[str, str]) -> dict[str, str]:
@@ -166,16 +172,18 @@ def _variables(text: str, env: Mapping[str, str]) -> dict[str, str]:
     return known
 
 
-def _paths(names: Iterable[str], folders: Iterable[Path], env: Mapping[str, str]) -> Iterator[Path]:
+def _paths(names: Iterable[str], folders: Iterable[str], env: Mapping[str, str]) -> Iterator[str]:
     for name in dict.fromkeys(names):
         if not (0 < len(name) < 1024 and name.isprintable()):
             continue
         if name == "~" or name.startswith("~/"):
             name = (env.get("HOME") or os.path.expanduser("~")) + name[1:]
+        wild_levels = sum(map(glob.has_magic, name.split("/")))
         for folder in folders:
-            yield folder / name
-            if re.search(r"[*?\[]", name):
-                yield from (folder / one for one in islice(glob.iglob(name, root_dir=folder), _MAX_MATCHES))
+            yield os.path.join(folder, name)
+            if 0 < wild_levels <= _MAX_WILD_LEVELS:
+                matches = islice(glob.iglob(name, root_dir=folder), _MAX_MATCHES)
+                yield from (os.path.join(folder, match) for match in matches)
 
 
 def _copied_to(command: Command) -> list[str]:
@@ -183,7 +191,7 @@ def _copied_to(command: Command) -> list[str]:
     options = [word for word in command.argv[1:] if word.startswith("-")]
     *sources, target = [word for word in command.argv[1:] if not word.startswith("-")] or [""]
     inside = [os.path.join(target, os.path.basename(source.rstrip("/"))) for source in sources]
-    if not sources or command.program == "dd" or re.search(r"[$`{]", target):
+    if not sources or command.program == "dd" or _FILLED_IN.search(target):
         return []
     if command.program == "cp" and all(re.fullmatch(r"-[afinprRuv]+", option) for option in options):
         return [target, *inside]

@@ -1,23 +1,19 @@
 """What a rule can be about. Each subject knows the ways in which a pattern can fit it."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import takewhile
-from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from plugloom.shell import Command, Invocation, may_run
 
+from .disk import Disk
 from .rule import About, Rule, fits
 
 _UNKNOWN = re.compile(r"[$`]")
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_WILDCARD = re.compile(r"[*?\[{(!]")
 
 
 @dataclass(frozen=True)
@@ -87,9 +83,8 @@ class Run:
 @dataclass(frozen=True)
 class File:
     about: Literal["read", "write"]
-    path: Path
-    cwd: Path
-    """Where a relative pattern starts."""
+    path: str
+    disk: Disk
     sure: bool = True
     """False for a mere argument of a program that could do anything with it."""
     removed: bool = False
@@ -97,24 +92,16 @@ class File:
 
     @property
     def text(self) -> str:
-        return str(self.path)
+        return self.path
 
-    @cached_property
-    def names(self) -> set[str]:
-        """A rule covers a link by its own name and by its target's. Case does not count, as on macOS."""
-        return {os.path.normpath(self.path).lower(), os.path.realpath(self.path).lower()}
+    @property
+    def names(self) -> frozenset[str]:
+        return self.disk.names(self.path)
 
     def covered_by(self, rule: Rule) -> bool:
         if not rule.pattern:
             return self.sure
-        return any(map(self.fits, _alternatives(rule.pattern)))
-
-    def fits(self, pattern: str) -> bool:
-        """A folder stands for its content, a relative pattern is tried at every depth, and `*` crosses folders."""
-        pattern = pattern.removesuffix("/**").rstrip("/").replace("**/", "*") or "/*"
-        anywhere = pattern if pattern.startswith("/") else "*/" + re.sub(r"^(\.\.?(/|$))+", "", pattern)
-        globs = {anywhere.rstrip("/").lower(), _through_links(pattern, self.cwd).lower()}
-        return any(fnmatchcase(name, glob) or fnmatchcase(name, f"{glob}/*") for name in self.names for glob in globs)
+        return any(map(self.disk.matcher(rule.pattern).match, self.names))
 
 
 @dataclass(frozen=True)
@@ -171,22 +158,6 @@ def _past_options(argv: Sequence[str], start: int) -> Iterator[int]:
         is_option = argv[at].startswith(("-", "+"))
         if not is_option and not (at > start and _may_take_value(argv[at - 1])):
             return
-
-
-def _alternatives(pattern: str) -> list[str]:
-    """`*.{key,pem}` as two patterns. A group of the form `@(a|b)` could be any name."""
-    if found := _BRACES.search(pattern):
-        before, after = pattern[: found.start()], pattern[found.end() :]
-        return [one for choice in found[1].split(",") for one in _alternatives(before + choice + after)]
-    return [re.sub(r"[@!+*?]\([^)]*\)", "*", pattern)]
-
-
-def _through_links(pattern: str, cwd: Path) -> str:
-    """The pattern with the links followed that its fixed part names."""
-    parts = pattern.split("/")
-    fixed = list(takewhile(lambda part: part.isprintable() and not _WILDCARD.search(part), parts))
-    folder = os.path.realpath(cwd / ("/".join(fixed) or "/" * pattern.startswith("/")))
-    return os.path.join(re.sub(r"([*?\[])", r"[\1]", folder), *parts[len(fixed) :])
 
 
 def _plain_name(tool: str) -> str:
