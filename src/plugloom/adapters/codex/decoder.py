@@ -39,7 +39,8 @@ class CodexDecoder(HookDecoder[Rollout]):
 
     def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
         """Under two of its policies, Codex runs unasked what stays in the sandbox and meets no rule."""
-        rollout, cwd = self.transcripts.reader(hook.subagent), self.cwd(hook)
+        rollout = self.transcripts.reader(hook.subagent)
+        cwd = self.cwd(hook) / rollout.workdir(call.id)
         free = rollout.context.get("approval_policy") in ("on-request", "never") and rollout.confined
         harmless = free and read_only(call.command or "", cwd, self.agent.root)
         if harmless and not self.link.rules.ruling(call, cwd).objects:

@@ -26,6 +26,7 @@ from plugloom.runtime.link import Message
 
 from . import calls
 
+_WORKDIR = re.compile(r"""\bworkdir["'\\]*\s*:\s*["'`\\]+([^"'`\\]+)""")
 _LEAVES_SANDBOX = re.compile("escalat|_permissions")
 _GOES_ON = re.compile("^(Process|Script) running", re.MULTILINE)
 _SUCCEEDED = re.compile("^(Exit code:|Process exited with code) 0$", re.MULTILINE)
@@ -65,6 +66,12 @@ class Rollout(Reader):
         """Whether the model has calls under way, and none of them asks for more than the sandbox gives."""
         inputs = [str(section(call.raw).get("args", call.args)) for call in self._unanswered.values()]
         return bool(inputs) and not any(map(_LEAVES_SANDBOX.search, inputs))
+
+    def workdir(self, call_id: str) -> str:
+        """The folder that the model named for a command. In a script of several, the first that it names."""
+        calls = [self._unanswered[call_id]] if call_id in self._unanswered else self._unanswered.values()
+        inputs = " ".join(str(section(call.raw).get("args", call.args)) for call in calls)
+        return next(iter(_WORKDIR.findall(inputs)), "")
 
     def read(self, record: Json) -> Iterator[ev.Event | Said]:
         for found in self._read(record.get("type"), record.get("payload") or {}):

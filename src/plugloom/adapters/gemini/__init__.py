@@ -8,7 +8,7 @@ from plugloom.adapters.common.arguments import with_flags
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER
-from plugloom.adapters.common.hooks.adapter import FLAG_APPROVES, LATE_TOASTS, PRINTED_BANDS, HookAdapter
+from plugloom.adapters.common.hooks.adapter import LATE_TOASTS, PRINTED_BANDS, HookAdapter
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, TIMEOUT, hook_table, install_client
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.runtime.agent import Agent
@@ -39,7 +39,7 @@ class Gemini(HookAdapter):
         Capability.BLOCK: LIVE,
         Capability.CONTINUE: LIVE,
         Capability.REWRITE: Support("partly", "Only in dangerous mode."),
-        Capability.APPROVE: FLAG_APPROVES,
+        Capability.APPROVE: Support("launch", "It is a launch flag here, so it cannot expire.", lasting=True),
         Capability.SUBAGENTS: Support("live", "Subagents are inferred from tool calls and transcripts."),
         Capability.MESSAGES: LIVE,
         Capability.TOOLS: LIVE,
@@ -50,6 +50,7 @@ class Gemini(HookAdapter):
     def prepare(self, launch: Launch) -> Command:
         install_client(launch, {event: {"systemMessage": HOST_AWAY} for event in GeminiLink.speaks_on})
         launch.notes.hooks_off = settings.hooks_off(launch, Files())
+        launch.notes.headless = not launch.terminal or self.grammar.has(launch.args, "-p", "--prompt")
         overlay = Overlay(launch)
         overlay.make()
         hooks = hook_table(launch, _EVENTS, timeout=TIMEOUT * 1000, unless=IN_ITS_SHELL)

@@ -57,6 +57,8 @@ class GeminiRules(RulesReader):
 
 
 def _plainly_names(rule: Rule, subject: Subject) -> bool:
+    if rule.says == "ask" and rule.tool.startswith("mcp__"):
+        return False  # Gemini CLI can let such a call through
     if not (rule.pattern and isinstance(subject, Run)):
         return True
     if (command := subject.command) is None or command.env or not {"bash", "sh"}.issuperset(command.via):
