@@ -1,6 +1,7 @@
 """Arrows follow a conversation, and an agent's folder and branch follow the agent."""
 
 import json
+import secrets
 
 import pytest
 
@@ -87,18 +88,25 @@ def test_what_comes_back_with_a_conversation_and_what_does_not(sandbox):
     assert any("dangerous was on in this conversation" in entry["reason"] for entry in journal(sandbox))
 
 
-def test_a_move_brings_the_defaults_and_rules_of_the_new_place_and_lifts_none(sandbox, model):
-    cli = sandbox.prepare("claude")
-    sandbox.write(".plugloom/reminders.json", {"rules": [NO_TOUCH]})  # not committed, so no worktree has it
+def test_a_move_brings_the_defaults_and_rules_of_the_new_place_and_lifts_none(sandbox):
+    sandbox.write(".plugloom/reminders.json", {"rules": [NO_TOUCH]})
     inner = sandbox.write("inner/.plugloom/reminders.json", {"rules": [NO_TOUCH | {"runs": "rm"}]}).parents[1]
     sandbox.run(["git", "init", "-b", "trunk", inner], check=True)
     for card in ("caveman", "dangerous"):
         sandbox.plugloom("on", card, "--project", cwd=inner)
-    model.on("MOVE", shell("cd inner"), shell("touch made"), shell("rm -f made"), "Tried.")
-    sandbox.run(["plugloom", "run", "--with", "reminders", *cli.headless("MOVE", *cli.unasked)], input="", check=True)
-    assert ["NOT-THAT" in result for result in model.turns[-1].results] == [False, True, True]
-    assert agents(sandbox)["project-main"]["branch"] == "trunk"
-    assert sorted(arrows(sandbox)) == ["caveman", "radar", "reminders"]
+    with control(sandbox) as api:
+        agent = Puppet(sandbox, api, "one")
+        api.put("/v1/agents/one/arrows/reminders", json={}).raise_for_status()
+
+        def blocks(command):
+            call = {"tool": "Bash", "input": {"command": command}, "verdict": {"decision": "allow"}}
+            return bool(agent.send("tool_called", id=secrets.token_hex(4), **call).get("block"))
+
+        assert blocks("touch made") and not blocks("rm made")
+        agent.send("moved", cwd=str(inner))
+        assert blocks("rm made") and blocks("touch made")
+    assert agents(sandbox)["one"]["branch"] == "trunk"
+    assert sorted(arrows(sandbox, "one")) == ["caveman", "radar", "reminders"]
 
 
 def test_the_branch_follows_with_no_event(sandbox):
