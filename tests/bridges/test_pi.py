@@ -122,7 +122,12 @@ def test_a_restart_keeps_the_flags_and_drops_the_prompt():
 def test_a_host_that_is_away_is_mentioned_once(model, sandbox):
     """field fault: daemon-down"""
     cli = sandbox.prepare("pi")
-    model.on("WORK", shell("plugloom stop"), *(shell(f"expr 40 + {n}") for n in range(3)), "All done.")
+
+    def stop_as_the_person(request):
+        sandbox.plugloom("stop")
+        return shell("true")
+
+    model.on("WORK", stop_as_the_person, *(shell(f"expr 40 + {n}") for n in range(3)), "All done.")
 
     done = sandbox.run(["plugloom", "run", "--with", "caveman", *cli.headless("do the WORK")], check=True)
 

@@ -71,7 +71,7 @@ def usage_adds_up(talk):
 
     assert total() == 0
     talk.run("expr 1 + 1", "expr 1 + 2", "expr 1 + 3")
-    talk.wait(lambda _: total() >= 480, timeout=10)
+    talk.wait(lambda _: total() >= 480)
     assert total() == 480
 
 

@@ -5,8 +5,11 @@ This shows that our side holds together, and nothing about the real programs.
 
 import json
 import sys
+import threading
 
 import pytest
+
+from tests.rig import until
 
 STAND_IN = f"""#!{sys.executable}
 import json, pathlib, subprocess, sys
@@ -69,9 +72,15 @@ def test_cursor(sandbox):
 
 
 def test_a_turn_that_ends_while_the_host_is_away_does_not_stay_working(sandbox):
+    def stop_as_the_person():
+        until((sandbox.project / "working").exists)
+        sandbox.plugloom("stop")
+        sandbox.write("stopped", "")
+
+    threading.Thread(target=stop_as_the_person, daemon=True).start()
     hooks = [
         ("beforeSubmitPrompt", {"prompt": "hello"}),
-        ("meanwhile", "plugloom ls | grep working && plugloom stop"),
+        ("meanwhile", "plugloom ls | grep working && touch working && until [ -e stopped ]; do sleep 0.1; done"),
         ("stop", {"status": "completed"}),
         ("meanwhile", "for _ in $(seq 30); do plugloom ls | grep idle && break; done"),
     ]

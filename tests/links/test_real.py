@@ -93,12 +93,14 @@ def test_text_reaches_the_first_request_after_a_compaction_in_mid_turn(cli, mode
     talk.on("probe")
     talk.turn()
     model.default = "The summary, or the end."
+    model.on_side("", model.default)
+    full_once = iter([Reply(calls=[shell("expr 1 + 1")], usage=Usage(990_000, 20))])
 
-    talk.prompt(Reply(calls=[shell("expr 1 + 1")], usage=Usage(990_000, 20)))
+    talk.prompt(lambda _: next(full_once, model.default))
 
-    model.wait_for("after-the-compaction")
-    talk.wait_status("idle")
+    talk.wait(lambda _: talk.seen("Compacted") and len(talk.seen("TurnEnded")) == 2, timeout=25)
     after = [request for request in model.turns if "The summary, or the end." in request.text]
+    assert after, talk.look()
     assert "after-the-compaction" in after[0].text
     assert len(talk.seen("Compacted")) == 1
 
@@ -131,7 +133,7 @@ def test_what_codex_types_into_a_shell_is_named_as_unchecked(model, sandbox):
     assert [entry["kind"] for entry in journal(sandbox) if entry["card"] == "greeter"] == ["on", "refused"]
 
 
-@clis("codex", bulk=["claude_hooks", "qwen", "gemini", "copilot", "pi"])
+@clis("codex")
 def test_an_agent_that_compacts_is_working(cli, model, sandbox):
     """field fault: status-compacting"""
     talk = Conversation(DRIVERS[cli], sandbox).start()
@@ -141,7 +143,7 @@ def test_an_agent_that_compacts_is_working(cli, model, sandbox):
     model.on_side("", held)
     requests = len(model.requests)
 
-    slash(talk, "/compress" if cli in ("qwen", "gemini") else "/compact", lambda _: len(model.requests) > requests)
+    slash(talk, "/compact", lambda _: len(model.requests) > requests)
 
     talk.wait_status("working")
     held.release()

@@ -7,6 +7,7 @@ POST /agent/status                                                            ->
 
 import asyncio
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
 from plugloom.adapters.base import Adapter, AgentLink, Launch
@@ -23,8 +24,8 @@ from .decoder import Hook, HookDecoder
 from .views import TextViews
 
 LOOK_SECONDS = 0.5
-LAST_LOOKS = 4
-"""How often to look after the work has ended. A transcript lags, and the last step's usage comes last."""
+LAST_PAUSE = 32
+"""After the work, the pauses double up to this. A transcript can lag for seconds, and ends with the last usage."""
 _ENDINGS: dict[str, Literal["answer", "error", "interrupted"]] = {
     "Stop": "answer",
     "StopFailure": "error",
@@ -47,6 +48,7 @@ class HookLink(AgentLink):
         self._views = TextViews(agent)
         self._tickets = Tickets()
         self._heard = bool(agent.session)
+        self._work_began = asyncio.Event()
         self._looking = board.start(self._keep_looking())
 
     async def receive(self, route: str, body: Any) -> Any:
@@ -96,7 +98,10 @@ class HookLink(AgentLink):
         return transcripts.followed[writer].messages(subagent, last) if writer in transcripts.followed else []
 
     def refresh(self) -> None:
-        if self._at_work() and not self.closed and self._looking.done():
+        if self.closed or not self._at_work():
+            return
+        self._work_began.set()
+        if self._looking.done():
             self._looking = self.board.start(self._keep_looking())
 
     async def _answer(self, event: str, hook: Hook) -> Json | bytes | None:
@@ -131,11 +136,15 @@ class HookLink(AgentLink):
 
     async def _keep_looking(self) -> None:
         await self._make_up_for_missed_hooks()
-        looks_left = LAST_LOOKS
-        while looks_left:
+        pause = LOOK_SECONDS
+        while pause <= LAST_PAUSE:
             await asyncio.sleep(LOOK_SECONDS)
+            if not self._at_work():
+                self._work_began.clear()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._work_began.wait(), pause - LOOK_SECONDS)
             if self.closed:
                 return
             await self.decoder.look()
             await self._make_up_for_missed_hooks()
-            looks_left = LAST_LOOKS if self._at_work() else looks_left - 1
+            pause = LOOK_SECONDS if self._at_work() else pause * 2
