@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 
 import pytest
 
@@ -160,7 +161,11 @@ def test_an_agent_that_asks_to_trust_its_folder_is_waiting(cli, sandbox):
 
     talk.wait(lambda screen: "trust" in screen.lower())
     talk.wait_status("waiting")
-    talk.terminal.answer("rust", *(["Down"] if "❯ No" in talk.look() else []), "Enter")
+    while "❯ No" in talk.look():  # a dialog takes no keys in its first moments
+        talk.terminal.press("Down")
+        with suppress(TimeoutError):
+            talk.terminal.wait_gone("❯ No", timeout=2)
+    talk.terminal.answer("rust", "Enter")
     talk.wait_status("idle")
 
 

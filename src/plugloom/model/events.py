@@ -279,5 +279,5 @@ EVENTS: tuple[type[Event], ...] = (
     Ended,
 )
 """Those that plugins get."""
-for _event in EVENTS:
+for _event in (*EVENTS, Noted):  # a hook that only notes something may still carry text
     _event.handler = re.sub(r"\B(?=[A-Z])", "_", _event.__name__).lower()
