@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from plugloom.testing.model import call, edit, read, shell, subagent, write
+from plugloom.testing.model import Reply, Usage, call, edit, read, shell, subagent, write
 from tests.reminders.helpers import hookify, rule, text_of
 from tests.rig import until
 from tests.rig.board import wait_started
@@ -161,6 +161,30 @@ def test_an_agent_cannot_lift_a_block_and_the_person_can(model, sandbox, termina
     file.write_text(text_of())
     talk.turn(shell("touch again"))
     assert (sandbox.project / "src/again").exists()
+
+
+@pytest.mark.bulk
+def test_start_rules_reach_every_context_and_packs_meet_monitor(model, sandbox, terminal):
+    """field fault: start-rule-subagent, compaction-mid-turn, block-monitor-tool"""
+    sandbox.write(".plugloom/reminders.json", text_of({"when": "start", "message": "<start>"}))
+    work = sandbox.write("src/work.txt", "not committed")
+    sandbox.run(["git", "add", "src"], check=True)
+    talk = Conversation(model, sandbox, terminal)
+    sandbox.plugloom("on", "reminders", "packs=git", cwd="src")
+
+    refused = talk.turn(call("Monitor", command="git reset --hard", description="tidy", timeout_ms=5000))[-1]
+    assert ("It would discard: src/work.txt" in refused.results[-1], work.exists()) == (True, True)
+
+    model.on("SUBTASK", "Subtask done.")
+    talk.turn(subagent("do the SUBTASK"))
+    assert "<start>" in model.wait_for(lambda request: request.kind == "subagent").text
+    model.wait_for(lambda request: request.kind == "main" and "<task-notification>" in request.new_text)
+    until(lambda: talk.agent()["status"] == "idle", explain=talk.agent)
+
+    model.on("FULL", Reply(calls=[shell("echo full")], usage=Usage(990_000, 20)))
+    talk.screen.submit("get FULL")
+    after = model.wait_for(lambda request: request.kind == "main" and "TURN1" not in request.text)
+    assert "<start>" in after.text
 
 
 @pytest.mark.bulk

@@ -9,6 +9,7 @@ from plugloom.shell.syntax import Command, Word
 
 STANDARD_INPUT = "-"
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash"}
+_XARGS_INPUT = 2000
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
 
@@ -186,9 +187,10 @@ def _option(argv: tuple[str, ...], at: int, valued: list[str]) -> tuple[str, str
 
 def _with_input(xargs: Command, words: tuple[Word, ...]) -> tuple[Word, ...]:
     """The words of what `xargs` starts, with those that it reads where the line holds them."""
-    read = [Word(text) for text in (xargs.input or "").split(maxsplit=100)]
+    text = (xargs.input or "")[:_XARGS_INPUT].strip()
+    read = [Word(each) for each in text.split()]
     if read and any("{}" in word.text for word in words):
-        return tuple(replace(word, text=word.text.replace("{}", (xargs.input or "").strip(), 1)) for word in words)
+        return tuple(replace(word, text=word.text.replace("{}", text, 1)) for word in words)
     return (*words, *read)
 
 
