@@ -159,7 +159,7 @@ def test_an_agent_that_asks_to_trust_its_folder_is_waiting(cli, sandbox):
             file.write_text(file.read_text().replace(str(sandbox.project), "/elsewhere"))
     talk.terminal = sandbox.terminal(["plugloom", "run", "--name", NAME, cli])
 
-    talk.wait(lambda screen: "trust" in screen.lower())
+    talk.wait(lambda screen: "rust" in screen and (cli == "codex" or "❯ No" in screen))
     talk.wait_status("waiting")
     while "❯ No" in talk.look():  # a dialog takes no keys in its first moments
         talk.terminal.press("Down")

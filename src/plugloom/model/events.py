@@ -279,5 +279,6 @@ EVENTS: tuple[type[Event], ...] = (
     Ended,
 )
 """Those that plugins get."""
-for _event in (*EVENTS, Noted):  # a hook that only notes something may still carry text
+_NAMED: tuple[type[Event], ...] = (*EVENTS, Noted)  # a hook that only notes something may still carry text
+for _event in _NAMED:
     _event.handler = re.sub(r"\B(?=[A-Z])", "_", _event.__name__).lower()
