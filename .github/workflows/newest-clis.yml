@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        cli: [claude, codex, copilot, gemini, kilo, opencode, pi, qwen]
+        cli: [claude, codex, copilot, droid, gemini, kilo, opencode, pi, qwen]
     steps:
       - uses: actions/checkout@v4
         with:

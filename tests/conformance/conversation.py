@@ -60,6 +60,8 @@ class Conversation:
         """Each screen that was seen while waiting, as some views pass quickly."""
         self._numbers = itertools.count(1)
         box.write(box.plugloom_home / "plugins/probe.py", Path(__file__).with_name("probe.py").read_text())
+        if not driver.tells_after_failures:
+            box.write("PROBE-TELL", "")  # the scenes list it, and expect text with the result
         rtk = shutil.which("rtk", path=box.env["PATH"])
         box.write(box.bin / "rtk", f'#!/bin/sh\necho "$*" >>{box.root}/rtk.log\nexec {rtk} "$@"\n', executable=True)
 

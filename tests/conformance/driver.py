@@ -28,6 +28,8 @@ class Driver:
     """The keys that allow the command this once."""
     denies = True
     """`settings` can make it refuse a command."""
+    tells_after_failures = True
+    """A hook runs after a call that failed. Without one, text about it comes with the next result."""
     interrupt = ("Escape",)
     """The keys that stop a turn while the model is thinking."""
     ready = ""

@@ -50,7 +50,7 @@ def arrows_switch_on_and_off(talk):
     assert texts.LEVELS["full"] in turn.requests[0].new_text
     assert "42" in turn.after(0)
     assert "after-the-command" in turn.after(0)
-    assert "after-the-failure" in turn.after(1)
+    assert "after-the-failure" in turn.after(1 if talk.driver.tells_after_failures else 2)
     assert "after-the-edit" in turn.requests[-1].new_text
     assert [turn.news.count(f"after-the-{what}") for what in ("command", "failure", "edit")] == [1, 1, 1]
     assert readme.read_text() == "goodbye\n"

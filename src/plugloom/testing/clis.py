@@ -131,6 +131,20 @@ def copilot(box: "Sandbox") -> Json:
     return {"banner": "never"}
 
 
+def droid(box: "Sandbox") -> Json:
+    box.env |= {
+        "FACTORY_AIRGAP_ENABLED": "true",
+        "FACTORY_DROID_AUTO_UPDATE_ENABLED": "false",
+        "FACTORY_OTEL_ENABLED": "false",
+    }
+    model = {"id": "custom:scripted", "model": _model(box), "baseUrl": _v1(box), "apiKey": _key(box)}
+    return {
+        "customModels": [model | {"provider": "generic-chat-completion-api"}],
+        "sessionDefaultSettings": {"model": model["id"]},
+        "trustedFolders": {str(box.project): {"trustedAt": "2026-01-01T00:00:00.000Z"}},
+    }
+
+
 def pi(box: "Sandbox") -> Json:
     box.env |= {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
     provider = {"baseUrl": _v1(box), "apiKey": _key(box), "api": "openai-completions", "models": [{"id": _model(box)}]}
@@ -148,6 +162,7 @@ CLIS = {
         Cli("kilo", kilo, ".config/kilo/kilo.json", "Ask anything", ["run"], []),
         Cli("gemini", gemini, ".gemini/settings.json", "Type your message", ["-p"], ["--yolo"]),
         Cli("copilot", copilot, ".copilot/settings.json", "scripted", ["-p"], ["--yolo"]),
+        Cli("droid", droid, ".factory/settings.json", "for help", ["exec"], ["--auto", "high"]),
         Cli("pi", pi, ".pi/agent/settings.json", "scripted", ["-p"], []),
     ]
 }
