@@ -256,7 +256,7 @@ class AgentLink(Link):
             return
         await self.dispatch(Noted(status="waiting"))
         while not self.closed and self.agent.status == "waiting" and not self.agent.in_turn:
-            if self.asks_for_trust():
+            if not self.agent.session and self.asks_for_trust():
                 await asyncio.sleep(TRUST_LOOK_SECONDS)
             else:
                 await self.dispatch(Noted(status="idle"))

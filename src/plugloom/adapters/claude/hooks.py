@@ -14,12 +14,12 @@ from plugloom.model.effects import Tell
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
+from . import trust
 from .arguments import GRAMMAR
 from .calls import MONITOR_STREAMS, is_monitor
 from .hooks_decoder import WORKTREE, HooksDecoder
 from .rules import ClaudeRules
 from .settings import SettingsReader
-from .trust import is_untrusted
 
 _SPEAKING = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
 _EVENTS = (
@@ -83,7 +83,7 @@ class HooksLink(HookLink):
         return self.rules.settings().hooks_off or (None if self.agent.session else unheard)
 
     def asks_for_trust(self) -> bool:
-        return is_untrusted(self.launch, self.agent.project)
+        return trust.asks_for_trust(self.launch, self.agent.project)
 
     def no_rewrite(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
         cwd = original.cwd or self.agent.cwd

@@ -20,12 +20,12 @@ from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 from plugloom.runtime.link import Answer, Message, Unavailable
 
+from . import trust
 from .calls import MONITOR_STREAMS, is_monitor, tool_call, usage_of
 from .decoder import ModDecoder
 from .processes import Processes
 from .rules import ClaudeRules
 from .screen import ModScreen
-from .trust import is_untrusted
 
 STARTING = 3.0
 SILENCE = 5.0
@@ -94,7 +94,7 @@ class ModLink(BridgeLink):
         return None
 
     def asks_for_trust(self) -> bool:
-        return not self.channel.heard and is_untrusted(self.launch, self.agent.project)
+        return not self.channel.heard and trust.asks_for_trust(self.launch, self.agent.project)
 
     def outlives_launcher(self) -> bool:
         silence = self.channel.silence if self.channel.heard else time.monotonic() - self._made

@@ -5,8 +5,12 @@ from pathlib import Path
 from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.launch import Launch
 
+from .arguments import GRAMMAR
 
-def is_untrusted(launch: Launch, project: Path) -> bool:
+
+def asks_for_trust(launch: Launch, project: Path) -> bool:
+    if GRAMMAR.has(launch.args, "-p", "--print"):
+        return False
     home = Path(launch.env.get("CLAUDE_CONFIG_DIR") or launch.env.get("HOME") or Path.home())
     projects = section(Files().json(home / ".claude.json"), "projects")
     folders = (launch.cwd, *launch.cwd.parents, project)

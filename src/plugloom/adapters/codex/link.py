@@ -19,6 +19,8 @@ class CodexLink(HookLink):
     tell_limit, output_limit = 9_000, 40_000
 
     def asks_for_trust(self) -> bool:
+        if config.GRAMMAR.values(self.launch.args, "")[:1] in (["exec"], ["e"], ["review"]):
+            return False
         projects = section(Files().toml(config.home(self.launch) / "config.toml"), "projects")
         given = section(config.overrides(self.launch.args), "projects")
         folders = (self.agent.cwd, self.agent.root, self.agent.project)
