@@ -93,7 +93,7 @@ def test_the_rule_editor(sandbox, api, puppet, open_tab):
         keys.press("Control+z")
     expect(editor).to_have_text(own.read_text().replace("\n", ""))
 
-    editor.fill(own.read_text().replace("Between.", "Pasted over."))
+    editor.fill(own.read_text().replace("Merged.", "Pasted over."))
     own.write_text(own.read_text().replace("Two.", "Theirs."))
     keys.press("Control+s")
     expect(editor).to_contain_text("Theirs.")

@@ -73,7 +73,7 @@ def test_with_no_route_the_arrow_says_partly(agent):
     agent.cli.supports = {Capability.ASK: NO}
     turn(agent, note())
     assert agent.cli.asked == []
-    assert agent.health.state == "partly" and "provider=" in agent.health.reason
+    assert agent.health.state == "partly" and "`provider` option" in agent.health.reason
 
 
 @pytest.mark.parametrize(("ignored", "skips"), [(1, 0), (2, 0), (3, 1), (4, 2), (5, 4), (6, 8), (7, 16), (99, 16)])
@@ -186,7 +186,7 @@ def test_a_release_newer_than_the_price_list_is_priced_as_the_one_before(agent):
 def test_a_budget_that_cannot_be_kept_stops_it_and_tokens_can_be_limited():
     agent = Harness(Observer, {"budget": 5})
     look(agent, "unheard-of", Usage(input=900))
-    assert "token_budget=" in agent.health.reason and "unknown" in agent.card()
+    assert "`token_budget` option" in agent.health.reason and "unknown" in agent.card()
     agent.on(Observer, {"budget": "", "token_budget": 1000})
     look(agent, "unheard-of", Usage(input=900))
     assert "1,000 tokens is spent" in agent.health.reason

@@ -53,7 +53,8 @@ def _advice(found: Json) -> list[str]:
     looks, outcomes, answers = found["looks"], Counter[str](found["outcomes"]), Counter[str](found["answers"])
     prompt = sum(found["tokens"].values()) - found["tokens"]["output_tokens"]
     on_looks = {
-        "Few looks lead to a note. A larger every= would cost less.": looks >= 50 and outcomes["shown"] * 25 < looks,
+        "Few looks lead to a note. A larger `every` option would cost less.": looks >= 50
+        and outcomes["shown"] * 25 < looks,
         "Many answers come too late. Try a faster model.": (outcomes["stale"] + outcomes["timed_out"]) * 5 > looks,
         "The model often breaks the format. Try a stronger one.": outcomes["parse_failed"] * 5 > looks,
         "Many looks fail. `plugloom log` has the reasons.": outcomes["failed"] * 5 > looks,

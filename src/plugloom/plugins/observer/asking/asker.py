@@ -74,9 +74,13 @@ class Asker:
         if self._no_provider:
             return self._no_provider
         if local_only and not self._local:
-            return f"{local_only} Set provider= to one of those."
+            return f"{local_only} Set the `provider` option to one of those."
         if isinstance(self._route, Fork):
-            return None if agent.can(Capability.ASK) else "This CLI cannot fork its conversation: set provider=."
+            return (
+                None
+                if agent.can(Capability.ASK)
+                else "This CLI cannot fork its conversation: set the `provider` option."
+            )
         return None if agent.can(Capability.MESSAGES) else "This CLI's conversation cannot be read."
 
     def _over_budget(self) -> str | None:
@@ -89,7 +93,9 @@ class Asker:
         if tokens is not None and today.tokens + today.cache_read >= tokens:
             return f"Today's budget of {tokens:,} tokens is spent."
         if budget is not None and self._unpriced:
-            return f"The cost of {self._unpriced} is unknown, so budget= cannot be kept: use token_budget=."
+            return (
+                f"The cost of {self._unpriced} is unknown, so `budget` cannot be kept: use the `token_budget` option."
+            )
         return None
 
     def _day(self) -> str:

@@ -75,7 +75,9 @@ class Remote:
         serving = [provider for provider in saved if model in served[provider.name]]
         if len(serving) != 1:
             near = "" if serving else suggest(model, (name for names in served.values() for name in names))
-            raise Unavailable(f"{len(serving) or 'No'} providers serve {model!r}: set provider=. {near}".strip())
+            raise Unavailable(
+                f"{len(serving) or 'No'} providers serve {model!r}: set the `provider` option. {near}".strip()
+            )
         return serving[0].name, serving[0].local
 
     async def ask(self, question: Question) -> Reply | None:
@@ -113,7 +115,11 @@ class Remote:
         except Unfinished as unfinished:
             done = unfinished.partial
             if not has_whole_note(done.text):
-                failure = f"{unfinished} Set answer_tokens= higher." if unfinished.out_of_tokens else str(unfinished)
+                failure = (
+                    f"{unfinished} Set the `answer_tokens` option higher."
+                    if unfinished.out_of_tokens
+                    else str(unfinished)
+                )
         self._client = client
         usage = Usage(**asdict(done.usage)) if done.usage else None
         cost = await prices.estimate(usage, client.model.id, client.provider.url, local=client.local)
