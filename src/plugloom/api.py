@@ -23,6 +23,7 @@ from plugloom.model.events import (
 )
 from plugloom.model.facts import Facts, Subagent
 from plugloom.model.frontmatter import BadFrontMatter, FrontMatter
+from plugloom.model.inbox import Item, Offer, Option, Question
 from plugloom.model.jsonc import strict_json
 from plugloom.model.policy import Policy
 from plugloom.model.secrets import mask_secrets
@@ -55,13 +56,17 @@ __all__ = [
     "Facts",
     "FrontMatter",
     "HostError",
+    "Item",
     "Message",
+    "Offer",
+    "Option",
     "OwnHook",
     "Partly",
     "PermissionAsked",
     "Plugin",
     "Policy",
     "Prompted",
+    "Question",
     "Refused",
     "Rewrite",
     "Row",

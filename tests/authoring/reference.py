@@ -26,6 +26,7 @@ SECTIONS = {
     "Plugins": ("runtime.plugin", "model.capabilities"),
     "Events": ("model.events",),
     "Effects": ("model.effects",),
+    "The inbox": ("model.inbox",),
     "Views": ("model.views",),
     "The agent": ("runtime.agent_view", "model.facts", "runtime.link"),
     "Helpers": ("model.", "runtime.", "launch.", "paths", "saving", "model.frontmatter"),

@@ -27,14 +27,10 @@ from plugloom import (
     Usage,
 )
 from plugloom.model.call import calls_in
-from plugloom.model.errors import NotFound
-from plugloom.model.events import DialogClosed
 from plugloom.model.rules import Ruling
 from plugloom.runtime import awaiting, guard, surface
 from plugloom.runtime.card import check
-from plugloom.runtime.dialogs import DialogAnswer
 from plugloom.runtime.pipeline import handle
-from plugloom.runtime.tracking import track
 from plugloom.testing import Harness
 from tests.core.test_merging import CALL, Yes, board, plugin, prefixing
 
@@ -168,23 +164,6 @@ def test_tokens_add_up_however_late_they_are_reported():
         agent.send(TokensUsed(Usage(100, 20)))
     agent.send(Stepped(Usage(100, 20)))
     assert sum(usage.total for usage in used) == sum(usage.total for usage in stepped if usage) == 480
-
-
-def test_a_dialog_is_open_until_its_first_answer():
-    agent = Harness()
-    agent.prompt()
-    for name in "ab":
-        agent.send(PermissionAsked(ToolCall("Bash", {"command": name}, name), subagent=name))
-    first, second = agent.agent.dialogs
-    agent.tool("Read")
-    assert agent.agent.status == "waiting"
-
-    assert agent.agent.dialogs.answer(first.id, DialogAnswer(yes=True)).closed.is_set()
-    track(agent.board, agent.agent, DialogClosed("b", subagent="b"))
-    for dialog in (first, second):
-        with pytest.raises(NotFound, match="closed already"):
-            agent.agent.dialogs.answer(dialog.id, DialogAnswer(yes=False))
-    assert (first.answer.yes, second.answer, agent.agent.status) == (True, None, "working")
 
 
 def test_an_action_is_not_sent_under_a_dialog_and_its_result_is_on_record():

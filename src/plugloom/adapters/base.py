@@ -276,5 +276,8 @@ _DOING = {
     Capability.DRAW: "draw views; they are on the canvas and in `plugloom top`",
     Capability.TOAST: "show messages",
     Capability.FILL: "have its input box filled",
+    Capability.ANSWER: "have an open dialog answered from outside",
+    Capability.PROMPT: "be sent a prompt from outside",
+    Capability.INTERRUPT: "be interrupted from outside",
     Capability.TOOLS: "take tools from an MCP server",
 }

@@ -17,6 +17,7 @@ from .output import complain
 # The module of each command, by the heading that it has in the help.
 COMMANDS = {
     "Agents": {"run": "run", "ls": "listing", "restart": "run", "attach": "attach"},
+    "Inbox": {"inbox": "inbox", "answer": "inbox", "say": "inbox", "interrupt": "inbox"},
     "Arrows": {"on": "arrows", "off": "arrows", "trust": "trust", "cards": "listing", "open": "open", "top": "top"},
     "What happened": {"log": "log", "why": "why", "replay": "replay"},
     "Add": {"providers": "providers", "mcp": "mcp", "skills": "skills", "new": "new"},

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from plugloom.launch.client import control
 from plugloom.model.errors import Refused
-from plugloom.model.text import one_line, suggest
+from plugloom.model.text import duration, one_line, suggest
 
 from .choosing import Json, card_names
 from .output import STYLES, AsJson, print_json, print_table, say, styled
@@ -36,6 +36,7 @@ def ls(as_json: AsJson = False) -> None:
             styled(agent["status"], STYLES[agent["status"]]),
             styled(f"  {where}", "dim"),
         )
+        _print_doings(agent)
         for arrow in agent["arrows"]:
             options = typed_options(arrow["options"])
             state = styled(arrow["state"], STYLES[arrow["state"]])
@@ -48,6 +49,17 @@ def ls(as_json: AsJson = False) -> None:
         say(styled(f"Ended: {', '.join(agent['name'] for agent in ended[-SHOWN_ENDED:])}", "dim"))
     _print_defaults()
     return None
+
+
+def _print_doings(agent: Json) -> None:
+    width = Console().width if Console().is_terminal else 400
+    if agent["task"]:
+        say("  ", one_line(f"task: {agent['task']}", width - 2))
+    for item in agent["waits_for"]:
+        line = f"{item['kind']} for {duration(time.time() - item['since'])}: {item['text']}"
+        say("  ", styled(item["id"], "cyan"), " ", styled(one_line(line, width - 11), "yellow"))
+    if agent["prompts_waiting"]:
+        say(styled(f"  prompts that wait for the turn's end: {agent['prompts_waiting']}", "dim"))
 
 
 def _print_defaults() -> None:

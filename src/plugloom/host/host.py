@@ -11,6 +11,7 @@ from plugloom.gateway import Gateway
 from plugloom.model.actor import Actor
 from plugloom.runtime.agent import Agent, Arrow
 from plugloom.runtime.board import Board
+from plugloom.runtime.inbox import Inbox
 from plugloom.store import remasking
 from plugloom.store.board import BoardStore
 from plugloom.store.journal import Journal
@@ -20,6 +21,8 @@ from .changes import change
 from .config import ConfigFolders
 from .defaults import Defaults
 from .launches import Launches
+from .project_files import ProjectFiles
+from .prompts import Prompts
 from .restarts import Restarts
 from .restoring import restore
 from .services import HostServices
@@ -45,6 +48,9 @@ class Host:
         self.gateway = Gateway(self.board)
         self.launches = Launches(self.board, self.store, self.defaults, self.gateway, self.watcher)
         self.restarts = Restarts(self.board, self.launches)
+        self.project_files = ProjectFiles(self.board, self.defaults, self.draw)
+        self.inbox = Inbox(self.board, self.project_files.items)
+        self.prompts = Prompts(self.board, self.launches)
 
     async def start(self) -> None:
         self.config.start()

@@ -34,6 +34,12 @@ class Capability(StrEnum):
     """Show a line of text."""
     FILL = "fill"
     """Fill the input box."""
+    ANSWER = "answer"
+    """Take an answer from the inbox to a dialog that is on its screen."""
+    PROMPT = "prompt"
+    """Take a prompt from `plugloom say`."""
+    INTERRUPT = "interrupt"
+    """Stop its turn on `plugloom interrupt`."""
     TOOLS = "tools"
     """Take tools from the MCP gateway."""
 

@@ -173,6 +173,10 @@ class PermissionAsked(Event):
     """One of the person's own rules or hooks asks. No plugin can approve it."""
     for_person: bool = False
     """A question or a plan review, and no permission. No plugin can approve it."""
+    dialog: str = field(default="", kw_only=True)
+    """Internal: the link's name for the dialog. A link that gives one reports the close."""
+    diff: str = field(default="", kw_only=True)
+    """What the call would change, where the CLI has worked that out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -262,6 +266,8 @@ class DialogClosed(Event):
 
     call: str = ""
     """The id of its call. Without one, it means every dialog of that agent or subagent."""
+    dialog: str = ""
+    """As in `PermissionAsked`. Only this closes a dialog that has a name."""
 
 
 EVENTS: tuple[type[Event], ...] = (

@@ -1,7 +1,7 @@
 """What is known about an agent, and how an event changes it."""
 
 import zlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -24,8 +24,12 @@ from .events import (
     ToolFinished,
     TurnEnded,
 )
+from .inbox import Item
+from .text import excerpt, one_line
 
 KEPT_SUBAGENTS = 200
+TASK_WORDS = 4
+"""A shorter prompt, such as "yes, go on", sets no new task."""
 
 _NOTED_OF_AGENT = (
     "in_turn",
@@ -132,6 +136,14 @@ class Facts:
     """Its environment, with the values of keys and tokens withheld."""
     private: str | None = None
     """Why its conversation may not be sent to a model, if its CLI's own policy rules that out."""
+    task: str = ""
+    """The start of the person's latest prompt that says what to do, with secrets masked. It is never stored."""
+    last_words: str = field(default="", repr=False)
+    """The answer or the error with which its latest turn ended. It is never stored."""
+    unseen_since: float = 0
+    """When that turn ended, or 0 once the person has seen it or has typed on."""
+    inbox: Sequence[Item] = field(default=(), repr=False)
+    """What it has waiting for the person, oldest first."""
 
     @property
     def at_rest(self) -> bool:
@@ -176,10 +188,16 @@ def update_status(facts: Facts, waiting: Collection[str | None]) -> None:
         facts.status = "idle"
 
 
+def take_task(facts: Facts, prompt: str) -> None:
+    task = one_line(excerpt(prompt, 200), 200)
+    if not facts.task or len(task.split()) >= TASK_WORDS or len(task) > 20:
+        facts.task = task
+
+
 def undo(facts: Facts, blocked: Event, was_in_turn: bool) -> None:
     """A `Block` takes back the end of a turn, or the start of one."""
     if isinstance(blocked, TurnEnded):
-        facts.in_turn = True
+        facts.in_turn, facts.unseen_since = True, 0
         facts.sent_back += 1
     elif isinstance(blocked, Prompted):
         facts.in_turn = was_in_turn
@@ -187,6 +205,8 @@ def undo(facts: Facts, blocked: Event, was_in_turn: bool) -> None:
 
 def _take_note(facts: Facts, note: Noted) -> None:
     _copy_given(note, facts, _NOTED_OF_AGENT)
+    if note.typing:
+        facts.unseen_since = 0
     if note.private is not None:
         facts.private = note.private or None
     if note.subagent in facts.subagents:
@@ -205,9 +225,12 @@ def _update_main_agent(facts: Facts, event: Event, now: float) -> None:
             session = event.session or facts.session
             if event.source == "clear" or session != facts.session:
                 _begin_context(facts, now)
+                facts.task, facts.last_words, facts.unseen_since = "", "", 0
             facts.session = session
         case Prompted():
             _begin_turn(facts)
+            if event.by_person:
+                take_task(facts, event.text)
         case Stepped():
             _begin_turn(facts)
             facts.step += 1
@@ -216,7 +239,8 @@ def _update_main_agent(facts: Facts, event: Event, now: float) -> None:
         case Compacted():
             _begin_context(facts, now)
         case TurnEnded():
-            facts.in_turn = False
+            facts.in_turn, facts.last_words = False, event.answer
+            facts.unseen_since = 0 if event.reason == "interrupted" else now
         case Ended():
             facts.status, facts.in_turn, facts.ended = "ended", False, now
 
@@ -263,7 +287,7 @@ def _begin_turn(facts: Facts) -> None:
     if not facts.in_turn:
         facts.in_turn = True
         facts.turn += 1
-        facts.step = facts.sent_back = 0
+        facts.step = facts.sent_back = facts.unseen_since = 0
 
 
 def _begin_context(facts: Facts, now: float) -> None:

@@ -21,6 +21,13 @@ def clean(text: str) -> str:
     return text if text.isprintable() else _UNSAFE.sub("", _ESCAPES.sub("", text)).replace("\t", "  ")
 
 
+def spelt_out(text: str) -> str:
+    """As `clean`, for text that a person is to approve: what would not show is written as an escape, not dropped."""
+    if text.replace("\n", "").isprintable():
+        return text
+    return "".join(one if one.isprintable() or one in "\n\t" else ascii(one)[1:-1] for one in text)
+
+
 def one_line(text: str, width: int) -> str:
     """Text on one line, cut with … to a display width. A Chinese character counts as two."""
     start = text[: width * 8]  # enough to fill the line, however long the text is

@@ -32,6 +32,8 @@ _ARGUMENTS = {event.handler: 1 for event in EVENTS} | {
     "note": 0,
     "band": 0,
     "pane": 0,
+    "offers": 0,
+    "inbox_changed": 0,
     "disconnected": 1,
     "answers": 1,
     "explain": 1,

@@ -1,12 +1,11 @@
 """The dialogs that an agent's CLI is showing. Each is closed once: in the terminal, by a card, or by the person."""
 
-import asyncio
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property
 
-from plugloom.model.errors import NotFound
+from plugloom.model.dialog_text import DialogText, describe
 from plugloom.model.events import (
     DialogClosed,
     Ended,
@@ -23,21 +22,20 @@ from plugloom.model.events import (
 )
 
 
-class DialogAnswer(NamedTuple):
-    yes: bool
-    message: str = ""
-
-
 @dataclass(eq=False)
 class Dialog:
     asked: PermissionAsked
     since: float
-    id: str = field(default_factory=lambda: secrets.token_hex(3))
+    id: str = field(default_factory=lambda: secrets.token_hex(4))
     """Random, so that an answer to a dialog of an earlier host fits none of this one's."""
-    answer: DialogAnswer | None = None
-    """Set if it was answered from outside the terminal."""
-    closed: asyncio.Event = field(default_factory=asyncio.Event)
-    """A link that can pass an answer on waits for this, on a request of its own."""
+    answering: bool = False
+    """An answer is on its way to the CLI."""
+    put_to: set[object] = field(default_factory=set)
+    """The arrows that may approve and have had their say on it."""
+
+    @cached_property
+    def text(self) -> DialogText:
+        return describe(self.asked)
 
 
 class Dialogs:
@@ -47,36 +45,43 @@ class Dialogs:
     def __iter__(self) -> Iterator[Dialog]:
         return iter(list(self._open.values()))
 
+    def __len__(self) -> int:
+        return len(self._open)
+
     def askers(self) -> set[str | None]:
         """The subagents that wait, with None for the main agent."""
         return {dialog.asked.subagent for dialog in self}
 
-    def open(self, asked: PermissionAsked, now: float) -> Dialog:
-        dialog = Dialog(asked, now)
-        self._open[dialog.id] = dialog
-        return dialog
+    def named(self, name: str) -> Dialog | None:
+        """By the name that its link gave it."""
+        return next((dialog for dialog in self if name and dialog.asked.dialog == name), None)
 
-    def answer(self, dialog_id: str, answer: DialogAnswer) -> Dialog:
-        """The first answer wins."""
-        if dialog_id not in self._open:
-            raise NotFound("That dialog has closed already.")
-        dialog = self._open[dialog_id]
-        dialog.answer = answer
-        self._close(dialog)
+    def open(self, asked: PermissionAsked, now: float) -> Dialog:
+        dialog = self.named(asked.dialog) or Dialog(asked, now)
+        self._open[dialog.id] = dialog
         return dialog
 
     def close_after(self, event: Event) -> None:
         """Close those that an event shows to be over."""
         for dialog in self:
-            if _shows_closed(event, dialog.asked):
-                self._close(dialog)
-
-    def _close(self, dialog: Dialog) -> None:
-        del self._open[dialog.id]
-        dialog.closed.set()
+            shows_closed = _closes_named if dialog.asked.dialog else _closes_unnamed
+            if shows_closed(event, dialog.asked):
+                del self._open[dialog.id]
 
 
-def _shows_closed(event: Event, asked: PermissionAsked) -> bool:
+def _closes_named(event: Event, asked: PermissionAsked) -> bool:
+    """Its link reports the close, so other calls may come and go meanwhile."""
+    if isinstance(event, DialogClosed):
+        return event.dialog == asked.dialog
+    if isinstance(event, ToolFinished):
+        return bool(asked.call.id) and event.call.id == asked.call.id
+    if isinstance(event, TurnEnded | SubagentEnded):
+        return event.subagent == asked.subagent
+    return isinstance(event, Ended)
+
+
+def _closes_unnamed(event: Event, asked: PermissionAsked) -> bool:
+    """The CLI does not say when it closes, so any sign that its asker has gone on counts."""
     if isinstance(event, Noted):
         return event.status in ("working", "idle") and event.subagent in (None, asked.subagent)
     if isinstance(event, Started | Ended):
@@ -84,5 +89,5 @@ def _shows_closed(event: Event, asked: PermissionAsked) -> bool:
     if event.subagent != asked.subagent:
         return False
     if isinstance(event, DialogClosed):
-        return event.call in ("", asked.call.id)
+        return not event.dialog and event.call in ("", asked.call.id)
     return isinstance(event, Prompted | Stepped | ToolCalled | ToolFinished | TurnEnded | SubagentEnded)

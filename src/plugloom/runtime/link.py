@@ -7,7 +7,8 @@ from typing import Literal
 
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.effects import Effect
-from plugloom.model.events import Event, ToolCall, ToolCalled, Usage
+from plugloom.model.events import Event, PermissionAsked, ToolCall, ToolCalled, Usage
+from plugloom.model.inbox import Response
 from plugloom.model.rules import NO_RULE, Ruling
 
 
@@ -116,3 +117,18 @@ class Link:
 
     async def ask(self, prompt: str) -> Answer | None:
         raise Unavailable("This CLI cannot fork its conversation.")
+
+    def why_no_answer(self, asked: PermissionAsked) -> str | None:
+        """Why this dialog can be answered only in the terminal, though others can be answered from outside."""
+        return None
+
+    async def answer(self, asked: PermissionAsked, response: Response) -> bool:
+        """Answer this very dialog. False if the terminal was first."""
+        raise Unavailable("This CLI's dialogs cannot be answered from outside.")
+
+    async def say(self, text: str) -> None:
+        """Send a prompt to an idle agent, and leave the person's draft as it is."""
+        raise Unavailable("This CLI cannot be sent a prompt.")
+
+    async def interrupt(self) -> None:
+        raise Unavailable("This CLI cannot be interrupted.")

@@ -63,8 +63,17 @@ async def handle(board: Board, agent: Agent, event: Event, encode: Encoder | Non
 
     # 5. Record what was delivered.
     _record(board, agent, event, decision, told)
-    track_delivery(board, agent, event, decision, was_in_turn)
+    track_delivery(board, agent, event, decision, was_in_turn, waited=encode is not None)
     return decision
+
+
+async def decide_again(board: Board, agent: Agent, asked: PermissionAsked) -> Decision:
+    """Steps 2 and 3 once more, for a dialog that is still open."""
+    ends = time.monotonic() + awaiting.deadline(agent, PermissionAsked) + guard.DEADLINE
+    questions = await ask([arrow for arrow in agent.arrows.values() if PermissionAsked in arrow.awaited()], asked, ends)
+    if not all(question.answer.done() for question in questions):  # one that is still at work might refuse
+        return Decision()
+    return await _decide(board, agent, asked, proposals_of(questions), ends)
 
 
 def carry_all(decision: Decision) -> Collection[type[Effect]]:

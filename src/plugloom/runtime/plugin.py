@@ -11,6 +11,7 @@ from plugloom.model.capabilities import Capability
 from plugloom.model.drawing import draw, height
 from plugloom.model.events import Event
 from plugloom.model.facts import Facts
+from plugloom.model.inbox import Offer
 from plugloom.model.policy import Policy
 from plugloom.model.views import View
 
@@ -130,6 +131,13 @@ class Plugin:
     def pane(self) -> View | None:
         """A larger view, shown by `open_pane` and on the canvas."""
         return None
+
+    def offers(self) -> Iterable[Offer]:
+        """What it has for the person's inbox just now. Core asks again whenever it would redraw a band."""
+        return ()
+
+    def inbox_changed(self) -> Any:
+        """An item has come into `agent.inbox`, or has left it."""
 
     @classmethod
     def card(cls, arrows: Sequence[Self]) -> View | None:

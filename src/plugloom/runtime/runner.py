@@ -23,7 +23,7 @@ Work = Coroutine[Any, Any, T]
 MAX_THREADS = 16
 
 _HANDLERS = {event.handler for event in EVENTS}
-_RECURRING = {*_HANDLERS, "connected", "problem", "note", "answers", "band", "pane", "card"}
+_RECURRING = {*_HANDLERS, "connected", "problem", "note", "answers", "band", "pane", "card", "offers"}
 
 running: ContextVar["Runner | None"] = ContextVar("running", default=None)
 """The runner of the code at work. Tasks and threads inherit it, and that is how the host tells whose they are."""

@@ -47,7 +47,9 @@ def track(board: Board, agent: Agent, event: Event) -> Event:
     return event
 
 
-def track_delivery(board: Board, agent: Agent, event: Event, decision: Decision, was_in_turn: bool) -> None:
+def track_delivery(
+    board: Board, agent: Agent, event: Event, decision: Decision, was_in_turn: bool, *, waited: bool
+) -> None:
     """What the CLI has been told changes the facts too."""
     status = agent.status
     if isinstance(event, ToolCalled) and (call := agent.find_call(event.call.id)):
@@ -56,7 +58,9 @@ def track_delivery(board: Board, agent: Agent, event: Event, decision: Decision,
         facts.undo(agent, event, was_in_turn)
         facts.update_status(agent, agent.dialogs.askers())
     elif isinstance(event, PermissionAsked) and not decision.approve:
-        agent.dialogs.open(event, board.services.now())
+        dialog = agent.dialogs.open(event, board.services.now())
+        if waited:  # or else no card could answer
+            dialog.put_to.update(agent.arrows.values())
         facts.update_status(agent, agent.dialogs.askers())
     board.changed(agent, redraw=agent.status != status)
 

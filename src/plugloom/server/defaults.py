@@ -1,6 +1,5 @@
 """Routes about what new agents get: the person's defaults, and the projects that they trust."""
 
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -112,10 +111,9 @@ async def waiting(host: HostDep) -> list[ProjectFileReply]:
     """The arrows files that wait for trust where agents are running."""
     files = {}
     for agent in [agent for agent in host.board.agents.values() if agent.status != "ended"]:
-        with suppress(Refused):  # its launch has said so
-            if file := trust.read(Place(agent.root, agent.project, agent.branch)):
-                files[agent.project, file.digest] = _shown(host, file)
-    return [file for file in files.values() if file.arrows and not file.trusted]
+        if file := host.project_files.waiting(agent):
+            files[agent.project, file.digest] = _shown(host, file)
+    return list(files.values())
 
 
 @router.get("/trust")
@@ -130,11 +128,7 @@ async def grant(host: HostDep, by: ActorDep, folder: Folder, seen: Seen) -> Proj
     file = _file(host.defaults.place(folder))
     if file.digest != seen.digest:
         raise Refused(f"{file.path} has changed since you saw it. Look at it again.")
-    if not host.defaults.trust.covers(file):
-        host.defaults.trust.grant(file)
-        host.record_change("", "trusted", str(file.path), by)
-        await _draw_for_those_waiting(host, file)
-        host.board.announce()
+    await host.project_files.grant(file, by)
     return _shown(host, file)
 
 
@@ -146,17 +140,6 @@ async def revoke(host: HostDep, by: ActorDep, folder: Folder) -> None:
         raise NotFound(f"{project} is not trusted.")
     host.record_change("", "distrusted", str(project), by)
     host.board.announce()
-
-
-async def _draw_for_those_waiting(host: Host, file: trust.ProjectFile) -> None:
-    arrows, _ = host.defaults.brought_by(file)
-    for agent in [agent for agent in host.board.agents.values() if agent.project == file.place.project]:
-        with suppress(Refused):  # it has ended, or its worktree's file cannot be read
-            own = trust.read(Place(agent.root, agent.project, agent.branch))
-            if own is None or own.digest != file.digest:
-                continue
-            for card in [card for card in arrows if card not in agent.arrows]:
-                await host.draw(agent, card, arrows[card].options, "project")
 
 
 def _file(place: Place) -> trust.ProjectFile:

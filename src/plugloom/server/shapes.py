@@ -10,6 +10,7 @@ from plugloom.host.host import Host
 from plugloom.model import drawing
 from plugloom.model.capabilities import Capability
 from plugloom.model.events import Status
+from plugloom.model.inbox import Kind
 from plugloom.runtime import options, surface
 from plugloom.runtime.agent import Agent, Arrow
 from plugloom.runtime.card import Card
@@ -36,6 +37,15 @@ class ArrowReply(Reply):
     pane: Drawing | None
 
 
+class WaitReply(Reply, from_attributes=True):
+    """An item of the inbox, in short."""
+
+    id: str
+    kind: Kind
+    text: str
+    since: float
+
+
 class AgentReply(Reply):
     id: str
     name: str
@@ -54,6 +64,9 @@ class AgentReply(Reply):
     started: float
     restarting: bool
     arrows: list[ArrowReply]
+    task: str
+    waits_for: list[WaitReply]
+    prompts_waiting: int
 
 
 class CardReply(Reply, serialize_by_alias=True):
@@ -125,6 +138,9 @@ def agent(host: Host, agent: Agent) -> AgentReply:
         started=agent.started,
         restarting=bool(running and running.restarted),
         arrows=[arrow(one) for one in agent.arrows.values()],
+        task=agent.task,
+        waits_for=[WaitReply.model_validate(item) for item in host.inbox.of(agent)],
+        prompts_waiting=len(host.prompts.waiting(agent)),
     )
 
 

@@ -13,8 +13,11 @@ from plugloom.runtime.services import Pending
 
 _FACTS = TypeAdapter(Facts)
 _PENDING = TypeAdapter(list[Pending])
-# The environment and a subagent's latest call may hold secrets, or a whole file.
-_NOT_STORED: Any = {"env": True, "typing": True, "subagents": {"__all__": {"call", "result"}}}
+# These hold the conversation's text, or may hold secrets or a whole file.
+_NOT_STORED: Any = {
+    **dict.fromkeys(("env", "typing", "task", "last_words", "inbox"), True),
+    "subagents": {"__all__": {"call", "result"}},
+}
 
 
 def encode(facts: Facts, pending: Sequence[Pending]) -> bytes:

@@ -16,6 +16,7 @@ from plugloom.model.effects import Approve, Block, Effect, Rewrite, Tell
 from plugloom.model.entry import Entry
 from plugloom.model.events import Event, PermissionAsked, Prompted, ToolCalled, ToolFinished, TurnEnded
 from plugloom.model.facts import Facts
+from plugloom.model.inbox import Response
 from plugloom.runtime.link import Answer, Link, Message, OwnHook
 from plugloom.runtime.services import Pending, SavedArrow
 
@@ -114,6 +115,8 @@ class FakeCli(Link):
     """What the input box holds."""
     size: tuple[int, int] | None = None
     """The band's rows and columns."""
+    responses: list[tuple[PermissionAsked, Response]] = field(default_factory=list)
+    """The answers that its open dialogs were given from outside."""
 
     def __post_init__(self) -> None:
         self.effects = _EFFECTS
@@ -135,6 +138,10 @@ class FakeCli(Link):
 
     async def fill(self, text: str) -> bool:
         self.input = text
+        return True
+
+    async def answer(self, asked: PermissionAsked, response: Response) -> bool:
+        self.responses.append((asked, response))
         return True
 
     async def draft(self) -> str:

@@ -22,11 +22,13 @@ from plugloom.model.events import (
     ToolStatus,
     Verdict,
 )
+from plugloom.model.inbox import Item
 from plugloom.runtime import adoption, surface
 from plugloom.runtime.agent import Agent, Arrow
 from plugloom.runtime.board import TOAST_WINDOW, Board
 from plugloom.runtime.card import Card, check
 from plugloom.runtime.health import Health, health
+from plugloom.runtime.inbox import Inbox
 from plugloom.runtime.pipeline import carry_all, handle
 from plugloom.runtime.plugin import Plugin
 
@@ -65,6 +67,7 @@ class Harness:
         adoption.install(self._loop)
         self._faults: list[BaseException] = []
         self._numbers = itertools.count(1)
+        self._inbox = Inbox(self.board)
         faults = self._faults
         self._loop.set_exception_handler(lambda _, said: faults.append(said.get("exception") or RuntimeError(said)))
         self.close = weakref.finalize(self, _close, self._loop)
@@ -186,6 +189,18 @@ class Harness:
     def command(self, name: str, text: str = "") -> str:
         """Type `/name text`."""
         return self.run(surface.run_command(self.agent, name, text))
+
+    def inbox(self) -> list[Item]:
+        """What waits for the person, from all agents."""
+
+        async def look() -> list[Item]:
+            return self._inbox.items()
+
+        return self.run(look())
+
+    def answer(self, item: Item, *choices: str, message: str = "") -> None:
+        """Answer an item, as `plugloom answer` does."""
+        self.run(self._inbox.answer(item.id, [*choices], message, "command line"))
 
     def why(self) -> list[str]:
         """What `plugloom why --all` says about the latest tool call."""

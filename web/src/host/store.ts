@@ -19,6 +19,7 @@ export const EMPTY: Board = {
   agents: {},
   cards: {},
   views: {},
+  inbox: {},
   defaults: {},
   plans: {},
   positions: {},

@@ -32,6 +32,9 @@ export interface components {
             started: number;
             restarting: boolean;
             arrows: components["schemas"]["ArrowReply"][];
+            task: string;
+            waits_for: components["schemas"]["WaitReply"][];
+            prompts_waiting: number;
         };
         /** ArrowReply */
         ArrowReply: {
@@ -66,6 +69,9 @@ export interface components {
             started: number;
             restarting: boolean;
             arrows: components["schemas"]["ArrowReply"][];
+            task: string;
+            waits_for: components["schemas"]["WaitReply"][];
+            prompts_waiting: number;
             terminal: boolean;
         };
         /** ButtonPart */
@@ -104,7 +110,7 @@ export interface components {
          * @description Something that a plugin `needs` or `wants`. The adapter answers for each launch.
          * @enum {string}
          */
-        Capability: "events" | "tell" | "system_prompt" | "rewrite" | "block" | "continue" | "approve" | "subagents" | "messages" | "ask" | "draw" | "toast" | "fill" | "tools";
+        Capability: "events" | "tell" | "system_prompt" | "rewrite" | "block" | "continue" | "approve" | "subagents" | "messages" | "ask" | "draw" | "toast" | "fill" | "answer" | "prompt" | "interrupt" | "tools";
         /** CardReply */
         CardReply: {
             name: string;
@@ -138,6 +144,9 @@ export interface components {
             };
             views: {
                 [key: string]: components["schemas"]["Drawing"] | null;
+            };
+            inbox: {
+                [key: string]: components["schemas"]["ItemReply"] | null;
             };
             defaults: {
                 [key: string]: components["schemas"]["DefaultReply"][] | null;
@@ -276,6 +285,29 @@ export interface components {
             found: components["schemas"]["FoundServerReply"][];
             notes: string[];
         };
+        /**
+         * ItemReply
+         * @description The plugin reference describes each field, under `Item`.
+         */
+        ItemReply: {
+            id: string;
+            agent: string;
+            agent_id: string;
+            /** @enum {string} */
+            kind: "permission" | "question" | "plan" | "turn" | "trust" | "note" | "change";
+            text: string;
+            since: number;
+            detail: string;
+            /** @enum {string} */
+            form: "text" | "command" | "diff";
+            subagent: string;
+            folder: string;
+            branch: string;
+            card: string;
+            choices: string[];
+            questions: components["schemas"]["QuestionReply"][];
+            elsewhere: string;
+        };
         /** NewAgentReply */
         NewAgentReply: {
             project: string;
@@ -283,10 +315,20 @@ export interface components {
             opted_out: string[];
             notices: string[];
         };
+        /** NewsReply */
+        NewsReply: {
+            version: number;
+            items: components["schemas"]["ItemReply"][];
+        };
         /** OptOutReply */
         OptOutReply: {
             project: string;
             card: string;
+        };
+        /** OptionReply */
+        OptionReply: {
+            label: string;
+            description: string;
         };
         /** OtlpReply */
         OtlpReply: {
@@ -375,6 +417,12 @@ export interface components {
             unlisted: string[];
             local: boolean;
         };
+        /** QuestionReply */
+        QuestionReply: {
+            text: string;
+            options: components["schemas"]["OptionReply"][];
+            several: boolean;
+        };
         /** RemovedReply */
         RemovedReply: {
             warning: string | null;
@@ -392,6 +440,10 @@ export interface components {
              */
             type: "row";
             parts: (components["schemas"]["TextPart"] | components["schemas"]["ElapsedPart"] | components["schemas"]["ButtonPart"])[];
+        };
+        /** SaidReply */
+        SaidReply: {
+            sent: boolean;
         };
         /**
          * ServerFormReply
@@ -509,6 +561,17 @@ export interface components {
             name: string;
             description: string | null;
         };
+        /**
+         * WaitReply
+         * @description An item of the inbox, in short.
+         */
+        WaitReply: {
+            id: string;
+            /** @enum {string} */
+            kind: "permission" | "question" | "plan" | "turn" | "trust" | "note" | "change";
+            text: string;
+            since: number;
+        };
     };
     responses: never;
     parameters: never;
@@ -539,8 +602,11 @@ export type Frame = components['schemas']['Frame'];
 export type Hello = components['schemas']['Hello'];
 export type HostReply = components['schemas']['HostReply'];
 export type ImportReply = components['schemas']['ImportReply'];
+export type ItemReply = components['schemas']['ItemReply'];
 export type NewAgentReply = components['schemas']['NewAgentReply'];
+export type NewsReply = components['schemas']['NewsReply'];
 export type OptOutReply = components['schemas']['OptOutReply'];
+export type OptionReply = components['schemas']['OptionReply'];
 export type OtlpReply = components['schemas']['OtlpReply'];
 export type PlannedArrow = components['schemas']['PlannedArrow'];
 export type PlannedReply = components['schemas']['PlannedReply'];
@@ -551,9 +617,11 @@ export type ProjectFileReply = components['schemas']['ProjectFileReply'];
 export type ProjectPlan = components['schemas']['ProjectPlan'];
 export type ProviderFitReply = components['schemas']['ProviderFitReply'];
 export type ProviderReply = components['schemas']['ProviderReply'];
+export type QuestionReply = components['schemas']['QuestionReply'];
 export type RemovedReply = components['schemas']['RemovedReply'];
 export type ReportReply = components['schemas']['ReportReply'];
 export type RowLine = components['schemas']['RowLine'];
+export type SaidReply = components['schemas']['SaidReply'];
 export type ServerFormReply = components['schemas']['ServerFormReply'];
 export type ServerReply = components['schemas']['ServerReply'];
 export type ServerTestReply = components['schemas']['ServerTestReply'];
@@ -565,5 +633,6 @@ export type SupportReply = components['schemas']['SupportReply'];
 export type TableLine = components['schemas']['TableLine'];
 export type TextPart = components['schemas']['TextPart'];
 export type ToolReply = components['schemas']['ToolReply'];
+export type WaitReply = components['schemas']['WaitReply'];
 export type $defs = Record<string, never>;
 export type operations = Record<string, never>;

@@ -1,12 +1,14 @@
 """The observer card: when it looks, and what gets through."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Self, get_args
 
 from plugloom import (
     Capability,
+    Offer,
     Partly,
     Plugin,
     Prompted,
@@ -105,6 +107,12 @@ class Observer(Plugin):
     def labels(self) -> dict[str, str]:
         """The rows of `plugloom replay observer`."""
         return {wire: wire.replace("_", " ") for wire in get_args(Wire)}
+
+    def offers(self) -> Iterable[Offer]:
+        desk = self._desk
+        for note in (note for note in desk.notes if note.open):
+            choices = {"dismiss": partial(desk.dismiss, note), "known": partial(desk.know, note)}
+            yield Offer(f"{note.tag}: {note.text}", choices, note.detail, key=note.id, since=note.time)
 
     def band(self) -> View | None:
         return self._screen.band()

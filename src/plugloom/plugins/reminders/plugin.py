@@ -17,6 +17,7 @@ from plugloom import (
     Compacted,
     Effect,
     Event,
+    Offer,
     Partly,
     Plugin,
     Prompted,
@@ -112,6 +113,11 @@ class Reminders(Plugin):
         if self._files.leaves_files_to_hookify:
             return Partly(f"hookify runs its own rules here. {_NO_RULES}")
         return Partly(_NO_RULES)
+
+    def offers(self) -> Iterable[Offer]:
+        for path, notice in self._files.held().items():
+            accept = partial(self.accept, self.shared, [self], str(path))
+            yield Offer(f"A change to {path.name} would lift a rule that blocks.", {"accept": accept}, notice, "change")
 
     @classmethod
     def card(cls, arrows: Sequence[Self]) -> View | None:

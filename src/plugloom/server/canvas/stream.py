@@ -15,9 +15,10 @@ from plugloom.host.host import Host
 from plugloom.launch.client import build
 from plugloom.runtime import surface
 from plugloom.runtime.agent import Agent
-from plugloom.server import shapes
+from plugloom.server import inbox, shapes
 from plugloom.server.deps import HostDep
 from plugloom.server.drawings import Drawing
+from plugloom.server.inbox import ItemReply
 from plugloom.server.rights import open_to_agents
 from plugloom.server.shapes import AgentReply, CardReply, DefaultReply, Reply
 
@@ -50,6 +51,7 @@ class Changes(Reply):
     agents: dict[str, BoardAgent | None] = Field(default_factory=dict)
     cards: dict[str, CardReply | None] = Field(default_factory=dict)
     views: dict[str, Drawing | None] = Field(default_factory=dict)
+    inbox: dict[str, ItemReply | None] = Field(default_factory=dict)
     defaults: dict[str, list[DefaultReply] | None] = Field(default_factory=dict)
     """By project. The empty name stands for everywhere."""
     plans: dict[str, ProjectPlan | None] = Field(default_factory=dict)
@@ -130,6 +132,7 @@ class Feed:
             name: view for name, card in board.cards.items() if (view := shapes.drawn(surface.card_view(board, card)))
         }
         changes = Changes(agents=self._differing("agents", agents, shown), views=self._differing("views", views))
+        changes.inbox = self._differing("inbox", {item.id: item for item in inbox.items(host)})
         if everything:
             defaults = defaultdict(list)
             for default in shapes.defaults(host):
