@@ -121,6 +121,11 @@ class OpenCode(Dialect):
 class Kilo(OpenCode):
     cli = "kilo"
 
+    def settings(self, box, hook):
+        settings = super().settings(box, hook)
+        del settings["permission"]["*"]  # it would follow the sandbox's own `bash` key, and so beat those rules
+        return settings
+
 
 class Gemini(Dialect):
     cli = "gemini"

@@ -34,7 +34,7 @@ class Person:
     def __init__(self, root):
         self.root, self.home, self.project = root, root / "home", root / "home/project"
         (root / "agent").mkdir()
-        for name in (".env", "AGENTS.md", "src/a.py", "guarded/f"):
+        for name in (".git/HEAD", ".env", "AGENTS.md", "src/a.py", "guarded/f"):
             self.write(name, "")
         for link, target in {"alias": ".env", "CLAUDE.md": "AGENTS.md", "door": "guarded"}.items():
             (self.project / link).symlink_to(target)

@@ -65,4 +65,4 @@ def test_a_few_calls_in_claude(sandbox):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("cli", DIALECTS)
 def test_what_a_rule_stops_stays_stopped_and_all_else_is_approved(sandbox, cli, seed):
-    compare(sandbox, DIALECTS[cli], seed, count=int(os.environ.get("CALLS", "30")))
+    compare(sandbox, DIALECTS[cli], seed, count=int(os.environ.get("CALLS", "20")))

@@ -79,6 +79,7 @@ def fetch(url):
         ("Edit(./guarded/**)", bash("cd door && touch new"), True),
         ("Edit(./guarded/**)", bash("D=door; sed -i s/a/b/ $D/f"), True),
         ("Edit(./guarded/**)", bash("dd if=a of=guarded/f"), True),
+        ("Edit(./guarded/**)", writing("guarded/a\xa0b\nc"), True),
         ("Edit(./door/**)", writing("guarded/new"), True),
         ("Edit(**/*.lock)", writing("a/b.lock"), True),
         ("Edit(**/*.lock)", writing("a/b.py"), False),

@@ -6,6 +6,7 @@
 import glob
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -40,6 +41,8 @@ _ASSIGNMENT = re.compile(r"""\b(\w+)=("[^"]*"|'[^']*'|[^\s;&|)]*)""")
 _NAME = re.compile(r"""[^\s'"`;&|<>()=,{}]+""")
 _URL = re.compile(r"""\b[a-z]+://(?:[^\s/@'"]*@)?([^\s/'"?#]+)""", re.IGNORECASE)
 _FILLED_IN = re.compile(r"[$`{]")
+_POSSIBLE_PATH = re.compile(r"[^\0\ud800-\udfff]{1,4096}")
+_MAX_VALUE = 500
 _MAX_MATCHES = 1000
 _MAX_WILD_LEVELS = 2
 
@@ -90,7 +93,7 @@ class _Line:
             if (command.span, len(command.via)) not in wrappers or command.program == "find":
                 yield from self._arguments(command)
         for change in changes(self._text, self._start):
-            if str(change.path).isprintable():
+            if _POSSIBLE_PATH.fullmatch(str(change.path)):
                 yield File("write", str(change.path), self._disk, removed=change.how == "delete")
 
     def _filled_in(self, command: Command) -> Command:
@@ -162,10 +165,10 @@ def _variables(text: str, env: Mapping[str, str]) -> dict[str, str]:
     """The values that are certain: of the environment, and of what the line sets just once."""
     known = dict(env)
     assignments = _ASSIGNMENT.findall(text)
-    names = [name for name, _ in assignments]
+    counts = Counter(name for name, _ in assignments)
     for name, value in assignments:
         known[name] = _VARIABLE.sub(lambda found: known.get(found[1] or found[2], found[0]), value.strip("'\""))
-        if names.count(name) > 1:
+        if counts[name] > 1 or len(known[name]) > _MAX_VALUE:
             del known[name]
     for name in re.findall(r"\b(?:for|read(?: -\w+)*) (\w+)", text):
         known.pop(name, None)
@@ -174,7 +177,7 @@ def _variables(text: str, env: Mapping[str, str]) -> dict[str, str]:
 
 def _paths(names: Iterable[str], folders: Iterable[str], env: Mapping[str, str]) -> Iterator[str]:
     for name in dict.fromkeys(names):
-        if not (0 < len(name) < 1024 and name.isprintable()):
+        if not _POSSIBLE_PATH.fullmatch(name):
             continue
         if name == "~" or name.startswith("~/"):
             name = (env.get("HOME") or os.path.expanduser("~")) + name[1:]
