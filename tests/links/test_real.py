@@ -84,7 +84,8 @@ def test_text_reaches_a_subagents_first_request(cli, model, sandbox):
         lambda request: request.kind == "subagent" or request.texts("user")[-1:] == ["do the SUBTASK"]
     )
     assert "for-the-subagent" in first.text
-    assert talk.seen("SubagentStarted")[0]["description"] in ("the small task", "do the SUBTASK")
+    if cli != "claude_hooks":  # where it may come after the start, as tests/claude/test_hooks.py shows
+        assert talk.seen("SubagentStarted")[0]["description"] in ("the small task", "do the SUBTASK")
 
 
 @clis("claude", bulk=["claude_hooks", "codex"])
