@@ -1,0 +1,1 @@
+"""How well the observer and the tests pack judge real conversations."""
