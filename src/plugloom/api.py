@@ -27,6 +27,7 @@ from plugloom.model.inbox import Item, Offer, Option, Question
 from plugloom.model.jsonc import strict_json
 from plugloom.model.policy import Policy
 from plugloom.model.secrets import mask_secrets
+from plugloom.model.suite import Suite, SuiteRun
 from plugloom.model.text import clean, duration, estimate_tokens, excerpt, one_line, seconds_in, suggest
 from plugloom.model.views import Button, Color, Column, Elapsed, Row, Table, Text, View
 from plugloom.paths import config_dir
@@ -75,6 +76,8 @@ __all__ = [
     "Subagent",
     "SubagentEnded",
     "SubagentStarted",
+    "Suite",
+    "SuiteRun",
     "Table",
     "Tell",
     "Text",

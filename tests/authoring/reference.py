@@ -28,7 +28,7 @@ SECTIONS = {
     "Effects": ("model.effects",),
     "The inbox": ("model.inbox",),
     "Views": ("model.views",),
-    "The agent": ("runtime.agent_view", "model.facts", "runtime.link"),
+    "The agent": ("runtime.agent_view", "model.facts", "model.suite", "runtime.link"),
     "Helpers": ("model.", "runtime.", "launch.", "paths", "saving", "model.frontmatter"),
     "Shell commands": ("shell.",),
     "Testing": ("testing.",),

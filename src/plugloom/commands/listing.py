@@ -37,6 +37,8 @@ def ls(as_json: AsJson = False) -> None:
             styled(f"  {where}", "dim"),
         )
         _print_doings(agent)
+        if agent["verdict"]:
+            say("  ", styled(agent["verdict"]))
         for arrow in agent["arrows"]:
             options = typed_options(arrow["options"])
             state = styled(arrow["state"], STYLES[arrow["state"]])

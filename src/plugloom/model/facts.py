@@ -25,6 +25,7 @@ from .events import (
     TurnEnded,
 )
 from .inbox import Item
+from .suite import Suite
 from .text import excerpt, one_line
 
 KEPT_SUBAGENTS = 200
@@ -132,6 +133,8 @@ class Facts:
     """The input box holds text, where the CLI tells. A band's keys do nothing then."""
     subagents: dict[str, Subagent] = field(default_factory=dict)
     """By id, oldest first: all that run, and the latest that have ended."""
+    tests: Suite = field(default_factory=Suite)
+    """What it has changed, which tests have run, and with what result."""
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Its environment, with the values of keys and tokens withheld."""
     private: str | None = None

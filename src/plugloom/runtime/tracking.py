@@ -20,7 +20,7 @@ from plugloom.model.events import (
     Usage,
 )
 
-from . import tells
+from . import suite, tells
 from .agent import Agent
 from .board import Board
 
@@ -32,6 +32,8 @@ def track(board: Board, agent: Agent, event: Event) -> Event:
     status, context, private = agent.status, agent.context, agent.private
     event = _follow_call(agent, event, board.services.now())
     event = _follow_tokens(agent, event)
+    verdict = agent.tests.verdict
+    agent.tests = suite.follow(agent, event)
     facts.update(agent, event, board.services.now())
     agent.dialogs.close_after(event)
     _update_status(agent, event)
@@ -42,7 +44,7 @@ def track(board: Board, agent: Agent, event: Event) -> Event:
     if agent.private != private:
         board.rewire(agent)
     _put_on_record(board, agent, event)
-    redraw = agent.status != status or isinstance(event, Noted)
+    redraw = agent.status != status or agent.tests.verdict != verdict or isinstance(event, Noted)
     board.changed(agent, save=isinstance(event, Started | Compacted), redraw=redraw)
     return event
 

@@ -63,6 +63,8 @@ class AgentReply(Reply):
     session: str
     started: float
     restarting: bool
+    verdict: str
+    """What it has changed and tested, such as "7 files · tests passed, then 2 files changed"."""
     arrows: list[ArrowReply]
     task: str
     waits_for: list[WaitReply]
@@ -137,6 +139,7 @@ def agent(host: Host, agent: Agent) -> AgentReply:
         session=agent.session,
         started=agent.started,
         restarting=bool(running and running.restarted),
+        verdict=agent.tests.verdict,
         arrows=[arrow(one) for one in agent.arrows.values()],
         task=agent.task,
         waits_for=[WaitReply.model_validate(item) for item in host.inbox.of(agent)],

@@ -66,6 +66,8 @@ def origin_rows(origins: Collection[Origin], width: int, *, here: bool) -> dict[
         )
         marks = [_marked(states[card], card, alarm=card in approving) for card in urgent_first]
         rows[origin.key] = _wrapped(head, marks, width - _ROW_MARGINS)
+        if verdict := agent.get("verdict"):
+            rows[origin.key] += plain(f"\n  {verdict}", "dim")
     return rows
 
 

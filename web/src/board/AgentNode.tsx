@@ -82,6 +82,11 @@ export function AgentFacts({ agent }: { agent: Agent }) {
         {agent.branch && <GitBranch />}
         <span className="cut">{agent.branch}</span>
       </p>
+      {agent.verdict && (
+        <p title={agent.verdict}>
+          <span className="cut">{agent.verdict}</span>
+        </p>
+      )}
     </div>
   );
 }

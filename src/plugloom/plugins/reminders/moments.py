@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
-from plugloom import Message, ToolCalled, ToolFinished, shell
+from plugloom import Message, Suite, ToolCalled, ToolFinished, shell
 
-from .matching.facts import Facts
+from .matching.facts import Facts, TestState
 
 _AS_TOOL = {"write": ("Write", "content"), "edit": ("Edit", "new_string")}
 
@@ -34,6 +35,10 @@ def _shell_writes(facts: Facts) -> Iterator[Facts]:
             tool, key = _AS_TOOL[change.how]
             text = {} if change.text is None else {key: change.text}
             yield replace(facts, tool=tool, args={"file_path": str(change.path), **text}, findings={})
+
+
+def states_of(suite: Suite) -> list[TestState]:
+    return [state for state in get_args(TestState) if getattr(suite, state)]
 
 
 def of_messages(messages: Iterable[Message]) -> Iterator[Facts]:

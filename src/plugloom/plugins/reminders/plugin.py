@@ -205,6 +205,8 @@ class Reminders(Plugin):
 
     async def _answer(self, event: Event, moment: list[Facts]) -> list[Effect]:
         self._files.follow_cd()
+        for facts in moment:
+            facts.tests = moments.states_of(self.agent.tests)
         if self._book.is_quick(moment):
             return self._decide(event, moment, self._book.find(moment, self._history.seen))
         found = await self._book.find_off_thread(moment, self._history.seen)

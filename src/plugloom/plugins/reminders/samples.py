@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from .explaining import why_not
-from .matching.facts import Facts, Status, When
+from .matching.facts import Facts, Status, TestState, When
 from .memory import History
 from .moments import with_shell_writes
 from .problems import spell
@@ -27,6 +27,7 @@ class Sample(BaseModel):
     prompt: str | None = None
     answer: str | None = None
     when: When | None = Field(None, description="Only this moment. A call is otherwise tried before and after.")
+    tests: TestState | None = None
     earlier: list["Sample"] = Field([], description="What happened before it.")
 
     @model_validator(mode="after")
@@ -77,6 +78,7 @@ class Sample(BaseModel):
             if when == "after_tool":
                 facts.status = self.status or "success"
                 facts.text, facts.data = (self.result, None) if isinstance(self.result, str) else ("", self.result)
+            facts.tests = [self.tests] if self.tests else []
             facts.history, facts.root = history.seen, root
             moment = with_shell_writes([facts])
             yield moment

@@ -96,6 +96,8 @@ def _conditions(call: Call, *, when_unsure: bool = False) -> Iterator[Condition]
     if isinstance(call, Conditions):
         yield from _checks(facts.PROMPT, call.prompt)
         yield from _checks(facts.ANSWER, call.answer)
+        if call.tests:
+            yield Check(facts.TESTS, matchers.exact(call.tests))
         if call.would:
             yield _OUTCOMES[call.would]
         if call.stages:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidat
 from plugloom import shell
 
 from ..matching import matchers, patterns
-from ..matching.facts import When
+from ..matching.facts import TestState, When
 from ..matching.matchers import Matcher
 from ..problems import Kind, RuleError, quote, suggest
 from ..rule import Target
@@ -137,6 +137,8 @@ class Conditions(Call):
     """The person's prompt."""
     answer: Text | None = None
     """The answer with which the agent ends its turn."""
+    tests: Annotated[TestState, _one_of(TestState, "Load", "a state of the tests")] | None = None
+    """How the agent's tests stand. They are due if it has changed source in this turn and run none since."""
 
 
 class History(Shape):

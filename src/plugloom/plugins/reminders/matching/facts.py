@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from .matchers import encode
 
 When = Literal["start", "prompt", "before_tool", "after_tool", "turn_end"]
 Status = Literal["success", "error", "pending"]
+TestState = Literal["due", "untested", "failing", "passing"]
 Step = str | int
 ANY_VALUE, ANY_ELEMENT = "*", "[*]"
 
@@ -35,6 +36,8 @@ class Facts:
     data: Any = None
     history: Mapping[str, int] = field(default_factory=dict)
     """For each watch that has matched, the number of the last moment at which it did."""
+    tests: Collection[TestState] = ()
+    """What holds of the agent's tests."""
     site: Site | None = None
     """Where the call runs, if the files there may be looked at."""
     root: Path | None = None
@@ -155,4 +158,5 @@ STATUS = Field("the status", lambda facts: [facts.status])
 RESULT = Field("the result", lambda facts: [facts.text or facts.data])
 PROMPT = Field("the prompt", _text_at("prompt"))
 ANSWER = Field("the answer", _text_at("turn_end"))
+TESTS = Field("the state of the tests", lambda facts: facts.tests or ["unknown"])
 EVERYTHING = Field("the transcript", lambda facts: [facts.tool, facts.args, facts.text])

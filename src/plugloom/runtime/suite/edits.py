@@ -1,0 +1,64 @@
+"""The files that a call has changed, and whether tests could tell the difference."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from plugloom import shell
+from plugloom.model.events import ToolFinished
+
+_SOURCE = re.compile(
+    r"\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kt|scala|cs|swift|php|c|cc|cpp|h|hpp|exs?|dart|zig)$"
+)
+_MAY_WRITE = re.compile(r"(?<![2&])>|\b(?:sed|perl|tee|rm|mv|cp)\b")
+_HASH_COMMENT = re.compile(r"(?:^|[ \t])#(?![^\n]*['\"]\W*$).*|^[ \t]*#.*", re.MULTILINE)
+_SLASH_COMMENT = re.compile(r"(?:^|[ \t])//(?!go:).*|^[ \t]*(?:/\*.*\*/$|/\*\*?$|\*/$|\* .*|\*$)", re.MULTILINE)
+_LONGEST_TEXT = 200_000
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    path: Path
+    matters: bool
+    """It could change what tests find."""
+    adds: bool = False
+    deletes: bool = False
+
+
+def of_call(event: ToolFinished, cwd: Path) -> Iterator[Edit]:
+    """As far as the call's own words tell. That needs no snapshots."""
+    line = event.call.command
+    if line is not None and event.status == "success" and _MAY_WRITE.search(line):
+        for change in shell.changes(line, cwd):
+            if change.how != "touch" and change.path.suffix and "$" not in str(change.path):
+                yield Edit(change.path, is_source(change.path), change.how == "write", change.how == "delete")
+    if event.status != "success":
+        return
+    original = event.data.get("originalFile") if isinstance(event.data, Mapping) else None
+    for part in event.call.parts or (event.call,):
+        for named in part.edits:
+            path = Path(os.path.normpath(cwd / named))
+            is_whole = part.tool == "Write"
+            old = original if is_whole else part.args.get("old_string")
+            yield Edit(path, matters(path, old, part.written), adds=is_whole and not original)
+
+
+def is_source(path: Path) -> bool:
+    return bool(_SOURCE.search(path.name))
+
+
+def matters(path: Path, old: object, new: object) -> bool:
+    """Whether source has changed in more than comments and layout. If a text is not known, it has."""
+    if not is_source(path):
+        return False
+    if not (isinstance(old, str) and isinstance(new, str)) or len(old) + len(new) > _LONGEST_TEXT:
+        return True
+    return _code(path, old) != _code(path, new)
+
+
+def _code(path: Path, text: str) -> list[str]:
+    if path.suffix in (".py", ".rb", ".ex", ".exs"):
+        return [line.rstrip() for line in _HASH_COMMENT.sub("", text).splitlines() if line.strip()]
+    return _SLASH_COMMENT.sub("", text).split()
