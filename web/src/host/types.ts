@@ -31,6 +31,7 @@ export interface components {
             session: string;
             started: number;
             restarting: boolean;
+            verdict: string;
             arrows: components["schemas"]["ArrowReply"][];
             task: string;
             waits_for: components["schemas"]["WaitReply"][];
@@ -68,6 +69,7 @@ export interface components {
             session: string;
             started: number;
             restarting: boolean;
+            verdict: string;
             arrows: components["schemas"]["ArrowReply"][];
             task: string;
             waits_for: components["schemas"]["WaitReply"][];
