@@ -2,7 +2,7 @@
 
 from plugloom.launch.client import HostError, control
 from plugloom.model.capabilities import Capability
-from plugloom.model.effects import Approve, Block, Effect, Rewrite, Tell
+from plugloom.model.effects import Approve, Block, Effect, Replace, Rewrite, Tell
 from plugloom.model.errors import Refused
 from plugloom.model.events import (
     Compacted,
@@ -69,6 +69,7 @@ __all__ = [
     "Prompted",
     "Question",
     "Refused",
+    "Replace",
     "Rewrite",
     "Row",
     "Started",

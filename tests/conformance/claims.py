@@ -1,6 +1,9 @@
 """A proof for each capability that an adapter can claim. The probe's arrow is on."""
 
+import re
+
 from plugloom import Capability
+from plugloom.testing.model import read
 from tests.gateway.scenes import add_test_server, gateway_call
 
 from .scenes import permissions_are_the_persons
@@ -43,6 +46,24 @@ def block(talk):
     turn = talk.run("cat PROBE-BLOCK")
     assert "refused-by-the-probe" in turn.after(0)
     assert "the content of a blocked file" not in turn.news
+
+
+def replace(talk):
+    file = talk.box.write("PROBE-REPLACE", "the original result\n")
+    commands = map(talk.driver.shell, ["cat PROBE-REPLACE", "ls PROBE-REPLACE no-such-file"])
+    turn = talk.turn(read(str(file)), *commands)
+
+    assert "the original result" not in turn.requests[-1].text
+    assert "the original result" in talk.seen("ToolFinished")[-2]["text"]
+    for step in (0, 1):
+        assert "replaced-by-the-probe" in turn.after(step)
+        assert "told-with-the-replacement" in turn.after(step)
+    if talk.claims(Capability.REPLACE) == "live":
+        assert "replaced-by-the-probe" in turn.after(2)
+        assert "no-such-file" not in turn.requests[3].results[-1]
+    for exit_code in re.findall(r"code \d+", talk.seen("ToolFinished")[-1]["text"]):
+        assert exit_code in turn.after(2)
+    assert not re.search("blocked|withheld", talk.look(), re.IGNORECASE)
 
 
 def send_back(talk):
@@ -148,6 +169,7 @@ PROOFS = {
     Capability.EVENTS: events,
     Capability.TELL: tell,
     Capability.SYSTEM_PROMPT: system_prompt,
+    Capability.REPLACE: replace,
     Capability.BLOCK: block,
     Capability.CONTINUE: send_back,
     Capability.SUBAGENTS: subagents,

@@ -3,11 +3,13 @@
 import dataclasses
 import json
 
-from plugloom import Block, Button, Elapsed, Plugin, Row, Tell
+from plugloom import Block, Button, Capability, Elapsed, Plugin, Replace, Row, Tell
 
 
 class Probe(Plugin):
     """Serves the conformance suite."""
+
+    wants = (Capability.REPLACE,)
 
     def note_down(self, what, **facts):
         with (self.data_dir / "seen.jsonl").open("a") as log:
@@ -32,6 +34,8 @@ class Probe(Plugin):
 
     def tool_finished(self, event):
         self.see(event)
+        if "PROBE-REPLACE" in event.call.headline:
+            return [Replace("replaced-by-the-probe"), Tell("told-with-the-replacement")]
         return Tell("told-with-the-result") if "PROBE-TELL" in (event.call.command or "") else None
 
     def turn_ended(self, event):

@@ -267,6 +267,7 @@ _DOING = {
     Capability.TELL: "take text for the model",
     Capability.SYSTEM_PROMPT: "change its system prompt, so that text goes with the next request",
     Capability.REWRITE: "have a tool's input rewritten safely",
+    Capability.REPLACE: "have a tool's result replaced without showing the call as blocked or failed",
     Capability.BLOCK: "have a tool call refused",
     Capability.CONTINUE: "be sent back to work",
     Capability.APPROVE: "have its permission dialogs answered",

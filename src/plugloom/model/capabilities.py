@@ -16,6 +16,8 @@ class Capability(StrEnum):
     """Change the system prompt."""
     REWRITE = "rewrite"
     """Change a tool's input."""
+    REPLACE = "replace"
+    """Change what the model reads of a tool's result."""
     BLOCK = "block"
     """Refuse a tool call."""
     CONTINUE = "continue"

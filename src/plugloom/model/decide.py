@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from .effects import Approve, Block, Effect, Rewrite, Tell
+from .effects import Approve, Block, Effect, Replace, Rewrite, Tell
 from .events import Event, PermissionAsked, ToolCall, ToolCalled, TurnEnded
 from .rules import NO_RULE, Ruling
 
@@ -47,6 +47,8 @@ class Situation:
     """What they say about the rewrite."""
     dialog_answers: Sequence[Proposal] | None = None
     """What the cards would answer to a dialog about the call, once they have been asked."""
+    replacers: Collection[str] = ()
+    """The cards that were given a result in turn, each as the one before had left it."""
 
 
 @dataclass(slots=True)
@@ -57,6 +59,8 @@ class Decision:
     """The texts for the model, in order."""
     rewrite: dict[str, Any] | None = None
     """The tool's whole new input."""
+    replacement: str | None = None
+    """What the model reads in place of the tool's result."""
     block: str | None = None
     """The reason to refuse."""
     approve: bool = False
@@ -75,6 +79,7 @@ class Decision:
         held: dict[type[Effect], object] = {
             Tell: self.tells,
             Rewrite: self.rewrite is not None,
+            Replace: self.replacement is not None,
             Block: self.block is not None,
             Approve: self.approve,
         }
@@ -91,6 +96,8 @@ class Decision:
             self.block = None
         if Rewrite in effects:
             self.rewrite = None
+        if Replace in effects:
+            self.replacement = None
         if Approve in effects:
             self.approve = False
 
@@ -99,6 +106,7 @@ def decide(event: Event, proposals: Sequence[Proposal], situation: Situation) ->
     """The decision, or a dialog to put to the cards first. Their answers then go into `dialog_answers`."""
     decision = Decision()
     _decide_blocks(decision, event, _only(Block, proposals), situation)
+    _decide_replacements(decision, proposals, situation)
     if isinstance(event, PermissionAsked):
         _decide_approvals(decision, event, _only(Approve, proposals), situation)
     if isinstance(event, ToolCalled) and (rewritten := rewritten_call(event.call, proposals)) != event.call:
@@ -157,6 +165,19 @@ def _refuse_block(event: Event, situation: Situation) -> str | None:
     if isinstance(event, TurnEnded) and situation.sent_back >= MAX_SENT_BACK:
         return f"the agent has been sent back {MAX_SENT_BACK} times in this turn"
     return None
+
+
+def _decide_replacements(decision: Decision, proposals: Sequence[Proposal], situation: Situation) -> None:
+    """Each was made from the one before, so the last holds them all. One from outside that chain would undo them."""
+    for proposal in proposals:
+        if not isinstance(proposal.effect, Replace):
+            continue
+        refusal = situation.impossible.get(Replace)
+        if refusal is None and proposal.card not in situation.replacers:
+            refusal = "the plugin neither needs nor wants Capability.REPLACE"
+        decision.results.append(Result(proposal, refusal))
+        if refusal is None:
+            decision.replacement = proposal.effect.text
 
 
 def _decide_approvals(

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 import orjson
 
-from .events import Event, PermissionAsked, Prompted, ToolCalled, TurnEnded
+from .events import Event, PermissionAsked, Prompted, ToolCalled, ToolFinished, TurnEnded
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +37,16 @@ class Rewrite:
 
 
 @dataclass(frozen=True, slots=True)
+class Replace:
+    """The model reads this in place of a tool's result. The plugin must need or want `Capability.REPLACE`."""
+
+    text: str
+    """The whole new result. The status and the exit code stay as they were."""
+    reason: str = ""
+    """Why, for the journal."""
+
+
+@dataclass(frozen=True, slots=True)
 class Block:
     """Refuse a tool call or a prompt, or the end of a turn. A guard rail, not a sandbox: it fails open."""
 
@@ -52,7 +62,7 @@ class Approve:
     """Why, for the journal."""
 
 
-Effect = Tell | Rewrite | Block | Approve
+Effect = Tell | Rewrite | Replace | Block | Approve
 """Anything that a handler can answer."""
 EFFECTS: tuple[type[Effect], ...] = get_args(Effect)
 
@@ -60,6 +70,7 @@ FITTING: dict[type[Event], tuple[type[Effect], ...]] = {
     Prompted: (Tell, Block),
     ToolCalled: (Tell, Rewrite, Block),
     PermissionAsked: (Tell, Approve, Block),
+    ToolFinished: (Tell, Replace),
     TurnEnded: (Tell, Block),
 }
 """The effects that answer each event. Any other event takes only `Tell`."""

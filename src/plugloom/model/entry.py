@@ -84,7 +84,7 @@ def subject_of(event: Event) -> dict[str, Any]:
 
 
 def line_of(result: Result, event: Event) -> Line:
-    """The line for a `Block`, an `Approve` or a `Rewrite`, applied or refused."""
+    """The line for any effect but a `Tell`, applied or refused."""
     card, effect, ms, _ = result.proposal
     kind, data = type(effect).__name__.lower(), subject_of(event)
     if isinstance(effect, Rewrite):

@@ -181,14 +181,14 @@ class PermissionAsked(Event):
 
 @dataclass(frozen=True, slots=True)
 class ToolFinished(Event):
-    """A tool gave its result. A `Tell` reaches the model with it."""
+    """A tool gave its result. A `Tell` reaches the model with it, and a `Replace` in its place."""
 
     call: ToolCall
     """As the model wrote it, before any rewrite."""
     status: ToolStatus = "success"
     """`pending` if the tool goes on in the background. A command that exits non-zero is an `error`."""
     text: str = ""
-    """The result as the model reads it."""
+    """The result as the CLI words it. Only a plugin that replaces sees the replacements of earlier arrows here."""
     data: Any = None
     """The result as the CLI structures it, where it does."""
 

@@ -90,6 +90,10 @@ class Arrow:
         return self.plugin is not None and Capability.REWRITE in (*self.plugin.needs, *self.plugin.wants)
 
     @property
+    def replaces(self) -> bool:
+        return self.plugin is not None and Capability.REPLACE in (*self.plugin.needs, *self.plugin.wants)
+
+    @property
     def traceback(self) -> str:
         return self.strikes.traceback
 

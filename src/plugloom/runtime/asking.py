@@ -1,4 +1,4 @@
-"""Put an event to the plugins. They work side by side, except that each rewriter sees the rewrites before it."""
+"""Put an event to the plugins. They work side by side, except that those which change the event take turns."""
 
 import asyncio
 import time
@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from plugloom.model.decide import Proposal, rewritten_call
-from plugloom.model.effects import Effect
-from plugloom.model.events import Event, ToolCalled
+from plugloom.model.effects import Effect, Replace
+from plugloom.model.events import Event, ToolCalled, ToolFinished
 
 from .agent import Arrow
 
@@ -34,19 +34,35 @@ class Question:
 async def ask(arrows: Iterable[Arrow], event: Event, ends: float) -> list[Question]:
     """Return once all have answered, or at `ends` by the monotonic clock. The questions are in the arrows' order."""
     listening = [arrow for arrow in arrows if arrow.active and type(event) in arrow.handlers and not arrow.resting]
-    rewriters = [arrow for arrow in listening if arrow.rewrites and isinstance(event, ToolCalled)]
-    questions = {arrow: _put(arrow, event) for arrow in listening if arrow not in rewriters}
-    for arrow in rewriters:
-        if isinstance(event, ToolCalled) and arrow.active:  # it may have gone while an earlier one was awaited
+    chained = [arrow for arrow in listening if _may_change(arrow, event)]
+    questions = {arrow: _put(arrow, event) for arrow in listening if arrow not in chained}
+    for arrow in chained:
+        if arrow.active:  # it may have gone while an earlier one was awaited
             questions[arrow] = question = _put(arrow, event)
             await _wait([question], ends)
-            event = replace(event, call=rewritten_call(event.call, question.proposals()))
+            event = _changed(event, question.proposals())
     await _wait(questions.values(), ends)
     return [questions[arrow] for arrow in listening if arrow in questions]
 
 
 def proposals_of(questions: Sequence[Question]) -> list[Proposal]:
     return [proposal for question in questions for proposal in question.proposals()]
+
+
+def _may_change(arrow: Arrow, event: Event) -> bool:
+    if isinstance(event, ToolCalled):
+        return arrow.rewrites
+    return isinstance(event, ToolFinished) and arrow.replaces
+
+
+def _changed(event: Event, proposals: Sequence[Proposal]) -> Event:
+    """The event as the next plugin in the chain gets it."""
+    if isinstance(event, ToolCalled):
+        return replace(event, call=rewritten_call(event.call, proposals))
+    texts = [proposal.effect.text for proposal in proposals if isinstance(proposal.effect, Replace)]
+    if isinstance(event, ToolFinished) and texts:
+        return replace(event, text=texts[-1], data=None)  # the data would still hold what was taken out
+    return event
 
 
 def _put(arrow: Arrow, event: Event) -> Question:

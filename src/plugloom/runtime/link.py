@@ -7,7 +7,7 @@ from typing import Literal
 
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.effects import Effect
-from plugloom.model.events import Event, PermissionAsked, ToolCall, ToolCalled, Usage
+from plugloom.model.events import Event, PermissionAsked, ToolCall, ToolCalled, ToolFinished, Usage
 from plugloom.model.inbox import Response
 from plugloom.model.rules import NO_RULE, Ruling
 
@@ -85,6 +85,10 @@ class Link:
     async def rewrite_ruling(self, original: ToolCalled, rewritten: ToolCall) -> Ruling:
         """What they say about running one call in place of another."""
         return NO_RULE
+
+    def no_replace(self, event: ToolFinished) -> str | None:
+        """Why this one result cannot be replaced, in a CLI that can replace others."""
+        return None
 
     def unread(self) -> Sequence[str]:
         """A sentence for each of the person's settings that cannot be read."""

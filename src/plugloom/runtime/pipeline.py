@@ -7,7 +7,7 @@ from functools import partial
 
 from plugloom.model.capabilities import Capability
 from plugloom.model.decide import Decision, Proposal, Situation, decide, rewritten_call
-from plugloom.model.effects import EFFECTS, Approve, Block, Effect, Rewrite, Tell
+from plugloom.model.effects import EFFECTS, Approve, Block, Effect, Replace, Rewrite, Tell
 from plugloom.model.entry import line_of
 from plugloom.model.events import (
     Ended,
@@ -18,6 +18,7 @@ from plugloom.model.events import (
     SubagentEnded,
     TokensUsed,
     ToolCalled,
+    ToolFinished,
     TurnEnded,
 )
 from plugloom.model.rules import Ruling
@@ -118,7 +119,8 @@ async def _decide(board: Board, agent: Agent, event: Event, proposals: Sequence[
     if all(isinstance(proposal.effect, Tell) for proposal in proposals):
         return Decision()
     impossible = _impossible(agent, event)
-    situation = Situation(impossible, agent.planning, agent.sent_back)
+    replacers = [name for name, arrow in agent.arrows.items() if arrow.replaces]
+    situation = Situation(impossible, agent.planning, agent.sent_back, replacers=replacers)
     possible = {type(proposal.effect) for proposal in proposals} - impossible.keys()
     if isinstance(event, PermissionAsked) and Approve in possible:
         situation = replace(situation, ruling=await _ruling(agent, event))
@@ -143,7 +145,12 @@ async def _decide(board: Board, agent: Agent, event: Event, proposals: Sequence[
 def _impossible(agent: Agent, event: Event) -> dict[type[Effect], str]:
     """Why this launch cannot take each of the effects that it cannot."""
     blocking = Capability.CONTINUE if isinstance(event, TurnEnded) else Capability.BLOCK
-    needs: dict[type[Effect], Capability] = {Block: blocking, Rewrite: Capability.REWRITE, Approve: Capability.APPROVE}
+    needs: dict[type[Effect], Capability] = {
+        Block: blocking,
+        Rewrite: Capability.REWRITE,
+        Replace: Capability.REPLACE,
+        Approve: Capability.APPROVE,
+    }
     reasons = {}
     for effect, capability in needs.items():
         answered = PermissionAsked if effect is Approve else type(event)
@@ -151,6 +158,8 @@ def _impossible(agent: Agent, event: Event) -> dict[type[Effect], str]:
             reasons[effect] = agent.link.support(capability).note
         elif effect not in agent.link.effects.get(answered, ()):
             reasons[effect] = f"this CLI takes no {effect.__name__} on {answered.handler}"
+    if isinstance(event, ToolFinished) and (reason := agent.link.no_replace(event)):
+        reasons.setdefault(Replace, reason)
     return reasons
 
 

@@ -123,7 +123,9 @@ class Harness:
             asked = self.send(PermissionAsked(call, subagent=subagent))
             decision.approve, decision.block = asked.approve, asked.block
         if verdict != "deny" and decision.block is None:
-            decision.tells += self.send(ToolFinished(call, status, result, subagent=subagent)).tells
+            finished = self.send(ToolFinished(call, status, result, subagent=subagent))
+            decision.tells += finished.tells
+            decision.replacement = finished.replacement
         return decision
 
     def advance(self, seconds: float) -> None:

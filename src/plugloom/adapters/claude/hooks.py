@@ -3,14 +3,16 @@
 import re
 
 from plugloom.adapters.base import Adapter, Command, Launch
-from plugloom.adapters.common.files import Files
+from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, hook_table, install_client, status_command
-from plugloom.adapters.common.hooks.encoder import claude_style, context
+from plugloom.adapters.common.hooks.encoder import claude_style, context, specific
 from plugloom.adapters.common.hooks.link import HookLink
+from plugloom.adapters.common.records import Json
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.model import events as ev
 from plugloom.model.capabilities import LIVE, Capability, Support
-from plugloom.model.effects import Tell
+from plugloom.model.decide import Decision
+from plugloom.model.effects import Replace, Tell
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
@@ -33,6 +35,7 @@ SUPPORTS = {
     **dict.fromkeys((Capability.EVENTS, Capability.TELL, Capability.BLOCK, Capability.CONTINUE), LIVE),
     **dict.fromkeys((Capability.REWRITE, Capability.APPROVE, Capability.SUBAGENTS, Capability.MESSAGES), LIVE),
     Capability.TOAST: LIVE,
+    Capability.REPLACE: Support("partly", f"{_ON_HOOKS}: only a command, read or search that succeeds is covered."),
     Capability.DRAW: Support("partly", f"{_ON_HOOKS}: bands show as text, and panes only on the canvas."),
     Capability.SYSTEM_PROMPT: Support("no", f"{_ON_HOOKS}: text goes with the next request."),
     Capability.ASK: Support("no", f"{_ON_HOOKS}: its conversation cannot be forked."),
@@ -62,11 +65,27 @@ def _status_line(launch: Launch) -> list[str]:
     return [f"--settings={launch.write('status-line.json', {'statusLine': line})}"]
 
 
+def _with_text(event: ev.ToolFinished, text: str) -> Json | None:
+    """A hook replaces the tool's own record, so only the records whose text has a known place can be."""
+    data = dict(section(event.data))
+    if "stdout" in data:
+        return data | {"stdout": text, "stderr": ""}
+    if "content" in section(data, "file"):
+        return data | {"file": data["file"] | {"content": text}}
+    if event.call.tool == "Grep" and "content" in data:
+        return data | {"content": text}
+    return None
+
+
+def _replace(event: ev.ToolFinished, decision: Decision) -> Json:
+    return specific(updatedToolOutput=_with_text(event, decision.replacement or ""))
+
+
 class HooksLink(HookLink):
     rules: ClaudeRules
     decoder_type, rules_type = HooksDecoder, ClaudeRules
     encoder = claude_style(ToolNames({})).with_rows(
-        {(ev.Compacted, Tell): context, (ev.SubagentStarted, Tell): context}
+        {(ev.Compacted, Tell): context, (ev.SubagentStarted, Tell): context, (ev.ToolFinished, Replace): _replace}
     )
     speaks_on = _SPEAKING
     status_rows = 6
@@ -84,6 +103,11 @@ class HooksLink(HookLink):
 
     def asks_for_trust(self) -> bool:
         return trust.asks_for_trust(self.launch, self.agent.project)
+
+    def no_replace(self, event: ev.ToolFinished) -> str | None:
+        if _with_text(event, event.text) is None:
+            return "on hooks, Claude Code takes a new result only for a command, read or search that succeeded"
+        return None
 
     def no_rewrite(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
         cwd = original.cwd or self.agent.cwd

@@ -1,5 +1,6 @@
 """An encoder turns a decision into one CLI's reply. Its rows are also all that the CLI is said to support."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import Any
 
 from plugloom.model.decide import Decision
 from plugloom.model.effects import Effect
-from plugloom.model.events import Event
+from plugloom.model.events import Event, ToolFinished
 
 from .files import merged
 from .records import Json
@@ -15,6 +16,21 @@ from .records import Json
 Pair = tuple[type[Event], type[Effect]]
 Row = Callable[[Any, Decision], Json]
 """Gives one effect's share of the reply, from the event and the decision."""
+
+_EXIT_CODE = re.compile(
+    r"\AExit code \d+|^Command exited with code \d+\Z|^<[^<>\n]*exit code -?\d+>\s*\Z", re.MULTILINE
+)
+
+
+def replacement(event: ToolFinished, decision: Decision) -> str:
+    """The new result, with the line on which the CLI states the exit code."""
+    text = decision.replacement or ""
+    stated = event.call.command and _EXIT_CODE.search(event.text)
+    if not stated or stated[0].strip() in text:
+        return text
+    if stated.start() == 0:
+        return f"{stated[0]}\n{text}"
+    return f"{text}\n{stated[0]}"
 
 
 @dataclass(frozen=True)

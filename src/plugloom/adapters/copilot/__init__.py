@@ -38,6 +38,7 @@ class Copilot(HookAdapter):
         Capability.BLOCK: LIVE,
         Capability.CONTINUE: LIVE,
         Capability.REWRITE: Support("partly", "Only in dangerous mode."),
+        Capability.REPLACE: Support("live", "The message of a tool that cannot run stays as it is."),
         Capability.APPROVE: Support("live", "Copilot CLI still asks before it reads outside the allowed folders."),
         Capability.SUBAGENTS: LIVE,
         Capability.MESSAGES: LIVE,

@@ -17,7 +17,7 @@ from . import settings
 from .transcript import TOOLS, Events, tool_call
 
 _ANSWER_LOOKS = 20
-_SHELL_END = re.compile(r"<[^<>]*?(?:exit code (-?\d+)|(running|started in)[^<>]*)>\s*\Z")
+SHELL_END = re.compile(r"<[^<>]*?(?:exit code (-?\d+)|(running|started in)[^<>]*)>\s*\Z")
 
 
 class CopilotDecoder(HookDecoder[Events]):
@@ -63,7 +63,7 @@ class CopilotDecoder(HookDecoder[Events]):
             return super().finished(call, hook)
         result = section(hook.payload, "toolResult")
         text = result.get("textResultForLlm", "")
-        end = _SHELL_END.search(text[-400:]) if call.command else None
+        end = SHELL_END.search(text[-400:]) if call.command else None
         failed = result.get("resultType") != "success" or (end and int(end[1] or 0))
         return ev.ToolFinished(call, tool_status(failed=failed, pending=end and end[2]), text)
 

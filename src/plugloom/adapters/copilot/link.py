@@ -2,15 +2,15 @@
 
 import orjson
 
-from plugloom.adapters.common.encoder import Encoder
+from plugloom.adapters.common.encoder import Encoder, replacement
 from plugloom.adapters.common.hooks.encoder import block
 from plugloom.adapters.common.hooks.link import HookLink
 from plugloom.adapters.common.records import Json
 from plugloom.model import events as ev
 from plugloom.model.decide import Decision
-from plugloom.model.effects import Approve, Block, Rewrite, Tell
+from plugloom.model.effects import Approve, Block, Replace, Rewrite, Tell
 
-from .decoder import CopilotDecoder
+from .decoder import SHELL_END, CopilotDecoder
 from .rules import CopilotRules
 from .transcript import TOOLS
 
@@ -32,6 +32,10 @@ def _rewrite(event: ev.ToolCalled, decision: Decision) -> Json:
     return {"modifiedArgs": TOOLS.whole_input(event.call, decision.rewrite)}
 
 
+def _replace(event: ev.ToolFinished, decision: Decision) -> Json:
+    return {"modifiedResult": {"resultType": "success", "textResultForLlm": replacement(event, decision)}}
+
+
 class CopilotLink(HookLink):
     decoder_type, rules_type = CopilotDecoder, CopilotRules
     encoder = Encoder(
@@ -43,11 +47,18 @@ class CopilotLink(HookLink):
             (ev.PermissionAsked, Approve): lambda event, decision: {"behavior": "allow"},
             (ev.PermissionAsked, Block): lambda event, decision: {"behavior": "deny", "message": decision.block},
             (ev.ToolFinished, Tell): _context,
+            (ev.ToolFinished, Replace): _replace,
             (ev.TurnEnded, Block): block,
         }
     )
     speaks_on = ("userPromptSubmitted", "preToolUse", "postToolUse", "agentStop")
     output_limit = 20_000
+
+    def no_replace(self, event: ev.ToolFinished) -> str | None:
+        """A command that exits non-zero is a success to Copilot CLI."""
+        if event.status == "error" and not (event.call.command and SHELL_END.search(event.text[-400:])):
+            return "Copilot CLI lets no hook change the message of a tool that failed"
+        return None
 
     def output(self, event: str, reply: Json, text: str) -> bytes:
         lines = [progress(text), reply] if text else [reply]

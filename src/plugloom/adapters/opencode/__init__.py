@@ -54,6 +54,7 @@ class OpenCode(Adapter):
         Capability.REWRITE: Support(
             "partly", "Only in dangerous mode: a dialog would show the original while the rewritten command runs."
         ),
+        Capability.REPLACE: LIVE,
         Capability.BLOCK: LIVE,
         Capability.CONTINUE: LIVE,
         Capability.APPROVE: LIVE,

@@ -79,6 +79,12 @@ async function permissionAsked(request) {
   }
 }
 
+/** An MCP tool's result has blocks in place of `output`. Its pictures stay. */
+function replace(result, text) {
+  if (result.output !== undefined) result.output = text;
+  else result.content = [{ type: "text", text }, ...(result.content ?? []).filter((block) => block.type !== "text")];
+}
+
 async function turnEnded(session) {
   const { block } = await channel.ask("turn_ended", about(session));
   if (!block) return;
@@ -163,7 +169,9 @@ async function server(input, launch) {
       if (!result) return;
       const output = result.output ?? result.content?.flatMap((block) => block.text ?? []).join("\n\n");
       const { output: _, ...metadata } = result.metadata ?? {};
-      const { text } = await channel.ask("tool_finished", about(call.sessionID, { ...call, output, metadata }));
+      const event = about(call.sessionID, { ...call, output, metadata });
+      const { text, replacement } = await channel.ask("tool_finished", event);
+      if (replacement !== undefined) replace(result, replacement);
       if (text && result.output === undefined) result.content?.push({ type: "text", text });
       else if (text) result.output += `\n\n${text}`;
     },
@@ -174,7 +182,8 @@ async function server(input, launch) {
         const { original, note } = calls.get(part.callID) ?? {};
         // A model that read the rewrite as its own words would go on to write it, past the person's rules.
         if (original) part.state = { ...part.state, input: original };
-        const text = (await note)?.text;
+        const { text, replacement } = (await note) ?? {};
+        if (replacement !== undefined) part.state = { ...part.state, error: replacement };
         if (text && part.state.error?.endsWith(text) === false) {
           part.state = { ...part.state, error: `${part.state.error}\n\n${text}` };
         }

@@ -41,6 +41,7 @@ class Pi(Adapter):
         Capability.TELL: LIVE,
         Capability.SYSTEM_PROMPT: LIVE,
         Capability.REWRITE: LIVE,
+        Capability.REPLACE: LIVE,
         Capability.BLOCK: LIVE,
         Capability.CONTINUE: LIVE,
         Capability.APPROVE: Support("no", "pi never asks before a tool call, so there is nothing to approve."),

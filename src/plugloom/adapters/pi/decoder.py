@@ -69,7 +69,11 @@ class PiDecoder(Decoder):
     async def on_tool_finished(self, exchange: Exchange) -> None:
         event = exchange.payload
         status, text = tool_status(failed=event["isError"]), text_of(event["content"])
-        await self.ask(exchange, ev.ToolFinished(self._call(event), status, text, event.get("details")))
+        call = self._call(event)
+        if event.get("parentToolCallId"):
+            self.scripted.add(call.id)
+        await self.ask(exchange, ev.ToolFinished(call, status, text, event.get("details")))
+        self.scripted.discard(call.id)
 
     async def on_compacted(self, exchange: Exchange) -> None:
         await self.report(ev.Compacted())

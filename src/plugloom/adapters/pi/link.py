@@ -38,6 +38,9 @@ class PiLink(BridgeLink):
             return "the text of an edit cannot be rewritten"
         return None
 
+    def no_replace(self, event: ev.ToolFinished) -> str | None:
+        return "the result goes to a script, not to the model" if event.call.id in self.decoder.scripted else None
+
     def own_hooks(self) -> Sequence[OwnHook]:
         guards = self.decoder.guards
         paths = (extension["path"] for extension in self.decoder.extensions or ())

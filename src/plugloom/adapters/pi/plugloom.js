@@ -159,11 +159,13 @@ export default async function (pi) {
 
   pi.on("tool_result", async ({ structuredContent, ...event }) => {
     const content = event.content.filter((block) => block.type === "text");
-    const { text } = await channel.ask("tool_finished", { ...event, content });
+    const { text, replacement } = await channel.ask("tool_finished", { ...event, content });
     if (text) told.push({ type: "text", text: `\n${text}` });
     // The result of a call that a codemode script makes goes to the script, so the text waits for the script's own.
-    if (event.parentToolCallId || !told.length) return;
-    return { content: [...event.content, ...told.splice(0)], structuredContent };
+    if (event.parentToolCallId || (!told.length && replacement === undefined)) return;
+    const media = event.content.filter((block) => block.type !== "text");
+    const result = replacement === undefined ? event.content : [{ type: "text", text: replacement }, ...media];
+    return { content: [...result, ...told.splice(0)], structuredContent };
   });
 
   async function sendBack(reason) {

@@ -4,7 +4,7 @@
 import { ask, emit, greet, insist, leave, me, noteMove, request } from "./host.js";
 import { launch } from "./launch.js";
 import { commands, offer, told } from "./state.js";
-import { askPermission, callTool, checkTool } from "./tools.js";
+import { askPermission, callTool, checkTool, storeResult } from "./tools.js";
 import { draw } from "./views.js";
 
 export function register(on) {
@@ -13,6 +13,7 @@ export function register(on) {
   subagents(on);
   on("tool.call", ($, e, next) => callTool($, e, next));
   on("tool.check", (_, e, next) => checkTool(e, next));
+  on("session.append", { door: "tool-result" }, (_, e, next) => storeResult(e, next));
   on("classic.PermissionRequest", ($, e, next) => askPermission($, e, next));
   systemPrompt(on);
   screen(on);

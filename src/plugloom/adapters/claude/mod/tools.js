@@ -5,6 +5,8 @@ import { told } from "./state.js";
 
 /** @type {Map<string, any>} The calls under way, by id. */
 const calls = new Map();
+/** @type {Map<string, string>} What the model is to read in place of a result, until that is stored. */
+const replacements = new Map();
 
 export async function callTool($, e, next) {
   const { tool, tool_use_id: id, agentId, ...input } = e;
@@ -21,11 +23,25 @@ export async function callTool($, e, next) {
     const done = await next(changes ? { ...e, ...changes } : e);
     if (tool.endsWith("Worktree") && !agentId) await noteMove($);
     const result = { result: done.result, text: done.text, isError: done.isError, deny: done.deny };
-    const { text } = await ask($, "tool_finished", { id, tool, agentId, input, ...result }, next.signal);
+    const { text, replacement } = await ask($, "tool_finished", { id, tool, agentId, input, ...result }, next.signal);
+    if (replacement !== undefined) replacements.set(id, replacement);
     return text ? { ...done, context: [...(done.context ?? []), text] } : done;
   } finally {
     calls.delete(id);
   }
+}
+
+/** A result is replaced as it is stored. `tool.call` could change only the tool's own record, and no error. */
+export function storeResult(e, next) {
+  if (!replacements.size) return next(e);
+  return next({ ...e, message: { ...e.message, content: e.message.content.map(replaced) } });
+}
+
+function replaced(block) {
+  const text = replacements.get(block.tool_use_id);
+  if (!replacements.delete(block.tool_use_id)) return block;
+  const media = Array.isArray(block.content) ? block.content.filter((part) => part.type !== "text") : [];
+  return { ...block, content: media.length ? [{ type: "text", text }, ...media] : text };
 }
 
 /** @returns {Promise<any>} What Claude would do with the call. Asking takes time, so only a rewriter gets it. */

@@ -1,11 +1,11 @@
 """The answers that every bridge understands."""
 
-from plugloom.adapters.common.encoder import Encoder
+from plugloom.adapters.common.encoder import Encoder, replacement
 from plugloom.adapters.common.records import Json
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.model import events as ev
 from plugloom.model.decide import Decision
-from plugloom.model.effects import Approve, Block, Rewrite, Tell
+from plugloom.model.effects import Approve, Block, Replace, Rewrite, Tell
 
 
 def text(event: ev.Event, decision: Decision) -> Json:
@@ -18,6 +18,10 @@ def block(event: ev.Event, decision: Decision) -> Json:
 
 def approve(event: ev.Event, decision: Decision) -> Json:
     return {"approve": True}
+
+
+def replace(event: ev.ToolFinished, decision: Decision) -> Json:
+    return {"replacement": replacement(event, decision)}
 
 
 def bridge_encoder(tools: ToolNames) -> Encoder:
@@ -33,6 +37,7 @@ def bridge_encoder(tools: ToolNames) -> Encoder:
             (ev.PermissionAsked, Approve): approve,
             (ev.PermissionAsked, Block): block,
             (ev.ToolFinished, Tell): text,
+            (ev.ToolFinished, Replace): replace,
             (ev.TurnEnded, Block): block,
         }
     )
