@@ -38,7 +38,8 @@ class Setup:
         self.model.on("MEASURE", *(shell(command.format(n=n)) for n in range(CALLS)), "measured")
         if cards is not None:
             self.box.write(".plugloom/reminders.json", rules(100))
-            self.box.plugloom("off", "radar", "--default")
+            for card in ("radar", "checkpoints"):
+                self.box.plugloom("off", card, "--default")
             for card in cards:
                 self.box.plugloom("on", card, "--default")
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from plugloom import Capability, Ended, Plugin, Tell, ToolFinished
+from plugloom import Capability, Ended, FilesChanged, Plugin, Tell
 
 RECENT = 15 * 60
 
@@ -10,14 +10,15 @@ class Collisions(Plugin):
 
     needs = (Capability.EVENTS, Capability.TELL)
 
-    def tool_finished(self, event: ToolFinished) -> Iterator[Tell]:
-        for path in event.call.edits if event.status == "success" else ():
-            file = str((self.agent.cwd / path).resolve())
-            who, when = self.shared.get(file, (self.agent.name, 0))
-            self.shared[file] = (self.agent.name, self.now())
+    def files_changed(self, event: FilesChanged) -> Iterator[Tell]:
+        for change in event.changes if event.by == "self" else ():
+            who, when = self.shared.get(str(change.path), (self.agent.name, 0))
+            self.shared[str(change.path)] = (self.agent.name, self.now())
             if who != self.agent.name and self.now() - when < RECENT:
-                self.agent.toast(f"{who} is working on {path.name} too.")
-                yield Tell(f"Another agent changed {path} minutes ago. Read it again, and keep its changes.", who)
+                self.agent.toast(f"{who} is working on {change.path.name} too.")
+                yield Tell(
+                    f"Another agent changed {change.path} minutes ago. Read it again, and keep its changes.", who
+                )
 
     def ended(self, event: Ended) -> None:
         for file, (who, when) in list(self.shared.items()):

@@ -2,12 +2,14 @@
 
 from plugloom.launch.client import HostError, control
 from plugloom.model.capabilities import Capability
+from plugloom.model.changes import FileChange, FileVersion
 from plugloom.model.effects import Approve, Block, Effect, Replace, Rewrite, Tell
 from plugloom.model.errors import Refused
 from plugloom.model.events import (
     Compacted,
     Ended,
     Event,
+    FilesChanged,
     PermissionAsked,
     Prompted,
     Started,
@@ -55,6 +57,9 @@ __all__ = [
     "Ended",
     "Event",
     "Facts",
+    "FileChange",
+    "FileVersion",
+    "FilesChanged",
     "FrontMatter",
     "HostError",
     "Item",

@@ -24,7 +24,7 @@ INTERNAL = "Internal:"
 """A member whose doc starts so is core's own, and is left off the page."""
 SECTIONS = {
     "Plugins": ("runtime.plugin", "model.capabilities"),
-    "Events": ("model.events",),
+    "Events": ("model.events", "model.changes"),
     "Effects": ("model.effects",),
     "The inbox": ("model.inbox",),
     "Views": ("model.views",),

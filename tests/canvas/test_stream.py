@@ -17,7 +17,7 @@ def test_a_stalled_tab_is_sent_nothing_and_then_catches_up_in_one_frame(api, pup
         assert stream.subprotocol == "plugloom"
         first = changes(stream)
         assert first["agents"].keys() == {busy.id, quiet.id, leaving.id}
-        assert [arrow["card"] for arrow in first["defaults"][""]] == ["radar"]
+        assert [arrow["card"] for arrow in first["defaults"][""]] == ["radar", "checkpoints"]
 
         scan = busy.subagent("scan")
         for number in range(200):

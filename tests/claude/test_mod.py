@@ -118,7 +118,7 @@ def test_loom_switches_arrows_but_never_dangerous_mode_on(model, sandbox, start,
     screen.wait("reminders: off")
     screen.submit("/loom ls")
     screen.wait("radar: live")
-    assert list(arrows(sandbox)) == ["radar"]
+    assert list(arrows(sandbox)) == ["radar", "checkpoints"]
     assert "MARK-1" not in turn(screen)
     assert "radar: live" not in model.turns[-1].text
 
@@ -166,7 +166,7 @@ def test_the_move_to_the_background_keeps_the_agent_and_a_new_conversation_gets_
     model.on("OTHER", shell("echo other"), "the other is over")
     screen.submit("OTHER")
     assert "MARK-1" not in model.wait_for(lambda request: request.results == ["other"]).text
-    assert list(arrows(sandbox, "project-main-2")) == ["radar"]
+    assert list(arrows(sandbox, "project-main-2")) == ["radar", "checkpoints"]
     wait_status(sandbox, "idle", "project-main-2")
     assert "tool_finished" in [entry["kind"] for entry in journal(sandbox, "project-main-2")]
 

@@ -165,6 +165,22 @@ def tools(talk):
         talk.off(card)
 
 
+def files(talk):
+    talk.on("checkpoints")
+    talk.on("dangerous")
+    talk.box.write("kept.txt", "the person's\n")
+    talk.run("rm kept.txt && touch made.txt")
+    talk.off("dangerous")
+    talk.wait(lambda _: talk.agent["status"] == "idle")
+    assert (talk.box.project / "made.txt").exists()
+
+    talk.box.plugloom("undo", "--yes")
+    assert (talk.box.project / "kept.txt").read_text() == "the person's\n"
+    assert not (talk.box.project / "made.txt").exists()
+    assert "undid your changes to kept.txt, made.txt" in talk.run("ls").news
+    talk.off("checkpoints")
+
+
 PROOFS = {
     Capability.EVENTS: events,
     Capability.TELL: tell,
@@ -179,6 +195,7 @@ PROOFS = {
     Capability.TOAST: toast,
     Capability.FILL: fill,
     Capability.TOOLS: tools,
+    Capability.FILES: files,
     Capability.REWRITE: permissions_are_the_persons,
     Capability.APPROVE: permissions_are_the_persons,
 }

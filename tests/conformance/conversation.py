@@ -66,7 +66,8 @@ class Conversation:
         box.write(box.bin / "rtk", f'#!/bin/sh\necho "$*" >>{box.root}/rtk.log\nexec {rtk} "$@"\n', executable=True)
 
     def start(self, *args, options=(), size=(120, 50)):
-        self.box.plugloom("off", "radar", "--default")
+        for card in ("radar", "checkpoints"):
+            self.box.plugloom("off", card, "--default")
         command = ["plugloom", "run", "--name", NAME, *options, self.driver.cli, *self.driver.args, *args]
         self.terminal = self.box.terminal(command, size=size)
         self.terminal.wait(self.driver.ready or self.cli.ready, START_SECONDS)

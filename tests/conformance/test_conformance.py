@@ -42,7 +42,8 @@ def headless_run(driver, *launcher):
         cli = set_up(driver, box)
         model.on("SUMS", driver.shell("expr 40 + 2"), driver.shell("ls no-such-file"), "All added up.")
         if launcher:
-            box.plugloom("off", "radar", "--default")
+            for card in ("radar", "checkpoints"):
+                box.plugloom("off", card, "--default")
         before = fingerprints(box)
 
         done = box.run([*launcher, *cli.headless("do the SUMS", *driver.args)])

@@ -110,7 +110,8 @@ class Slow(Plugin):
         return Block(done.stdout.strip())
 
 
-def test_the_cli_waits_for_a_declared_deadline_and_no_other_agent_does():
+def test_the_cli_waits_for_a_declared_deadline_and_no_other_agent_does(monkeypatch):
+    monkeypatch.setattr("plugloom.runtime.asking.SHOWN_AFTER", 0)
     agent = Harness(Slow)
     other = agent.another(plugin("Quick", prompted=lambda e: Tell("at once")))
     assert awaiting.of(agent.agent).patience == {TurnEnded: guard.CLI_PATIENCE + 90 - guard.AWAIT_DEADLINE}
@@ -121,7 +122,7 @@ def test_the_cli_waits_for_a_declared_deadline_and_no_other_agent_does():
 
     ending = agent.run(begin())
     assert other.prompt().tells == ["at once"]
-    assert agent.band() == "Waiting for slow · 0s"
+    agent.until(lambda: agent.band() == "Waiting for slow · 0s")
     agent.plugin.may_end.set()
     assert agent.run(ending).block == "1 failed"
     assert (agent.band(), agent.toasts) == ("", ["Running the tests."])

@@ -71,8 +71,11 @@ def test_a_model_in_dangerous_mode_cannot_loosen_anything_however_it_wraps_the_c
     assert [REFUSED in " ".join(said.split()) for said in refusals] == [True] * len(attempts), refusals
     assert "shop → caveman: live" in allowed
     drawn = arrows(sandbox, "shop")
-    assert drawn.keys() == {"radar", "reminders", "dangerous", "caveman"} and drawn["dangerous"]["options"] == {}
-    assert default_cards(api) == ["radar", "reminders"]
+    assert (
+        drawn.keys() == {"radar", "checkpoints", "reminders", "dangerous", "caveman"}
+        and drawn["dangerous"]["options"] == {}
+    )
+    assert default_cards(api) == ["radar", "checkpoints", "reminders"]
 
 
 def test_an_agents_environment_marks_a_command_that_runs_elsewhere(sandbox, api):
@@ -120,7 +123,7 @@ def test_an_agent_reads_and_tightens(sandbox, api):
 def test_an_agent_is_told_to_ask_the_person(sandbox, api, commands):
     said = inside(sandbox, *(f"plugloom {command}" for command in commands))
     assert [command for command, answer in zip(commands, said, strict=True) if REFUSED not in answer] == [], said
-    assert [arrow["card"] for arrow in api.get("/v1/agents/inner").json()["arrows"]] == ["radar"]
+    assert [arrow["card"] for arrow in api.get("/v1/agents/inner").json()["arrows"]] == ["radar", "checkpoints"]
 
 
 def test_every_route_that_acts_is_the_persons_but_for_drawing(sandbox, api):
@@ -145,7 +148,7 @@ def test_an_agent_that_an_agent_starts_gets_no_approvals(sandbox, api):
     api.put("/v1/defaults/dangerous", json={}).raise_for_status()
     (said,) = inside(sandbox, "plugloom run --name child --with caveman true")
     assert "dangerous approves nothing here" in said
-    assert arrows(sandbox, "child").keys() == {"radar", "caveman"}
+    assert arrows(sandbox, "child").keys() == {"radar", "checkpoints", "caveman"}
     assert agents(sandbox)["child"]["status"] == "ended"
 
 

@@ -57,7 +57,8 @@ def test_default_arrows_go_to_new_agents_everywhere_or_in_one_projects_worktrees
     (sandbox.root / "elsewhere").mkdir()
     sandbox.plugloom("on", "caveman", "--project", "level=lite")
     sandbox.plugloom("on", "caveman", "--default")
-    sandbox.plugloom("off", "radar", "--default")
+    for card in ("radar", "checkpoints"):
+        sandbox.plugloom("off", card, "--default")
     puppet(None, cwd=sandbox.root / "tree"), puppet(None, cwd=sandbox.root / "elsewhere")
 
     drawn = {name: {a["card"]: a["options"] for a in agent["arrows"]} for name, agent in agents(sandbox).items()}
@@ -73,6 +74,7 @@ def test_a_project_folder_brings_no_approvals_commands_or_providers(sandbox):
     ran = sandbox.run(["plugloom", "run", "plugloom", "ls", "--json"], check=True)
     assert {arrow["card"]: arrow["options"] for arrow in json.loads(ran.stdout)[0]["arrows"]} == {
         "radar": {},
+        "checkpoints": {},
         "caveman": {"level": "ultra"},
         "reminders": {},
     }
@@ -90,7 +92,7 @@ def test_an_agents_token_changes_no_arrow(api, puppet):
         assert api.get("/v1/capabilities", headers=headers).status_code == 401
     assert api.post("/agent/events", json={}).status_code == 401
     assert api.put("/v1/agents/one/arrows/dangerous", json={"by_agent": True}).status_code == 400
-    assert [arrow["card"] for arrow in api.get("/v1/agents/one").json()["arrows"]] == ["radar"]
+    assert [arrow["card"] for arrow in api.get("/v1/agents/one").json()["arrows"]] == ["radar", "checkpoints"]
 
 
 def test_capabilities_and_the_openapi_document(sandbox, api, puppet):

@@ -18,18 +18,22 @@ def test_a_projects_default_adds_to_the_general_one_and_can_opt_out(sandbox, api
     api.put("/v1/defaults/caveman", json={"options": {"level": "lite"}})
     sandbox.plugloom("on", "caveman", "--project", "builtin=true")
     sandbox.plugloom("off", "radar", "--project")
-    assert options(api, puppet(None)) == {"caveman": {"level": "lite", "builtin": True}}
-    assert options(api, puppet(None, cwd=sandbox.home)) == {"radar": {}, "caveman": {"level": "lite"}}
+    assert options(api, puppet(None)) == {"checkpoints": {}, "caveman": {"level": "lite", "builtin": True}}
+    assert options(api, puppet(None, cwd=sandbox.home)) == {
+        "radar": {},
+        "checkpoints": {},
+        "caveman": {"level": "lite"},
+    }
     assert "→ caveman, no radar" in sandbox.plugloom("ls")
 
     api.put("/v1/defaults/caveman", json={"options": {"level": "ultra"}})
     api.delete("/v1/opt-outs/radar", params=here).raise_for_status()
     planned = api.get("/v1/new-agent", params={"folder": str(sandbox.project)}).json()["arrows"]
-    expected = {"radar": {}, "caveman": {"level": "ultra", "builtin": True}}
+    expected = {"radar": {}, "checkpoints": {}, "caveman": {"level": "ultra", "builtin": True}}
     assert {arrow["card"]: arrow["options"] for arrow in planned} == options(api, puppet(None)) == expected
 
     api.put("/v1/opt-outs/caveman", params=here, headers={"Origin": api.url})
-    assert options(api, puppet(None)) == {"radar": {}}
+    assert options(api, puppet(None)) == {"radar": {}, "checkpoints": {}}
     changes = [(one["card"], one["kind"], one["data"]["actor"]) for one in journal(sandbox) if "default" in one["kind"]]
     assert changes[2] == ("radar", "default off", "command line")
     assert changes[-1] == ("caveman", "default off", "canvas")
@@ -41,22 +45,22 @@ def test_a_projects_file_acts_only_as_the_person_saw_it(sandbox, api, puppet):
     said = sandbox.run(["plugloom", "run", "true"], check=True).stderr
     assert said == "plugloom: .plugloom/arrows.json asks for caveman. To allow that, run `plugloom trust`.\n"
     early = puppet("early")
-    assert options(api, early) == {"radar": {}}
+    assert options(api, early) == {"radar": {}, "checkpoints": {}}
 
     (seen,) = api.get("/v1/trust/waiting").json()
     sandbox.write(FILE, {"arrows": {"caveman": {"level": "ultra"}}})
     assert "has changed" in api.put("/v1/trust", params=here, json={"digest": seen["digest"]}).text
     assert "caveman  level=ultra" in sandbox.plugloom("trust", cwd=".plugloom")
-    trusted = {"radar": {}, "caveman": {"level": "ultra"}}
+    trusted = {"radar": {}, "checkpoints": {}, "caveman": {"level": "ultra"}}
     assert options(api, early) == trusted and api.get("/v1/trust/waiting").json() == []
 
     sandbox.run(["sh", "-c", "git add . && git commit -qm . && git worktree add -q ../tree && git clone -q . ../clone"])
     assert options(api, puppet(None, cwd=sandbox.root / "tree")) == trusted
-    assert options(api, puppet(None, cwd=sandbox.root / "clone")) == {"radar": {}}
+    assert options(api, puppet(None, cwd=sandbox.root / "clone")) == {"radar": {}, "checkpoints": {}}
     sandbox.write(FILE, {"arrows": ["caveman"]})
-    assert options(api, puppet(None)) == {"radar": {}}
+    assert options(api, puppet(None)) == {"radar": {}, "checkpoints": {}}
     api.delete("/v1/trust", params=here).raise_for_status()
-    assert options(api, puppet(None, cwd=sandbox.root / "tree")) == {"radar": {}}
+    assert options(api, puppet(None, cwd=sandbox.root / "tree")) == {"radar": {}, "checkpoints": {}}
 
 
 def test_a_trusted_file_overrides_no_option_or_rule_of_the_persons(sandbox, api, puppet):

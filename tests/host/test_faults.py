@@ -93,7 +93,7 @@ def test_the_tasks_and_threads_that_a_plugin_starts_harm_no_other(sandbox, api, 
     assert {entry["card"] for entry in api.get("/v1/journal?kind=fault&limit=999").json()} == set(bad)
     assert host_pid(sandbox) == host
     sandbox.plugloom("stop")
-    assert set(arrows(sandbox, "one")) == {"radar", *bad}
+    assert set(arrows(sandbox, "one")) == {"radar", "checkpoints", *bad}
 
 
 def test_twenty_arrows_to_a_hung_plugin_cost_three_deadlines(sandbox, api, puppet, drop_in):
@@ -196,7 +196,7 @@ def test_on_a_full_disk_plugins_run_on_and_a_change_is_refused(sandbox, api, pup
     refused = api.put("/v1/agents/one/arrows/caveman", json={})
     assert refused.status_code == 400 and "board.db cannot be written" in refused.json()["detail"]
     assert agent.tool("Bash", command="echo hi") == "MARK-1"
-    assert list(arrows(sandbox, "one")) == ["radar", "reminders"]
+    assert list(arrows(sandbox, "one")) == ["radar", "checkpoints", "reminders"]
     ran = sandbox.run(["plugloom", "run", "echo", "ran"])
     assert ran.stdout == "ran\n" and "without plugins" in ran.stderr
 
@@ -215,11 +215,11 @@ def test_switching_off_on_a_full_disk_takes_effect_and_never_comes_back(sandbox,
     sandbox.plugloom("off", "dangerous", "--default")
 
     os.kill(host_pid(sandbox), signal.SIGKILL)
-    assert list(arrows(sandbox, "one")) == ["radar"]
-    assert [default["card"] for default in api.get("/v1/defaults").json()] == ["radar"]
+    assert list(arrows(sandbox, "one")) == ["radar", "checkpoints"]
+    assert [default["card"] for default in api.get("/v1/defaults").json()] == ["radar", "checkpoints"]
     sandbox.plugloom("on", "dangerous", "one")
     sandbox.plugloom("stop")
-    assert list(arrows(sandbox, "one")) == ["radar", "dangerous"]
+    assert list(arrows(sandbox, "one")) == ["radar", "checkpoints", "dangerous"]
 
 
 @pytest.mark.parametrize("days", [400, -400])
@@ -238,7 +238,7 @@ def test_an_upgrade_replaces_the_host_while_agents_run(sandbox):
     old = host_pid(sandbox)
     upgrade(sandbox)
 
-    assert list(arrows(sandbox)) == ["radar", "caveman"] and (new := host_pid(sandbox)) != old
+    assert list(arrows(sandbox)) == ["radar", "checkpoints", "caveman"] and (new := host_pid(sandbox)) != old
     assert launcher.communicate("carried on") == ("carried on", "")
     assert agents(sandbox)["project-main"]["status"] == "ended" and host_pid(sandbox) == new
 

@@ -106,7 +106,7 @@ def test_a_move_brings_the_defaults_and_rules_of_the_new_place_and_lifts_none(sa
         agent.send("moved", cwd=str(inner))
         assert blocks("rm made") and blocks("touch made")
     assert agents(sandbox)["one"]["branch"] == "trunk"
-    assert sorted(arrows(sandbox, "one")) == ["caveman", "radar", "reminders"]
+    assert sorted(arrows(sandbox, "one")) == ["caveman", "checkpoints", "radar", "reminders"]
 
 
 def test_the_branch_follows_with_no_event(sandbox):

@@ -82,6 +82,8 @@ class Adapter:
     """What it can do. The support table in the docs is made from this."""
 
     def support(self, capability: Capability) -> Support:
+        if capability is Capability.FILES:  # the host looks at the disk itself, and needs only to hear of the calls
+            capability = Capability.EVENTS
         return self.supports.get(capability) or Support("no", f"{self.title} cannot {_DOING[capability]}.")
 
     def installed(self, env: Mapping[str, str]) -> str | None:

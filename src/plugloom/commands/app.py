@@ -19,7 +19,14 @@ COMMANDS = {
     "Agents": {"run": "run", "ls": "listing", "restart": "run", "attach": "attach"},
     "Inbox": {"inbox": "inbox", "answer": "inbox", "say": "inbox", "interrupt": "inbox"},
     "Arrows": {"on": "arrows", "off": "arrows", "trust": "trust", "cards": "listing", "open": "open", "top": "top"},
-    "What happened": {"log": "log", "why": "why", "replay": "replay"},
+    "What happened": {
+        "log": "log",
+        "why": "why",
+        "diff": "changes",
+        "undo": "changes",
+        "redo": "changes",
+        "replay": "replay",
+    },
     "Add": {"providers": "providers", "mcp": "mcp", "skills": "skills", "new": "new"},
     "Upkeep": {"demo": "demo", "doctor": "doctor", "feedback": "feedback", "stop": "stop", "uninstall": "uninstall"},
 }

@@ -27,6 +27,7 @@ _HEX = "[0-9a-f]"
 _STATE = (
     *(f"{name}.db{ending}" for name in ("board", "journal") for ending in ("", "-wal", "-shm", ".damaged-*")),
     *("switched-off", "host.log", "host.log.1", "oauth/oauth.sqlite3*", f"cline/{_HEX * 16}"),
+    f"snapshots/{_HEX * 16}",
     *(f"versions/{_HEX * digits}" for digits in range(5, 9)),
     *(f"run/{name}" for name in (f"agents/{_HEX * 12}", "token", "crash", "stopped", "host.pid")),
 )

@@ -15,6 +15,7 @@ from plugloom.runtime.inbox import Inbox
 from plugloom.store import remasking
 from plugloom.store.board import BoardStore
 from plugloom.store.journal import Journal
+from plugloom.worktrees import Worktrees
 
 from .catalogue import Catalogue
 from .changes import change
@@ -42,6 +43,7 @@ class Host:
         self.stopping = asyncio.Event()
         self.watch = self.watcher.watch
         self.board = Board(HostServices(self.store, self.journal, self.watcher))
+        self.board.files = self.worktrees = Worktrees(self.board, paths.state_dir())
         self.config = ConfigFolders(self.board, self.store)
         self.catalogue = Catalogue(self.board, self.store)
         self.defaults = Defaults(self.board, self.store)
@@ -59,6 +61,7 @@ class Host:
         self.defaults.settle_consent()
         self.launches.url = self.url
         await restore(self.board, self.store, self.launches)
+        self.worktrees.drop_leftovers()
         self.board.start(self.watcher.run())
         if not self.store.get("remasked"):
             self.board.start(self._remask())
@@ -79,6 +82,7 @@ class Host:
 
     async def close(self) -> None:
         """Let plugins end what they have started, such as processes. Their arrows stay for the next host."""
+        self.worktrees.close()
         await asyncio.gather(*(self.board.disconnect(agent, "reloaded") for agent in self.board.agents.values()))
         await self.gateway.close()
         for agent in self.board.agents.values():

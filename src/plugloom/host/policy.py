@@ -48,7 +48,8 @@ def load(others: Iterable[Path] = ()) -> Policy:
     total = Policy()
     for policy in map(_read, files(others)):
         off = {**total.off, **policy.off}
-        total = Policy(off, policy.private or total.private, policy.local_only or total.local_only)
+        private, local_only = policy.private or total.private, policy.local_only or total.local_only
+        total = Policy(off, private, local_only, policy.keeps_nothing or total.keeps_nothing)
     return total
 
 
@@ -57,13 +58,16 @@ def _read(path: Path) -> Policy:
         declared = _Declared.model_validate(tomllib.loads(_text(path)))
     except (OSError, ValueError, RecursionError) as error:
         reason = f"{_unreadable(path)}: {_fault(error)}"
-        return Policy({"*": reason}, reason, reason)
+        return Policy({"*": reason}, reason, reason, reason)
     concern = "HIPAA" if declared.hipaa else f"{declared.retention} data retention"
     private = declared.hipaa or declared.retention != "standard"
     return Policy(
         dict.fromkeys(declared.off, f"The policy {path} switches it off."),
         f"The policy {path} declares {concern}, so the conversation is not sent out again." if private else None,
         f"The policy {path} allows only providers on this machine." if declared.local_only else None,
+        f"The policy {path} declares zero data retention, so no file is copied."
+        if declared.retention == "zero"
+        else None,
     )
 
 

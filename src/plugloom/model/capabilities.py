@@ -26,6 +26,8 @@ class Capability(StrEnum):
     """Answer permission dialogs."""
     SUBAGENTS = "subagents"
     """Report subagents."""
+    FILES = "files"
+    """Have the changes to its worktree followed. That depends on the folder, and not on the CLI."""
     MESSAGES = "messages"
     """Read the conversation."""
     ASK = "ask"
@@ -55,6 +57,9 @@ class Support:
     """The reason, as a sentence that a person can act on."""
     lasting: bool = False
     """A launch flag gives it, so it also takes a restart to end."""
+
+    def suffices(self, *, fully: bool = False) -> bool:
+        return self.level == "live" or (self.level == "partly" and not fully)
 
 
 LIVE = Support("live")

@@ -9,6 +9,7 @@ from .events import (
     Compacted,
     Ended,
     Event,
+    FilesChanged,
     PermissionAsked,
     Prompted,
     Started,
@@ -62,6 +63,9 @@ def describe_event(event: Event) -> str:
             return event.call.summary
         case ToolFinished():
             return f"{event.status}: {event.call.summary}"
+        case FilesChanged(by="self") if event.changes:
+            first, others = event.changes[0].path.name, len(event.changes) - 1
+            return f"{first} and {others} more" if others else first
         case SubagentStarted():
             return event.description or event.kind or "subagent"
         case SubagentEnded():

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
+from .changes import FileChange
 from .text import excerpt
 
 Verdict = Literal["allow", "ask", "deny", "unknown"]
 ToolStatus = Literal["success", "error", "pending"]
 Ending = Literal["done", "failed", "stopped", "lost"]
+Author = Literal["self", "other agent", "person", "unknown"]
 Status = Literal["working", "waiting", "idle", "ended"]
 
 _EDITORS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
@@ -194,6 +196,30 @@ class ToolFinished(Event):
 
 
 @dataclass(frozen=True, slots=True)
+class FilesChanged(Event):
+    """Files in the agent's worktree have changed, however that was done and whoever did it.
+
+    It comes before the agent's next call that may write, and before the `TurnEnded` of its turn. Ignored files are
+    left out, and so is what a checkout, a pull or a rebase has brought.
+    """
+
+    changes: tuple[FileChange, ...]
+    """One for each file."""
+    by: Author = "self"
+    """`self` is this agent or a subagent of it. What changes between calls is the person's."""
+    author: str | None = None
+    """The agent's name, if it surely was one agent."""
+    suspects: tuple[str, ...] = ()
+    """If it is `unknown`, the names of the agents that may have done it. So may the person."""
+    calls: tuple[ToolCall, ...] = ()
+    """The calls of the author, or of the suspects, that were open."""
+    head_moved: bool = False
+    """The repository went to another commit meanwhile."""
+    left_out: tuple[Path, ...] = ()
+    """Files that those calls named and changed, but that are ignored or lie outside the worktree."""
+
+
+@dataclass(frozen=True, slots=True)
 class SubagentStarted(Event):
     """A subagent began. `subagent` is its id."""
 
@@ -278,6 +304,7 @@ EVENTS: tuple[type[Event], ...] = (
     ToolCalled,
     PermissionAsked,
     ToolFinished,
+    FilesChanged,
     SubagentStarted,
     SubagentEnded,
     Compacted,

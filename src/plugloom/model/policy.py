@@ -14,7 +14,13 @@ class Policy:
     """Set if no plugin may send the conversation to a model."""
     local_only: str | None = None
     """Set if a plugin may send the conversation only to providers on this machine."""
+    keeps_nothing: str | None = None
+    """Set if no copies of files may be kept."""
 
-    def forbids(self, card: str, *, sends_conversation: bool) -> str | None:
+    def forbids(self, card: str, *, sends_conversation: bool, keeps_files: bool = False) -> str | None:
         """Why a card is unavailable, if it is."""
-        return self.off.get(card) or self.off.get("*") or (self.private if sends_conversation else None)
+        if reason := self.off.get(card) or self.off.get("*"):
+            return reason
+        if sends_conversation and self.private:
+            return self.private
+        return self.keeps_nothing if keeps_files else None

@@ -26,6 +26,7 @@ from plugloom.runtime.health import health
 from plugloom.runtime.link import Link, Message
 from plugloom.runtime.pipeline import carry_all, handle
 from plugloom.runtime.services import Pending, SavedArrow
+from plugloom.worktrees import EditTools
 
 from .copies import Copies
 from .finding import Found
@@ -159,6 +160,7 @@ class _Past:
         self.time, self.transcript, self.counts = 0.0, "", True
         self.event: Event = Started()
         self.board = Board(self)
+        self.board.files = EditTools(self.board)
 
     def label(self, arrow: Arrow) -> None:
         """A plugin's `labels()` names the reasons that it can give, so that those it never gives are known."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from plugloom.model.call import Call
-from plugloom.model.capabilities import Capability
+from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.model.drawing import Drawing, draw, safe_keys
 from plugloom.model.effects import Tell
-from plugloom.model.events import Event, Usage
+from plugloom.model.events import Event, FilesChanged, Usage
 from plugloom.model.facts import Facts
 from plugloom.model.views import Column, Elapsed, Row, Text, View
 
@@ -34,6 +34,8 @@ class Agent(Facts):
     """Text that waits for an event which can carry it."""
     calls: deque[Call] = field(default_factory=lambda: deque(maxlen=KEPT_CALLS))
     dialogs: Dialogs = field(default_factory=Dialogs)
+    files: Support = LIVE
+    """How far the changes in its worktree can be followed."""
     tokens_since_step: dict[str | None, Usage] = field(default_factory=dict)
     """For the next `Stepped`, by subagent."""
 
@@ -41,8 +43,19 @@ class Agent(Facts):
     def unattended(self) -> bool:
         return any(arrow.granted and arrow.active for arrow in self.arrows.values())
 
+    @property
+    def follows_files(self) -> bool:
+        """Whether an arrow needs snapshots."""
+        can_tell = self.status != "ended" and self.can(Capability.EVENTS)
+        return can_tell and any(arrow.follows_files for arrow in self.arrows.values())
+
+    def support(self, capability: Capability) -> Support:
+        if capability is Capability.FILES:
+            return self.files if self.link.can(Capability.EVENTS) else self.link.support(Capability.EVENTS)
+        return self.link.support(capability)
+
     def can(self, capability: Capability, *, fully: bool = False) -> bool:
-        return self.link.can(capability, fully=fully)
+        return self.support(capability).suffices(fully=fully)
 
     def find_call(self, call_id: str) -> Call | None:
         if not call_id:
@@ -80,6 +93,7 @@ class Arrow:
     """When the CLI began each wait that is under way for a plugin with a `deadline`."""
     drawings: dict[tuple[str, str], Drawing | None] = field(default_factory=dict)
     """Kept until plugin code has run again."""
+    _followed_files: bool = False
 
     @property
     def resting(self) -> bool:
@@ -92,6 +106,13 @@ class Arrow:
     @property
     def replaces(self) -> bool:
         return self.plugin is not None and Capability.REPLACE in (*self.plugin.needs, *self.plugin.wants)
+
+    @property
+    def follows_files(self) -> bool:
+        """It stays true while the plugin is reloaded, so that no snapshot is lost."""
+        if self.plugin is not None:
+            self._followed_files = FilesChanged in self.handlers and self.plugin.follows_files
+        return self._followed_files and not (self.leaving or self.ruled_out)
 
     @property
     def traceback(self) -> str:

@@ -66,7 +66,7 @@ class AgentView(FactsView):
 
     def can(self, capability: Capability, *, fully: bool = False) -> bool:
         """Whether the CLI can do this now: at least in part, or `fully`."""
-        return self._context.link.can(capability, fully=fully)
+        return self._context.support(capability).suffices(fully=fully)
 
     def why_no_rewrite(self, event: ToolCalled) -> str | None:
         """Why any rewrite of this call would be refused, if that is known already. It can spare slow work."""

@@ -9,7 +9,11 @@ from plugloom.model.decide import Proposal, rewritten_call
 from plugloom.model.effects import Effect, Replace
 from plugloom.model.events import Event, ToolCalled, ToolFinished
 
+from . import guard
 from .agent import Arrow
+
+SHOWN_AFTER = guard.AWAIT_DEADLINE + guard.DEADLINE
+"""Seconds after which the person is told whom the CLI waits for. Only a plugin with a `deadline` takes so long."""
 
 
 @dataclass
@@ -36,6 +40,7 @@ async def ask(arrows: Iterable[Arrow], event: Event, ends: float) -> list[Questi
     listening = [arrow for arrow in arrows if arrow.active and type(event) in arrow.handlers and not arrow.resting]
     chained = [arrow for arrow in listening if _may_change(arrow, event)]
     questions = {arrow: _put(arrow, event) for arrow in listening if arrow not in chained}
+    event = _changed(event, proposals_of(list(questions.values())))  # by a plugin that had not said that it would
     for arrow in chained:
         if arrow.active:  # it may have gone while an earlier one was awaited
             questions[arrow] = question = _put(arrow, event)
@@ -77,15 +82,19 @@ def _put(arrow: Arrow, event: Event) -> Question:
 
 
 async def _wait(questions: Iterable[Question], ends: float) -> None:
-    if unanswered := [question for question in questions if not question.answer.done()]:
-        slow = [question.arrow for question in unanswered if question.arrow.plugin and question.arrow.plugin.deadline]
-        now = time.time()
+    unanswered = {question.answer: question.arrow for question in questions if not question.answer.done()}
+    if not unanswered:
+        return
+    began = time.time()
+    _, at_work = await asyncio.wait(unanswered, timeout=min(ends - time.monotonic(), SHOWN_AFTER))
+    slow = [arrow for answer, arrow in unanswered.items() if answer in at_work]
+    for arrow in slow:
+        arrow.awaited_since.append(began)
+        arrow.redraw()
+    try:
+        if at_work:
+            await asyncio.wait(at_work, timeout=ends - time.monotonic())
+    finally:
         for arrow in slow:
-            arrow.awaited_since.append(now)
+            arrow.awaited_since.remove(began)
             arrow.redraw()
-        try:
-            await asyncio.wait([question.answer for question in unanswered], timeout=ends - time.monotonic())
-        finally:
-            for arrow in slow:
-                arrow.awaited_since.remove(now)
-                arrow.redraw()

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from plugloom.model.effects import Tell
-from plugloom.model.events import Event, PermissionAsked, ToolCalled
+from plugloom.model.events import Event, FilesChanged, PermissionAsked, ToolCalled, ToolFinished
 
 from . import guard
 from .agent import Agent, Arrow
@@ -14,6 +14,8 @@ class Awaited(NamedTuple):
     """Some arrow can answer them, or text is waiting for them."""
     patience: dict[type[Event], float]
     """The seconds to wait, for each event that needs more than `guard.CLI_PATIENCE`."""
+    around_writes: set[type[Event]]
+    """Awaited too, but only of a call that may write."""
     judges: list[Arrow]
     """The arrows that can answer `ToolCalled`."""
 
@@ -39,9 +41,12 @@ def of(agent: Agent) -> Awaited:
             patience[kind] = guard.CLI_PATIENCE + extra
     carriers = {kind for kind, effects in agent.link.effects.items() if Tell in effects}
     # An answer to any other event would be text that waits for a carrier, which may be the very next event.
-    if agent.pending or events - carriers - {ToolCalled, PermissionAsked}:
+    if agent.pending or events - carriers - {ToolCalled, PermissionAsked, FilesChanged}:
         events |= carriers
-    return Awaited(events, patience, [arrow for arrow, kinds in answering.items() if ToolCalled in kinds])
+    # A snapshot must come before the call. One that came late after it would credit it with the person's edits.
+    around_writes: set[type[Event]] = {ToolCalled, ToolFinished} if agent.follows_files else set()
+    judges = [arrow for arrow, kinds in answering.items() if ToolCalled in kinds]
+    return Awaited(events, patience, around_writes, judges)
 
 
 def deadline(agent: Agent, kind: type[Event]) -> float:

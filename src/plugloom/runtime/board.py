@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
 from plugloom.model.actor import Actor
+from plugloom.model.capabilities import Capability
 from plugloom.model.entry import Entry, Line
 from plugloom.model.errors import NotFound, Refused
 from plugloom.model.events import Event
@@ -15,9 +16,10 @@ from . import awaiting, connection, options
 from .agent import Agent, Arrow
 from .card import Card
 from .chore import Chore
+from .files import Files
 from .health import held_by_flag, obstacle
 from .memory import Memory
-from .plugin import Why
+from .plugin import Plugin, Why
 from .runner import outside
 from .services import SavedArrow, Services
 
@@ -36,6 +38,7 @@ class Board:
         self.agents: dict[str, Agent] = {}
         self.cards: dict[str, Card] = {}
         self.policy = Policy()
+        self.files = Files()
         self.listeners: set[Callable[[Agent | None], None]] = set()
         """Called with each agent that has changed, or with None after any other change. They must be quick."""
         self._refreshes = Chore(services, REFRESH, self._refresh)
@@ -152,6 +155,7 @@ class Board:
     async def retire(self, agent: Agent) -> None:
         """Let go of what only a running agent needs."""
         await self.disconnect(agent, "ended")
+        self.files.rewire(agent)
         agent.calls.clear()
         self._warned = {warned for warned in self._warned if warned[0] != agent.id}
         self.changed(agent, save=True)
@@ -167,7 +171,9 @@ class Board:
 
     def rules_out(self, card: Card) -> str | None:
         """Why the policy makes a card unavailable, if it does."""
-        return self.policy.forbids(card.name, sends_conversation=bool(card.plugin and card.plugin.sends_conversation))
+        plugin = card.plugin or Plugin
+        keeps_files = Capability.FILES in plugin.needs
+        return self.policy.forbids(card.name, sends_conversation=plugin.sends_conversation, keeps_files=keeps_files)
 
     async def remove(self, arrow: Arrow, reason: str = "", *, by: Actor = "command line") -> None:
         """It takes effect, and is stored, before any of the plugin's code runs."""
@@ -203,6 +209,7 @@ class Board:
         for arrow in agent.arrows.values():
             arrow.ruled_out = self.rules_out(arrow.card)
             arrow.active = obstacle(arrow) is None
+        self.files.rewire(agent)
         self.changed(agent, redraw=True)
 
     def set_policy(self, policy: Policy) -> None:
@@ -288,6 +295,7 @@ class Board:
         self.rewire(arrow.agent)
 
     def _refresh(self, agent: Agent) -> None:
+        self.files.rewire(agent)
         agent.link.refresh()
         for listener in list(self.listeners):
             listener(agent)

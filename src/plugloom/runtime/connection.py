@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from plugloom.model.actor import Actor
+from plugloom.model.capabilities import Capability, Support
 from plugloom.model.entry import Line
 from plugloom.model.errors import Refused
 from plugloom.model.events import EVENTS
@@ -107,6 +108,9 @@ class Connection:
     @property
     def has_text_waiting(self) -> bool:
         return any(pending.card == self.card for pending in self._agent.pending)
+
+    def support(self, capability: Capability) -> Support:
+        return self._agent.support(capability)
 
     def record(
         self,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+from plugloom.model.capabilities import Capability, Support
 from plugloom.model.facts import Facts
 from plugloom.model.policy import Policy
 
@@ -32,6 +33,7 @@ class Context(Protocol):
     @property
     def has_text_waiting(self) -> bool: ...
 
+    def support(self, capability: Capability) -> Support: ...
     def record(
         self,
         kind: str,

@@ -76,6 +76,8 @@ def _limits(arrow: Arrow, plugin: Plugin, problem: str | None) -> list[str]:
         limits.append(f"The last good version runs. {card.error}")
     if card.approves and not arrow.granted:
         limits.append(f"It may not approve until you run `plugloom on {card.name}`.")
+    if arrow.follows_files and arrow.agent.files.level != "live":
+        limits.append(arrow.agent.files.note)
     if card.approves or arrow.rewrites:
         limits += arrow.agent.link.unread()
     return limits + [support.note for support in _supports(arrow, *plugin.wants) if support.level != "live"]
@@ -94,7 +96,7 @@ def _supports(arrow: Arrow, *wanted: Capability) -> list[Support]:
     """The CLI's answers on what the plugin needs, and on `wanted`."""
     if (plugin := arrow.plugin or arrow.card.plugin) is None:
         return []
-    answers = {capability: arrow.agent.link.support(capability) for capability in (*plugin.needs, *wanted)}
+    answers = {capability: arrow.agent.support(capability) for capability in (*plugin.needs, *wanted)}
     if Capability.APPROVE in answers and answers[Capability.APPROVE].lasting and not plugin.approves_all:
         answers[Capability.APPROVE] = _ALL_OR_NOTHING
     return list(answers.values())

@@ -72,8 +72,7 @@ class Link:
         return Support("no", "This program cannot take plugins.")
 
     def can(self, capability: Capability, *, fully: bool = False) -> bool:
-        level = self.support(capability).level
-        return level == "live" or (level == "partly" and not fully)
+        return self.support(capability).suffices(fully=fully)
 
     def own_hooks(self) -> Sequence[OwnHook]:
         return ()

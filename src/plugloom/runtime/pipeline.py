@@ -43,6 +43,7 @@ async def handle(board: Board, agent: Agent, event: Event, encode: Encoder | Non
     """
     if isinstance(event, Stepped) and event.usage:  # a link that knows both at once sends them as one
         await handle(board, agent, TokensUsed(event.usage, event.model, subagent=event.subagent))
+    await board.files.before(agent, event, waiting=encode is not None)
     deadline = awaiting.deadline(agent, type(event)) if encode else guard.AWAIT_DEADLINE
     ends = time.monotonic() + deadline + guard.DEADLINE  # a little later, so that a hung plugin gets the blame
     was_in_turn = agent.in_turn

@@ -55,6 +55,8 @@ def action(method: F) -> F:
 
     Parameters named `shared` and `arrows` get the plugin's shared state and its instances, and the method then runs
     under the usual deadline. Without them it runs in a thread and may take its time. Raise `Refused` to say no.
+    Any action may also take `data_dir`, `agents` (the facts of all, ended ones too), and `record`, which writes to the
+    journal as `record(agent_id, kind, reason)` and adds who asked.
     """
     method.plugloom_action = True  # type: ignore[attr-defined]
     return method
@@ -81,6 +83,8 @@ class Plugin:
     """What it works better with. Where one is missing the arrow is `partly`. An instance may set its own."""
     programs: Collection[str] | None = None
     """If set, `tool_called` answers only shell commands with one of these words, and the CLI waits for no other."""
+    follows_files: bool = True
+    """With a `files_changed` handler, snapshots are taken around calls. Set this to false while it needs none."""
     deadline: ClassVar[float | None] = None
     """Seconds that a handler may take, up to 600. The CLI waits that long, and `def` handlers run in a thread."""
     title: ClassVar[str] = ""

@@ -145,12 +145,12 @@ class Runner:
         """Run it in one of the card's own threads, so that those which hang cost no other card."""
 
         def look() -> None:
+            timer.cancel()
             if not (job.running() or job.done() or self._strikes.out):
                 self.fail("a thread", Refused(f"All of its {MAX_THREADS} threads are taken, and more work is waiting"))
 
         job = self._threads.submit(function)
         timer = _Timer(self._loop.call_later(guard.AWAIT_DEADLINE, look), self._timers)
-        job.add_done_callback(lambda _: self._loop.call_soon_threadsafe(timer.cancel))
         return job
 
     def on_loop(self, function: Callable[..., T], *args: Any) -> T:

@@ -10,6 +10,7 @@ from plugloom.model.entry import Line, call_of, describe_event
 from plugloom.model.events import (
     Compacted,
     Event,
+    FilesChanged,
     Noted,
     PermissionAsked,
     Started,
@@ -41,7 +42,7 @@ def track(board: Board, agent: Agent, event: Event) -> Event:
     if agent.context != context:
         for arrow in agent.arrows.values():
             arrow.system.clear()
-    if agent.private != private:
+    if agent.private != private or (isinstance(event, Noted) and event.root):
         board.rewire(agent)
     _put_on_record(board, agent, event)
     redraw = agent.status != status or agent.tests.verdict != verdict or isinstance(event, Noted)
@@ -54,6 +55,7 @@ def track_delivery(
 ) -> None:
     """What the CLI has been told changes the facts too."""
     status = agent.status
+    board.files.after(agent, event, decision)
     if isinstance(event, ToolCalled) and (call := agent.find_call(event.call.id)):
         call.rewrite = decision.rewrite
     if decision.block is not None:
@@ -93,7 +95,7 @@ def _update_status(agent: Agent, event: Event) -> None:
             facts.update_status(agent, agent.dialogs.askers())
         if event.status and event.subagent is None and agent.status != "ended":
             agent.status = event.status
-    elif not isinstance(event, Started | Compacted | TokensUsed):  # these say nothing of who is at work
+    elif not isinstance(event, Started | Compacted | TokensUsed | FilesChanged):  # these say nothing of who is at work
         facts.update_status(agent, agent.dialogs.askers())
 
 

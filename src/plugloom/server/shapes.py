@@ -176,7 +176,7 @@ def card(host: Host, card: Card) -> CardReply:
         source=card.source,
         error=card.error,
         traceback=card.traceback,
-        unavailable=host.board.policy.forbids(card.name, sends_conversation=bool(plugin and plugin.sends_conversation)),
+        unavailable=host.board.rules_out(card),
         approves=card.approves,
         needs=list(plugin.needs) if plugin else [],
         wants=list(plugin.wants) if plugin else [],

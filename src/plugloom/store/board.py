@@ -30,7 +30,7 @@ MIGRATIONS = [
         project TEXT NOT NULL, card TEXT NOT NULL, options BLOB NOT NULL, PRIMARY KEY (project, card)
     );
     CREATE TABLE things (name TEXT PRIMARY KEY, value BLOB NOT NULL);
-    INSERT INTO defaults VALUES ('', 'radar', '{}')
+    INSERT INTO defaults VALUES ('', 'radar', '{}'), ('', 'checkpoints', '{}')
     """,
     """
     ALTER TABLE defaults ADD consent INTEGER;

@@ -31,6 +31,7 @@ from plugloom.runtime.health import Health, health
 from plugloom.runtime.inbox import Inbox
 from plugloom.runtime.pipeline import carry_all, handle
 from plugloom.runtime.plugin import Plugin
+from plugloom.worktrees import EditTools, Worktrees
 
 from .fakes import FakeCli, FakeServices
 
@@ -44,6 +45,7 @@ class Harness:
         assert agent.tool("Edit", file_path="Cargo.toml").tells == ["Run cargo check before going on."]
 
     Its methods are plain functions: it has an event loop of its own. A card is named after its class, in lower case.
+    The edit tools stand in for `FilesChanged`, unless `snapshots` has the real folder `cwd` followed.
     """
 
     agent: Agent
@@ -59,9 +61,14 @@ class Harness:
         cwd: Path | str = ".",
         cli: FakeCli | None = None,
         strict: bool = True,
+        snapshots: bool = False,
     ) -> None:
         self.services = FakeServices()
         self.board = Board(self.services, strict=strict)
+        if snapshots:
+            self.board.files = Worktrees(self.board, Path(self.services.scratch.name))
+        else:
+            self.board.files = EditTools(self.board)
         self._first: Harness | None = None
         self._loop = asyncio.new_event_loop()
         adoption.install(self._loop)
@@ -113,9 +120,13 @@ class Harness:
         result: str = "",
         verdict: Verdict = "allow",
         subagent: str | None = None,
+        work: Callable[[], object] = lambda: None,
         **args: Any,
     ) -> Decision:
-        """One model call that makes one tool call, from start to result. The person says yes to any dialog."""
+        """One model call that makes one tool call, from start to result. The person says yes to any dialog.
+
+        `work` is what the tool does to the disk.
+        """
         call = ToolCall(tool, args, f"call-{next(self._numbers)}")
         self.send(Stepped(subagent=subagent))
         decision = self.send(ToolCalled(call, verdict, subagent=subagent))
@@ -123,6 +134,7 @@ class Harness:
             asked = self.send(PermissionAsked(call, subagent=subagent))
             decision.approve, decision.block = asked.approve, asked.block
         if verdict != "deny" and decision.block is None:
+            work()
             finished = self.send(ToolFinished(call, status, result, subagent=subagent))
             decision.tells += finished.tells
             decision.replacement = finished.replacement

@@ -13,6 +13,7 @@ from plugloom.adapters.common.bridge.link import BridgeLink
 from plugloom.adapters.common.records import Json
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.model import events as ev
+from plugloom.model import writing
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.effects import Tell
 from plugloom.runtime import awaiting
@@ -32,6 +33,9 @@ SILENCE = 5.0
 """Seconds without a poll after which an interactive mod counts as gone."""
 
 _ON_SCREEN = (Capability.DRAW, Capability.TOAST, Capability.FILL)
+
+_READING = {"tools": writing.READING_TOOLS, "command": writing.READING_COMMAND, "longest": writing.LONGEST_COMMAND}
+"""How the mod tells a call that needs no snapshot. A request costs most here, so it asks about no other."""
 
 
 class ModLink(BridgeLink):
@@ -74,6 +78,8 @@ class ModLink(BridgeLink):
         return state | {
             "agent": self.agent.id,
             "busy": self.agent.status in ("working", "waiting") or self.agent.in_turn,
+            "waits": sorted(event.handler for event in waits.events),
+            "reading": _READING if waits.around_writes else None,
             "programs": waits.programs(),
             "judged": waits.programs(to_rewrite=True),
             "system": system if self._system_changed else {},

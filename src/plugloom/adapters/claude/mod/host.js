@@ -45,9 +45,10 @@ export async function request($, name, fields, signal) {
   return reply?.answer ?? null;
 }
 
-/** Report an event, and wait only if some arrow can answer it. */
-export async function ask($, name, fields, signal, concernsArrows = true) {
-  if (waitsOn(name, concernsArrows)) return (await request($, name, fields, signal)) ?? {};
+/** Report an event, and wait only if some arrow can answer it, or the host needs a snapshot first. */
+export async function ask($, name, fields, signal, { concernsArrows = true, needsSnapshot = false } = {}) {
+  const waits = waitsOn(name, concernsArrows) || (needsSnapshot && host === "up");
+  if (waits) return (await request($, name, fields, signal)) ?? {};
   emit($, name, fields);
   return {};
 }

@@ -17,13 +17,17 @@ export async function callTool($, e, next) {
     const concerns = (programs) => !programs || words.some((word) => programs.includes(word));
     const judged = waitsOn("tool_called") && concerns(told.state.judged) ? await judge($, tool, input) : {};
     const event = { id, tool, agentId, input, ...judged };
-    const { block, changes, approve } = await ask($, "tool_called", event, next.signal, concerns(told.state.programs));
+    const needsSnapshot = mayWrite(tool, input);
+    const concernsArrows = concerns(told.state.programs);
+    const answer = await ask($, "tool_called", event, next.signal, { concernsArrows, needsSnapshot });
+    const { block, changes, approve } = answer;
     if (block) return { deny: block };
     Object.assign(call, { approved: approve, input: { ...input, ...changes } });
     const done = await next(changes ? { ...e, ...changes } : e);
     if (tool.endsWith("Worktree") && !agentId) await noteMove($);
     const result = { result: done.result, text: done.text, isError: done.isError, deny: done.deny };
-    const { text, replacement } = await ask($, "tool_finished", { id, tool, agentId, input, ...result }, next.signal);
+    const finished = { id, tool, agentId, input, ...result };
+    const { text, replacement } = await ask($, "tool_finished", finished, next.signal, { needsSnapshot });
     if (replacement !== undefined) replacements.set(id, replacement);
     return text ? { ...done, context: [...(done.context ?? []), text] } : done;
   } finally {
@@ -42,6 +46,14 @@ function replaced(block) {
   if (!replacements.delete(block.tool_use_id)) return block;
   const media = Array.isArray(block.content) ? block.content.filter((part) => part.type !== "text") : [];
   return { ...block, content: media.length ? [{ type: "text", text }, ...media] : text };
+}
+
+/** The host says which calls plainly write nothing, and only while it follows the files. */
+function mayWrite(tool, { command }) {
+  const { reading } = told.state;
+  if (!reading) return false;
+  if (tool !== "Bash") return !reading.tools.includes(tool);
+  return String(command).length > reading.longest || !new RegExp(reading.command).test(command);
 }
 
 /** @returns {Promise<any>} What Claude would do with the call. Asking takes time, so only a rewriter gets it. */

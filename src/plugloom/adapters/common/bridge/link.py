@@ -61,9 +61,10 @@ class BridgeLink(AgentLink):
     def state(self) -> Json:
         """What the bridge needs to know just now."""
         start, end = tells.system_prompt(self.agent)
+        waits = awaiting.of(self.agent)
         return {
             "arrows": any(arrow.active for arrow in self.agent.arrows.values()),
-            "waits": sorted(event.handler for event in awaiting.of(self.agent).events),
+            "waits": sorted(event.handler for event in waits.events | waits.around_writes),
             "system": {"start": start, "end": end},
             **self.screen.state(),
         }

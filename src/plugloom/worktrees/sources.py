@@ -1,0 +1,162 @@
+"""Which files of a worktree need a look. In a repository git says so, and its last commit stands for all the rest."""
+
+import os
+import stat
+from collections import Counter
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from plugloom import git
+from plugloom.model.errors import Refused
+
+from .disk import LINK, MAX_FILE, stamp_of
+
+MAX_COMMITTED = 200_000
+MAX_UNCOMMITTED = 10_000
+
+_DEPENDENCIES = {"node_modules", "__pycache__", "venv", ".venv", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
+_STATUS = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall", "--ignore-submodules=all")
+_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
+_SUBMODULE = 0o160000
+_FEW_PATHS = 100
+
+
+class Listing(NamedTuple):
+    head: str
+    """The last commit, or empty if there is none."""
+    paths: set[str]
+    """All that may differ from it."""
+    repositories: set[str]
+    """Those inside this one, which are left out."""
+
+
+class Committed(NamedTuple):
+    id: str
+    mode: int
+    """As git has it, which knows no permissions but the one to execute."""
+    size: int
+
+
+class Survey(NamedTuple):
+    """What a last commit does not stand for, although `git status` says nothing."""
+
+    odd: set[str]
+    """Files that git converts on the way, as for line endings or LFS, and those with permissions of their own."""
+    unwatched: set[str]
+    """Files that git has been told not to look at."""
+    modes: dict[int, int]
+    """For each of git's modes, the one that most such files have on disk."""
+    submodules: set[str]
+
+
+class Folder:
+    """A folder with no git, of which every file needs a look."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def look(self) -> Listing:
+        listing = Listing("", set(), set())
+        for folder, inner, files in os.walk(self.root):
+            here = Path(folder).relative_to(self.root)
+            if here.parts and ".git" in (*inner, *files):
+                listing.repositories.add(str(here))
+                inner.clear()
+                continue
+            links = [name for name in inner if os.path.islink(os.path.join(folder, name))]
+            listing.paths.update(str(here / name) for name in (*files, *links) if name != ".git")
+            inner[:] = [name for name in inner if name not in _DEPENDENCIES and name != ".git"]
+            _check_size(self.root, len(listing.paths), MAX_UNCOMMITTED, "files, and is no git repository")
+        return listing
+
+
+class Repository:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def look(self) -> Listing:
+        head, paths = "", set()
+        for line in self._lines("status", *_STATUS):
+            if line.startswith("# branch.oid ") and "(" not in line:
+                head = line.rpartition(" ")[2]
+            elif line[0] in _FIELDS_BEFORE_PATH:
+                paths.add(line.split(" ", _FIELDS_BEFORE_PATH[line[0]])[-1])
+        _check_size(self.root, len(paths), MAX_UNCOMMITTED, "files that are neither committed nor ignored")
+        repositories = {path for path in paths if path.endswith("/")}
+        return Listing(head, paths - repositories, {path.rstrip("/") for path in repositories})
+
+    def survey(self, head: str) -> Survey:
+        entries = dict(self._tree(head))
+        _check_size(self.root, len(entries), MAX_COMMITTED, "files")
+        stamps = {path: stamp for path in entries if (stamp := stamp_of(f"{self.root}/{path}"))}
+        modes = {}
+        for (git_mode, mode), _ in reversed(Counter((entries[p].mode, s[-1]) for p, s in stamps.items()).most_common()):
+            modes[git_mode] = mode
+        odd = {p for p, s in stamps.items() if (s[2], s[-1]) != (entries[p].size, modes[entries[p].mode])}
+        # Expanding a sparse index would have git write trees.
+        sparse = ["--sparse"] if "index.sparse\ntrue" in self._lines("config", "--list", "-z") else []
+        filtered = self._lines("ls-files", "-z", *sparse, "--", ".", ":(exclude,attr:!filter)", literal=False)
+        unwatched = {line[2:] for line in self._lines("ls-files", "-z", "-v", *sparse) if line[0] != "H"}
+        submodules = {path for path, entry in entries.items() if entry.mode == _SUBMODULE}
+        return Survey(odd | (stamps.keys() & filtered), unwatched & stamps.keys(), modes, submodules)
+
+    def committed(self, head: str, paths: Collection[str]) -> dict[str, Committed]:
+        """How a commit has these files."""
+        if not (head and paths):
+            return {}
+        entries = self._tree(head, *paths) if len(paths) <= _FEW_PATHS else self._tree(head)
+        return {path: entry for path, entry in entries if path in paths and entry.mode != _SUBMODULE}
+
+    def differing(self, old: str, new: str) -> set[str]:
+        """The files in which two commits differ."""
+        if not (old and new):
+            return {path for path, _ in self._tree(old or new)}
+        return set(self._lines("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new))
+
+    def committed_by_hand(self, old: str, new: str) -> set[str]:
+        """The files that `git commit` took in as HEAD went from one commit to another, and no checkout or pull."""
+        paths: set[str] = set()
+        moves = [line.partition(" ") for line in self._lines("reflog", "-z", "-n200", "--format=%H %gs")] if new else []
+        for (commit, _, how), (earlier, *_) in zip(moves, [*moves[1:], ("",)], strict=False):
+            if commit == old:
+                break
+            if how.startswith("commit") and not how.startswith("commit (merge)"):
+                paths |= self.differing(earlier, commit)
+        return paths
+
+    def read(self, entries: Collection[Committed]) -> Iterator[tuple[str, bytes]]:
+        """The bytes of those that are small enough to keep, and that the repository still has."""
+        wanted = "".join(f"{entry.id}\n" for entry in entries if 0 <= entry.size <= MAX_FILE)
+        output = self._run("cat-file", "--batch", input=wanted.encode()) if wanted else b""
+        position = 0
+        while position < len(output):
+            start = output.index(b"\n", position) + 1
+            name, *kind_and_size = output[position:start].split()
+            position = start
+            if len(kind_and_size) == 2:
+                position += int(kind_and_size[1]) + 1
+                yield name.decode(), output[start : position - 1]
+
+    def _tree(self, head: str, *paths: str) -> Iterator[tuple[str, Committed]]:
+        for line in self._lines("ls-tree", "-r", "-z", "--long", head, "--", *paths) if head else ():
+            about, _, path = line.partition("\t")
+            mode, _, name, size = about.split()
+            yield path, Committed(name, int(mode, 8), int(size) if size.isdigit() else -1)
+
+    def _lines(self, *args: str, literal: bool = True) -> list[str]:
+        return [line for line in os.fsdecode(self._run(*args, literal=literal)).split("\0") if line]
+
+    def _run(self, *args: str, input: bytes = b"", literal: bool = True) -> bytes:
+        env = {"GIT_LITERAL_PATHSPECS": str(int(literal)), "GIT_CEILING_DIRECTORIES": str(self.root.parent)}
+        return git.run(self.root, *args, input=input, env=env)
+
+
+def usual_mode(git_mode: int) -> int:
+    """On disk, for a kind of file that the worktree had none of."""
+    return LINK if stat.S_ISLNK(git_mode) else git_mode
+
+
+def _check_size(root: Path, count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise Refused(f"{root} has over {limit:,} {what}, which is too many to follow.")

@@ -1,0 +1,264 @@
+"""Take snapshots around agents' calls, and send what they find as `FilesChanged`."""
+
+import asyncio
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from plugloom.model.capabilities import LIVE, Support
+from plugloom.model.changes import FileChange
+from plugloom.model.decide import Decision
+from plugloom.model.errors import Refused
+from plugloom.model.events import (
+    Author,
+    Ended,
+    Event,
+    FilesChanged,
+    PermissionAsked,
+    SubagentEnded,
+    ToolCall,
+    ToolCalled,
+    ToolFinished,
+    TurnEnded,
+)
+from plugloom.model.writing import writes_nothing
+from plugloom.runtime import guard, pipeline
+from plugloom.runtime.agent import Agent
+from plugloom.runtime.board import Board
+from plugloom.runtime.files import Files
+
+from .authors import Writer, writer_for
+from .worktree import Batch, Worktree
+
+LONGEST_WAIT = guard.LOAD_DEADLINE
+"""Seconds for which a call waits for its snapshot. After that it runs, and what it changes is in doubt."""
+RETRY = 60.0
+"""Seconds before a worktree that cannot be followed gets another try."""
+
+
+@dataclass
+class _Followed:
+    worktree: Worktree
+    queue: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """One snapshot at a time, in the order asked for."""
+    delivery: asyncio.Lock = field(default_factory=asyncio.Lock)
+    is_open: bool = False
+    trouble: str = ""
+    troubled_at: float = 0
+    unseen: set[str] = field(default_factory=set)
+    """Agents that may have written since the last snapshot, in calls that nobody followed."""
+
+
+class Worktrees(Files):
+    def __init__(self, board: Board, state_dir: Path) -> None:
+        self._board, self._state_dir = board, state_dir.resolve()
+        self._followed: dict[Path, _Followed] = {}
+        self._roots: dict[Agent, Path] = {}
+        """The agents that have an arrow which needs snapshots."""
+        self._closed = False
+
+    def rewire(self, agent: Agent) -> None:
+        root = Path(os.path.realpath(agent.root)) if agent.follows_files else None
+        if self._closed or root == self._roots.get(agent):
+            return
+        if earlier := self._roots.pop(agent, None):
+            self._board.start(self._release(earlier, agent))
+        agent.files = LIVE
+        if root is not None:
+            self._roots[agent] = root
+            if root not in self._followed:
+                self._followed[root] = _Followed(Worktree(root, self._folder(root), self._state_dir))
+            if agent.in_turn:
+                self._followed[root].unseen.add(agent.id)
+            self._start_look(agent)
+
+    async def before(self, agent: Agent, event: Event, *, waiting: bool) -> None:
+        if isinstance(event, ToolCalled | ToolFinished) and writes_nothing(event.call):
+            return
+        if isinstance(event, ToolCalled):
+            self.rewire(agent)  # a plugin may have begun to follow files a moment ago
+        if agent not in self._roots:
+            self._note_unseen(agent, event)
+        elif isinstance(event, ToolCalled):
+            await self._open_call(agent, event, waiting)
+        elif isinstance(event, ToolFinished):
+            await self._close_call(agent, event, waiting)
+        elif isinstance(event, TurnEnded | SubagentEnded | Ended):
+            await self._close_all(agent, event)
+
+    def after(self, agent: Agent, event: Event, decision: Decision) -> None:
+        if agent not in self._roots or not isinstance(event, ToolCalled | PermissionAsked):
+            return
+        for writer in self._writers(agent):
+            if writer.call != event.call.id and (event.call.id or writer.subagent != event.subagent):
+                continue
+            if decision.block is not None:
+                self._close_unrun(agent, writer)
+            elif isinstance(event, PermissionAsked) and not decision.approve:
+                writer.had_dialog = True
+
+    def drop_leftovers(self) -> None:
+        """Delete the snapshots of worktrees in which no agent runs any more."""
+        needed = {self._folder(root) for root in self._followed}
+        for folder in set(self._state_dir.glob("snapshots/*")) - needed:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def close(self) -> None:
+        """The host is ending. The snapshots stay for the next one."""
+        self._closed = True
+
+    async def _open_call(self, agent: Agent, event: ToolCalled, waiting: bool) -> None:
+        cwd = event.cwd or agent.cwd
+        writer = await asyncio.to_thread(writer_for, agent.id, event.call, event.subagent, cwd, time.time())
+        if agent not in self._roots:
+            return
+        followed = self._followed[self._roots[agent]]
+        if not waiting:
+            followed.unseen.add(agent.id)
+        if not await _wait(self._start_look(agent, opening=writer)) and writer not in followed.worktree.writers:
+            writer.is_unsure = True
+        writer.began = time.time()
+
+    async def _close_call(self, agent: Agent, event: ToolFinished, waiting: bool) -> None:
+        closing = [writer for writer in self._writers(agent) if writer.call == event.call.id]
+        if not closing:  # it began while the host or the arrow was away
+            self._followed[self._roots[agent]].unseen.add(agent.id)
+        elif event.status == "error" and event.call.edits and not event.call.parts:
+            self._close_unrun(agent, closing[0])
+            return
+        look = self._start_look(agent, closing=closing)
+        if waiting and any(FilesChanged in arrow.awaited() for arrow in agent.arrows.values()):
+            await _wait(look)  # so that an answer goes with this result
+
+    async def _close_all(self, agent: Agent, end: Event) -> None:
+        unfinished = [one for one in self._writers(agent) if isinstance(end, Ended) or one.subagent == end.subagent]
+        for writer in unfinished:
+            writer.is_unsure |= writer.had_dialog  # the person may have said no, and made the edit by hand
+        await _wait(self._start_look(agent, closing=unfinished))
+
+    def _close_unrun(self, agent: Agent, writer: Writer) -> None:
+        writer.named, writer.writes_only_named = {}, True
+        self._start_look(agent, closing=[writer])
+
+    def _note_unseen(self, agent: Agent, event: Event) -> None:
+        if not (self._followed and isinstance(event, ToolCalled | ToolFinished)):
+            return
+        if followed := self._followed.get(Path(os.path.realpath(agent.root))):
+            followed.unseen.add(agent.id)
+
+    def _writers(self, agent: Agent) -> list[Writer]:
+        return [writer for writer in self._followed[self._roots[agent]].worktree.writers if writer.agent == agent.id]
+
+    def _start_look(
+        self, agent: Agent, *, opening: Writer | None = None, closing: Collection[Writer] = ()
+    ) -> asyncio.Task[None]:
+        return self._board.start(self._look(self._followed[self._roots[agent]], opening, closing))
+
+    async def _look(self, followed: _Followed, opening: Writer | None, closing: Collection[Writer]) -> None:
+        if followed.trouble and time.monotonic() - followed.troubled_at < RETRY:
+            self._report_support(followed)
+            return
+        worktree, batches = followed.worktree, []
+        async with followed.queue:
+            try:
+                if not followed.is_open:
+                    batches += await asyncio.to_thread(worktree.open)
+                    followed.is_open, followed.trouble = True, ""
+                unseen, followed.unseen = followed.unseen | self._unfollowed_at_work(worktree.root), set()
+                batches += await asyncio.to_thread(worktree.look, unseen, opening=opening, closing=closing)
+            except (Refused, OSError) as error:
+                followed.is_open, followed.trouble, followed.troubled_at = False, str(error), time.monotonic()
+                await asyncio.to_thread(worktree.remove)
+            self._report_support(followed)
+        async with followed.delivery:  # apart from the queue, so that a slow plugin holds up no snapshot
+            for batch in batches:
+                await self._deliver(worktree, batch)
+        if batches:
+            self._board.start(self._mark_delivered(followed, batches))
+
+    async def _deliver(self, worktree: Worktree, batch: Batch) -> None:
+        changes = worktree.changes(batch)
+        agents = [agent for agent, root in self._roots.items() if root == worktree.root]
+        await asyncio.gather(*(pipeline.handle(self._board, one, self._event(one, batch, changes)) for one in agents))
+
+    async def _mark_delivered(self, followed: _Followed, batches: list[Batch]) -> None:
+        async with followed.queue:
+            if followed.is_open:
+                with suppress(OSError):
+                    await asyncio.to_thread(followed.worktree.delivered, batches)
+
+    def _event(self, reader: Agent, batch: Batch, changes: tuple[FileChange, ...]) -> FilesChanged:
+        suspects, is_sure = batch.author
+        names = tuple(self._board.agents[one].name for one in suspects if one in self._board.agents)
+        by: Author = "unknown"
+        if is_sure and not suspects:
+            by = "person"
+        elif is_sure:
+            by = "self" if reader.id in suspects else "other agent"
+        writers = [writer for writer in batch.writers if writer.agent in suspects]
+        subagents = {writer.subagent for writer in writers if writer.agent == reader.id}
+        subagent = subagents.pop() if len(subagents) == 1 else None
+        return FilesChanged(
+            changes,
+            by,
+            author=names[0] if is_sure and names else None,
+            suspects=() if is_sure else names,
+            calls=tuple(map(self._call_of, writers)),
+            head_moved=batch.head_moved,
+            left_out=tuple(map(Path, batch.left_out)),
+            subagent=subagent,
+        )
+
+    def _call_of(self, writer: Writer) -> ToolCall:
+        agent = self._board.agents.get(writer.agent)
+        call = agent.find_call(writer.call) if agent else None
+        return call.called.call if call and call.called else ToolCall(writer.tool, id=writer.call)
+
+    def _unfollowed_at_work(self, root: Path) -> set[str]:
+        others = [agent for agent in self._board.agents.values() if agent not in self._roots]
+        return {one.id for one in others if one.status == "working" and os.path.realpath(one.root) == str(root)}
+
+    def _report_support(self, followed: _Followed) -> None:
+        snapshot = followed.worktree.snapshot
+        inner = [*snapshot.submodules, *snapshot.repositories] if snapshot else []
+        support = LIVE
+        if followed.trouble:
+            support = Support("no", followed.trouble)
+        elif inner:
+            support = Support("partly", f"Changes in the repositories inside this one are left out: {_some(inner)}.")
+        for agent, root in list(self._roots.items()):
+            if root == followed.worktree.root and agent.files != support:
+                agent.files = support
+                self._board.rewire(agent)
+
+    async def _release(self, root: Path, agent: Agent) -> None:
+        """An agent has left a worktree. When the last has, its snapshots go."""
+        if (followed := self._followed.get(root)) is None:
+            return
+        async with followed.queue:
+            if self._roots.get(agent) != root:
+                worktree = followed.worktree
+                worktree.writers = [writer for writer in worktree.writers if writer.agent != agent.id]
+            if root not in self._roots.values() and self._followed.get(root) is followed:
+                del self._followed[root]
+                followed.is_open = False
+                followed.worktree.remove()
+
+    def _folder(self, root: Path) -> Path:
+        return self._state_dir / "snapshots" / hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+
+
+async def _wait(look: asyncio.Task[None]) -> bool:
+    """Whether it was done in time. It goes on in any case."""
+    done, _ = await asyncio.wait([look], timeout=LONGEST_WAIT)
+    return bool(done)
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+    return ", ".join(names[:3]) + more

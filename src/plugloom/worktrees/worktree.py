@@ -1,0 +1,146 @@
+"""One worktree's snapshots and open calls. They are stored, so that a host that is killed in a call loses no "before".
+
+Everything here blocks, and is run by one thread at a time.
+"""
+
+import json
+import shutil
+import time
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from plugloom.model.changes import FileChange, FileVersion
+from plugloom.model.errors import Refused
+from plugloom.saving import save_file
+
+from .authors import Authorship, Writer, authorship
+from .disk import Copies, Version, stamp_of
+from .snapshots import Difference, Scanner, Snapshot
+
+
+@dataclass
+class Batch:
+    """The changes that one snapshot has found of one author."""
+
+    author: Authorship
+    differences: list[Difference]
+    writers: list[Writer]
+    head_moved: bool = False
+    left_out: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Stored:
+    snapshot: Snapshot | None = None
+    undelivered: list[Batch] = field(default_factory=list)
+
+
+_STORED, _WRITERS = TypeAdapter(_Stored), TypeAdapter(list[Writer])
+
+
+class Worktree:
+    def __init__(self, root: Path, folder: Path, state_dir: Path) -> None:
+        self.root, self._folder = root, folder
+        self.writers: list[Writer] = []
+        self._stored = _Stored()
+        self._copies = Copies(folder / "copies")
+        self._scanner = Scanner(root, self._copies, state_dir)
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        return self._stored.snapshot
+
+    def open(self) -> list[Batch]:
+        """Go on from the last host's snapshot, and return what it had not delivered. Or take the first."""
+        if Path.home().resolve().is_relative_to(self.root):
+            raise Refused(f"{self.root} is or holds your home folder. Start the agent in a project's folder.")
+        (self._folder / "copies").mkdir(0o700, parents=True, exist_ok=True)
+        try:
+            self._stored = _STORED.validate_python(json.loads((self._folder / "snapshot.json").read_text()))
+            self.writers = _WRITERS.validate_python(json.loads((self._folder / "calls.json").read_text()))
+        except (OSError, ValueError):
+            self._begin_again()
+        return list(self._stored.undelivered)
+
+    def look(
+        self, unseen: Collection[str], *, opening: Writer | None = None, closing: Collection[Writer] = ()
+    ) -> list[Batch]:
+        """Take a snapshot, and say who changed what since the last. Then one call opens, or some close."""
+        last, batches = self._stored.snapshot, []
+        assert last is not None
+        if self._scanner.is_repository() or not last.is_repository:
+            snapshot, differences = self._scanner.next(last)
+            if opening and opening.is_unsure:  # it has not waited for this snapshot
+                unseen = {*unseen, opening.agent}
+            batches = self._sort(differences, unseen, closing, head_moved=snapshot.head != last.head)
+            self._stored.snapshot = snapshot
+            self._stored.undelivered += batches
+            if batches or (snapshot.known, snapshot.head) != (last.known, last.head):
+                self._save()
+        if self._scanner.is_repository() != last.is_repository:  # `git init`, or `.git` was deleted
+            self._begin_again()
+        self.writers = [writer for writer in self.writers if writer not in closing]
+        if opening:
+            self.writers.append(opening)
+        self._save_writers()
+        return batches
+
+    def delivered(self, batches: Collection[Batch]) -> None:
+        self._stored.undelivered = [batch for batch in self._stored.undelivered if batch not in batches]
+        self._save()
+
+    def changes(self, batch: Batch) -> tuple[FileChange, ...]:
+        """As plugins get them. A file that has gone in one place and come unchanged in another was renamed."""
+        gone = {difference.old: difference for difference in batch.differences if difference.new is None}
+        sources = {}
+        for difference in batch.differences:
+            if difference.old is None and difference.new in gone:
+                sources[difference.path] = gone.pop(difference.new)
+        moved = {source.path for source in sources.values()}
+        return tuple(self._change(one, sources.get(one.path)) for one in batch.differences if one.path not in moved)
+
+    def remove(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _change(self, difference: Difference, source: Difference | None) -> FileChange:
+        earlier = source or difference
+        old_path = self.root / source.path if source else None
+        old, new = self._version(earlier.old), self._version(difference.new)
+        return FileChange(self.root / difference.path, old, new, old_path, earlier.was_committed)
+
+    def _version(self, version: Version | None) -> FileVersion | None:
+        if version is None:
+            return None
+        return FileVersion(version.id, version.mode, partial(self._copies.read, version.id))
+
+    def _sort(
+        self, differences: list[Difference], unseen: Collection[str], closing: Collection[Writer], *, head_moved: bool
+    ) -> list[Batch]:
+        by_author: defaultdict[Authorship, list[Difference]] = defaultdict(list)
+        for difference in differences:
+            path = f"{self.root}/{difference.path}"
+            by_author[authorship(path, difference.time, self.writers, unseen, time.time())].append(difference)
+        batches = {author: Batch(author, found, list(self.writers), head_moved) for author, found in by_author.items()}
+        seen = {f"{self.root}/{difference.path}" for difference in differences}
+        for writer in closing:
+            touched = [path for path, stamp in writer.named.items() if path not in seen and stamp_of(path) != stamp]
+            if missed := self._scanner.not_followed(touched, self._stored.snapshot):
+                author = Authorship((writer.agent,), sure=True)
+                batches.setdefault(author, Batch(author, [], list(self.writers))).left_out += missed
+        return list(batches.values())
+
+    def _begin_again(self) -> None:
+        self._stored.snapshot = self._scanner.first()
+        self._save()
+        self._save_writers()
+
+    def _save(self) -> None:
+        save_file(self._folder / "snapshot.json", json.dumps(_STORED.dump_python(self._stored)), durable=False)
+
+    def _save_writers(self) -> None:
+        save_file(self._folder / "calls.json", json.dumps(_WRITERS.dump_python(self.writers)), durable=False)
