@@ -184,8 +184,11 @@ class Conversation:
     def restart(self, *options):
         """Return once the new process shows the conversation."""
         answer = re.findall(r"ANSWER-\d+-END", "".join(self.screens[-3:]) + self.look())[-1]
-        self.box.plugloom("restart", NAME, *options)
+        old = SavedLaunch.load(self.box.plugloom_home / "run/agents" / self.agent["id"]).cli
+        restarting = self.box.start(["plugloom", "restart", NAME, *options])
+        until(lambda: not old.alive or restarting.poll())
         self.terminal._tmux("send-keys", "-R", ";", "clear-history")  # wipe what the old process left
+        assert restarting.wait(START_SECONDS) == 0, restarting.stderr.read()
         self.wait(lambda screen: answer in screen, START_SECONDS)
         self.wait(lambda screen: self.driver.resumed in screen)
         self.cli.wait_keys(self.terminal)
