@@ -12,6 +12,7 @@ from pathlib import Path
 
 import httpx2
 
+from plugloom.host.saved_launch import SavedLaunch
 from tests.rig import until
 
 NAME = "one"
