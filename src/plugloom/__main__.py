@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import sys
+
+from plugloom.launch.names import cli_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,13 +28,6 @@ def main() -> int:
     from plugloom.commands.app import main
 
     return main()
-
-
-def cli_names() -> list[str]:
-    """The adapters' names, found without importing any."""
-    found = os.listdir(os.path.join(os.path.dirname(__file__), "adapters"))
-    names = [name.removesuffix(".py").rstrip("_") for name in found if name[0].isalpha()]
-    return sorted(name for name in names if name not in ("base", "common", "launch"))
 
 
 def _read_run(words: list[str]) -> tuple[str, list[str], dict[str, str]] | None:

@@ -51,7 +51,7 @@ class _Lazy(TyperGroup):
         super().format_help(ctx, formatter)
 
     def shell_complete(self, ctx: Any, incomplete: str) -> Any:
-        from plugloom.__main__ import cli_names
+        from plugloom.launch.names import cli_names
 
         offers = super().shell_complete(ctx, incomplete)
         (sample, *_) = super().shell_complete(ctx, "run")  # Typer does not export the class
@@ -59,7 +59,7 @@ class _Lazy(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] not in _PLACES and not ctx.resilient_parsing and _of_plugin(args[0], explain=True) is None:
-            from plugloom.__main__ import cli_names
+            from plugloom.launch.names import cli_names
             from plugloom.model.text import suggest
 
             raise Refused(f"There is no command {args[0]!r}. {suggest(args[0], [*_PLACES, *cli_names()])}")

@@ -12,9 +12,9 @@ import typer
 
 import plugloom
 from plugloom import paths
-from plugloom.__main__ import cli_names
 from plugloom.host.callers import require_person
 from plugloom.launch.client import control
+from plugloom.launch.names import cli_names
 from plugloom.model.errors import Refused
 from plugloom.runtime.plugin import API_VERSION
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from plugloom.__main__ import cli_names
 from plugloom.launch.client import control
+from plugloom.launch.names import cli_names
 from plugloom.model.errors import Refused
 
 from .choosing import AgentName, agent_path, card_names

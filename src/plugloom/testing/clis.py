@@ -3,21 +3,32 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any, Protocol
 
+from .model import ScriptedModel
 from .model.request import Json
-
-if TYPE_CHECKING:
-    from .sandbox import Sandbox
-    from .terminal import Terminal
+from .terminal import Terminal
 
 DUMMY_KEY = "dummy-key-for-the-scripted-model"
+
+
+class Machine(Protocol):
+    """What setting a CLI up needs of a sandbox."""
+
+    model: ScriptedModel
+    env: dict[str, str]
+    home: Path
+    project: Path
+    tmp: Path
+
+    def write(self, path: str | Path, content: object) -> Path: ...
 
 
 @dataclass(frozen=True)
 class Cli:
     name: str
-    configure: Callable[["Sandbox"], Json]  # sets the sandbox up, and returns the user's settings
+    configure: Callable[[Machine], Json]  # sets the sandbox up, and returns the user's settings
     settings_file: str  # under HOME
     ready: str  # on the screen once the CLI takes a prompt
     one_turn: Sequence[str]  # the arguments that go before a headless prompt
@@ -28,7 +39,7 @@ class Cli:
         """The command line for one turn without a terminal. With "plugloom" in front, it runs as an agent."""
         return [self.name, *self.one_turn, prompt, *args]
 
-    def wait_keys(self, terminal: "Terminal") -> None:
+    def wait_keys(self, terminal: Terminal) -> None:
         """Once the CLI has drawn its input box, wait until it also takes keys."""
         if self.drops_early_keys:
             terminal.wait_keys(self.ready)
@@ -39,7 +50,7 @@ class Cli:
         return json.dumps(settings, indent=2)
 
 
-def claude(box: "Sandbox") -> Json:
+def claude(box: Machine) -> Json:
     box.env |= {
         "ANTHROPIC_BASE_URL": box.model.url,
         "ANTHROPIC_API_KEY": _key(box),
@@ -58,7 +69,7 @@ def claude(box: "Sandbox") -> Json:
     return {"permissions": {"defaultMode": "default"}}  # auto mode needs a check that only the vendor runs
 
 
-def codex(box: "Sandbox") -> Json:
+def codex(box: Machine) -> Json:
     box.env["SCRIPTED_KEY"] = _key(box)
     provider = {"name": "scripted", "base_url": _v1(box), "env_key": "SCRIPTED_KEY", "wire_api": "responses"}
     return {
@@ -73,7 +84,7 @@ def codex(box: "Sandbox") -> Json:
     }
 
 
-def qwen(box: "Sandbox") -> Json:
+def qwen(box: Machine) -> Json:
     box.env |= {"OPENAI_BASE_URL": _v1(box), "OPENAI_API_KEY": _key(box)}
     return {
         "$version": 4,
@@ -89,7 +100,7 @@ def qwen(box: "Sandbox") -> Json:
     }
 
 
-def opencode(box: "Sandbox", prefix: str = "OPENCODE") -> Json:
+def opencode(box: Machine, prefix: str = "OPENCODE") -> Json:
     for feature in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"):
         box.env[f"{prefix}_DISABLE_{feature}"] = "1"
     options = {"baseURL": _v1(box), "apiKey": _key(box)}
@@ -102,13 +113,13 @@ def opencode(box: "Sandbox", prefix: str = "OPENCODE") -> Json:
     }
 
 
-def kilo(box: "Sandbox") -> Json:
+def kilo(box: Machine) -> Json:
     box.env["KILO_TELEMETRY_LEVEL"] = "off"
     own = {"$schema": "https://app.kilo.ai/config.json", "permission": {"bash": "allow"}}  # or the CLI adds them
     return opencode(box, "KILO") | own
 
 
-def gemini(box: "Sandbox") -> Json:
+def gemini(box: Machine) -> Json:
     box.env |= {"GEMINI_API_KEY": _key(box), "GOOGLE_GEMINI_BASE_URL": box.model.url}
     box.write(box.home / ".gemini/trustedFolders.json", {str(box.project): "TRUST_FOLDER"})
     return {
@@ -119,7 +130,7 @@ def gemini(box: "Sandbox") -> Json:
     }
 
 
-def copilot(box: "Sandbox") -> Json:
+def copilot(box: Machine) -> Json:
     box.env |= {
         "COPILOT_PROVIDER_BASE_URL": _v1(box),
         "COPILOT_PROVIDER_API_KEY": _key(box),
@@ -131,7 +142,7 @@ def copilot(box: "Sandbox") -> Json:
     return {"banner": "never"}
 
 
-def droid(box: "Sandbox") -> Json:
+def droid(box: Machine) -> Json:
     box.env |= {
         "FACTORY_AIRGAP_ENABLED": "true",
         "FACTORY_DROID_AUTO_UPDATE_ENABLED": "false",
@@ -145,7 +156,7 @@ def droid(box: "Sandbox") -> Json:
     }
 
 
-def pi(box: "Sandbox") -> Json:
+def pi(box: Machine) -> Json:
     box.env |= {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
     provider = {"baseUrl": _v1(box), "apiKey": _key(box), "api": "openai-completions", "models": [{"id": _model(box)}]}
     box.write(box.home / ".pi/agent/models.json", {"providers": {"scripted": provider}})
@@ -168,15 +179,15 @@ CLIS = {
 }
 
 
-def _key(box: "Sandbox") -> str:
+def _key(box: Machine) -> str:
     return box.model.key or DUMMY_KEY
 
 
-def _model(box: "Sandbox") -> str:
+def _model(box: Machine) -> str:
     return box.model.models[0]
 
 
-def _v1(box: "Sandbox") -> str:
+def _v1(box: Machine) -> str:
     return f"{box.model.url}/v1"
 
 

@@ -2,24 +2,37 @@
 
 import json
 import time
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from .apis import ENDPOINTS, Api
+from .replies import Call, Reply
 from .request import Json, Request
 
-if TYPE_CHECKING:
-    from .server import ScriptedModel
-
 ERROR_TYPES = {401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error", 529: "overloaded_error"}
+
+
+class Model(Protocol):
+    """What is served."""
+
+    key: str | None
+    apis: Collection[str]
+    models: Sequence[str]
+    context: int | None
+    headers: dict[str, str]
+    hits: list[tuple[str, str, dict[str, str]]]
+    closed: bool
+
+    def answer(self, request: Request) -> tuple[Reply, list[Call]]: ...
 
 
 class Listener(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, model: "ScriptedModel", port: int) -> None:
+    def __init__(self, model: Model, port: int) -> None:
         self.model = model
         super().__init__(("127.0.0.1", port), Handler)
 

@@ -1,0 +1,73 @@
+"""What a call waits for its snapshots, against a `git status` in the same repository."""
+
+import os
+import subprocess
+import time
+from contextlib import ExitStack
+from statistics import median
+
+from tests.rig import until
+from tests.rig.puppets import Puppet, control
+
+from .host import sandbox
+
+CALLS = int(os.environ.get("BENCH_CALLS", 15))
+TEXT = "".join(f"line {number} of a file of the usual size\n" for number in range(100))
+
+
+def repository(box, files):
+    for number in range(files):
+        box.write(f"src/{number // 1000}/{number // 50}/{number}.txt", f"{number}\n{TEXT}")
+    git = "git -c user.name=a -c user.email=a@example.test -c gc.auto=0"
+    box.run(["sh", "-c", f"{git} add -A && {git} commit -qm all && sleep 1 && git status"], check=True, timeout=600)
+
+
+def timed(work, *args, **options):
+    began = time.perf_counter()
+    work(*args, **options)
+    return 1000 * (time.perf_counter() - began)
+
+
+def state_kb(box):
+    folders = [box.plugloom_home / "snapshots", box.plugloom_home / "data/checkpoints"]
+    return sum(file.stat().st_size for folder in folders for file in folder.rglob("*") if file.is_file()) / 1000
+
+
+def measure(stack, files):
+    repository(box := sandbox(stack), files)
+    api = stack.enter_context(control(box))
+    following, plain = Puppet(box, api, "following"), Puppet(box, api, "plain", cwd=box.home)
+    api.delete("/v1/agents/plain/arrows/checkpoints").raise_for_status()
+    until(lambda: list(box.plugloom_home.glob("snapshots/*/calls.json")))
+    at_first = state_kb(box)
+
+    def call(agent, number, command, work=lambda: None):
+        about = {"tool": "Bash", "input": {"command": command}, "id": f"{command}-{number}"}
+        waited = timed(agent.send, "tool_called", **about)
+        work()
+        return waited + timed(agent.send, "tool_finished", text="", **about)
+
+    def change(number):
+        box.write(f"src/0/0/{number}.txt", f"{time.time()}\n{TEXT}")
+
+    rows = {name: [] for name in ("status", "reading", "writing", "at once")}
+    for number in range(CALLS):
+        rows["status"].append(timed(subprocess.run, ["git", "status"], cwd=box.project, capture_output=True))
+        rows["reading"].append(call(following, number, "ls") - call(plain, number, "ls"))
+        usual = call(plain, number, "make")
+        rows["writing"].append(call(following, number, "make", lambda: change(number)) - usual)  # noqa: B023
+        rows["at once"].append(call(following, number, "make more") - usual)
+        following.send("turn_ended")  # it returns when the snapshots are done, as a model's next step would
+
+    status, reading, writing, at_once = map(median, rows.values())
+    print(
+        f"{files:>6,} files: git status {status:5.1f} ms | a reading call {reading:+.1f} ms"
+        f" | a writing call {writing:5.1f} ms {writing / status:.2f}× | the next at once {at_once / status:.2f}×"
+        f" | on disk {at_first:.0f} kB, and {state_kb(box):.0f} kB after {CALLS} changed files"
+    )
+
+
+def main():
+    for files in map(int, os.environ.get("BENCH_FILES", "1000,10000,50000").split(",")):
+        with ExitStack() as stack:
+            measure(stack, files)
