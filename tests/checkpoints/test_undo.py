@@ -205,6 +205,18 @@ def test_an_edit_that_the_person_refused_and_made_by_hand_is_in_doubt(shop):
     assert not shop.undo(agent).done and "person" in shop.run("cat b.txt")
 
 
+def test_what_the_person_saves_while_a_dialog_waits_is_safe_from_the_call(shop):
+    agent = shop.agent()
+    call = begin(agent, "git restore .")
+    agent.send(PermissionAsked(call, dialog="first"))
+    shop.run("echo meanwhile >>a.txt")
+    worktree = agent.board.files._followed[shop.root].worktree
+    agent.until(lambda: "a.txt" in worktree.snapshot.known)
+    shop.run("git restore .")
+    finish(agent, call)
+    assert shop.undo(agent).done and shop.run("tail -1 a.txt") == "meanwhile\n"
+
+
 @pytest.mark.parametrize("move", ["git checkout -q other", "git merge -q other", "git reset -q --hard other"])
 def test_an_agent_is_not_credited_with_what_git_brought(shop, move):
     shop.run(f"git checkout -qb other; for n in $(seq 150); do seq 99 >$n.c; done; echo o >>b.txt; {COMMIT}")

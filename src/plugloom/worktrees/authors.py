@@ -41,6 +41,8 @@ class Writer:
     mentioned: list[str] = field(default_factory=list)
     """The files among a command's words, as in `ruff format a.py`."""
     had_dialog: bool = False
+    has_ended: bool = False
+    """Its last snapshot is under way."""
     is_unsure: bool = False
     """It began before its snapshot was done, or nobody saw it end."""
 

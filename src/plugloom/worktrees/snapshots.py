@@ -48,6 +48,7 @@ class Snapshot:
 
 
 class Found(NamedTuple):
+    last: Snapshot
     snapshot: Snapshot
     differences: list[Difference]
 
@@ -108,12 +109,10 @@ class Scanner:
         self._keep(differences, fetch)
         if self._copies.is_due_for_a_sweep():
             self._copies.sweep({known.version.id for known in snapshot.known.values() if known.version})
-        return Found(snapshot, differences)
+        return Found(last, snapshot, differences)
 
-    def not_followed(self, paths: list[str], snapshot: Snapshot | None) -> list[str]:
+    def not_followed(self, paths: list[str], snapshot: Snapshot) -> list[str]:
         """Those of these absolute paths that are ignored, or lie in a submodule or outside the worktree."""
-        if snapshot is None:
-            return paths
         names = {path.removeprefix(f"{self._root}/"): path for path in paths}
         inside = {name for name in names if not name.startswith("/")}
         followed = {*snapshot.known, *self._repository.committed(snapshot.head, inside)}

@@ -37,6 +37,8 @@ from .worktree import Batch, Worktree
 
 LONGEST_WAIT = guard.LOAD_DEADLINE
 """Seconds for which a call waits for its snapshot. After that it runs, and what it changes is in doubt."""
+DIALOG_PAUSE = guard.DEADLINE
+"""Seconds between two looks while a dialog is open, and more in a large worktree."""
 RETRY = 60.0
 """Seconds before a worktree that cannot be followed gets another try."""
 
@@ -101,6 +103,8 @@ class Worktrees(Files):
                 self._close_unrun(agent, writer)
             elif isinstance(event, PermissionAsked) and not decision.approve:
                 writer.had_dialog = True
+                if event.dialog:  # its link will say when it closes
+                    self._board.start(self._keep_up_during_dialog(agent, writer, event.dialog))
 
     def drop_leftovers(self) -> None:
         """Delete the snapshots of worktrees in which no agent runs any more."""
@@ -141,6 +145,29 @@ class Worktrees(Files):
             writer.is_unsure |= writer.had_dialog  # the person may have said no, and made the edit by hand
         await _wait(self._start_look(agent, closing=unfinished))
 
+    async def _keep_up_during_dialog(self, agent: Agent, writer: Writer, dialog: str) -> None:
+        """The person may go on editing while a call waits for them, and the call may then destroy that."""
+        if agent not in self._roots:
+            return
+        followed = self._followed[self._roots[agent]]
+        worktree, found, pause = followed.worktree, None, DIALOG_PAUSE
+        with suppress(Refused, OSError):  # the next snapshot will meet the same trouble, and report it
+            while followed.is_open:
+                await asyncio.sleep(pause)
+                async with followed.queue:
+                    # Had the call begun before the last look, its dialog would be known to be closed by now.
+                    if not (followed.is_open and agent.dialogs.named(dialog)):
+                        return
+                    others = [other for other in worktree.writers if other is not writer]
+                    unseen = followed.unseen | self._unfollowed_at_work(worktree.root)
+                    batches: list[Batch] = []
+                    if found:
+                        batches = await asyncio.to_thread(worktree.accept, found, others, unseen)
+                    began = time.monotonic()
+                    found = await asyncio.to_thread(worktree.peek)
+                pause = DIALOG_PAUSE if found else max(DIALOG_PAUSE, 20 * (time.monotonic() - began))
+                await self._deliver_all(followed, batches)
+
     def _close_unrun(self, agent: Agent, writer: Writer) -> None:
         writer.named, writer.writes_only_named = {}, True
         self._start_look(agent, closing=[writer])
@@ -152,11 +179,14 @@ class Worktrees(Files):
             followed.unseen.add(agent.id)
 
     def _writers(self, agent: Agent) -> list[Writer]:
-        return [writer for writer in self._followed[self._roots[agent]].worktree.writers if writer.agent == agent.id]
+        writers = self._followed[self._roots[agent]].worktree.writers
+        return [writer for writer in writers if writer.agent == agent.id and not writer.has_ended]
 
     def _start_look(
         self, agent: Agent, *, opening: Writer | None = None, closing: Collection[Writer] = ()
     ) -> asyncio.Task[None]:
+        for writer in closing:
+            writer.has_ended = True
         return self._board.start(self._look(self._followed[self._roots[agent]], opening, closing))
 
     async def _look(self, followed: _Followed, opening: Writer | None, closing: Collection[Writer]) -> None:
@@ -175,9 +205,12 @@ class Worktrees(Files):
                 followed.is_open, followed.trouble, followed.troubled_at = False, str(error), time.monotonic()
                 await asyncio.to_thread(worktree.remove)
             self._report_support(followed)
+        await self._deliver_all(followed, batches)
+
+    async def _deliver_all(self, followed: _Followed, batches: list[Batch]) -> None:
         async with followed.delivery:  # apart from the queue, so that a slow plugin holds up no snapshot
             for batch in batches:
-                await self._deliver(worktree, batch)
+                await self._deliver(followed.worktree, batch)
         if batches:
             self._board.start(self._mark_delivered(followed, batches))
 

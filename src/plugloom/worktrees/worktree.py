@@ -20,7 +20,7 @@ from plugloom.saving import save_file
 
 from .authors import Authorship, Writer, authorship
 from .disk import Copies, Version, stamp_of
-from .snapshots import Difference, Scanner, Snapshot
+from .snapshots import Difference, Found, Scanner, Snapshot
 
 
 @dataclass
@@ -63,6 +63,8 @@ class Worktree:
         try:
             self._stored = _STORED.validate_python(json.loads((self._folder / "snapshot.json").read_text()))
             self.writers = _WRITERS.validate_python(json.loads((self._folder / "calls.json").read_text()))
+            for writer in self.writers:
+                writer.has_ended = False  # or nothing would close it
         except (OSError, ValueError):
             self._begin_again()
         return list(self._stored.undelivered)
@@ -74,14 +76,10 @@ class Worktree:
         last, batches = self._stored.snapshot, []
         assert last is not None
         if self._scanner.is_repository() or not last.is_repository:
-            snapshot, differences = self._scanner.next(last)
+            found = self._scanner.next(last)
             if opening and opening.is_unsure:  # it has not waited for this snapshot
                 unseen = {*unseen, opening.agent}
-            batches = self._sort(differences, unseen, closing, head_moved=snapshot.head != last.head)
-            self._stored.snapshot = snapshot
-            self._stored.undelivered += batches
-            if batches or (snapshot.known, snapshot.head) != (last.known, last.head):
-                self._save()
+            batches = self.accept(found, self.writers, unseen, closing)
         if self._scanner.is_repository() != last.is_repository:  # `git init`, or `.git` was deleted
             self._begin_again()
         self.writers = [writer for writer in self.writers if writer not in closing]
@@ -89,6 +87,37 @@ class Worktree:
             self.writers.append(opening)
         self._save_writers()
         return batches
+
+    def peek(self) -> Found | None:
+        """A snapshot that does not count until it is accepted. None if nothing has changed."""
+        last = self._stored.snapshot
+        if last is None or self._scanner.is_repository() != last.is_repository:
+            return None
+        found = self._scanner.next(last)
+        return found if found.differences else None
+
+    def accept(
+        self, found: Found, writers: list[Writer], unseen: Collection[str], closing: Collection[Writer] = ()
+    ) -> list[Batch]:
+        """Make a snapshot the last one, and share its changes out among these writers and the person."""
+        last, snapshot = found.last, found.snapshot
+        if last is not self._stored.snapshot:
+            return []
+        by_author: defaultdict[Authorship, list[Difference]] = defaultdict(list)
+        for difference in found.differences:
+            path = f"{self.root}/{difference.path}"
+            by_author[authorship(path, difference.time, writers, unseen, time.time())].append(difference)
+        moved = snapshot.head != last.head
+        batches = {author: Batch(author, own, list(writers), moved) for author, own in by_author.items()}
+        for writer in closing:
+            if missed := self._missed(writer, found):
+                author = Authorship((writer.agent,), sure=True)
+                batches.setdefault(author, Batch(author, [], list(writers))).left_out += missed
+        self._stored.snapshot = snapshot
+        self._stored.undelivered += batches.values()
+        if batches or (snapshot.known, snapshot.head) != (last.known, last.head):
+            self._save()
+        return list(batches.values())
 
     def delivered(self, batches: Collection[Batch]) -> None:
         self._stored.undelivered = [batch for batch in self._stored.undelivered if batch not in batches]
@@ -118,21 +147,11 @@ class Worktree:
             return None
         return FileVersion(version.id, version.mode, partial(self._copies.read, version.id))
 
-    def _sort(
-        self, differences: list[Difference], unseen: Collection[str], closing: Collection[Writer], *, head_moved: bool
-    ) -> list[Batch]:
-        by_author: defaultdict[Authorship, list[Difference]] = defaultdict(list)
-        for difference in differences:
-            path = f"{self.root}/{difference.path}"
-            by_author[authorship(path, difference.time, self.writers, unseen, time.time())].append(difference)
-        batches = {author: Batch(author, found, list(self.writers), head_moved) for author, found in by_author.items()}
-        seen = {f"{self.root}/{difference.path}" for difference in differences}
-        for writer in closing:
-            touched = [path for path, stamp in writer.named.items() if path not in seen and stamp_of(path) != stamp]
-            if missed := self._scanner.not_followed(touched, self._stored.snapshot):
-                author = Authorship((writer.agent,), sure=True)
-                batches.setdefault(author, Batch(author, [], list(self.writers))).left_out += missed
-        return list(batches.values())
+    def _missed(self, writer: Writer, found: Found) -> list[str]:
+        """The files that a call has named and changed where no snapshot looks."""
+        seen = {f"{self.root}/{difference.path}" for difference in found.differences}
+        touched = [path for path, stamp in writer.named.items() if path not in seen and stamp_of(path) != stamp]
+        return self._scanner.not_followed(touched, found.last)
 
     def _begin_again(self) -> None:
         self._stored.snapshot = self._scanner.first()
