@@ -36,6 +36,12 @@ def test_the_root_the_main_checkout_and_the_branch(repo, monkeypatch):
     assert git.checkout_of(repo / "gone") is None
 
 
+def test_an_empty_dot_git_folder_is_no_repository(repo):
+    (repo / "sub/.git").mkdir()
+    assert git.checkout_of(repo / "sub").root == repo
+    assert (git.is_top(repo), git.is_top(repo / "sub")) == (True, False)
+
+
 def test_nothing_that_a_repository_names_is_run(repo):
     ran, program = repo.parent / "ran", repo.parent / "program"
     program.write_text(f"#!/bin/sh\necho $0 >> {ran}\n")

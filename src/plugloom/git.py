@@ -79,9 +79,14 @@ def run_as_person(folder: Path, *args: str, env: Mapping[str, str] | None = None
     return _run(folder, args, given | {"GIT_TERMINAL_PROMPT": "0"}, b"", timeout)
 
 
+def is_top(folder: Path) -> bool:
+    """Whether a worktree begins here, as far as the disk tells. Like git, it passes over a `.git` with no HEAD."""
+    return os.path.isfile(folder / ".git") or os.path.lexists(folder / ".git/HEAD")
+
+
 def checkout_of(folder: Path) -> Checkout | None:
     """The worktree that a folder is in. None if it is in none, or git cannot say."""
-    if not any(os.path.lexists(around / ".git") for around in (folder, *folder.parents)):
+    if not any(map(is_top, (folder, *folder.parents))):
         return None  # on a Mac without the developer tools, running git opens a dialog
     try:
         root, git_dir, common_dir, head = _describe(folder)

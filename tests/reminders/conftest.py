@@ -7,5 +7,6 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setenv("PLUGLOOM_HOME", str(tmp_path / "home"))
     for folder in ("home", "app/.git", "app/.plugloom", "app/.claude", "app/src/deep"):
         (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "app/.git/HEAD").touch()
     monkeypatch.chdir(tmp_path / "app/src/deep")
     return tmp_path / "app"

@@ -146,7 +146,7 @@ def test_a_broken_file_hides_no_rules(project, file):
 
 def test_moving_away_lifts_no_rule(project, file):
     agent = Harness(Reminders)
-    (project / "src/.git").mkdir()
+    (project / "src/.git").touch()
     agent.reload()
     assert guarded(agent)
 

@@ -13,6 +13,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from plugloom import git
 from plugloom.model.errors import Refused
 
 SECONDS = 10
@@ -118,4 +119,4 @@ def _without_project(search: list[str]) -> str:
 
 
 def _is_checkout(folder: Path) -> bool:
-    return (folder / ".git").exists() and not Path.home().is_relative_to(folder)
+    return git.is_top(folder) and not Path.home().is_relative_to(folder)

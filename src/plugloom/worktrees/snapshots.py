@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from plugloom import git
+
 from . import disk
 from .disk import Copies, Stamp, Version
 from .sources import Committed, Folder, Listing, Repository, usual_mode
@@ -61,7 +63,7 @@ class Scanner:
         self._repository = Repository(root)
 
     def is_repository(self) -> bool:
-        return os.path.lexists(self._root / ".git")
+        return git.is_top(self._root)
 
     def first(self) -> Snapshot:
         snapshot = Snapshot(self.is_repository(), time=time.time())

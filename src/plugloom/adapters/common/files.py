@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, AnyStr
 from xml.parsers.expat import ExpatError
 
+from plugloom import git
 from plugloom.model.jsonc import without_comments
 
 PREFERENCES = Path("/Library/Managed Preferences")
@@ -72,7 +73,7 @@ def managed_preferences(domain: str) -> list[Path]:
 
 def git_roots(cwd: Path) -> Iterator[Path]:
     """The top of each repository or worktree that a folder is in, the nearest first."""
-    return (folder for folder in (cwd, *cwd.parents) if os.path.exists(folder / ".git"))
+    return filter(git.is_top, (cwd, *cwd.parents))
 
 
 def section(data: object, *keys: str) -> Mapping[str, Any]:

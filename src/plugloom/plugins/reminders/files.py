@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from plugloom import config_dir, save_file
+from plugloom import config_dir, git, save_file
 
 from .formats import hookify as hookify_format
 from .formats import native
@@ -36,7 +36,7 @@ def project_folders(cwd: Path) -> list[Path]:
     """Where a project's rules may lie, nearest first: up to the repository's root, or short of the home folder."""
     folders = [cwd]
     for parent in cwd.parents:
-        if is_there(folders[-1] / ".git") or Path.home() in (parent, cwd):
+        if git.is_top(folders[-1]) or Path.home() in (parent, cwd):
             break
         folders.append(parent)
     return folders
@@ -50,7 +50,7 @@ def project_file(cwd: Path) -> Path:
 
 def project_root(cwd: Path) -> Path:
     outermost = project_folders(cwd)[-1]
-    return outermost if is_there(outermost / ".git") else cwd
+    return outermost if git.is_top(outermost) else cwd
 
 
 def of_project(cwd: Path, *, hookify: bool = True) -> list[Path]:
