@@ -3,7 +3,7 @@
 from plugloom.launch.client import HostError, control
 from plugloom.model.capabilities import Capability
 from plugloom.model.changes import FileChange, FileVersion
-from plugloom.model.effects import Approve, Block, Effect, Replace, Rewrite, Tell
+from plugloom.model.effects import Approve, Ask, Block, Effect, Replace, Rewrite, Tell
 from plugloom.model.errors import Refused
 from plugloom.model.events import (
     Compacted,
@@ -44,6 +44,7 @@ __all__ = [
     "Answer",
     "Approve",
     "Aside",
+    "Ask",
     "BadFrontMatter",
     "Block",
     "Button",

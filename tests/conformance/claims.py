@@ -6,6 +6,7 @@ from plugloom import Capability
 from plugloom.testing.model import read
 from tests.gateway.scenes import add_test_server, gateway_call
 
+from .driver import DENIED
 from .scenes import permissions_are_the_persons
 
 
@@ -64,6 +65,37 @@ def replace(talk):
     for exit_code in re.findall(r"code \d+", talk.seen("ToolFinished")[-1]["text"]):
         assert exit_code in turn.after(2)
     assert not re.search("blocked|withheld", talk.look(), re.IGNORECASE)
+
+
+def dialog(talk):
+    """The call is one that the person's rules allow. A CLI that cannot ask about it must refuse it."""
+    talk.box.write("PROBE-ASK", "the content of a guarded file\n")
+    cat = talk.driver.shell("cat PROBE-ASK")
+    if talk.claims(Capability.DIALOG) == "no":
+        turn = talk.turn(cat)
+        assert "asked-by-the-probe" in turn.after(0)
+        assert "a guarded file" not in turn.news
+        assert "a card asks about is refused" in talk.arrow("probe")["reason"]
+        return
+
+    approves = talk.claims(Capability.APPROVE) == "live"
+    if approves:
+        talk.on("dangerous")
+    for keys, runs in (talk.driver.yes, True), (talk.driver.no, False):
+        first = len(talk.model.turns)
+        talk.prompt(cat, "Done.")
+        talk.wait(lambda screen: "asked-by-the-probe" in screen)
+        (item,) = talk.wait(lambda _: [item for item in talk.api("GET", "/inbox") if item["kind"] == "permission"])
+        assert (item["detail"], item["reason"]) == ("cat PROBE-ASK", "asked-by-the-probe")
+        assert len(talk.model.turns) == first + 1
+        talk.answer_dialog(keys)
+        talk.wait_status("idle")
+        assert any("a guarded file" in request.new_text for request in talk.model.turns[first:]) == runs
+    if talk.driver.denies:
+        assert not talk.run(f"{DENIED} PROBE-ASK").dialogs
+        assert "PROBE-ASK" not in talk.box.run(["git", "branch"]).stdout
+    if approves:
+        talk.off("dangerous")
 
 
 def send_back(talk):
@@ -187,6 +219,7 @@ PROOFS = {
     Capability.SYSTEM_PROMPT: system_prompt,
     Capability.REPLACE: replace,
     Capability.BLOCK: block,
+    Capability.DIALOG: dialog,
     Capability.CONTINUE: send_back,
     Capability.SUBAGENTS: subagents,
     Capability.MESSAGES: messages,

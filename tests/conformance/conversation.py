@@ -166,6 +166,14 @@ class Conversation:
             self.wait_status("idle")
         return Turn(self.model.turns[first:], dialogs)
 
+    def answer_dialog(self, keys):
+        """A dialog takes no keys in its first moments, so they are pressed until it has gone."""
+        for _ in range(5):
+            self.terminal.press(*keys)
+            with suppress(TimeoutError):
+                return self.wait(lambda _: self.agent["status"] != "waiting", timeout=8)
+        raise TimeoutError(self.look())
+
     def _stays_open(self, requests, host):
         """Some CLIs show a dialog for as long as a hook takes to answer it, or a moment after its answer."""
 

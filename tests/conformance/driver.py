@@ -26,6 +26,8 @@ class Driver:
     """On the screen while a permission dialog is open, and only then. None if the CLI never asks."""
     yes = ("Enter",)
     """The keys that allow the command this once."""
+    no = ("Escape",)
+    """The keys that refuse it."""
     denies = True
     """`settings` can make it refuse a command."""
     tells_after_failures = True

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 
-from plugloom import Block, Button, Capability, Elapsed, Plugin, Replace, Row, Tell
+from plugloom import Ask, Block, Button, Capability, Elapsed, Plugin, Replace, Row, Tell
 
 
 class Probe(Plugin):
@@ -30,6 +30,8 @@ class Probe(Plugin):
 
     def tool_called(self, event):
         self.see(event)
+        if "PROBE-ASK" in (event.call.command or ""):
+            return Ask("asked-by-the-probe")
         return Block("refused-by-the-probe") if "PROBE-BLOCK" in (event.call.command or "") else None
 
     def tool_finished(self, event):

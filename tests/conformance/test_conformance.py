@@ -84,7 +84,7 @@ def test_conversation(driver, sandbox, pytestconfig):
         scenes.usage_adds_up,
         scenes.own_hook_still_runs,
         scenes.status_is_true_after_an_error_and_an_interrupt,
-        *dict.fromkeys([*claimed, scenes.permissions_are_the_persons]),
+        *dict.fromkeys([*claimed, PROOFS[Capability.DIALOG], scenes.permissions_are_the_persons]),
         scenes.fails_open,
         *[scenes.outlasts_a_hung_host] * pytestconfig.getoption("--all"),
         scenes.restart_keeps_the_conversation,

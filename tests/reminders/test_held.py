@@ -31,7 +31,8 @@ def calling(agent, tool="Bash", status="success", **args):
 
 
 def guarded(agent):
-    return bool(agent.tool("Bash", command="git push").block)
+    decision = agent.tool("Bash", command="git push")
+    return bool(decision.block or decision.ask)
 
 
 def accept(agent, path=""):
@@ -46,12 +47,24 @@ def accept(agent, path=""):
         (NATIVE, text_of(GUARD), NATIVE, text_of(GUARD | {"enabled": False})),
         (NATIVE, text_of(GUARD), NATIVE, text_of(GUARD | {"unless": {"tool": "Bash"}})),
         (NATIVE, text_of(GUARD), f"src/{NATIVE}", text_of()),
+        (NATIVE, text_of(GUARD | {"action": "ask"}), NATIVE, text_of()),
         (MARKDOWN, HOOKIFY, MARKDOWN, HOOKIFY.replace("true", "false")),
         (MARKDOWN, HOOKIFY, MARKDOWN, HOOKIFY.replace("block", "warn")),
         (MARKDOWN, HOOKIFY, MARKDOWN, None),
         ("../home/reminders.json", text_of(GUARD), "../home/reminders.json", "{}"),
     ],
-    ids=["emptied", "deleted", "disabled", "changed", "hidden", "hookify off", "warns", "hookify deleted", "default"],
+    ids=[
+        "emptied",
+        "deleted",
+        "disabled",
+        "changed",
+        "hidden",
+        "asks",
+        "hookify off",
+        "warns",
+        "hookify deleted",
+        "default",
+    ],
 )
 def test_a_rule_stays_until_the_change_is_accepted(project, place, before, changed, text):
     (project / place).write_text(before)

@@ -31,7 +31,12 @@ def after(tmp_path, monkeypatch):
     def judge(script, packs="git,secrets,dependencies"):
         subprocess.run(["sh", "-ec", START + script], cwd=folder, check=True)
         agent = Harness(Reminders, {"packs": packs}, cwd=folder)
-        return lambda command: agent.tool("Bash", command=command).block
+
+        def reason(command):
+            decision = agent.tool("Bash", command=command)
+            return decision.block or decision.ask
+
+        return reason
 
     return judge
 

@@ -131,7 +131,7 @@ def test_no_call_goes_by_before_the_rules_have_loaded(monkeypatch):
     assert "still loading" in agent.tool("Bash", command="git push -f").block
     loading.set()
     agent.until(lambda: agent.health.state == "live")
-    assert "no-force-push" in agent.tool("Bash", command="git push -f").block
+    assert "no-force-push" in agent.tool("Bash", command="git push -f").ask
 
 
 def test_a_file_that_never_loaded_fails_the_arrow():
@@ -157,7 +157,8 @@ def test_the_options_schema_describes_a_rule():
 
 
 def test_a_block_stops_the_call_every_time_and_silences_warnings():
-    agent = agent_with({"when": "before_tool", "runs": "git", "message": "Careful."}, packs="git")
+    guard = {"name": "no-force-push", "when": "before_tool", "action": "block", "runs": "git push -f", "message": "No."}
+    agent = agent_with({"when": "before_tool", "runs": "git", "message": "Careful."}, guard)
     for _ in range(2):
         outcome = agent.tool("Bash", command="cd x && git -C ../wt push -f")
         assert (outcome.block.startswith("[no-force-push] "), outcome.tells) == (True, [])
@@ -202,9 +203,9 @@ def test_the_agent_is_not_sent_back_while_a_subagent_is_at_work():
     assert "no test has run" in agent.send(TurnEnded(answer="Done.")).block
 
 
-def test_a_command_in_doubt_is_blocked_by_a_rule_whose_words_it_holds():
+def test_a_command_in_doubt_is_stopped_by_a_rule_whose_words_it_holds():
     agent = agent_with({"when": "before_tool", "runs": "git status", "message": "Only a reminder."}, packs="git")
-    assert "cannot be read in full" in agent.tool("Bash", command="for r (a b) git push $r --force").block
+    assert "cannot be read in full" in agent.tool("Bash", command="for r (a b) git push $r --force").ask
     assert "is not expected where it stands" in agent.journal[-1].reason
     outcome = agent.tool("Bash", command="for r (a b) git status")
     assert (outcome.block, outcome.tells) == (None, [])

@@ -172,8 +172,12 @@ def test_start_rules_reach_every_context_and_packs_meet_monitor(model, sandbox, 
     talk = Conversation(model, sandbox, terminal)
     sandbox.plugloom("on", "reminders", "packs=git", cwd="src")
 
-    refused = talk.turn(call("Monitor", command="git reset --hard", description="tidy", timeout_ms=5000))[-1]
-    assert ("It would discard: src/work.txt" in refused.results[-1], work.exists()) == (True, True)
+    model.on("TIDY", call("Monitor", command="git reset --hard", description="tidy", timeout_ms=5000))
+    talk.screen.submit("TIDY up")
+    talk.screen.wait("src/work.txt")
+    talk.screen.answer("Do you want to proceed?", "Escape")
+    until(lambda: talk.agent()["status"] == "idle", explain=talk.agent)
+    assert work.exists()
 
     model.on("SUBTASK", "Subtask done.")
     talk.turn(subagent("do the SUBTASK"))

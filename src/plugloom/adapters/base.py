@@ -208,9 +208,16 @@ class AgentLink(Link):
         if lacking := self.launch.notes.lacks.get(capability):
             return Support("no", lacking)
         support = self.adapter.support(capability)
+        if capability is Capability.DIALOG and support.level != "no" and self.is_headless():
+            return Support(
+                "no", "Nobody is there to answer a headless run, so a call that a card asks about is refused."
+            )
         if support.level == "launch" and capability in self.launch.wanted:
             return Support("partly" if support.note else "live", support.note, support.lasting)
         return support
+
+    def is_headless(self) -> bool:
+        return self.launch.notes.headless or not self.launch.terminal
 
     async def ruling(self, call: ToolCall, cwd: Path | None) -> Ruling:
         self.notice_new_rules()
@@ -225,6 +232,11 @@ class AgentLink(Link):
     def no_rewrite(self, original: ToolCalled, rewritten: ToolCall) -> str | None:
         """Why the CLI cannot take this rewrite, whatever the person's rules say."""
         return None
+
+    def no_dialog(self, event: ToolCalled) -> str | None:
+        """In some CLIs a forced dialog would take the place of the denial."""
+        ruling = self.rules.ruling(event.call, event.cwd or self.agent.cwd)
+        return ruling.cause if ruling.says == "deny" else None
 
     def unread(self) -> Sequence[str]:
         return self.rules.unread()
@@ -271,6 +283,7 @@ _DOING = {
     Capability.REWRITE: "have a tool's input rewritten safely",
     Capability.REPLACE: "have a tool's result replaced without showing the call as blocked or failed",
     Capability.BLOCK: "have a tool call refused",
+    Capability.DIALOG: "be made to show a dialog, so a call that a card asks about is refused",
     Capability.CONTINUE: "be sent back to work",
     Capability.APPROVE: "have its permission dialogs answered",
     Capability.SUBAGENTS: "report subagents",

@@ -111,6 +111,8 @@ def _print_item(item: Json) -> None:
     output.say(styled(f"  {one_line(' · '.join(filter(None, [item['folder'], item['branch']])), 500)}", "dim"))
     if not item["questions"] and item["form"] != "command" and not item["detail"].startswith(item["text"]):
         output.say(f"  {item['text']}")
+    if item["reason"]:
+        output.say(styled(f"  {item['reason']}", "yellow"))
     for line in item["detail"].split("\n") if item["detail"] else ():
         style = _DIFF_STYLES.get(line[:1], "") if item["form"] == "diff" else ""
         output.say(styled("  │ ", "dim"), styled(line, style))  # the bar keeps an agent's text from posing as ours

@@ -19,6 +19,8 @@ class Call:
     verdict: str = "unknown"
     """What the CLI would do with it as the model wrote it."""
     status: str | None = None
+    asked: str = ""
+    """The reason with which a card has put it to the person."""
     entries: list[Entry] = field(default_factory=list)
     """What each card did to it, and what was refused."""
     called: ToolCalled | None = None

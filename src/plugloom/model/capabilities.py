@@ -20,6 +20,8 @@ class Capability(StrEnum):
     """Change what the model reads of a tool's result."""
     BLOCK = "block"
     """Refuse a tool call."""
+    DIALOG = "dialog"
+    """Put a tool call to the person when a plugin answers `Ask`."""
     CONTINUE = "continue"
     """Send the agent back to work at the end of a turn."""
     APPROVE = "approve"

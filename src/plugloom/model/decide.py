@@ -4,11 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from .effects import Approve, Block, Effect, Replace, Rewrite, Tell
+from .effects import Approve, Ask, Block, Effect, Replace, Rewrite, Tell
 from .events import Event, PermissionAsked, ToolCall, ToolCalled, TurnEnded
 from .rules import NO_RULE, Ruling
 
 MAX_SENT_BACK = 5
+NOT_ASKED = "This call needs the user's approval, and no dialog can be shown for it here."
 
 _QUESTIONS = frozenset({"AskUserQuestion", "ExitPlanMode", "EnterPlanMode"})
 _READING = frozenset({"Read", "Grep", "Glob", "WebFetch", "WebSearch"})
@@ -63,6 +64,8 @@ class Decision:
     """What the model reads in place of the tool's result."""
     block: str | None = None
     """The reason to refuse."""
+    ask: str | None = None
+    """The reason to show a dialog."""
     approve: bool = False
     """No dialog is to be shown. Every rewrite comes with this, as none applies where the person would be asked."""
     results: list[Result] = field(default_factory=list, repr=False)
@@ -81,6 +84,7 @@ class Decision:
             Rewrite: self.rewrite is not None,
             Replace: self.replacement is not None,
             Block: self.block is not None,
+            Ask: self.ask is not None,
             Approve: self.approve,
         }
         return {effect for effect, is_held in held.items() if is_held}
@@ -98,6 +102,8 @@ class Decision:
             self.rewrite = None
         if Replace in effects:
             self.replacement = None
+        if Ask in effects:
+            self.ask = None
         if Approve in effects:
             self.approve = False
 
@@ -107,6 +113,7 @@ def decide(event: Event, proposals: Sequence[Proposal], situation: Situation) ->
     decision = Decision()
     _decide_blocks(decision, event, _only(Block, proposals), situation)
     _decide_replacements(decision, proposals, situation)
+    _decide_asks(decision, event, _only(Ask, proposals), situation)
     if isinstance(event, PermissionAsked):
         _decide_approvals(decision, event, _only(Approve, proposals), situation)
     if isinstance(event, ToolCalled) and (rewritten := rewritten_call(event.call, proposals)) != event.call:
@@ -180,6 +187,22 @@ def _decide_replacements(decision: Decision, proposals: Sequence[Proposal], situ
             decision.replacement = proposal.effect.text
 
 
+def _decide_asks(decision: Decision, event: Event, asks: Sequence[Proposal], situation: Situation) -> None:
+    """A call that the person must see, and cannot be shown, does not run."""
+    if not asks:
+        return
+    if decision.block is not None:
+        decision.results += [Result(ask, "another effect blocks it") for ask in asks]
+        return
+    obstacle = situation.impossible.get(Ask)
+    decision.results += [Result(ask, obstacle) for ask in asks]
+    if obstacle is None:
+        decision.ask = "\n".join(ask.effect.reason for ask in asks) or "A plugin asks about this."
+    elif Block not in situation.impossible:
+        blocks = [ask._replace(effect=Block(f"{ask.effect.reason} {NOT_ASKED}".strip()), ms=0) for ask in asks]
+        _decide_blocks(decision, event, blocks, situation)
+
+
 def _decide_approvals(
     decision: Decision, event: PermissionAsked, approvals: Sequence[Proposal], situation: Situation
 ) -> None:
@@ -199,6 +222,8 @@ def _refuse_approval(event: PermissionAsked, approval: Proposal, situation: Situ
         return situation.impossible[Approve]
     if event.for_person or event.call.tool in _QUESTIONS:
         return "this question is for you"
+    if event.forced:
+        return "a card has put this call to you"
     if situation.ruling.objects:
         return situation.ruling.cause
     if event.ruled:
@@ -210,6 +235,8 @@ def _refuse_approval(event: PermissionAsked, approval: Proposal, situation: Situ
 
 def _refuse_any_rewrite(decision: Decision, event: ToolCalled, situation: Situation) -> str | None:
     """What rules a rewrite out, whoever would approve it."""
+    if decision.ask is not None:
+        return "a card has put this call to you, and the dialog must show what the model wrote"
     if decision.results:
         return "another effect blocks it"
     if Rewrite in situation.impossible:

@@ -55,6 +55,14 @@ class Block:
 
 
 @dataclass(frozen=True, slots=True)
+class Ask:
+    """Put a tool call to the person, even if it is allowed. Where no dialog can be shown, the call is refused."""
+
+    reason: str
+    """What the person reads in the dialog, or the model if the call is refused."""
+
+
+@dataclass(frozen=True, slots=True)
 class Approve:
     """Answer a permission dialog with yes. It counts only from a plugin that `needs` `Capability.APPROVE`."""
 
@@ -62,13 +70,13 @@ class Approve:
     """Why, for the journal."""
 
 
-Effect = Tell | Rewrite | Replace | Block | Approve
+Effect = Tell | Rewrite | Replace | Block | Ask | Approve
 """Anything that a handler can answer."""
 EFFECTS: tuple[type[Effect], ...] = get_args(Effect)
 
 FITTING: dict[type[Event], tuple[type[Effect], ...]] = {
     Prompted: (Tell, Block),
-    ToolCalled: (Tell, Rewrite, Block),
+    ToolCalled: (Tell, Rewrite, Block, Ask),
     PermissionAsked: (Tell, Approve, Block),
     ToolFinished: (Tell, Replace),
     TurnEnded: (Tell, Block),

@@ -153,7 +153,7 @@ class TokensUsed(Event):
 
 @dataclass(frozen=True, slots=True)
 class ToolCalled(Event):
-    """A tool is about to run. `Rewrite` changes its input and `Block` refuses it."""
+    """A tool is about to run. `Rewrite` changes its input, `Block` refuses it and `Ask` puts it to the person."""
 
     call: ToolCall
     """As the model wrote it. Only a plugin that rewrites sees the rewrites of earlier arrows here."""
@@ -177,6 +177,8 @@ class PermissionAsked(Event):
     """A question or a plan review, and no permission. No plugin can approve it."""
     dialog: str = field(default="", kw_only=True)
     """Internal: the link's name for the dialog. A link that gives one reports the close."""
+    forced: str = field(default="", kw_only=True)
+    """The reason of the `Ask` that has brought it up. No plugin can approve it."""
     diff: str = field(default="", kw_only=True)
     """What the call would change, where the CLI has worked that out."""
 

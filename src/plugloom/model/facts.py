@@ -145,6 +145,8 @@ class Facts:
     """The answer or the error with which its latest turn ended. It is never stored."""
     unseen_since: float = 0
     """When that turn ended, or 0 once the person has seen it or has typed on."""
+    put_to_person: dict[str, str | None] = field(default_factory=dict, repr=False)
+    """Internal: the unfinished calls that a card has answered with `Ask`, each with its subagent."""
     inbox: Sequence[Item] = field(default=(), repr=False)
     """What it has waiting for the person, oldest first."""
 

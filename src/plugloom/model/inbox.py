@@ -52,6 +52,8 @@ class Item:
     """When it began to wait."""
     detail: str = ""
     """The whole command, diff, plan or answer. Characters that would not show are spelt out."""
+    reason: str = ""
+    """Why a card has put the call to the person."""
     form: Form = "text"
     """How to show `detail`."""
     subagent: str = ""

@@ -36,6 +36,8 @@ class Agent(Facts):
     dialogs: Dialogs = field(default_factory=Dialogs)
     files: Support = LIVE
     """How far the changes in its worktree can be followed."""
+    askers: set[str] = field(default_factory=set)
+    """The cards that have answered `Ask`. Their arrows say if the CLI cannot show the dialog."""
     tokens_since_step: dict[str | None, Usage] = field(default_factory=dict)
     """For the next `Stepped`, by subagent."""
 

@@ -80,6 +80,8 @@ def _limits(arrow: Arrow, plugin: Plugin, problem: str | None) -> list[str]:
         limits.append(arrow.agent.files.note)
     if card.approves or arrow.rewrites:
         limits += arrow.agent.link.unread()
+    if card.name in arrow.agent.askers and not arrow.agent.can(Capability.DIALOG):
+        limits.append(arrow.agent.link.support(Capability.DIALOG).note)
     return limits + [support.note for support in _supports(arrow, *plugin.wants) if support.level != "live"]
 
 

@@ -52,6 +52,7 @@ def _dialog_item(agent: Agent, dialog: Dialog) -> Item:
         id=dialog.id,
         since=dialog.since,
         detail=detail,
+        reason=headline(dialog.asked.forced),
         form=form,
         subagent=_subagent_name(agent, dialog.asked.subagent),
         folder=str(cwd or agent.cwd),

@@ -89,6 +89,10 @@ class Link:
         """Why this one result cannot be replaced, in a CLI that can replace others."""
         return None
 
+    def no_dialog(self, event: ToolCalled) -> str | None:
+        """Why this call cannot be put to the person, though others can."""
+        return None
+
     def unread(self) -> Sequence[str]:
         """A sentence for each of the person's settings that cannot be read."""
         return ()

@@ -7,7 +7,7 @@ from functools import partial
 
 from plugloom.model.capabilities import Capability
 from plugloom.model.decide import Decision, Proposal, Situation, decide, rewritten_call
-from plugloom.model.effects import EFFECTS, Approve, Block, Effect, Replace, Rewrite, Tell
+from plugloom.model.effects import EFFECTS, Approve, Ask, Block, Effect, Replace, Rewrite, Tell
 from plugloom.model.entry import line_of
 from plugloom.model.events import (
     Ended,
@@ -121,6 +121,10 @@ async def _decide(board: Board, agent: Agent, event: Event, proposals: Sequence[
         return Decision()
     impossible = _impossible(agent, event)
     replacers = [name for name, arrow in agent.arrows.items() if arrow.replaces]
+    if isinstance(event, ToolCalled) and (askers := {one.card for one in proposals if isinstance(one.effect, Ask)}):
+        agent.askers |= askers
+        if Ask not in impossible and (obstacle := agent.link.no_dialog(event)):
+            impossible[Ask] = obstacle
     situation = Situation(impossible, agent.planning, agent.sent_back, replacers=replacers)
     possible = {type(proposal.effect) for proposal in proposals} - impossible.keys()
     if isinstance(event, PermissionAsked) and Approve in possible:
@@ -150,6 +154,7 @@ def _impossible(agent: Agent, event: Event) -> dict[type[Effect], str]:
         Block: blocking,
         Rewrite: Capability.REWRITE,
         Replace: Capability.REPLACE,
+        Ask: Capability.DIALOG,
         Approve: Capability.APPROVE,
     }
     reasons = {}
@@ -181,6 +186,7 @@ def _deliver(agent: Agent, event: Event, decision: Decision, encode: Encoder) ->
     told = tells.take(agent, event) if carries_text else []
     decision.tells = [pending.text for pending in told]
     decision.block = decision.block and decision.block[: agent.link.tell_limit]
+    decision.ask = decision.ask and decision.ask[: agent.link.tell_limit]
     carried = set(encode(decision))
     if Rewrite in carried:
         carried.add(Approve)  # the allow that goes with every rewrite

@@ -15,9 +15,11 @@ from plugloom.model.events import (
     PermissionAsked,
     Started,
     Stepped,
+    SubagentEnded,
     TokensUsed,
     ToolCalled,
     ToolFinished,
+    TurnEnded,
     Usage,
 )
 
@@ -32,6 +34,7 @@ def track(board: Board, agent: Agent, event: Event) -> Event:
     """Take an event in, and return it as plugins are to see it. A `Noted` or a `DialogClosed` needs no more."""
     status, context, private = agent.status, agent.context, agent.private
     event = _follow_call(agent, event, board.services.now())
+    event = _follow_asks(agent, event)
     event = _follow_tokens(agent, event)
     verdict = agent.tests.verdict
     agent.tests = suite.follow(agent, event)
@@ -57,7 +60,10 @@ def track_delivery(
     status = agent.status
     board.files.after(agent, event, decision)
     if isinstance(event, ToolCalled) and (call := agent.find_call(event.call.id)):
-        call.rewrite = decision.rewrite
+        call.rewrite, call.asked = decision.rewrite, decision.ask or ""
+    if isinstance(event, ToolCalled) and decision.ask is not None:
+        agent.put_to_person[event.call.id] = event.subagent
+        board.changed(agent, save=True)  # the next host must not let a card approve it either
     if decision.block is not None:
         facts.undo(agent, event, was_in_turn)
         facts.update_status(agent, agent.dialogs.askers())
@@ -77,6 +83,20 @@ def _follow_call(agent: Agent, event: Event, now: float) -> Event:
             event = replace(event, call=call.called.call)  # plugins judge the call as the model wrote it
         if isinstance(event, ToolFinished):
             call.finish(event)
+    return event
+
+
+def _follow_asks(agent: Agent, event: Event) -> Event:
+    """Mark the dialog that an `Ask` has brought up. One whose call is not known may be that one."""
+    asked = agent.put_to_person
+    if isinstance(event, ToolFinished):
+        asked.pop(event.call.id, None)
+    elif isinstance(event, TurnEnded | SubagentEnded):
+        agent.put_to_person = {call: whose for call, whose in asked.items() if whose != event.subagent}
+    elif isinstance(event, PermissionAsked):
+        call = agent.find_call(event.call.id)
+        if event.call.id in asked or (call is None and event.subagent in asked.values()):
+            return replace(event, ruled=True, forced=(call and call.asked) or "A card has put a call to you.")
     return event
 
 

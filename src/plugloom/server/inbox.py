@@ -43,6 +43,7 @@ class ItemReply(Reply):
     text: str
     since: float
     detail: str
+    reason: str
     form: Form
     subagent: str
     folder: str

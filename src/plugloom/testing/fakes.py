@@ -12,7 +12,7 @@ from pathlib import Path
 
 from plugloom.host.watching import FileWatch
 from plugloom.model.capabilities import LIVE, Capability, Support
-from plugloom.model.effects import Approve, Block, Effect, Replace, Rewrite, Tell
+from plugloom.model.effects import Approve, Ask, Block, Effect, Replace, Rewrite, Tell
 from plugloom.model.entry import Entry
 from plugloom.model.events import Event, PermissionAsked, Prompted, ToolCalled, ToolFinished, TurnEnded
 from plugloom.model.facts import Facts
@@ -22,7 +22,7 @@ from plugloom.runtime.services import Pending, SavedArrow
 
 _EFFECTS: Mapping[type[Event], Collection[type[Effect]]] = {
     Prompted: (Tell, Block),
-    ToolCalled: (Rewrite, Block),
+    ToolCalled: (Rewrite, Block, Ask),
     PermissionAsked: (Approve, Block),
     ToolFinished: (Tell, Replace),
     TurnEnded: (Block,),

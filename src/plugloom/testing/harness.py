@@ -130,7 +130,7 @@ class Harness:
         call = ToolCall(tool, args, f"call-{next(self._numbers)}")
         self.send(Stepped(subagent=subagent))
         decision = self.send(ToolCalled(call, verdict, subagent=subagent))
-        if verdict == "ask" and decision.block is None and not decision.approve:
+        if (verdict == "ask" or decision.ask) and decision.block is None and not decision.approve:
             asked = self.send(PermissionAsked(call, subagent=subagent))
             decision.approve, decision.block = asked.approve, asked.block
         if verdict != "deny" and decision.block is None:

@@ -112,7 +112,7 @@ export interface components {
          * @description Something that a plugin `needs` or `wants`. The adapter answers for each launch.
          * @enum {string}
          */
-        Capability: "events" | "tell" | "system_prompt" | "rewrite" | "block" | "continue" | "approve" | "subagents" | "messages" | "ask" | "draw" | "toast" | "fill" | "answer" | "prompt" | "interrupt" | "tools";
+        Capability: "events" | "tell" | "system_prompt" | "rewrite" | "replace" | "block" | "dialog" | "continue" | "approve" | "subagents" | "files" | "messages" | "ask" | "draw" | "toast" | "fill" | "answer" | "prompt" | "interrupt" | "tools";
         /** CardReply */
         CardReply: {
             name: string;
@@ -300,6 +300,7 @@ export interface components {
             text: string;
             since: number;
             detail: string;
+            reason: string;
             /** @enum {string} */
             form: "text" | "command" | "diff";
             subagent: string;

@@ -5,14 +5,14 @@ import re
 from plugloom.adapters.base import Adapter, Command, Launch
 from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, hook_table, install_client, status_command
-from plugloom.adapters.common.hooks.encoder import claude_style, context, specific
+from plugloom.adapters.common.hooks.encoder import ask, claude_style, context, specific
 from plugloom.adapters.common.hooks.link import HookLink
 from plugloom.adapters.common.records import Json
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.model import events as ev
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.model.decide import Decision
-from plugloom.model.effects import Replace, Tell
+from plugloom.model.effects import Ask, Replace, Tell
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
@@ -49,6 +49,7 @@ def prepare(launch: Launch) -> Command:
     launch.write("hooks/.claude-plugin/plugin.json", {"name": "plugloom"})
     launch.write("hooks/hooks/hooks.json", {"hooks": hook_table(launch, _EVENTS)})
     status_line = _status_line(launch)
+    launch.notes.headless = GRAMMAR.has(launch.args, "-p", "--print")
     launch.notes.status_line = bool(status_line)
     return Command([f"--plugin-dir={launch.folder / 'hooks'}", *status_line, *launch.args])
 
@@ -85,7 +86,12 @@ class HooksLink(HookLink):
     rules: ClaudeRules
     decoder_type, rules_type = HooksDecoder, ClaudeRules
     encoder = claude_style(ToolNames({})).with_rows(
-        {(ev.Compacted, Tell): context, (ev.SubagentStarted, Tell): context, (ev.ToolFinished, Replace): _replace}
+        {
+            (ev.Compacted, Tell): context,
+            (ev.SubagentStarted, Tell): context,
+            (ev.ToolCalled, Ask): ask,
+            (ev.ToolFinished, Replace): _replace,
+        }
     )
     speaks_on = _SPEAKING
     status_rows = 6

@@ -113,6 +113,9 @@ class ModLink(BridgeLink):
             return Support("no", "A conversation begun in Claude Code's background has no MCP connection of its own.")
         return super().support(capability)
 
+    def is_headless(self) -> bool:
+        return not self.screen.interactive
+
     def no_rewrite(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
         if self.agent.planning:
             return "in plan mode, Claude Code lets no allow carry over to a rewritten call"

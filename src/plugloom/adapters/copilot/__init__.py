@@ -36,6 +36,7 @@ class Copilot(HookAdapter):
         Capability.EVENTS: LIVE,
         Capability.TELL: LIVE,
         Capability.BLOCK: LIVE,
+        Capability.DIALOG: LIVE,
         Capability.CONTINUE: LIVE,
         Capability.REWRITE: Support("partly", "Only in dangerous mode."),
         Capability.REPLACE: Support("live", "The message of a tool that cannot run stays as it is."),
@@ -49,6 +50,7 @@ class Copilot(HookAdapter):
 
     def prepare(self, launch: Launch) -> Command:
         install_client(launch, {event: progress(HOST_AWAY) for event in CopilotLink.speaks_on})
+        launch.notes.headless = self.grammar.has(launch.args, "-p", "--prompt")
         launch.notes.hooks_off = settings.hooks_off(launch, Files())
         hooks = {
             event: [{"type": "command", "bash": hook_command(launch, event), "timeoutSec": TIMEOUT}]

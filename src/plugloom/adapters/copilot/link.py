@@ -8,7 +8,7 @@ from plugloom.adapters.common.hooks.link import HookLink
 from plugloom.adapters.common.records import Json
 from plugloom.model import events as ev
 from plugloom.model.decide import Decision
-from plugloom.model.effects import Approve, Block, Replace, Rewrite, Tell
+from plugloom.model.effects import Approve, Ask, Block, Replace, Rewrite, Tell
 
 from .decoder import SHELL_END, CopilotDecoder
 from .rules import CopilotRules
@@ -27,6 +27,10 @@ def _deny(event: ev.Event, decision: Decision) -> Json:
     return {"permissionDecision": "deny", "permissionDecisionReason": decision.block}
 
 
+def _ask(event: ev.Event, decision: Decision) -> Json:
+    return {"permissionDecision": "ask", "permissionDecisionReason": decision.ask}
+
+
 def _rewrite(event: ev.ToolCalled, decision: Decision) -> Json:
     """With no allow, which would skip the deny rules."""
     return {"modifiedArgs": TOOLS.whole_input(event.call, decision.rewrite)}
@@ -43,6 +47,7 @@ class CopilotLink(HookLink):
             (ev.Prompted, Tell): _context,
             (ev.Prompted, Block): block,
             (ev.ToolCalled, Block): _deny,
+            (ev.ToolCalled, Ask): _ask,
             (ev.ToolCalled, Rewrite): _rewrite,
             (ev.PermissionAsked, Approve): lambda event, decision: {"behavior": "allow"},
             (ev.PermissionAsked, Block): lambda event, decision: {"behavior": "deny", "message": decision.block},

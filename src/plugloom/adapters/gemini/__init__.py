@@ -37,6 +37,7 @@ class Gemini(HookAdapter):
         Capability.EVENTS: LIVE,
         Capability.TELL: LIVE,
         Capability.BLOCK: LIVE,
+        Capability.DIALOG: LIVE,
         Capability.CONTINUE: LIVE,
         Capability.REWRITE: Support("partly", "Only in dangerous mode."),
         Capability.APPROVE: Support("launch", "It is a launch flag here, so it cannot expire.", lasting=True),

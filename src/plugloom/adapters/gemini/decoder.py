@@ -58,7 +58,7 @@ class GeminiDecoder(HookDecoder[Chat]):
     async def on_pre_tool_use(self, hook: Hook) -> None:
         hook.subagent = await self._caller(hook)
         call, decision = await self.begin_call(hook)
-        if decision.block is None and Capability.APPROVE in self.launch.wanted:
+        if decision.block is None and decision.ask is None and Capability.APPROVE in self.launch.wanted:
             self._bring_back_dialog(call, hook)
         if call.tool == "Agent" and decision.block is None:
             task, kind = one_line(str(call.args.get("prompt", "")), 60), str(call.args.get("subagent_type", ""))

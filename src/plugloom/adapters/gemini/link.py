@@ -6,7 +6,7 @@ from plugloom.adapters.common.hooks.link import HookLink
 from plugloom.adapters.common.records import Json
 from plugloom.model import events as ev
 from plugloom.model.decide import Decision
-from plugloom.model.effects import Block, Rewrite, Tell
+from plugloom.model.effects import Ask, Block, Rewrite, Tell
 
 from .decoder import GeminiDecoder
 from .overlay import Overlay
@@ -16,6 +16,10 @@ from .transcript import TOOLS
 
 def _deny(event: ev.Event, decision: Decision) -> Json:
     return {"decision": "deny", "reason": decision.block}
+
+
+def _ask(event: ev.Event, decision: Decision) -> Json:
+    return {"decision": "ask", "systemMessage": decision.ask}
 
 
 def _rewrite(event: ev.ToolCalled, decision: Decision) -> Json:
@@ -29,6 +33,7 @@ class GeminiLink(HookLink):
             (ev.Prompted, Tell): context,
             (ev.Prompted, Block): _deny,
             (ev.ToolCalled, Block): _deny,
+            (ev.ToolCalled, Ask): _ask,
             (ev.ToolCalled, Rewrite): _rewrite,
             (ev.ToolFinished, Tell): context,
             (ev.TurnEnded, Block): _deny,
@@ -37,6 +42,11 @@ class GeminiLink(HookLink):
     speaks_on = tuple(GeminiDecoder.aliases)
     announces = True
     output_limit = 40_000
+
+    def no_dialog(self, event: ev.ToolCalled) -> str | None:
+        """A hook's "ask" replaces a deny, so a policy that may deny the call is reason enough."""
+        ruling = self.rules.ruling(event.call, event.cwd or self.agent.cwd)
+        return ruling.cause if ruling.says in ("deny", "unsure") else None
 
     def close(self) -> None:
         super().close()

@@ -6,7 +6,7 @@ from plugloom.adapters.common.bridge.encoder import bridge_encoder, text
 from plugloom.adapters.common.bridge.link import BridgeLink
 from plugloom.model import events as ev
 from plugloom.model.capabilities import LIVE, Capability, Support
-from plugloom.model.effects import Tell
+from plugloom.model.effects import Ask, Tell
 from plugloom.runtime.link import Message, OwnHook
 
 from .calls import NAMES
@@ -17,7 +17,7 @@ from .rules import OpenCodeRules
 class OpenCodeLink(BridgeLink):
     decoder: OpenCodeDecoder
     decoder_type, rules_type = OpenCodeDecoder, OpenCodeRules
-    encoder = bridge_encoder(NAMES).with_rows({(ev.SubagentStarted, Tell): text})
+    encoder = bridge_encoder(NAMES).without((ev.ToolCalled, Ask)).with_rows({(ev.SubagentStarted, Tell): text})
     output_limit = 50 * 1024
 
     def support(self, capability: Capability) -> Support:

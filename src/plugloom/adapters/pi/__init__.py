@@ -43,6 +43,7 @@ class Pi(Adapter):
         Capability.REWRITE: LIVE,
         Capability.REPLACE: LIVE,
         Capability.BLOCK: LIVE,
+        Capability.DIALOG: LIVE,
         Capability.CONTINUE: LIVE,
         Capability.APPROVE: Support("no", "pi never asks before a tool call, so there is nothing to approve."),
         Capability.SUBAGENTS: Support("no", "pi has no subagents."),

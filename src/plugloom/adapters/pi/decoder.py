@@ -66,6 +66,14 @@ class PiDecoder(Decoder):
         await self.ask(exchange, ev.ToolCalled(call, "unknown" if guarded else "allow", guarded))
         self.scripted.discard(call.id)
 
+    async def on_permission_asked(self, exchange: Exchange) -> None:
+        """The bridge's own dialog, which only an `Ask` brings up."""
+        call = self._call(exchange.payload)
+        await self.report(ev.PermissionAsked(call, ruled=True, dialog=call.id))
+
+    async def on_dialog_closed(self, exchange: Exchange) -> None:
+        await self.report(ev.DialogClosed(dialog=exchange.payload["toolCallId"]))
+
     async def on_tool_finished(self, exchange: Exchange) -> None:
         event = exchange.payload
         status, text = tool_status(failed=event["isError"]), text_of(event["content"])

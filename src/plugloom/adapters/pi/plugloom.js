@@ -36,6 +36,9 @@ function findRunner({ prototype }) {
   };
 }
 
+/** Characters that would steer the terminal, or not show, are written as escapes. */
+const spelt = (text) => text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (one) => `\\u{${one.codePointAt(0).toString(16)}}`);
+
 function styled({ text, color, bold, dim }) {
   const codes = [COLORS[color], bold && 1, dim && 2].filter(Boolean);
   return codes.length ? `\x1b[${codes.join(";")}m${text}\x1b[0m` : text;
@@ -55,6 +58,7 @@ export default async function (pi) {
   let channel;
   let context;
   let notes = [];
+  let dialogs = Promise.resolve(false);
   const told = [];
   const commands = new Set();
   const note = (content, display = false) => ({ customType: "plugloom", content, display });
@@ -151,9 +155,25 @@ export default async function (pi) {
     if (role === "assistant") channel.send("stepped", { usage, model, stopReason });
   });
 
+  /** pi has no permission dialog, so the bridge shows one. pi shows one at a time, so calls take turns. */
+  function confirm(event, reason) {
+    dialogs = dialogs.then(async () => {
+      const { signal } = context;
+      const shown = spelt(event.input.command ?? JSON.stringify(event.input, null, 1));
+      channel.send("permission_asked", event);
+      const title = `${spelt(reason)}\n\n${event.toolName}: ${shown}\n\nAllow this call?`;
+      const choice = await context.ui.select(title, ["Yes", "No"], { signal }).catch(() => "No");
+      channel.send("dialog_closed", event);
+      return choice === "Yes";
+    });
+    return dialogs;
+  }
+
   pi.on("tool_call", async (event) => {
     const answer = await channel.ask("tool_called", event);
     if (answer.block) return { block: true, reason: answer.block };
+    if (answer.ask && !(await confirm(event, answer.ask)))
+      return { block: true, reason: "The user refused this call." };
     Object.assign(event.input, answer.changes);
   });
 

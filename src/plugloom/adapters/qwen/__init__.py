@@ -45,6 +45,7 @@ class Qwen(HookAdapter):
         Capability.EVENTS: LIVE,
         Capability.TELL: LIVE,
         Capability.BLOCK: LIVE,
+        Capability.DIALOG: LIVE,
         Capability.CONTINUE: LIVE,
         Capability.REWRITE: Support(
             "partly", "Only in dangerous mode, and only commands that Qwen Code would ask about."

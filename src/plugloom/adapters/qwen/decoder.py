@@ -73,7 +73,9 @@ class QwenDecoder(HookDecoder[Chat]):
         call = self.call(hook)
         begun = self.calls.find(call, hook.subagent)
         if begun is None or begun.call.id not in self._asked_about:
-            await super().on_pre_tool_use(hook)
+            call, decision = await self.begin_call(hook)
+            if decision.ask is not None:  # such a dialog meets no `PermissionRequest`
+                await self.report(ev.PermissionAsked(call, subagent=hook.subagent))
             return
         self._asked_about.discard(begun.call.id)
         begun.running = call

@@ -1,12 +1,12 @@
 """One Qwen Code agent."""
 
-from plugloom.adapters.common.hooks.encoder import answer_no, claude_style, deny, specific
+from plugloom.adapters.common.hooks.encoder import answer_no, ask, claude_style, deny, specific
 from plugloom.adapters.common.hooks.link import HookLink
 from plugloom.adapters.common.records import Json
 from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.decide import Decision
-from plugloom.model.effects import Block, Rewrite
+from plugloom.model.effects import Ask, Block, Rewrite
 
 from .decoder import QwenDecoder
 from .rules import QwenRules
@@ -18,13 +18,20 @@ def _block_call(event: ev.ToolCalled, decision: Decision) -> Json:
     return answer_no(event, decision) if event.verdict == "ask" else deny(event, decision)
 
 
+def _ask(event: ev.ToolCalled, decision: Decision) -> Json:
+    """After `PermissionRequest` the dialog comes by itself."""
+    return {} if event.verdict == "ask" else ask(event, decision)
+
+
 def _rewrite(event: ev.ToolCalled, decision: Decision) -> Json:
     return specific(decision={"behavior": "allow", "updatedInput": TOOLS.whole_input(event.call, decision.rewrite)})
 
 
 class QwenLink(HookLink):
     decoder_type, rules_type = QwenDecoder, QwenRules
-    encoder = claude_style(TOOLS).with_rows({(ev.ToolCalled, Block): _block_call, (ev.ToolCalled, Rewrite): _rewrite})
+    encoder = claude_style(TOOLS).with_rows(
+        {(ev.ToolCalled, Block): _block_call, (ev.ToolCalled, Ask): _ask, (ev.ToolCalled, Rewrite): _rewrite}
+    )
     speaks_on = ("Stop",)
     announces = True
     status_rows = 1

@@ -83,6 +83,7 @@ def add(
     result: Annotated[str | None, typer.Option(help="Text in the tool's result.")] = None,
     when: Annotated[str | None, typer.Option(help="start, prompt, before_tool, after_tool or turn_end.")] = None,
     block: Annotated[bool, typer.Option("--block", help="Stop the tool, or send the agent back to work.")] = False,
+    ask: Annotated[bool, typer.Option("--ask", help="Put the call to you, even where it is allowed.")] = False,
     target: Annotated[str, typer.Option(help="system, session, conversation or suffix_system.")] = "conversation",
     cooldown: Annotated[int | None, typer.Option(help="Model calls to wait before saying it again.")] = None,
     name: Annotated[str | None, typer.Option(help="The rule's name.")] = None,
@@ -90,16 +91,19 @@ def add(
     file: Annotated[Path | None, typer.Option(help="Add it to this file, and not to the project's.")] = None,
 ) -> None:
     """Add a rule to the project's rules file."""
+    if block and ask:
+        _fail("A rule either blocks or asks. Leave out --block or --ask.")
+    guard = "ask" if ask else "block" if block else None
     rule = _given(
         name=name,
-        when=when or ("prompt" if prompt else "before_tool" if block else None),
-        action="block" if block else None,
+        when=when or ("prompt" if prompt else "before_tool" if guard else None),
+        action=guard,
         tool=tool or ("*" if (status or result) and not (runs or writes) else None),
         runs=runs[0] if runs and len(runs) == 1 else runs,
         writes=_given(contains=writes),
         prompt=_given(contains=prompt),
         output=_given(status=status, content=_given(contains=result)),
-        message=_given(target=None if block else target, content=message, cooldown_turns=cooldown),
+        message=_given(target=None if guard else target, content=message, cooldown_turns=cooldown),
     )
     if not (tool or runs or writes or prompt or status or result or when):
         _fail("Say when the rule applies, with --tool, --runs, --writes, --prompt, --status, --result or --when.")

@@ -76,7 +76,14 @@ def try_sample(text: str, sample: Json, path: str = "") -> list[Json]:
     with _refusing("The sample"):
         verdicts = Sample.read(sample).verdicts(_parse(text, path), History(), _root_of(path))
     return [
-        {"name": rule.name, "matches": not miss, "why_not": miss, "blocks": rule.blocks, "message": rule.message}
+        {
+            "name": rule.name,
+            "matches": not miss,
+            "why_not": miss,
+            "blocks": rule.blocks,
+            "asks": rule.asks,
+            "message": rule.message,
+        }
         for rule, miss in verdicts.items()
     ]
 

@@ -26,7 +26,7 @@ class Snapshot:
         for facts in moments:
             facts.history, facts.findings = self.history, self.findings
         for rule, held in self.matched.items():
-            yield f"{rule.name}: " + (f"matched, but {held}" if held else "blocked it" if rule.blocks else "fired")
+            yield f"{rule.name}: " + (f"matched, but {held}" if held else _deed(rule))
         rest = [rule for each in self.rulesets for rule in each.rules if rule.when == moments[0].when]
         rest = [rule for rule in rest if rule not in self.matched]
         rest.sort(key=lambda rule: moments[0].tool not in (rule.tools or [moments[0].tool]))
@@ -34,6 +34,12 @@ class Snapshot:
             yield f"{rule.name}: {why_not(rule, moments) or 'would match, but did not see this call'}"
         if len(rest) > _MOST_LINES:
             yield f"{len(rest) - _MOST_LINES:,} more rules did not match"
+
+
+def _deed(rule: Rule) -> str:
+    if rule.asks:
+        return "asked about it"
+    return "blocked it" if rule.blocks else "fired"
 
 
 def why_not(rule: Rule, moment: Sequence[Facts]) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from plugloom import (
+    Ask,
     Block,
     Button,
     Capability,
@@ -117,7 +118,9 @@ class Reminders(Plugin):
     def offers(self) -> Iterable[Offer]:
         for path, notice in self._files.held().items():
             accept = partial(self.accept, self.shared, [self], str(path))
-            yield Offer(f"A change to {path.name} would lift a rule that blocks.", {"accept": accept}, notice, "change")
+            yield Offer(
+                f"A change to {path.name} would lift a rule that blocks or asks.", {"accept": accept}, notice, "change"
+            )
 
     @classmethod
     def card(cls, arrows: Sequence[Self]) -> View | None:
@@ -219,7 +222,7 @@ class Reminders(Plugin):
         if isinstance(event, ToolFinished | ToolCalled):
             snapshot = Snapshot(self._book.rulesets, self._history.seen, matched, moment[0].findings)
             self._snapshots.append((event.call.id, event.handler, snapshot))
-        if isinstance(event, ToolCalled) and event.verdict != "deny" and not any(rule.blocks for rule in matched):
+        if isinstance(event, ToolCalled) and event.verdict != "deny" and not any(map(self._refuses, matched)):
             self._activity.began(event.call, event.subagent)
         if found.cut_off:
             self.record("cut off", "matching took too long, so some rules were not tested")
@@ -253,7 +256,7 @@ class Reminders(Plugin):
     def _fire(self, rules: Sequence[Rule], subagent: str | None) -> dict[Rule, str]:
         """Start the cooldowns of the rules that may speak, and say what holds back each of the others."""
         clock = Clock(subagent or "", self.agent.context_of(subagent), self.agent.steps_of(subagent))
-        refused = any(rule.blocks and rule.when == "before_tool" for rule in rules)
+        refused = any(self._refuses(rule) and rule.when == "before_tool" for rule in rules)
         matched: dict[Rule, str] = {}
         for rule in rules:
             if not rule.blocks:
@@ -269,6 +272,10 @@ class Reminders(Plugin):
                 matched[rule] = "it has sent the agent back often enough" if spent else ""
             self.debug("%s matches: %s", rule.name, matched[rule] or "fires")
         return matched
+
+    def _refuses(self, rule: Rule) -> bool:
+        """A call that is put to the person may yet run."""
+        return rule.blocks and not (rule.asks and self.agent.can(Capability.DIALOG))
 
     def _awaits_subagent(self) -> bool:
         """Only for one whose start was seen, as the end of any other may go unseen too."""
@@ -287,6 +294,7 @@ class Reminders(Plugin):
         self._guards = bool(blocking)
         wanted = {
             Capability.BLOCK: "before_tool" in blocking,
+            Capability.DIALOG: any(rule.asks for rule in rules),
             Capability.CONTINUE: "turn_end" in blocking,
             Capability.SYSTEM_PROMPT: self.options.system_prompt,
         }
@@ -305,8 +313,10 @@ class Reminders(Plugin):
                 self._note(matching)
 
 
-def _effect(rule: Rule, system_prompt: bool, remark: str = "") -> Tell | Block:
+def _effect(rule: Rule, system_prompt: bool, remark: str = "") -> Tell | Block | Ask:
     message = f"{rule.message} {remark}" if remark else rule.message
+    if rule.asks:
+        return Ask(f"[{rule.name}] {message}")
     if rule.blocks:
         return Block(f"[{rule.name}] {message}")
     return Tell(message, rule.name, _IN_SYSTEM_PROMPT.get(rule.target, "next") if system_prompt else "next")

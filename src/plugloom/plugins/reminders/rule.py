@@ -25,6 +25,9 @@ class Rule:
     target: Target = "conversation"
     cooldown: int = 0
     blocks: bool = False
+    """It is a guard: what it matches does not simply go ahead."""
+    asks: bool = False
+    """It is a guard that leaves the call to the person."""
     max_times: int = 2
     """How often, in one turn, it may send the agent back to work."""
     watches: tuple["Rule", ...] = ()

@@ -6,7 +6,7 @@ import { SelectField, TextField } from "../../ui/fields";
 import { useLoad } from "../../ui/hooks";
 import { rulesAction } from "./drafts";
 
-type Verdict = { name: string; matches: boolean; why_not: string; blocks: boolean; message: string };
+type Verdict = { name: string; matches: boolean; why_not: string; blocks: boolean; asks: boolean; message: string };
 
 /** Each kind of sample: its title, what is typed, an example of it, and the sample that it makes. */
 const KINDS = {
@@ -94,12 +94,13 @@ export function TryIt({ text, path }: { text: string; path: string }) {
       <ul className="verdicts" aria-label="Which rules match">
         {data
           ?.toSorted((a, b) => Number(b.matches) - Number(a.matches))
-          .map(({ name, matches, blocks, message, why_not }, index) => (
+          .map(({ name, matches, blocks, asks, message, why_not }, index) => (
             <li key={index} data-matches={matches}>
               {matches ? <CircleCheck /> : <CircleMinus />}
               <div className="titles">
                 <p>
-                  <b>{name}</b> {matches ? (blocks ? "matches, and blocks" : "matches") : "does not match"}
+                  <b>{name}</b>{" "}
+                  {matches ? (blocks ? `matches, and ${asks ? "asks" : "blocks"}` : "matches") : "does not match"}
                 </p>
                 <span>{matches ? message : why_not}</span>
               </div>

@@ -10,7 +10,7 @@ const replacements = new Map();
 
 export async function callTool($, e, next) {
   const { tool, tool_use_id: id, agentId, ...input } = e;
-  const call = { id, tool, agentId, input, approved: false, checked: null };
+  const call = { id, tool, agentId, input, approved: false, asked: "", checked: null };
   calls.set(id, call);
   try {
     const words = typeof input.command === "string" ? input.command.split(/[^\w.+-]+/) : [];
@@ -22,7 +22,7 @@ export async function callTool($, e, next) {
     const answer = await ask($, "tool_called", event, next.signal, { concernsArrows, needsSnapshot });
     const { block, changes, approve } = answer;
     if (block) return { deny: block };
-    Object.assign(call, { approved: approve, input: { ...input, ...changes } });
+    Object.assign(call, { approved: approve, asked: answer.ask, input: { ...input, ...changes } });
     const done = await next(changes ? { ...e, ...changes } : e);
     if (tool.endsWith("Worktree") && !agentId) await noteMove($);
     const result = { result: done.result, text: done.text, isError: done.isError, deny: done.deny };
@@ -71,6 +71,7 @@ export async function checkTool(e, next) {
   const own = await next(e);
   const call = calls.get(e.tool_use_id);
   if (!call) return own;
+  if (call.asked && own.decision !== "deny") return { decision: "ask", reason: call.asked };
   call.checked = own;
   const isPlainAsk = own.decision === "ask" && !(own.rule || own.hook || own.plugin);
   return call.approved && isPlainAsk ? { decision: "allow" } : own;

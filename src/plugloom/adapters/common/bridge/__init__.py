@@ -6,7 +6,7 @@
 
 Events come in order. One that stands for an event of ours has that event's handler as its name, such as `tool_called`;
 its other fields are the CLI's own. With `until`, the CLI stands still up to that time for the last one's answer:
-`{text, block, changes, approve, replacement}`, each where it applies.
+`{text, block, ask, changes, approve, replacement}`, each where it applies.
 
 The host replies within `hold` seconds. If plugins are still at work it gives a ticket, with which the bridge asks
 again while later events go on. So neither a slow plugin nor an open dialog holds up the queue.

@@ -5,7 +5,7 @@ from plugloom.adapters.common.records import Json
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.model import events as ev
 from plugloom.model.decide import Decision
-from plugloom.model.effects import Approve, Block, Replace, Rewrite, Tell
+from plugloom.model.effects import Approve, Ask, Block, Replace, Rewrite, Tell
 
 
 def text(event: ev.Event, decision: Decision) -> Json:
@@ -14,6 +14,10 @@ def text(event: ev.Event, decision: Decision) -> Json:
 
 def block(event: ev.Event, decision: Decision) -> Json:
     return {"block": decision.block}
+
+
+def ask(event: ev.Event, decision: Decision) -> Json:
+    return {"ask": decision.ask}
 
 
 def approve(event: ev.Event, decision: Decision) -> Json:
@@ -33,6 +37,7 @@ def bridge_encoder(tools: ToolNames) -> Encoder:
             (ev.Prompted, Tell): text,
             (ev.Prompted, Block): block,
             (ev.ToolCalled, Block): block,
+            (ev.ToolCalled, Ask): ask,
             (ev.ToolCalled, Rewrite): rewrite,
             (ev.PermissionAsked, Approve): approve,
             (ev.PermissionAsked, Block): block,

@@ -27,6 +27,10 @@ def deny(event: ev.Event, decision: Decision) -> Json:
     return specific(permissionDecision="deny", permissionDecisionReason=decision.block)
 
 
+def ask(event: ev.Event, decision: Decision) -> Json:
+    return specific(permissionDecision="ask", permissionDecisionReason=decision.ask)
+
+
 def answer_yes(event: ev.Event, decision: Decision) -> Json:
     return specific(decision={"behavior": "allow"})
 

@@ -70,7 +70,7 @@ class HookLink(AgentLink):
         if "hookSpecificOutput" in reply:
             reply["hookSpecificOutput"]["hookEventName"] = event
         if text:
-            reply["systemMessage"] = text
+            reply["systemMessage"] = "\n".join(filter(None, [reply.get("systemMessage"), text]))
         return reply or None
 
     def support(self, capability: Capability) -> Support:

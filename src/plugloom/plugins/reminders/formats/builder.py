@@ -15,6 +15,7 @@ from ..rule import TARGETS, Rule, identity
 from .schema import Call, Conditions, RuleShape, TextTests
 
 _AT_TOOLS = ("before_tool", "after_tool")
+_GUARDS = ("block", "ask")
 _MOMENTS_OF = {
     "tool": _AT_TOOLS,
     "runs": _AT_TOOLS,
@@ -41,7 +42,7 @@ _MISTAKES = (
 
 
 def build(shape: RuleShape, written: dict[str, Any], name: str) -> Rule:
-    conditions = list(_conditions(shape, when_unsure=shape.action == "block"))
+    conditions = list(_conditions(shape, when_unsure=shape.action in _GUARDS))
     watches = {key: _watch(call, written["history"][key]) for key, call in shape.history or () if call}
     if watches:
         conditions.append(SoFar(*(watches[key].name if key in watches else None for key in ("happened", "not_since"))))
@@ -55,7 +56,8 @@ def build(shape: RuleShape, written: dict[str, Any], name: str) -> Rule:
         message=shape.message.content,
         target=shape.message.target or "conversation",
         cooldown=shape.message.cooldown_turns or 0,
-        blocks=shape.action == "block",
+        blocks=shape.action in _GUARDS,
+        asks=shape.action == "ask",
         max_times=shape.max_times,
         watches=tuple(watches.values()),
         identity=identity({key: value for key, value in written.items() if key not in ("description", "examples")}),
@@ -118,14 +120,17 @@ def faults(shape: RuleShape, written: dict[str, Any]) -> Iterator[tuple[Place, R
             yield (key,), RuleError("Load", "this tests nothing", "Give it a condition, or remove it.")
     if shape.when in _AT_TOOLS and not (shape.tool or shape.writes or _is_about_commands(shape)):
         yield (), RuleError("Load", '"tool" is missing', 'Add it: "*" is every tool.')
-    if "when" not in written and shape.action != "block" and shape.message.target is None:
+    if "when" not in written and shape.action not in _GUARDS and shape.message.target is None:
         fix = f'Write {{"target": …, "content": …}}, with one of: {", ".join(TARGETS)}.'
         yield ("message",), RuleError("Load", '"target" is missing', fix)
     if shape.action == "block" and shape.when not in ("before_tool", "turn_end"):
         fix = 'Set "when" to "before_tool" or "turn_end".'
         yield ("action",), RuleError("Load", f"nothing can be blocked at {shape.when}", fix)
-    if shape.action == "block" and shape.message.cooldown_turns:
-        yield ("message", "cooldown_turns"), RuleError("Warning", "a block has no cooldown", "Remove it.")
+    if shape.action == "ask" and shape.when != "before_tool":
+        yield ("action",), RuleError("Load", f"nothing can be asked at {shape.when}", 'Set "when" to "before_tool".')
+    if shape.action in _GUARDS and shape.message.cooldown_turns:
+        guard = "a block" if shape.action == "block" else "a rule that asks"
+        yield ("message", "cooldown_turns"), RuleError("Warning", f"{guard} has no cooldown", "Remove it.")
     if not shape.message.content.strip():
         yield ("message", "content"), RuleError("Warning", "the message is empty", "Say what the model should do.")
     for mistake, message, fix in _MISTAKES:

@@ -16,7 +16,7 @@ from ..samples import Sample
 
 StatusName = Literal["success", "error", "pending", "any"]
 Outcome = Literal["discard_work", "wipe_project"]
-Action = Literal["remind", "warn", "block"]
+Action = Literal["remind", "warn", "block", "ask"]
 
 
 def _text(value: Any) -> str:
@@ -177,7 +177,7 @@ class RuleShape(Conditions):
     enabled: bool = True
     when: Annotated[When, _one_of(When, "Load", "a moment")] = "after_tool"
     action: Annotated[Action, _one_of(Action, "Load", "an action")] = "remind"
-    """block stops a tool before it runs, or sends the agent back to work at the end of a turn."""
+    """block stops a tool, or sends the agent back to work at the end of a turn. ask puts the call to you."""
     max_times: Annotated[int, Field(ge=1, le=5)] = 2
     """How often, in one turn, the rule may send the agent back to work."""
     history: History | None = None
