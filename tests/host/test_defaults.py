@@ -69,7 +69,8 @@ def test_a_trusted_file_overrides_no_option_or_rule_of_the_persons(sandbox, api,
     sandbox.write(FILE, {"arrows": wishes | {"radar": {"rows": 0}}})
     sandbox.plugloom("trust")
     ran = sandbox.run(["plugloom", "run", "--with", "caveman", "plugloom", "ls", "--json"], check=True)
-    assert [arrow["options"] for arrow in json.loads(ran.stdout)[0]["arrows"]] == [{}, {}, {}]
+    drawn = {arrow["card"]: arrow["options"] for arrow in json.loads(ran.stdout)[0]["arrows"]}
+    assert drawn == {"radar": {}, "checkpoints": {}, "reminders": {}, "caveman": {}}
     assert "Only you can set inherit of reminders" in ran.stderr
     assert "MARK-1" in puppet().tool("Bash", command="echo hi")
 
