@@ -7,6 +7,7 @@ from importlib import import_module
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from plugloom import server
+from plugloom.plugins.checkpoints.requests import DiffReply, PlanReply
 from plugloom.server.shapes import Reply
 
 
@@ -26,7 +27,7 @@ for module in pkgutil.walk_packages(server.__path__, "plugloom.server."):
         import_module(module.name)
 
 _, schema = models_json_schema(
-    [(model, "serialization") for model in descendants(Reply)],
+    [(model, "serialization") for model in (*descendants(Reply), DiffReply, PlanReply)],
     ref_template="#/components/schemas/{model}",
     schema_generator=WithoutTitles,
 )

@@ -16,6 +16,8 @@ import { openDialog, seek, useUi } from "./ui/state";
 
 const URGENCY: Status[] = ["waiting", "working", "running", "idle", "ended"];
 const KEYS = {
+  "B, I, C": "Board, inbox, changes",
+  "J, K": "Next, previous in the inbox",
   N: "New agent",
   "/": "Find a card",
   Tab: "Next card or arrow",

@@ -5,7 +5,6 @@ import { App } from "./App";
 import { watchForWaiting } from "./attention";
 import { signIn } from "./host/api";
 import { follow } from "./host/stream";
-import { followWaiting } from "./review/waiting";
 import { followPreferences } from "./ui/preferences";
 
 followPreferences();
@@ -26,5 +25,4 @@ addEventListener("hashchange", () => location.reload());
 
 createRoot(document.getElementById("root") as HTMLElement).render(<App />);
 watchForWaiting();
-followWaiting();
 signIn().then(follow);

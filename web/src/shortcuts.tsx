@@ -2,6 +2,8 @@
 
 import { remove } from "./board/intents";
 import { NewAgent } from "./dialogs/NewAgent";
+import { PAGES } from "./pages";
+import { isTaken } from "./ui/keys";
 import { usePreferences } from "./ui/preferences";
 import { openDialog, select, undo, useUi } from "./ui/state";
 
@@ -14,11 +16,11 @@ export function shortcut(event: KeyboardEvent) {
 
 function actionFor({ key, target, ctrlKey, metaKey, altKey }: KeyboardEvent) {
   const { selected, typing, page } = useUi.getState();
-  const inField = (target as Element).closest("input:not([type=checkbox]), textarea, select, [contenteditable]");
-  const covered = document.querySelector("dialog[open], .menu:popover-open, .enlarged");
-  if (inField || covered || typing || altKey) return;
+  if (isTaken(target as Element) || typing || altKey) return;
   if (ctrlKey || metaKey) return key === "z" ? () => undo() : undefined;
-  if (key === "n") return () => openDialog(<NewAgent />);
+  const wanted = Object.keys(PAGES).find((name) => PAGES[name]?.shortcut === key);
+  if (wanted) return () => useUi.setState({ page: wanted });
+  if (key === "n" && page !== "inbox") return () => openDialog(<NewAgent />);
   if (page !== "board") return;
   if (key === "Escape") return () => select(null);
   if (key === "/") return findCard;

@@ -5,12 +5,13 @@ import { clearAgent } from "../host/actions";
 import type { Agent, Arrow } from "../host/board";
 import { parse } from "../host/ids";
 import { projectName, shortPath, useBoard } from "../host/store";
+import { holdsUp, KINDS, openItem } from "../inbox/items";
 import { TerminalBox } from "../terminal/TerminalBox";
 import { Button, IconButton } from "../ui/controls";
 import { useTask } from "../ui/hooks";
 import { StatusPill } from "../ui/marks";
 import { attempt, toast } from "../ui/state";
-import { View } from "../ui/View";
+import { Elapsed, View } from "../ui/View";
 import { restartNow, resume } from "./intents";
 import { Chips, Handles, OWN_INPUT } from "./parts";
 
@@ -37,6 +38,7 @@ const AgentCard = memo(function AgentCard({ id }: { id: string }) {
       </div>
       <AgentFacts agent={agent} />
       <Chips source={id} arrows={agent.arrows} fixed={ended} />
+      <Waits agent={agent} />
       {agent.arrows.some((arrow) => arrow.state === "needs restart") && (
         <div className="node-section restart">
           A change waits for a restart.
@@ -87,6 +89,21 @@ export function AgentFacts({ agent }: { agent: Agent }) {
           <span className="cut">{agent.verdict}</span>
         </p>
       )}
+    </div>
+  );
+}
+
+/** What it waits for most, which opens in the inbox. A card's own items are in its band. */
+function Waits({ agent }: { agent: Agent }) {
+  const item = agent.waits_for.find(holdsUp) ?? agent.waits_for.find(({ kind }) => kind === "trust");
+  if (!item) return null;
+  return (
+    <div {...OWN_INPUT} className="node-section nodrag nokey">
+      <button type="button" className="waits" title={item.text} onClick={() => openItem(item.id)}>
+        <b>{KINDS[item.kind]}</b>
+        <span className="cut grow">{item.text}</span>
+        <Elapsed since={item.since} />
+      </button>
     </div>
   );
 }

@@ -3,7 +3,7 @@
 import { api, type Refusal, route } from "./api";
 import type { Options } from "./board";
 import { parse } from "./ids";
-import type { AgentReply } from "./types";
+import type { AgentReply, SaidReply } from "./types";
 
 function arrowPath(source: string, card: string) {
   const { kind, key } = parse(source);
@@ -35,6 +35,14 @@ export const endAgent = (agent: string) => api("POST", route`/v1/agents/${agent}
 export const resumeAgent = (agent: string) => api<AgentReply>("POST", route`/v1/canvas/agents/${agent}/resume`);
 
 export const clearAgent = (agent: string) => api("DELETE", route`/v1/agents/${agent}`).catch(ifAlreadyGone);
+
+/** It is refused if that item has closed. */
+export const answer = (item: string, choices: string[] | string[][], message: string) =>
+  api("POST", route`/v1/inbox/${item}/answer`, { choices, message });
+
+export const say = (agent: string, text: string) => api<SaidReply>("POST", route`/v1/agents/${agent}/say`, { text });
+
+export const interrupt = (agent: string) => api("POST", route`/v1/agents/${agent}/interrupt`);
 
 export function press(node: string, button: string) {
   const { kind, key } = parse(node);

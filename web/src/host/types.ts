@@ -188,6 +188,13 @@ export interface components {
                 [key: string]: unknown;
             };
         };
+        /** DiffReply */
+        DiffReply: {
+            agent: string;
+            turns: components["schemas"]["TurnReply"][];
+            files: components["schemas"]["FileDiff"][];
+            can_redo: boolean;
+        };
         /** Drawing */
         Drawing: {
             lines: (components["schemas"]["TextPart"] | components["schemas"]["RowLine"] | components["schemas"]["TableLine"])[];
@@ -222,6 +229,24 @@ export interface components {
             data: {
                 [key: string]: unknown;
             };
+        };
+        /** FileDiff */
+        FileDiff: {
+            path: string;
+            /** @enum {string} */
+            kind: "added" | "changed" | "deleted" | "renamed";
+            /** @default null */
+            old_path?: string | null;
+            /** @default 0 */
+            added?: number;
+            /** @default 0 */
+            removed?: number;
+            /** @default  */
+            patch?: string;
+            /** @default  */
+            note?: string;
+            /** @default  */
+            doubt?: string;
         };
         /**
          * FindingsReply
@@ -323,6 +348,12 @@ export interface components {
             version: number;
             items: components["schemas"]["ItemReply"][];
         };
+        /** Obstacle */
+        Obstacle: {
+            path: string;
+            reason: string;
+            doubt: boolean;
+        };
         /** OptOutReply */
         OptOutReply: {
             project: string;
@@ -337,6 +368,20 @@ export interface components {
         OtlpReply: {
             text: boolean;
             problem: string;
+        };
+        /** PlanReply */
+        PlanReply: {
+            agent: string;
+            agent_id: string;
+            root: string;
+            turn: number;
+            prompt: string;
+            files: components["schemas"]["FileDiff"][];
+            obstacles: components["schemas"]["Obstacle"][];
+            notes: string[];
+            token: string;
+            /** @default false */
+            done?: boolean;
         };
         /** PlannedArrow */
         PlannedArrow: {
@@ -564,6 +609,16 @@ export interface components {
             name: string;
             description: string | null;
         };
+        /** TurnReply */
+        TurnReply: {
+            turn: number;
+            prompt: string;
+            time: number;
+            undone: boolean;
+            commits: boolean;
+            files: components["schemas"]["FileDiff"][];
+            left_out: string[];
+        };
         /**
          * WaitReply
          * @description An item of the inbox, in short.
@@ -595,9 +650,11 @@ export type Changes = components['schemas']['Changes'];
 export type CliReply = components['schemas']['CliReply'];
 export type ClisReply = components['schemas']['ClisReply'];
 export type DefaultReply = components['schemas']['DefaultReply'];
+export type DiffReply = components['schemas']['DiffReply'];
 export type Drawing = components['schemas']['Drawing'];
 export type ElapsedPart = components['schemas']['ElapsedPart'];
 export type EntryReply = components['schemas']['EntryReply'];
+export type FileDiff = components['schemas']['FileDiff'];
 export type FindingsReply = components['schemas']['FindingsReply'];
 export type FolderReply = components['schemas']['FolderReply'];
 export type FoundServerReply = components['schemas']['FoundServerReply'];
@@ -608,9 +665,11 @@ export type ImportReply = components['schemas']['ImportReply'];
 export type ItemReply = components['schemas']['ItemReply'];
 export type NewAgentReply = components['schemas']['NewAgentReply'];
 export type NewsReply = components['schemas']['NewsReply'];
+export type Obstacle = components['schemas']['Obstacle'];
 export type OptOutReply = components['schemas']['OptOutReply'];
 export type OptionReply = components['schemas']['OptionReply'];
 export type OtlpReply = components['schemas']['OtlpReply'];
+export type PlanReply = components['schemas']['PlanReply'];
 export type PlannedArrow = components['schemas']['PlannedArrow'];
 export type PlannedReply = components['schemas']['PlannedReply'];
 export type Point = components['schemas']['Point'];
@@ -636,6 +695,7 @@ export type SupportReply = components['schemas']['SupportReply'];
 export type TableLine = components['schemas']['TableLine'];
 export type TextPart = components['schemas']['TextPart'];
 export type ToolReply = components['schemas']['ToolReply'];
+export type TurnReply = components['schemas']['TurnReply'];
 export type WaitReply = components['schemas']['WaitReply'];
 export type $defs = Record<string, never>;
 export type operations = Record<string, never>;

@@ -1,10 +1,12 @@
 import { BrushCleaning, PanelsTopLeft, RotateCw, Square } from "lucide-react";
 import { AgentFacts, Resume } from "../board/AgentNode";
 import { end, restartNow } from "../board/intents";
+import { showChanges } from "../changes/chosen";
 import { clearAgent } from "../host/actions";
 import type { Agent } from "../host/board";
 import { parse } from "../host/ids";
 import { useBoard } from "../host/store";
+import { Steering } from "../inbox/Steering";
 import { Blank, Button, Command, Notice } from "../ui/controls";
 import { StatusPill } from "../ui/marks";
 import { attempt, useUi } from "../ui/state";
@@ -26,6 +28,12 @@ export function AgentPanel({ id }: { id: string }) {
       <PanelHead title={agent.name} after={<StatusPill status={agent.status} />} />
       <div className="panel-intro">
         <AgentFacts agent={agent} />
+        <div className="row wrap steering">
+          {!ended && <Steering agent={agent} />}
+          <Button small onClick={() => showChanges(agent.id)}>
+            Show its changes
+          </Button>
+        </div>
       </div>
       <Tabs label="About this agent" choices={TABS} value={tab} onChange={(tab) => useUi.setState({ tab })}>
         {tab === "arrows" && (

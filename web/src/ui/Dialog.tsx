@@ -6,7 +6,7 @@ import { Form, FormFault } from "./Form";
 import { type Task, useTask } from "./hooks";
 import { closeDialog, openDialog } from "./state";
 
-type Props = { title: string; size?: "full"; children: ReactNode };
+type Props = { title: string; size?: "wide" | "full"; children: ReactNode };
 
 export function Dialog({ title, size, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);

@@ -18,7 +18,7 @@ const CARD_CHARACTERS = 48;
 const useSecond = create(() => 0);
 setInterval(() => document.hidden || isHeld() || useSecond.setState((second) => second + 1), 1000);
 
-function Elapsed({ since }: { since: number }) {
+export function Elapsed({ since }: { since: number }) {
   useSecond();
   return <time>{duration(Math.abs(Date.now() / 1000 + useBoard.getState().skew - since))}</time>;
 }

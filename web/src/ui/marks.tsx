@@ -10,6 +10,7 @@ import {
   CircleX,
   Contrast,
   Eye,
+  History,
   type LucideIcon,
   PiggyBank,
   Plug,
@@ -31,6 +32,7 @@ export const KINDS: Record<Kind, { icon: LucideIcon; one: string; shelf: string 
 
 const BUILT_IN = new Map<string, LucideIcon>([
   ["caveman", Bone],
+  ["checkpoints", History],
   ["dangerous", ShieldOff],
   ["observer", Eye],
   ["radar", Radar],
