@@ -14,6 +14,8 @@ from textual.widgets import Footer, Static, TabbedContent, TabPane, Tabs
 from plugloom.launch.client import HostError
 
 from . import texts
+from .changes import ChangesScreen
+from .inbox import InboxScreen
 from .keys import InOrder
 from .orders import Orders
 from .question import Question
@@ -28,6 +30,9 @@ KEYS = """\
 enter, tab  go into the page; esc goes back to the agents
 enter       press a button, or edit a card's options
 space       switch an arrow on or off
+i           open the inbox: all that waits for you
+c           show what the agent changed on disk, and undo it
+p, !        send the agent a prompt; interrupt its turn
 w           go to the next agent that is waiting for you
 e           show events too, in Activity
 r           restart the agent on the same conversation
@@ -57,7 +62,11 @@ class BoardScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(str(number), f"page({page!r})", show=False) for number, page in enumerate(PAGES, 1)),
         Binding("escape", "back", "Agents"),
-        Binding("w", "waiting", "Waiting"),
+        Binding("i", "inbox", "Inbox"),
+        Binding("c", "changes", "Changes"),
+        Binding("p", "say", show=False),
+        Binding("exclamation_mark", "interrupt", show=False),
+        Binding("w", "waiting", show=False),
         Binding("e", "events", "Events"),
         Binding("r", "restart", "Restart"),
         Binding("x", "clear", "Clear"),
@@ -68,7 +77,7 @@ class BoardScreen(Screen[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._remote = Remote()
+        self._remote = Remote(self)
         self._orders = Orders(self.app, self._remote)
         self._had_agents = False
         self._origins, self._cards, self._tabs = Origins(), Cards(), TabbedContent(id="pages")
@@ -109,12 +118,13 @@ class BoardScreen(Screen[None]):
         if self._origin is None:  # it has gone, and the next key must not act on the one that takes its place
             self.set_focus(self._origins)
         self._heading.set_class(not remote.here, "away")
-        self._heading.update(texts.heading(remote.board["agents"].values(), here=remote.here))
+        self._heading.update(texts.heading(remote.board["agents"].values(), len(remote.board["inbox"]), here=remote.here))
         self._origins.show(texts.origin_rows(remote.origins().values(), self.size.width, here=remote.here))
         if remote.board["agents"] and not self._had_agents and self._origins.has_focus:
             self._origins.highlighted = 0  # the first agent to come is what the person is waiting for
         self._had_agents = bool(remote.board["agents"])
         self._show_page()
+        remote.changed.publish(None)
 
     @on(Rows.OptionHighlighted)
     @on(TabbedContent.TabActivated)
@@ -166,6 +176,9 @@ class BoardScreen(Screen[None]):
             "waiting": here and any(agent["status"] == "waiting" for agent in self._remote.board["agents"].values()),
             "events": self._tabs.active == "activity",
             "restart": here and bool(status) and status != "ended",
+            "say": here and bool(status) and status != "ended",
+            "interrupt": here and status in ("working", "waiting"),
+            "changes": here and bool(status),
             "clear": here and status == "ended",
             "start": not here and self._origin is not None,
         }
@@ -179,6 +192,21 @@ class BoardScreen(Screen[None]):
 
     def action_back(self) -> None:
         self._origins.focus()
+
+    def action_inbox(self) -> None:
+        self.app.push_screen(InboxScreen(self._remote, self._orders))
+
+    def action_changes(self) -> None:
+        if self._origin:
+            self.app.push_screen(ChangesScreen(self._remote, self._origin))
+
+    def action_say(self) -> None:
+        if self._origin:
+            self._orders.say(self._origin)
+
+    def action_interrupt(self) -> None:
+        if self._origin:
+            self._orders.interrupt(self._origin)
 
     def action_waiting(self) -> None:
         agents = [origin.agent for origin in self._remote.origins().values()]

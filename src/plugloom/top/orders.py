@@ -13,6 +13,7 @@ from plugloom.launch.client import HostError, start_host
 from plugloom.model.text import clean
 
 from .form import Form, as_typed
+from .prompt import Prompt
 from .question import Question
 from .remote import Json, Origin, Remote
 
@@ -72,6 +73,15 @@ class Orders:
         if answer := await self.app.push_screen_wait(question):
             await self._remote.call("POST", f"{origin.path}/restart", {"now": answer == "!"}, timeout=None)
             self.app.notify(clean(f"{origin.name} was restarted."), markup=False)
+
+    def say(self, origin: Origin) -> None:
+        self.app.push_screen(Prompt(self._remote, origin))
+
+    @_order
+    async def interrupt(self, origin: Origin) -> None:
+        text = "Its turn stops, as with Esc in its terminal."
+        if await self.app.push_screen_wait(Question(f"Interrupt {origin.name}?", text, {"y": "Interrupt"})):
+            await self._remote.call("POST", f"{origin.path}/interrupt")
 
     @_order
     async def clear(self, origin: Origin) -> None:

@@ -11,6 +11,8 @@ from typing import Any
 from urllib.parse import quote
 
 import httpx2
+from textual.dom import DOMNode
+from textual.signal import Signal
 from websockets.asyncio.client import unix_connect
 from websockets.exceptions import WebSocketException
 
@@ -46,11 +48,12 @@ class Origin:
 
 
 class Remote:
-    def __init__(self) -> None:
+    def __init__(self, owner: DOMNode) -> None:
+        self.changed: Signal[None] = Signal(owner, "changed")
         self.here = False
         """Whether the host answers. If not, the board is as it was last seen."""
         self.board: dict[str, Json] = defaultdict(dict)
-        """The stream's sections: agents, cards, views, defaults and plans."""
+        """The stream's sections: agents, cards, views, inbox, defaults and plans."""
         self._headers: dict[str, str] = {}
 
     def origins(self) -> dict[str, Origin]:

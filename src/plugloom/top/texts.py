@@ -30,10 +30,13 @@ _KINDS = {"block": "red", "fault": "red", "warning": "red", "ask": "yellow", "ap
 _GAP, _INDENT = Text(), Text(" " * 10)
 _ROW_MARGINS = 3
 """The padding on both sides, and a scroll bar."""
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+DIALOGS = ("permission", "question", "plan")
+"""The kinds of item for which an agent stands still."""
 NO_PAST = Text("Choose an agent to see what its plugins did.", "dim")
 
 
-def heading(agents: Collection[Json], *, here: bool) -> Text:
+def heading(agents: Collection[Json], in_inbox: int, *, here: bool) -> Text:
     if not here:
         return Text("The host is away. This board is out of date until it is back; s starts it.", "bold")
     counts = Counter(agent["status"] for agent in agents)
@@ -44,6 +47,7 @@ def heading(agents: Collection[Json], *, here: bool) -> Text:
         f" · {counts['working']} working" * bool(counts["working"]),
         " · " * bool(counts["waiting"]),
         (f"{counts['waiting']} waiting for you" * bool(counts["waiting"]), "bold yellow"),
+        f" · {in_inbox} in the inbox" if in_inbox else "",
     )
 
 
@@ -66,6 +70,8 @@ def origin_rows(origins: Collection[Origin], width: int, *, here: bool) -> dict[
         )
         marks = [_marked(states[card], card, alarm=card in approving) for card in urgent_first]
         rows[origin.key] = _wrapped(head, marks, width - _ROW_MARGINS)
+        if dialog := next((item for item in agent.get("waits_for", ()) if item["kind"] in DIALOGS), None):
+            rows[origin.key] += plain(f"\n  {dialog['kind']}: {dialog['text']}", "yellow")
         if verdict := agent.get("verdict"):
             rows[origin.key] += plain(f"\n  {verdict}", "dim")
     return rows
@@ -153,7 +159,7 @@ def activity_page(entries: list[Json]) -> Iterator[Block]:
             plain(f"  {one_line(entry['reason'], 300)}".rstrip(), "" if card else "dim"),
             (f"  ({', '.join(filter(None, cost))})" * any(cost), "dim"),
         )
-        yield _clock(entry["time"]), line
+        yield clock(entry["time"]), line
         for field in ("on", "to", "text"):
             if data.get(field):
                 yield _INDENT + plain(f"{field:<5}", "dim"), plain(_shown(entry["kind"], str(data[field])))
@@ -171,11 +177,15 @@ def why_page(calls: list[Json]) -> Iterator[Block]:
         facts = [call["status"] or "no result", f"CLI: {call['verdict']}" * (call["verdict"] != "unknown")]
         facts.append(call["subagent"] and "in a subagent")
         about = f"  ({', '.join(filter(None, facts))})"
-        yield _clock(call["time"]), Text.assemble(plain(call["call"], "bold"), (about, "dim"))
+        yield clock(call["time"]), Text.assemble(plain(call["call"], "bold"), (about, "dim"))
         for card, lines in call["cards"].items():
             yield from ((plain(f"  {_cell(card, 11)} ", "cyan"), plain(line)) for line in lines)
         if not call["cards"]:
             yield Text("  No plugin had anything to say about it.", "dim")
+
+
+def diff_line(line: str) -> Text:
+    return plain(line, _DIFF_STYLES.get(line[:1], ""))
 
 
 def _state(arrow: Json | None, here: bool) -> str:
@@ -203,5 +213,5 @@ def _cell(text: str, width: int) -> str:
     return set_cell_size(one_line(text, width), width)
 
 
-def _clock(moment: float) -> Text:
+def clock(moment: float) -> Text:
     return Text(time.strftime("%T  " if time.time() - moment < 43200 else "%b %d    ", time.localtime(moment)), "dim")
