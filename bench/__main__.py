@@ -7,7 +7,7 @@ from importlib import import_module
 
 from plugloom.testing.network import isolate
 
-NAMES = ("claude", "other_clis", "host", "launch", "hook_client", "snapshots", "gateway", "canvas")
+NAMES = ("claude", "other_clis", "host", "launch", "hook_client", "snapshots", "gateway", "canvas", "inbox")
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"There is no benchmark {unknown.pop()!r}. Choose from: {', '.join(NAMES)}.")

@@ -9,6 +9,7 @@ from tests.rig import pinned_sandbox
 
 ISOLATED = isolate()  # at import, before pytest has threads or workers
 pytest.register_assert_rewrite(*(f"tests.conformance.{name}" for name in ("claims", "conversation", "scenes")))
+pytest.register_assert_rewrite("tests.inbox.scenes")
 
 # Under `&` or nohup these are ignored, and every program that a test starts would inherit that.
 for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):

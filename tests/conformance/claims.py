@@ -5,6 +5,7 @@ import re
 from plugloom import Capability
 from plugloom.testing.model import read
 from tests.gateway.scenes import add_test_server, gateway_call
+from tests.inbox import scenes as inbox
 
 from .driver import DENIED
 from .scenes import permissions_are_the_persons
@@ -227,6 +228,9 @@ PROOFS = {
     Capability.DRAW: draw,
     Capability.TOAST: toast,
     Capability.FILL: fill,
+    Capability.ANSWER: inbox.answer,
+    Capability.PROMPT: inbox.prompt,
+    Capability.INTERRUPT: inbox.interrupt,
     Capability.TOOLS: tools,
     Capability.FILES: files,
     Capability.REWRITE: permissions_are_the_persons,

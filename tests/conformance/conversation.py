@@ -95,14 +95,17 @@ class Conversation:
 
     def api(self, method, path, **request):
         """The control API, for what is asked often: the command line would take a process each time."""
+        reply = self.request(method, path, **request)
+        assert reply.is_success, reply.text
+        return reply.json()
+
+    def request(self, method, path, token=None, **request):
         run = self.box.plugloom_home / "run"
-        headers = {"Authorization": f"Bearer {(run / 'token').read_text()}"}
+        headers = {"Authorization": f"Bearer {token or (run / 'token').read_text()}"}
         with httpx2.Client(
             transport=httpx2.HTTPTransport(uds=str(run / "host.sock"), verify=False), timeout=60
         ) as host:
-            reply = host.request(method, f"http://localhost/v1{path}", headers=headers, **request)
-        assert reply.is_success, reply.text
-        return reply.json()
+            return host.request(method, f"http://localhost/v1{path}", headers=headers, **request)
 
     @property
     def agent(self):

@@ -47,6 +47,8 @@ class Command:
     """The variables that the launcher sets to the provider's key, or to a placeholder if it has none."""
     notices: Sequence[str] = ()
     """Lines for the person, on standard error."""
+    wrapper: Sequence[str] = ()
+    """A command that is given the program and its arguments, and becomes the program."""
 
 
 class Adapter:

@@ -27,6 +27,7 @@ from .prompts import Prompts
 from .restarts import Restarts
 from .restoring import restore
 from .services import HostServices
+from .tasks import Tasks
 from .telemetry import Telemetry
 from .watching import Watcher
 
@@ -52,6 +53,7 @@ class Host:
         self.restarts = Restarts(self.board, self.launches)
         self.project_files = ProjectFiles(self.board, self.defaults, self.draw)
         self.inbox = Inbox(self.board, self.project_files.items)
+        self.tasks = Tasks(self.board)
         self.prompts = Prompts(self.board, self.launches)
 
     async def start(self) -> None:

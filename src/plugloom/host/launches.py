@@ -163,7 +163,7 @@ class Launches:
         if running.adapter.install:  # any other program gets its environment untouched
             command.env[mark.VARIABLE] = str(launch.folder)
         return Orders(
-            argv=[launch.program, *command.args],
+            argv=[*command.wrapper, launch.program, *command.args],
             env=command.env,
             key_vars=list(command.key_vars),
             notices=list(command.notices),

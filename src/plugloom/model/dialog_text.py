@@ -57,8 +57,8 @@ def _options(question: Mapping[str, Any]) -> tuple[Option, ...]:
 
 def _diff(call: ToolCall) -> str:
     """Empty unless it shows all that the call does."""
-    if call.parts:
-        return ""
+    if call.parts:  # the patch as it was written, as its parts leave out deletions, moves and context
+        return "\n".join(map(str, (call.raw or {}).get("args", call.args).values()))
     lines = [f"--- {call.path}", f"+++ {call.path}"]
     if call.tool == "Write" and isinstance(content := call.args.get("content"), str):
         return "\n".join([*lines, "@@ the whole file @@", *(f"+{line}" for line in _lines(content))])

@@ -179,6 +179,8 @@ class PermissionAsked(Event):
     """Internal: the link's name for the dialog. A link that gives one reports the close."""
     forced: str = field(default="", kw_only=True)
     """The reason of the `Ask` that has brought it up. No plugin can approve it."""
+    since: float = field(default=0, kw_only=True)
+    """Internal: when the dialog opened, if that may be well before the host hears of it."""
     diff: str = field(default="", kw_only=True)
     """What the call would change, where the CLI has worked that out."""
 

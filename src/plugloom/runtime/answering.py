@@ -13,6 +13,7 @@ from .agent import Agent
 from .board import Board
 from .dialogs import Dialog
 from .link import Unavailable
+from .services import Pending
 
 CLOSED = "That dialog has been answered already, or has closed."
 
@@ -29,12 +30,24 @@ def obstacle(agent: Agent, dialog: Dialog) -> str:
 async def by_person(board: Board, agent: Agent, dialog: Dialog, response: Response, by: Actor) -> None:
     call = dialog.asked.call
     data = {"actor": by, "on": call.headline, "call": call.id, "item": dialog.id}
+    remark = _send_message_after(agent, dialog, response)
     try:
         await _pass_on(board, agent, dialog, response)
     except Refused as refusal:
+        agent.pending[:] = [pending for pending in agent.pending if pending is not remark]
         board.record(agent, Line("inbox", "refused", f"answer: {refusal}", data=data))
         raise
     board.record(agent, Line("inbox", "answer", response.choice, data=data))
+
+
+def _send_message_after(agent: Agent, dialog: Dialog, response: Response) -> Pending | None:
+    """A message that cannot go with the answer goes with the next event that can carry it."""
+    if not response.message or (not response.yes and agent.link.refusal_takes_text(dialog.asked)):
+        return None
+    text = f"The user answered {response.choice} to the dialog, and added: {response.message}"
+    agent.pending.append(Pending("inbox", text, "a message with an answer", dialog.asked.subagent, lasting=True))
+    agent.link.refresh()
+    return agent.pending[-1]
 
 
 def consult_new_approvers(board: Board, agent: Agent) -> None:

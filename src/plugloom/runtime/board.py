@@ -41,7 +41,7 @@ class Board:
         self.files = Files()
         self.listeners: set[Callable[[Agent | None], None]] = set()
         """Called with each agent that has changed, or with None after any other change. They must be quick."""
-        self._refreshes = Chore(services, REFRESH, self._refresh)
+        self._refreshes = Chore(services, REFRESH, self.refresh)
         self._saves = Chore(services, SAVE_FACTS, self.save)
         self._toasts: dict[Agent, list[str]] = {}
         self._warned: set[tuple[str, str]] = set()
@@ -294,7 +294,8 @@ class Board:
             await connection.connect(self, arrow)
         self.rewire(arrow.agent)
 
-    def _refresh(self, agent: Agent) -> None:
+    def refresh(self, agent: Agent) -> None:
+        """What `changed` leads to, without the wait."""
         self.files.rewire(agent)
         agent.link.refresh()
         for listener in list(self.listeners):

@@ -1,7 +1,8 @@
 """The dialogs that an agent's CLI is showing. Each is closed once: in the terminal, by a card, or by the person."""
 
 import secrets
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -20,6 +21,8 @@ from plugloom.model.events import (
     ToolFinished,
     TurnEnded,
 )
+
+KEPT_NAMES = 100
 
 
 @dataclass(eq=False)
@@ -41,6 +44,8 @@ class Dialog:
 class Dialogs:
     def __init__(self) -> None:
         self._open: dict[str, Dialog] = {}
+        self._closed: deque[str] = deque(maxlen=KEPT_NAMES)
+        """The terminal may close a dialog while the cards are still at it."""
 
     def __iter__(self) -> Iterator[Dialog]:
         return iter(list(self._open.values()))
@@ -56,13 +61,18 @@ class Dialogs:
         """By the name that its link gave it."""
         return next((dialog for dialog in self if name and dialog.asked.dialog == name), None)
 
-    def open(self, asked: PermissionAsked, now: float) -> Dialog:
-        dialog = self.named(asked.dialog) or Dialog(asked, now)
-        self._open[dialog.id] = dialog
-        return dialog
+    def knows(self, name: str) -> bool:
+        return name in self._closed or self.named(name) is not None
+
+    def open(self, asked: PermissionAsked, now: float, put_to: Iterable[object]) -> None:
+        if not self.knows(asked.dialog):
+            dialog = Dialog(asked, asked.since or now, put_to=set(put_to))
+            self._open[dialog.id] = dialog
 
     def close_after(self, event: Event) -> None:
         """Close those that an event shows to be over."""
+        if isinstance(event, DialogClosed) and event.dialog:
+            self._closed.append(event.dialog)
         for dialog in self:
             shows_closed = _closes_named if dialog.asked.dialog else _closes_unnamed
             if shows_closed(event, dialog.asked):

@@ -2,30 +2,24 @@
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from plugloom.model.actor import Actor
 from plugloom.model.errors import NotFound
-from plugloom.model.inbox import Item, Response, response_to
+from plugloom.model.inbox import Item, response_to
 
 from . import answering
 from .agent import Agent
 from .board import Board
-from .inbox_sources import SOURCES, Source
-
-
-class _Listed(NamedTuple):
-    item: Item
-    take: Callable[[Response, Actor], Awaitable[None]]
+from .inbox_sources import SOURCES, Found, Source
 
 
 class Inbox:
     def __init__(self, board: Board, *more: Source) -> None:
         self._board = board
         self._sources = (*SOURCES, *more)
-        self._listed: dict[str, dict[Hashable, _Listed]] = {}
+        self._listed: dict[str, dict[Hashable, Found]] = {}
         """By agent, and then by what the item is about."""
         self._news = asyncio.Event()
         board.listeners.add(self._look)
@@ -56,34 +50,38 @@ class Inbox:
             self._look(None)
         return found[0].item
 
-    def _all(self) -> Iterable[_Listed]:
-        return (listed for of_agent in self._listed.values() for listed in of_agent.values())
+    def _all(self) -> Iterable[Found]:
+        return (found for of_agent in self._listed.values() for found in of_agent.values() if not found.delay)
 
     def _look(self, changed: Agent | None) -> None:
         for agent in [changed] if changed else list(self._board.agents.values()):
             self._update(agent)
 
     def _update(self, agent: Agent) -> None:
-        listed = {}
+        listed: dict[Hashable, Found] = {}
         if agent.status != "ended" and agent.id in self._board.agents:
             answering.consult_new_approvers(self._board, agent)
             for source in self._sources:
-                for about, item, take in source(self._board, agent):
-                    listed[about] = _Listed(self._identified(about, item), take)
+                listed |= {found.about: self._settled(agent, found) for found in source(self._board, agent)}
         self._listed.pop(agent.id, None)
         if listed:
             self._listed[agent.id] = listed
-        items = tuple(sorted((one.item for one in listed.values()), key=lambda item: item.since))
+        items = tuple(sorted((one.item for one in listed.values() if not one.delay), key=lambda item: item.since))
         if items != agent.inbox:
             agent.inbox = items
             self._announce(agent)
 
-    def _identified(self, about: Hashable, item: Item) -> Item:
+    def _settled(self, agent: Agent, found: Found) -> Found:
         """An item keeps its id and its age for as long as any agent waits for it, and no id is used again."""
-        for of_agent in self._listed.values():
-            if earlier := of_agent.get(about):
-                return replace(item, id=earlier.item.id, since=earlier.item.since)
-        return replace(item, id=item.id or secrets.token_hex(4), since=item.since or self._board.services.now())
+        now = self._board.services.now()
+        known = (of_agent[found.about].item for of_agent in self._listed.values() if found.about in of_agent)
+        earlier = next(known, found.item)
+        item = replace(found.item, id=earlier.id or secrets.token_hex(4), since=earlier.since or now)
+        if not found.delay or now >= item.since + found.delay:
+            return found._replace(item=item, delay=0)
+        if earlier is found.item:
+            self._board.services.call_later(found.delay, lambda: self._board.changed(agent))
+        return found._replace(item=item)
 
     def _announce(self, agent: Agent) -> None:
         self._news.set()

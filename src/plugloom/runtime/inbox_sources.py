@@ -24,6 +24,8 @@ class Found(NamedTuple):
     """The inbox gives it an id and an age, if it has none."""
     take: Callable[[Response, Actor], Awaitable[None]]
     """Acts on the person's answer, and puts it on record."""
+    delay: float = 0
+    """Seconds for which it must last before it is listed."""
 
 
 Source = Callable[[Board, Agent], Iterable[Found]]
@@ -80,7 +82,7 @@ def _unexplained_wait(board: Board, agent: Agent) -> Iterable[Found]:
         item = item_of(agent, "question", "It shows a dialog of its own.", elsewhere="Answer in the terminal.")
     else:
         item = item_of(agent, "trust", "It asks whether you trust this folder.", elsewhere="Answer in the terminal.")
-    yield Found((agent.id, item.text), item, refuse)
+    yield Found((agent.id, item.text), item, refuse, delay=1)  # the dialog's own event may be on its way
 
 
 def _ended_turn(board: Board, agent: Agent) -> Iterable[Found]:

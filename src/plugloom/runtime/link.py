@@ -129,6 +129,10 @@ class Link:
         """Why this dialog can be answered only in the terminal, though others can be answered from outside."""
         return None
 
+    def refusal_takes_text(self, asked: PermissionAsked) -> bool:
+        """Whether a no to this dialog can bring the person's message with it."""
+        return False
+
     async def answer(self, asked: PermissionAsked, response: Response) -> bool:
         """Answer this very dialog. False if the terminal was first."""
         raise Unavailable("This CLI's dialogs cannot be answered from outside.")

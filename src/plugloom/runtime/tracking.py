@@ -68,10 +68,9 @@ def track_delivery(
         facts.undo(agent, event, was_in_turn)
         facts.update_status(agent, agent.dialogs.askers())
     elif isinstance(event, PermissionAsked) and not decision.approve:
-        dialog = agent.dialogs.open(event, board.services.now())
-        if waited:  # or else no card could answer
-            dialog.put_to.update(agent.arrows.values())
+        agent.dialogs.open(event, board.services.now(), put_to=agent.arrows.values() if waited else ())
         facts.update_status(agent, agent.dialogs.askers())
+        board.refresh(agent)
     board.changed(agent, redraw=agent.status != status)
 
 

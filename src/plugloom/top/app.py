@@ -118,7 +118,9 @@ class BoardScreen(Screen[None]):
         if self._origin is None:  # it has gone, and the next key must not act on the one that takes its place
             self.set_focus(self._origins)
         self._heading.set_class(not remote.here, "away")
-        self._heading.update(texts.heading(remote.board["agents"].values(), len(remote.board["inbox"]), here=remote.here))
+        self._heading.update(
+            texts.heading(remote.board["agents"].values(), len(remote.board["inbox"]), here=remote.here)
+        )
         self._origins.show(texts.origin_rows(remote.origins().values(), self.size.width, here=remote.here))
         if remote.board["agents"] and not self._had_agents and self._origins.has_focus:
             self._origins.highlighted = 0  # the first agent to come is what the person is waiting for

@@ -44,9 +44,7 @@ class Claude(Adapter):
     grammar = GRAMMAR
     resumes = ("--resume", "-r", "-c", "--continue", "--session-id", "--fork-session", "--from-pr", "--teleport")
     worktree_flags = ("--worktree", "-w")
-    supports: ClassVar = dict.fromkeys(
-        {*Capability} - {Capability.ANSWER, Capability.PROMPT, Capability.INTERRUPT}, LIVE
-    ) | {
+    supports: ClassVar = dict.fromkeys(Capability, LIVE) | {
         Capability.SYSTEM_PROMPT: Support(
             "live",
             "The system prompt changes with the next turn. Its very front is fixed, unless Claude Code runs with "

@@ -51,6 +51,7 @@ class ModDecoder(Decoder):
         if event["session"] != self.agent.session or not self.launch.notes.greeted:
             self.launch.notes.greeted = True
             await self.report(ev.Started("resume" if event["turns"] else "startup", event["session"]))
+        await self.take_open_dialogs(event.get("dialogs", []))
 
     async def on_started(self, exchange: Exchange) -> None:
         event = exchange.payload
@@ -81,7 +82,9 @@ class ModDecoder(Decoder):
         event, origin = exchange.payload, section(exchange.payload, "origin").get("kind")
         if origin == "task-notification":  # it is raised twice, so text given to it may be lost or doubled
             exchange.until = 0
-        await self.ask(exchange, ev.Prompted(event["text"], origin in _THE_PERSON and not event.get("isMeta")))
+        is_said = origin == "plugin" and section(event, "origin").get("name") == "plugloom"
+        by_person = is_said or (origin in _THE_PERSON and not event.get("isMeta"))
+        await self.ask(exchange, ev.Prompted(event["text"], by_person))
 
     async def on_step_began(self, exchange: Exchange) -> None:
         self._steps[exchange.subagent] = exchange.payload.get("model", "")
@@ -106,7 +109,14 @@ class ModDecoder(Decoder):
         ruled = not checks or any(not one["checked"] or _is_explicit(one["checked"]) for one in checks)
         call = tool_call(event["tool_name"], event["tool_input"], checks[0]["id"] if len(checks) == 1 else "")
         await self._note_mode(event.get("permission_mode"))
-        await self.ask(exchange, ev.PermissionAsked(call, ruled))
+        dialog = event.get("dialog", "")
+        await self.ask(exchange, ev.PermissionAsked(call, ruled, dialog=dialog, since=event.get("since", 0)))
+
+    async def on_dialog_closed(self, exchange: Exchange) -> None:
+        dialog = exchange.payload["dialog"]
+        if self.agent.dialogs.named(dialog) and len(self.agent.dialogs) == 1:
+            self._status = None  # until Claude's next word on it
+        await self.report(ev.DialogClosed(dialog=dialog, subagent=exchange.subagent))
 
     async def on_tool_finished(self, exchange: Exchange) -> None:
         if not self._is_ours(exchange):

@@ -40,6 +40,9 @@ SUPPORTS = {
     Capability.SYSTEM_PROMPT: Support("no", f"{_ON_HOOKS}: text goes with the next request."),
     Capability.ASK: Support("no", f"{_ON_HOOKS}: its conversation cannot be forked."),
     Capability.FILL: Support("no", f"{_ON_HOOKS}: its input box cannot be filled."),
+    Capability.ANSWER: Support("no", f"{_ON_HOOKS}: its dialogs take no answer from outside."),
+    Capability.PROMPT: Support("no", f"{_ON_HOOKS}: it takes no prompt from outside."),
+    Capability.INTERRUPT: Support("no", f"{_ON_HOOKS}: it cannot be interrupted from outside."),
 }
 
 

@@ -15,7 +15,9 @@ from plugloom.adapters.common.tools import ToolNames
 from plugloom.model import events as ev
 from plugloom.model import writing
 from plugloom.model.capabilities import Capability, Support
+from plugloom.model.dialog_text import questions_of
 from plugloom.model.effects import Tell
+from plugloom.model.inbox import Response
 from plugloom.runtime import awaiting
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
@@ -109,6 +111,8 @@ class ModLink(BridgeLink):
     def support(self, capability: Capability) -> Support:
         if capability in _ON_SCREEN and not self.screen.interactive:
             return Support("no", "A headless Claude Code has no screen; views are on the canvas and in `plugloom top`.")
+        if capability in (Capability.ANSWER, Capability.PROMPT) and not self.screen.interactive:
+            return Support("no", "A headless Claude Code shows no dialog, and takes no further prompt.")
         if capability == Capability.TOOLS and self.launch.notes.branched:
             return Support("no", "A conversation begun in Claude Code's background has no MCP connection of its own.")
         return super().support(capability)
@@ -129,6 +133,14 @@ class ModLink(BridgeLink):
 
     def toast(self, text: str) -> None:
         super().toast(text.replace("\n", "  ·  "))
+
+    def refusal_takes_text(self, asked: ev.PermissionAsked) -> bool:
+        return True
+
+    async def answer(self, asked: ev.PermissionAsked, response: Response) -> bool:
+        return bool(
+            await self.channel.perform("answer", {"dialog": asked.dialog, "decision": _decision(asked, response)})
+        )
 
     async def draft(self) -> str:
         return str(await self.channel.perform("draft")) if self.screen.interactive else ""
@@ -163,3 +175,14 @@ class ModLink(BridgeLink):
         events = [event for event in body["events"] if event.get("number", math.inf) > self._last_number]
         self._last_number = max([self._last_number, *(event.get("number", 0) for event in events)])
         return body | {"events": events}
+
+
+def _decision(asked: ev.PermissionAsked, response: Response) -> Json:
+    if not response.yes:
+        return {"behavior": "deny", "message": f"The user said no to this. {response.message}".strip()}
+    if asked.call.tool not in ("AskUserQuestion", "ExitPlanMode"):
+        return {"behavior": "allow"}
+    # These take an allow only with an input, to which the mod adds the call's own.
+    pairs = zip(questions_of(asked.call), response.picked, strict=True)
+    answers = {question.text: ", ".join(picked) for question, picked in pairs}
+    return {"behavior": "allow", "updatedInput": {"answers": answers} if answers else {}}

@@ -18,8 +18,8 @@ from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
-from . import config
-from .link import CodexLink
+from . import app_server, config
+from .link import REMOTE, CodexLink
 from .rollout import CodexHistory, provider_of
 
 PROVIDER = "plugloom"
@@ -38,6 +38,7 @@ _MODELS = ("review_model", "memories.extract_model", "memories.consolidation_mod
 _OTHER_COMMANDS = """agents login logout mcp mcp-server plugin app app-server remote-control completion update doctor
     sandbox debug queue archive delete unarchive migrate-rollouts migrate-nfs-db exec-server execpolicy features apply
     cloud help"""
+_ON_APP_SERVER = Support("launch", "Codex needs its app-server for this: switch the card `remote` on, and restart it.")
 
 
 class Codex(HookAdapter):
@@ -61,6 +62,7 @@ class Codex(HookAdapter):
         Capability.APPROVE: Support("live", "Codex's sandbox stays on; each request to leave it is approved."),
         Capability.SUBAGENTS: LIVE,
         Capability.MESSAGES: LIVE,
+        **dict.fromkeys(REMOTE, _ON_APP_SERVER),
         Capability.TOOLS: THROUGH_PAIR,
         Capability.DRAW: PRINTED_BANDS,
         Capability.TOAST: LATE_TOASTS,
@@ -73,10 +75,18 @@ class Codex(HookAdapter):
         if gateway := add_gateway(launch, pair=True):
             limits = {"required": True, "startup_timeout_sec": 30, "tool_timeout_sec": 3600}
             settings[f"mcp_servers.{SERVER}"] = gateway | limits | {"tools": {CALL: {"approval_mode": "prompt"}}}
+        command = Command(args)
         if route := launch.route:
             args = ["--model", route.model, *self.grammar.without(args, "-m", "--model", "--oss", "--local-provider")]
-            return Command(config.overriding(args, settings | _provider(route)), key_vars=[KEY_VAR])
-        return Command(config.overriding(args, settings))
+            settings |= _provider(route)
+            command.key_vars = [KEY_VAR]
+        command.args = config.overriding(args, settings)
+        if reason := app_server.obstacle(launch):
+            launch.notes.lacks |= dict.fromkeys(REMOTE, reason)
+        elif not launch.wanted.isdisjoint(REMOTE):
+            launch.notes.app_server = True
+            command.wrapper = app_server.wrapper(launch, command.args)
+        return command
 
     def history(self) -> History:
         return CodexHistory()

@@ -1,8 +1,11 @@
 """Codex's hooks."""
 
+import shlex
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from plugloom.adapters.base import AgentLink
 from plugloom.adapters.common.files import section
 from plugloom.adapters.common.hooks.decoder import Hook, HookDecoder
 from plugloom.adapters.common.tools import patching, tool_status
@@ -12,6 +15,7 @@ from plugloom.model.text import one_line
 from plugloom.shell import read_only
 
 from . import config
+from .app_server import AppServer, Request, socket_of
 from .calls import TOOLS, is_typed
 from .rollout import ResultSent, Rollout, rollout_of
 
@@ -23,8 +27,15 @@ class CodexDecoder(HookDecoder[Rollout]):
     _compacting = False
     """The person has asked for it between turns."""
 
+    def __init__(self, link: AgentLink) -> None:
+        super().__init__(link)
+        self.server = AppServer(socket_of(self.launch), self._take_request)
+        self.turn_id = ""
+
     def translate(self, hook: Hook) -> None:
         payload = hook.payload
+        if not payload.get("agent_id"):
+            self.turn_id = payload.get("turn_id", self.turn_id)
         path = payload.get("agent_transcript_path") or payload.get("transcript_path")
         if path and payload.get("agent_id"):
             self.transcripts.follow(Path(path), payload["agent_id"])
@@ -46,6 +57,11 @@ class CodexDecoder(HookDecoder[Rollout]):
         if harmless and not self.link.rules.ruling(call, cwd).objects:
             return ev.ToolCalled(call, "allow", cwd=cwd)
         return ev.ToolCalled(call, cwd=cwd)
+
+    def asked(self, call: ev.ToolCall, hook: Hook) -> ev.PermissionAsked:
+        reviewer = self.transcripts.reader(hook.subagent).context.get("approvals_reviewer", "user")
+        is_reported = self.launch.notes.app_server and reviewer == "user" and (call.command or call.edits)
+        return ev.PermissionAsked(call, dialog=call.id if is_reported else "")
 
     def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
         """Only the transcript has the exit code."""
@@ -76,6 +92,8 @@ class CodexDecoder(HookDecoder[Rollout]):
             self._task = one_line(hook.payload.get("prompt", ""), 60)
             await self._wake_subagent(hook)
             await self.report(ev.Noted(description=self.task_of(hook), subagent=hook.subagent))
+        else:
+            self.server.forget_newest()
         await super().on_user_prompt_submit(hook)
 
     async def on_pre_tool_use(self, hook: Hook) -> None:
@@ -86,6 +104,7 @@ class CodexDecoder(HookDecoder[Rollout]):
 
     async def on_permission_request(self, hook: Hook) -> None:
         await super().on_permission_request(hook)
+        self.link.board.start(self.follow_threads())
         reviewer = self.transcripts.reader(hook.subagent).context.get("approvals_reviewer", "user")
         if reviewer != "user":  # a model decides, and no person
             await self.dialog_closed(hook.subagent)
@@ -97,6 +116,7 @@ class CodexDecoder(HookDecoder[Rollout]):
 
     async def look(self) -> None:
         await super().look()
+        await self.follow_threads()
         if self._compacting and not self.transcripts.reader().at_work:  # no hook follows one that fails
             self._compacting = False
             if not self.agent.in_turn:
@@ -111,6 +131,20 @@ class CodexDecoder(HookDecoder[Rollout]):
             await self.report(event)
         else:
             await super().learn(event)
+
+    async def follow_threads(self) -> None:
+        for thread in (self.agent.session, *filter(self.is_busy, self.agent.subagents)):
+            await self.server.follow(thread)
+
+    async def _take_request(self, request: Request) -> None:
+        """No hook reports an answer, nor a question, nor a dialog that opened while the host was away."""
+        thread = request.params["threadId"]
+        subagent = None if thread == self.agent.session else thread
+        if request.resolved.is_set():
+            await self.report(ev.DialogClosed(dialog=request.dialog, subagent=subagent))
+        elif not self.agent.dialogs.knows(request.dialog):
+            await self.dialog_closed(subagent)  # the hook's, if it could not tell which call it was about
+            await self.report(replace(_asked_by(request), subagent=subagent))
 
     async def _wake_subagent(self, hook: Hook) -> None:
         """No hook says that one which had ended has been given more work."""
@@ -131,3 +165,27 @@ class CodexDecoder(HookDecoder[Rollout]):
         typed = one_line(mask_secrets(event.call.command or ""), 300)
         self.link.record("unchecked", f"Typed into a running program, where nothing can block it: {typed}")
         await self.report(event)
+
+
+def _asked_by(request: Request) -> ev.PermissionAsked:
+    """Whether a rule of the person's asks is not known here, so no card may approve it."""
+    params, changes = request.params, request.item.get("changes")
+    if "questions" in params:
+        call = ev.ToolCall("AskUserQuestion", {"questions": params["questions"]}, params["itemId"])
+    elif params.get("command"):
+        network = {"network": params["networkApprovalContext"]} if params.get("networkApprovalContext") else {}
+        call = ev.ToolCall("Bash", {"command": _unwrapped(params["command"]), **network}, params["itemId"])
+    elif changes:
+        call = ev.ToolCall("apply_patch", {"changes": changes}, params["itemId"])
+    else:  # what cannot be shown is left to the terminal
+        return ev.PermissionAsked(ev.ToolCall("apply_patch", id=params["itemId"]), ruled=True)
+    return ev.PermissionAsked(call, ruled=True, dialog=request.dialog)
+
+
+def _unwrapped(command: str) -> str:
+    """The app-server shows a command inside the shell that runs it."""
+    with suppress(ValueError):
+        match shlex.split(command):
+            case ["/bin/bash" | "/usr/bin/bash" | "/bin/zsh" | "/bin/sh", "-c" | "-lc", script]:
+                return script
+    return command

@@ -3,6 +3,7 @@
 import math
 import re
 import time
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from plugloom.adapters.base import AgentLink
@@ -68,6 +69,19 @@ class Decoder:
         """The dialog that an event announced has been answered, or never showed."""
         if self.agent.status == "waiting":
             await self.report(ev.DialogClosed(subagent=subagent))
+
+    async def keep_only_dialogs(self, names: Collection[str]) -> None:
+        """All other dialogs that have a name are over."""
+        for asked in [dialog.asked for dialog in self.agent.dialogs]:
+            if asked.dialog and asked.dialog not in names:
+                await self.report(ev.DialogClosed(dialog=asked.dialog, subagent=asked.subagent))
+
+    async def take_open_dialogs(self, events: list[Json]) -> None:
+        """From a bridge's `hello`: what the host has missed while it was away."""
+        await self.keep_only_dialogs([event["dialog"] for event in events])
+        for event in events:
+            if not self.agent.dialogs.knows(event["dialog"]):
+                await self.decode(Exchange(event.get("name", "permission_asked"), event, until=0))
 
     async def dialogs_closed(self) -> None:
         """No dialog is open, whoever it was for."""

@@ -40,6 +40,9 @@ class Notes:
     adopted: bool = False
     """The agent was lost with the board's database, and was made again from its launch folder."""
 
+    app_server: bool = False
+    """Codex runs on an app-server of its own, of which the host is a client too."""
+
     # Claude Code only.
     hooks: bool = False
     """It runs on hooks, as it cannot run the mod."""

@@ -54,7 +54,10 @@ def patching(call: ToolCall, patch: str, cwd: Path) -> ToolCall:
         for path in (name, *_MOVE.findall(body)):
             args = {"file_path": _absolute(path.strip(), cwd), **texts}
             parts.append(ToolCall("Write" if verb == "Add" else "Edit", args, call.id))
-    return replace(call, tool=parts[0].tool, args=parts[0].args, parts=tuple(parts)) if parts else call
+    if not parts:
+        return call
+    raw = call.raw or {"tool": call.tool, "args": call.args}
+    return replace(call, tool=parts[0].tool, args=parts[0].args, raw=raw, parts=tuple(parts))
 
 
 def tool_status(*, failed: object, pending: object = False) -> ToolStatus:

@@ -63,6 +63,9 @@ class OpenCode(Adapter):
         Capability.DRAW: LIVE,
         Capability.TOAST: LIVE,
         Capability.FILL: LIVE,
+        Capability.ANSWER: LIVE,
+        Capability.PROMPT: LIVE,
+        Capability.INTERRUPT: LIVE,
         Capability.TOOLS: LIVE,
     }
 

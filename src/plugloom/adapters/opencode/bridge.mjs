@@ -7,11 +7,13 @@ import { Channel } from "../common/bridge/channel.mjs";
 const KEPT_CALLS = 2000;
 
 /** The CLI starts its plugins afresh when its settings change, but loads this module once. */
-let channel, client, config, directory, screen, lastPrompted;
+let channel, client, config, directory, screen, lastPrompted, onViewing;
 /** By id: `parent`, the CLI's `agent`, and the `prompt` that the turn began with. */
 const sessions = new Map();
 /** By id: `blocked`, the `original` input of a rewrite, and a `note` for an error. */
 const calls = new Map();
+/** By id, the tool and input of each call under way, and the event of each open dialog. A new host needs them. */
+const [begun, dialogs] = [new Map(), new Map()];
 
 function entry(map, id) {
   if (!map.has(id)) map.set(id, {});
@@ -38,6 +40,9 @@ function connect({ folder, terminal }) {
     toast: terminal ? toast : console.error,
     fill: (text) => data(client.tui.appendPrompt({ body: { text } })),
     messages: ({ session, last }) => data(client.session.messages({ path: { id: session }, query: { limit: last } })),
+    answer,
+    say,
+    interrupt: ({ session }) => data(client.session.abort({ path: { id: session } })),
     async rules(id) {
       const [agents, session] = await Promise.all([
         data(client.app.agents()),
@@ -50,13 +55,17 @@ function connect({ folder, terminal }) {
   };
   const hello = () => ({
     cwd: directory,
+    dialogs: [...dialogs.values()],
     plugins: config.plugin?.map((one) => [one].flat()[0]),
     servers: Object.keys(config.mcp ?? {}),
   });
   screen = new BroadcastChannel("plugloom");
   screen.unref?.();
-  screen.onmessage = ({ data: { name, ...event } }) =>
-    name ? channel.send(name, event) : screen.postMessage(channel.state);
+  screen.onmessage = ({ data: { name, ...event } }) => {
+    if (name === "viewing") onViewing(event.session);
+    else if (name) channel.send(name, event);
+    else screen.postMessage(channel.state);
+  };
   channel = new Channel(folder, { hello, actions, changed: (state) => screen.postMessage(state) });
 }
 
@@ -69,9 +78,49 @@ function pin(pinned) {
   if (config.subagent_model) config.subagent_model = pinned.model;
 }
 
+function opened(name, request) {
+  const more = { name, dialog: request.id, since: Date.now() / 1000, begun: begun.get(request.tool?.callID) };
+  dialogs.set(request.id, about(request.sessionID, { ...request, ...more }));
+  return dialogs.get(request.id);
+}
+
+/** False if the terminal was first. */
+async function answer({ dialog, yes, message, picked }) {
+  if (!dialogs.has(dialog)) return false;
+  /** @type {any} */
+  let request = { url: `/permission/${dialog}/reply`, body: { reply: "once" } };
+  if (dialogs.get(dialog).questions) {
+    request = { url: `/question/${dialog}/${yes ? "reply" : "reject"}`, body: { answers: picked } };
+  } else if (!yes) request.body = { reply: "reject", message: message || undefined };
+  const { response } = await client._client.post(request);
+  if (!response.ok && response.status !== 404) throw new Error(`The CLI refused the answer (${response.status}).`);
+  return response.ok;
+}
+
+/** To the conversation that the terminal shows, or to a new one if it shows none. */
+async function say({ text, session }) {
+  let id = await new Promise((resolve) => {
+    onViewing = resolve;
+    screen.postMessage({ asksForSession: true });
+  });
+  if (sessions.get(id)?.parent) id = session;
+  if (!id) {
+    ({ id } = await data(client.session.create({ body: {} })));
+    screen.postMessage({ show: id });
+  }
+  const { agent, model } = sessions.get(id)?.prompt ?? (await latestPrompt(id));
+  const body = { agent, model, variant: model?.variant, parts: [{ type: "text", text }] };
+  await client.session.promptAsync({ path: { id }, body, throwOnError: true });
+}
+
+async function latestPrompt(id) {
+  const messages = await data(client.session.messages({ path: { id } }));
+  return messages.findLast(({ info }) => info.role === "user")?.info ?? {};
+}
+
 async function permissionAsked(request) {
   const path = { id: request.sessionID, permissionID: request.id };
-  const answer = await channel.ask("permission_asked", about(request.sessionID, request));
+  const answer = await channel.ask("permission_asked", opened("permission_asked", request));
   if (answer.approve) await client.postSessionIdPermissionsPermissionId({ path, body: { response: "once" } });
   if (answer.block) {
     const body = { reply: "reject", message: answer.block };
@@ -86,6 +135,7 @@ function replace(result, text) {
 }
 
 async function turnEnded(session) {
+  for (const [id, dialog] of dialogs) if (dialog.session === session) dialogs.delete(id);
   const { block } = await channel.ask("turn_ended", about(session));
   if (!block) return;
   const { agent, model } = sessions.get(session).prompt;
@@ -95,6 +145,8 @@ async function turnEnded(session) {
 
 async function relay({ type, properties: facts }) {
   const { info, part, sessionID } = facts;
+  if (/^(permission|question)\.(replied|rejected)/.test(type)) dialogs.delete(facts.requestID);
+  if (["completed", "error"].includes(part?.state?.status)) begun.delete(part.callID);
   if (type === "session.created") {
     entry(sessions, info.id).parent = info.parentID ?? null;
     channel.send("created", about(info.id));
@@ -108,6 +160,7 @@ async function relay({ type, properties: facts }) {
     const event = { tool: part.tool, callID: part.callID, args: part.state.input, error: part.state.error };
     entry(calls, part.callID).note ??= channel.ask("tool_finished", about(part.sessionID, event));
   } else if (type === "permission.asked") await permissionAsked(facts);
+  else if (type === "question.asked") channel.send("question_asked", opened("question_asked", facts));
   else if (type === "session.idle") await turnEnded(sessionID);
   else if (/^(session\.(status|error|compacted)|permission\.replied|question\.)/.test(type) && sessionID) {
     channel.send(type.replace(".", "_"), about(sessionID, facts));
@@ -155,6 +208,7 @@ async function server(input, launch) {
     },
 
     async "tool.execute.before"(call, { args }) {
+      begun.set(call.callID, { tool: call.tool, args: { ...args } });
       const answer = await channel.ask("tool_called", about(call.sessionID, { ...call, args }));
       if (answer.block) {
         entry(calls, call.callID).blocked = true;

@@ -1,6 +1,6 @@
 """The events of OpenCode's bridge. Each names its `session`; one with a `parent` is a subagent's."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -9,7 +9,7 @@ from plugloom.adapters.base import AgentLink
 from plugloom.adapters.common.bridge.link import BridgeLink
 from plugloom.adapters.common.decoder import Decoder, Exchange
 from plugloom.adapters.common.files import section
-from plugloom.adapters.common.records import Json, remember
+from plugloom.adapters.common.records import Json
 from plugloom.model import events as ev
 from plugloom.runtime.link import Unavailable
 
@@ -43,25 +43,21 @@ class OpenCodeDecoder(Decoder):
         self.plugins: list[str] = []
         """The person's."""
         self._created = ""
-        self._begun: dict[str, ev.ToolCall] = {}
         self._turns: defaultdict[str, _Turn] = defaultdict(_Turn)
-        self._dialogs: dict[str, str] = {}
-        """The session of each open dialog or question."""
-        self._replied: deque[str] = deque(maxlen=30)
-        """The person may answer a dialog while plugins are still at it."""
+        self.only_in_terminal: set[str] = set()
+        """Among the open dialogs."""
 
     async def decode(self, exchange: Exchange) -> None:
         if exchange.payload.get("parent"):
             exchange.subagent = exchange.payload["session"]
         await super().decode(exchange)
-        if self._dialogs and self.agent.status != "waiting":  # whatever else has moved meanwhile
-            await self.report(ev.Noted(status="waiting"))
 
     async def on_hello(self, exchange: Exchange) -> None:
         event = exchange.payload
         self.calls = Calls(Path(event["cwd"]), event["servers"])
         self.plugins = [plugin for plugin in event.get("plugins", ()) if plugin != self.launch.notes.bridge]
         await self.report(ev.Noted(cwd=self.calls.cwd))
+        await self.take_open_dialogs(event.get("dialogs", []))
 
     async def on_created(self, exchange: Exchange) -> None:
         if not exchange.subagent:
@@ -97,7 +93,6 @@ class OpenCodeDecoder(Decoder):
     async def on_tool_called(self, exchange: Exchange) -> None:
         await self._announce_step(exchange)
         call = self._call(exchange.payload)
-        remember(self._begun, call.id, call, most=30)
         if exchange.waiting and self.agent.unattended:  # only then can a rewrite apply
             await self._fetch_rules(exchange, call.id)
         await self.ask(exchange, ev.ToolCalled(call, cwd=self.calls.cwd / str(call.args.get("workdir") or "")))
@@ -108,26 +103,29 @@ class OpenCodeDecoder(Decoder):
     async def on_permission_asked(self, exchange: Exchange) -> None:
         event, marks = exchange.payload, exchange.payload.get("metadata") or {}
         id = section(event, "tool").get("callID", "")
-        call = self._begun.get(id) or self.calls.neutral(event["permission"], marks, id)
+        call = self._call({**event["begun"], "callID": id}) if "begun" in event else None
+        call = call or self.calls.neutral(event["permission"], {"patterns": event["patterns"], **marks}, id)
         if self.launch.notes.headless:  # `run` has answered by itself
             exchange.until = 0
         ruled = False
         if exchange.waiting:
             await self._fetch_rules(exchange, id)
             ruled = self._rules.stands_against(id, event["permission"], event["patterns"])
-        for_person = event["permission"] == "doom_loop" or any(map(marks.get, _ONLY_A_PERSON))
-        decision = await self.ask(exchange, ev.PermissionAsked(call, ruled, for_person))
-        if not decision.approve and decision.block is None and event["id"] not in self._replied:
-            self._dialogs[event["id"]] = event["session"]
+        if any(map(marks.get, _ONLY_A_PERSON)):
+            self.only_in_terminal.add(event["id"])
+        for_person = event["permission"] == "doom_loop" or event["id"] in self.only_in_terminal
+        about = {"dialog": event["id"], "since": event.get("since", 0), "diff": marks.get("diff") or ""}
+        await self.ask(exchange, ev.PermissionAsked(call, ruled, for_person, **about))
 
     async def on_question_asked(self, exchange: Exchange) -> None:
-        self._dialogs[exchange.payload["id"]] = exchange.payload["session"]
+        event = exchange.payload
+        questions = [one | {"multiSelect": one.get("multiple", False)} for one in event["questions"]]
+        call = ev.ToolCall("AskUserQuestion", {"questions": questions}, section(event, "tool").get("callID", ""))
+        await self.ask(exchange, ev.PermissionAsked(call, for_person=True, dialog=event["id"], since=event["since"]))
 
     async def on_permission_replied(self, exchange: Exchange) -> None:
-        self._replied.append(exchange.payload["requestID"])
-        self._dialogs.pop(exchange.payload["requestID"], None)
-        if exchange.payload["session"] not in self._dialogs.values():
-            await self.dialog_closed(exchange.subagent)
+        self.only_in_terminal.discard(exchange.payload["requestID"])
+        await self.report(ev.DialogClosed(dialog=exchange.payload["requestID"], subagent=exchange.subagent))
 
     on_question_replied = on_question_rejected = on_permission_replied
 
@@ -148,7 +146,6 @@ class OpenCodeDecoder(Decoder):
         """The CLI may say this twice, and says it after compaction too."""
         session = exchange.payload["session"]
         turn = self._turns.pop(session, None) or _Turn()
-        self._dialogs = {dialog: owner for dialog, owner in self._dialogs.items() if owner != session}
         if self.is_busy(session):
             why = turn.said if turn.reason == "error" else ""
             await self.report(ev.SubagentEnded(_OUTCOMES[turn.reason], why, subagent=session))

@@ -26,12 +26,24 @@ class OpenCodeLink(BridgeLink):
         if capability is Capability.APPROVE and self.launch.notes.headless:
             note = f"`{self.adapter.name} run` takes this as `--auto`, which cannot expire or spare ask rules."
             return Support("partly" if capability in self.launch.wanted else "launch", note, lasting=True)
+        if capability in (Capability.ANSWER, Capability.PROMPT) and self.launch.notes.headless:
+            return Support("no", f"`{self.adapter.name} run` shows no dialog, and takes no further prompt.")
+        if capability is Capability.PROMPT:  # only our part of the terminal knows which conversation it shows
+            return super().support(Capability.DRAW)
         if capability is Capability.REWRITE and self.agent.unattended:
             return LIVE
         return super().support(capability)
 
     def no_rewrite(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
         return "a patch cannot be rewritten" if original.call.parts else None
+
+    def why_no_answer(self, asked: ev.PermissionAsked) -> str | None:
+        if asked.dialog in self.decoder.only_in_terminal:
+            return f"{self.adapter.title} takes the answer to this dialog only there."
+        return super().why_no_answer(asked)
+
+    def refusal_takes_text(self, asked: ev.PermissionAsked) -> bool:
+        return asked.call.tool != "AskUserQuestion"
 
     def own_hooks(self) -> Sequence[OwnHook]:
         """They run before the bridge, so they never see a rewrite."""

@@ -65,12 +65,17 @@ async function tui(api) {
     });
   }
 
-  bridge.onmessage = ({ data: state }) => {
+  bridge.onmessage = ({ data }) => {
+    if (data.asksForSession) bridge.postMessage({ name: "viewing", session: api.route.current.params?.sessionID });
+    else if (data.show) api.route.navigate("session", { sessionID: data.show });
+    else draw(data);
+  };
+  function draw(state) {
     buttons = state.buttons;
     setLines(state.lines);
     tick(state.lines);
     offer([...Object.entries(state.commands), ...(buttons.length ? [["loom", "Press a plugin's button"]] : [])]);
-  };
+  }
   bridge.postMessage({});
   api.lifecycle.onDispose(() => {
     tick([]);

@@ -51,6 +51,9 @@ class Pi(Adapter):
         Capability.DRAW: LIVE,
         Capability.TOAST: LIVE,
         Capability.FILL: LIVE,
+        Capability.ANSWER: Support("no", "pi never asks before a tool call, so there is nothing to answer."),
+        Capability.PROMPT: LIVE,
+        Capability.INTERRUPT: LIVE,
         Capability.TOOLS: Support("no", "plugloom cannot give pi an MCP server. Add it with `pi mcp add` instead."),
     }
 

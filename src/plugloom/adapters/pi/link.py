@@ -15,7 +15,7 @@ from . import calls
 from .decoder import PiDecoder
 
 BRIDGE = Path(__file__).with_name("plugloom.js")
-_NEED_A_TERMINAL = (Capability.CONTINUE, Capability.DRAW, Capability.TOAST, Capability.FILL)
+_NEED_A_TERMINAL = (Capability.CONTINUE, Capability.DRAW, Capability.TOAST, Capability.FILL, Capability.PROMPT)
 
 
 class PiLink(BridgeLink):

@@ -59,6 +59,7 @@ export default async function (pi) {
   let context;
   let notes = [];
   let dialogs = Promise.resolve(false);
+  let said;
   const told = [];
   const commands = new Set();
   const note = (content, display = false) => ({ customType: "plugloom", content, display });
@@ -107,6 +108,11 @@ export default async function (pi) {
       context.ui.setEditorText(text);
       draw(); // or the text shows only with the next key
     },
+    say({ text }) {
+      said = text;
+      pi.sendUserMessage(text, context.isIdle() ? undefined : { deliverAs: "followUp" });
+    },
+    interrupt: () => void context.abort(),
     draft: () => context.ui.getEditorText(),
     messages: ({ last }) => {
       const entries = context.sessionManager.getBranch().filter((entry) => entry.type === "message");
@@ -131,7 +137,11 @@ export default async function (pi) {
   pi.on("session_shutdown", () => channel.close());
 
   pi.on("input", async ({ text, source }) => {
-    const answer = await channel.ask("prompted", { text, source, idle: context.isIdle() });
+    const answer = await channel.ask("prompted", {
+      text,
+      source: text === said ? "inbox" : source,
+      idle: context.isIdle(),
+    });
     if (answer.block) {
       toast(answer.block);
       return { action: "handled" };

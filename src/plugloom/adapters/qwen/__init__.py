@@ -15,7 +15,7 @@ from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
-from . import settings
+from . import remote, settings
 from .link import QwenLink
 
 IN_ITS_SHELL = "QWEN_CODE"
@@ -53,6 +53,8 @@ class Qwen(HookAdapter):
         Capability.APPROVE: LIVE,
         Capability.SUBAGENTS: LIVE,
         Capability.MESSAGES: LIVE,
+        Capability.ANSWER: Support("live", "Questions and a subagent's dialogs are answered in the terminal."),
+        Capability.PROMPT: LIVE,
         Capability.TOOLS: THROUGH_PAIR,
         Capability.DRAW: Support(
             "partly",
@@ -80,8 +82,19 @@ class Qwen(HookAdapter):
             flags = (f"--auth-type={auth}", f"--model={route.model}")
             command.args = with_flags(self.grammar.without(launch.args, *_ROUTE_FLAGS), *flags)
             command.key_vars = [KEY_VAR]
+        if reason := self._why_no_remote(launch, theirs):
+            launch.notes.lacks |= dict.fromkeys((Capability.ANSWER, Capability.PROMPT), reason)
+        else:
+            command.args = with_flags(command.args, *remote.flags(launch))
         command.env[settings.SYSTEM_VAR] = str(launch.write(settings.OURS, ours))
         return command
+
+    def _why_no_remote(self, launch: Launch, theirs: Json) -> str | None:
+        if launch.notes.headless:
+            return "Without its terminal interface Qwen Code shows no dialog, and takes no further prompt."
+        if self.grammar.has(launch.args, *remote.THEIR_FLAGS) or section(theirs, "dualOutput"):
+            return "Qwen Code serves one program through `--json-file` and `--input-file`, and you use them yourself."
+        return launch.notes.hooks_off
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         return QwenLink(self, board, agent, launch)

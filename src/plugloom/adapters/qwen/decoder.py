@@ -5,11 +5,14 @@ from pathlib import Path
 
 from plugloom.adapters.base import AgentLink
 from plugloom.adapters.common.files import Files, section
+from plugloom.adapters.common.gateway_names import plain_call
 from plugloom.adapters.common.hooks.calls import OpenCall
 from plugloom.adapters.common.hooks.decoder import Hook, HookDecoder
-from plugloom.adapters.common.records import text_of
+from plugloom.adapters.common.records import Json, text_of
 from plugloom.model import events as ev
+from plugloom.model.capabilities import Capability
 
+from .remote import Remote, Request
 from .transcript import TOOLS, Chat
 
 _ENDINGS: dict[str, ev.Ending] = {"completed": "done", "failed": "failed", "cancelled": "stopped"}
@@ -27,12 +30,15 @@ class QwenDecoder(HookDecoder[Chat]):
         self._asked_about: set[str] = set()
         """The calls that have met `PermissionRequest` and not yet `PreToolUse`."""
         self._active, self._idle_since = "", 0.0
+        self.remote = Remote(self.launch, self._dialogs_like)
+        self.said = ""
+        """The latest prompt that the person has sent through `remote`."""
 
     def translate(self, hook: Hook) -> None:
         hook.payload["tool_use_id"] = hook.payload.get("tool_call_id", "")
         if not hook.payload.get("agent_id") and hook.name != "Notification":
             self._active = max(self._active, hook.payload.get("timestamp", ""))
-        if hook.name in ("Stop", "StopFailure"):
+        if hook.name in ("Stop", "StopFailure") or (hook.name == "PreToolUse" and not hook.payload.get("agent_id")):
             self._idle_since = 0
 
     def called(self, call: ev.ToolCall, hook: Hook) -> ev.ToolCalled:
@@ -62,12 +68,13 @@ class QwenDecoder(HookDecoder[Chat]):
         typed = hook.payload.get("submitted_prompt")
         text = typed or hook.payload.get("prompt", "")
         if text or not self.agent.in_turn:  # it is fired again after each result
-            await self.ask(hook, ev.Prompted(text, bool(typed)))
+            await self.ask(hook, ev.Prompted(text, bool(typed or (self.said and text.endswith(self.said.strip())))))
 
     async def on_permission_request(self, hook: Hook) -> None:
         call, decision = await self.begin_call(hook)
         if decision.rewrite is None and decision.block is None:
-            await self.ask(hook, ev.PermissionAsked(call))
+            is_reported = hook.subagent is None and self.agent.can(Capability.ANSWER)
+            await self.ask(hook, ev.PermissionAsked(call, dialog=call.id if is_reported else ""))
 
     async def on_pre_tool_use(self, hook: Hook) -> None:
         call = self.call(hook)
@@ -79,7 +86,13 @@ class QwenDecoder(HookDecoder[Chat]):
             return
         self._asked_about.discard(begun.call.id)
         begun.running = call
+        await self.report(ev.DialogClosed(dialog=begun.call.id, subagent=hook.subagent))
         await self.dialog_closed(hook.subagent)
+
+    async def on_post_tool_batch(self, hook: Hook) -> None:
+        if hook.subagent is None:  # a hook of the person's may have refused a call in place of its dialog
+            await self.keep_only_dialogs(())
+        await super().on_post_tool_batch(hook)
 
     async def on_post_tool_use(self, hook: Hook) -> None:
         shown = section(hook.payload, "tool_response", "returnDisplay")
@@ -105,12 +118,37 @@ class QwenDecoder(HookDecoder[Chat]):
 
     async def look(self) -> None:
         await super().look()
+        await self._follow_dialogs()
         if time.monotonic() - self._idle_since > _FAILURE_LAG:
             await self._settle_idle()
         for name, transcript in list(self.transcripts.followed.items()):
             if name and self.is_busy(name):  # one that fails in the background fires no hook
                 facts = Files().json(transcript.path.with_suffix(".meta.json"))
                 await self._end_if_over(name, _ENDINGS.get(facts.get("status", "")), str(facts.get("lastError", "")))
+
+    async def _follow_dialogs(self) -> None:
+        """No hook reports an answer, nor a dialog that opened while the host was away."""
+        for request in self.remote.news():
+            if request.allowed is not None:
+                await self.report(ev.DialogClosed(dialog=request.dialog))
+                if self._ends_turn(request):
+                    self._idle_since = time.monotonic()
+            elif not self.agent.dialogs.knows(request.dialog):
+                await self.dialog_closed(None)  # the same one, if a hook has forced it and could not name it
+                await self.report(ev.PermissionAsked(self._call_in(request.call), ruled=True, dialog=request.dialog))
+
+    def _ends_turn(self, closed: Request) -> bool:
+        """A no ends it without a word, unless another call of that answer is still to run."""
+        is_only_call = len(self.calls.of(None)) == 1
+        return not closed.allowed and closed.dialog in self._asked_about and is_only_call
+
+    def _dialogs_like(self, request: Json) -> list[str]:
+        call = plain_call(self._call_in(request))
+        named = (dialog.asked for dialog in self.agent.dialogs if dialog.asked.dialog)
+        return [asked.dialog for asked in named if (asked.call.tool, asked.call.args) == (call.tool, call.args)]
+
+    def _call_in(self, request: Json) -> ev.ToolCall:
+        return self.tools.call(request["tool_name"], request["input"], request["tool_use_id"], self.agent.cwd)
 
     async def _settle_idle(self) -> None:
         if self._idle_since:

@@ -7,6 +7,7 @@ from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.decide import Decision
 from plugloom.model.effects import Ask, Block, Rewrite
+from plugloom.model.inbox import Response
 
 from .decoder import QwenDecoder
 from .rules import QwenRules
@@ -28,6 +29,7 @@ def _rewrite(event: ev.ToolCalled, decision: Decision) -> Json:
 
 
 class QwenLink(HookLink):
+    decoder: QwenDecoder
     decoder_type, rules_type = QwenDecoder, QwenRules
     encoder = claude_style(TOOLS).with_rows(
         {(ev.ToolCalled, Block): _block_call, (ev.ToolCalled, Ask): _ask, (ev.ToolCalled, Rewrite): _rewrite}
@@ -41,6 +43,20 @@ class QwenLink(HookLink):
         if capability in (Capability.APPROVE, Capability.REWRITE) and self.launch.notes.headless:
             return Support("no", "Without its terminal interface Qwen Code puts no permission to a hook.")
         return super().support(capability)
+
+    def why_no_answer(self, asked: ev.PermissionAsked) -> str | None:
+        if not asked.dialog:
+            return "Qwen Code takes no answer to a subagent's dialog from outside."
+        if asked.call.tool == "AskUserQuestion":
+            return "Qwen Code takes only yes or no from outside."
+        return None
+
+    async def answer(self, asked: ev.PermissionAsked, response: Response) -> bool:
+        return await self.decoder.remote.confirm(asked.dialog, allowed=response.yes)
+
+    async def say(self, text: str) -> None:
+        self.decoder.said = text
+        self.decoder.remote.submit(text)
 
     def no_rewrite(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
         return None if original.verdict == "ask" else "Qwen Code takes a rewrite only where it would ask"

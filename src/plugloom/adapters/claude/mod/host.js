@@ -2,7 +2,7 @@
 
 import { launch } from "./launch.js";
 import * as outbox from "./outbox.js";
-import { perform, show, told } from "./state.js";
+import { dialogs, perform, show, told } from "./state.js";
 
 const PROTOCOL = 2;
 const HOLD = 0.25; // seconds for which one event may keep the later ones waiting
@@ -69,7 +69,8 @@ export async function greet($) {
   ]);
   Object.assign(me, { session, cwd });
   if (host === "unmet") host = "down";
-  await request($, "hello", { session, info, turns, cwd });
+  const open = [...dialogs.values()].map((dialog) => dialog.event);
+  await request($, "hello", { session, info, turns, cwd, dialogs: open });
 }
 
 /** A worktree or `/cd` gives the session another folder. */

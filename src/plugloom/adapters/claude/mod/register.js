@@ -1,10 +1,11 @@
 // plugloom's bridge inside Claude Code. It carries events and draws views; what they mean is decided in Python.
 // Claude checks a mod before it runs: `$` is only ever handed to a function, and event names are literals.
 
+import { askPermission, attempt, runTool } from "./dialogs.js";
 import { ask, emit, greet, insist, leave, me, noteMove, request } from "./host.js";
 import { launch } from "./launch.js";
-import { commands, offer, told } from "./state.js";
-import { askPermission, callTool, checkTool, storeResult } from "./tools.js";
+import { commands, offer, told, turn } from "./state.js";
+import { callTool, checkTool, storeResult } from "./tools.js";
 import { draw } from "./views.js";
 
 export function register(on) {
@@ -12,8 +13,10 @@ export function register(on) {
   turns(on);
   subagents(on);
   on("tool.call", ($, e, next) => callTool($, e, next));
+  on("tool.call", { tool: /./ }, (_, e, next) => attempt(e, next));
   on("tool.check", (_, e, next) => checkTool(e, next));
   on("session.append", { door: "tool-result" }, (_, e, next) => storeResult(e, next));
+  on("tool.run", ($, e, next) => runTool($, e, next));
   on("classic.PermissionRequest", ($, e, next) => askPermission($, e, next));
   systemPrompt(on);
   screen(on);
@@ -52,12 +55,14 @@ function session(on) {
 
 function turns(on) {
   on("prompt.submit", async ($, e, next) => {
+    if (e.text === turn.unheard) turn.unheard = "";
     await noteMove($);
     const { text, block } = await ask($, "prompted", { text: e.text, origin: e.origin, isMeta: e.isMeta }, next.signal);
     if (block) return { drop: block };
     return next(text ? { ...e, context: [...(e.context ?? []), text] } : e);
   });
   on("turn.start", ($, e, next) => {
+    if (!e.agentId) noteTurn($, e);
     emit($, "turn_began", { agentId: e.agentId });
     return next(e);
   });
@@ -82,6 +87,12 @@ function turns(on) {
     emit($, "turn_over", { ...e, listed });
     return next(e);
   });
+}
+
+/** Claude does not always put a mod's own prompt to that mod's hook. Cards then hear of it as its turn begins. */
+function noteTurn($, { turnId }) {
+  if (turn.unheard) emit($, "prompted", { text: turn.unheard, origin: { kind: "plugin", name: "plugloom" } });
+  Object.assign(turn, { id: turnId, unheard: "" });
 }
 
 /** Only the spawn is sure to have the description, and its result may come before the subagent's start or after. */

@@ -8,6 +8,12 @@ const NOTHING = { arrows: true, waits: [], judged: [], band: [], panes: {}, comm
 export const told = { state: NOTHING, version: 0 };
 /** The slash commands that are ours. */
 export const commands = new Set();
+/** @type {Map<string, any>} The tool calls under way, by id. */
+export const calls = new Map();
+/** @type {Map<string, any>} The dialogs that are open, by name. */
+export const dialogs = new Map();
+/** The id of the main agent's latest turn, and a prompt of ours that the host has yet to hear of. */
+export const turn = { id: "", unheard: "" };
 let isTicking = false;
 
 /** With no state the host is away: views go, but the system prompt stays, as changing it would cost the cache. */
@@ -54,8 +60,30 @@ async function operate($, action, args) {
       return $.session.info();
     case "messages":
       return $.session.messages(args);
+    case "answer":
+      return answer(args);
+    case "say":
+      turn.unheard = args.text;
+      return void $.prompt.submit({ text: args.text, asUser: true }).catch((error) => $.ui.toast(String(error)));
+    case "interrupt":
+      return $.turn.abort({ turnId: turn.id });
   }
   throw new Error(`unknown action ${action}`);
+}
+
+/** False if the terminal was first. dialogs.js says how this works. */
+function answer({ dialog, decision }) {
+  const { call, event } = dialogs.get(dialog) ?? {};
+  if (!call) return false;
+  dialogs.delete(dialog);
+  call.isWithdrawn = call.wasWithdrawn = true;
+  if (decision.behavior === "allow") {
+    if (decision.updatedInput) decision.updatedInput = { ...event.tool_input, ...decision.updatedInput };
+    call.yes = { input: JSON.stringify(event.tool_input), decision };
+    call.isToRepeat = true;
+  }
+  call.withdraw({ deny: decision.message ?? "The call was interrupted." });
+  return true;
 }
 
 async function tick($) {

@@ -1,15 +1,15 @@
 // Tool calls, and the permissions that go with them.
 
+import { closeDialog } from "./dialogs.js";
 import { ask, noteMove, waitsOn } from "./host.js";
-import { told } from "./state.js";
+import { calls, told } from "./state.js";
 
-/** @type {Map<string, any>} The calls under way, by id. */
-const calls = new Map();
 /** @type {Map<string, string>} What the model is to read in place of a result, until that is stored. */
 const replacements = new Map();
 
 export async function callTool($, e, next) {
   const { tool, tool_use_id: id, agentId, ...input } = e;
+  /** @type {any} */
   const call = { id, tool, agentId, input, approved: false, asked: "", checked: null };
   calls.set(id, call);
   try {
@@ -23,7 +23,12 @@ export async function callTool($, e, next) {
     const { block, changes, approve } = answer;
     if (block) return { deny: block };
     Object.assign(call, { approved: approve, asked: answer.ask, input: { ...input, ...changes } });
-    const done = await next(changes ? { ...e, ...changes } : e);
+    let done;
+    do {
+      call.isToRepeat = false;
+      done = await next(changes ? { ...e, ...changes } : e);
+      closeDialog($, call);
+    } while (call.isToRepeat && !next.signal.aborted);
     if (tool.endsWith("Worktree") && !agentId) await noteMove($);
     const result = { result: done.result, text: done.text, isError: done.isError, deny: done.deny };
     const finished = { id, tool, agentId, input, ...result };
@@ -31,6 +36,7 @@ export async function callTool($, e, next) {
     if (replacement !== undefined) replacements.set(id, replacement);
     return text ? { ...done, context: [...(done.context ?? []), text] } : done;
   } finally {
+    closeDialog($, call);
     calls.delete(id);
   }
 }
@@ -71,20 +77,9 @@ export async function checkTool(e, next) {
   const own = await next(e);
   const call = calls.get(e.tool_use_id);
   if (!call) return own;
+  call.isWithdrawn = false;
   if (call.asked && own.decision !== "deny") return { decision: "ask", reason: call.asked };
   call.checked = own;
   const isPlainAsk = own.decision === "ask" && !(own.rule || own.hook || own.plugin);
   return call.approved && isPlainAsk ? { decision: "allow" } : own;
-}
-
-export async function askPermission($, e, next) {
-  const theirs = await next(e);
-  if (theirs?.decision) return theirs;
-  // The event has no call id, and its input may have been normalised.
-  const open = [...calls.values()].filter((call) => call.tool === e.tool_name && call.agentId === e.agent_id);
-  const same = open.filter((call) => JSON.stringify(call.input) === JSON.stringify(e.tool_input));
-  const checks = (same.length ? same : open).map(({ id, checked }) => ({ id, checked }));
-  const { block, approve } = await ask($, "permission_asked", { ...e, agentId: e.agent_id, checks }, next.signal);
-  if (block) return { ...theirs, decision: { behavior: "deny", message: block } };
-  return approve ? { ...theirs, decision: { behavior: "allow" } } : theirs;
 }

@@ -14,6 +14,8 @@ again while later events go on. So neither a slow plugin nor an open dialog hold
 News is `state` with its `version`, whenever that is not the one `seen`, and `actions`. The state is all that the bridge
 needs to know, such as which events to wait on and what to draw. An action is `{id, name, args}`. It is sent once, and
 is answered outside the queue by the event `{name: "result", id, value | error}`.
+
+The action `answer` names one dialog, and gives false if the terminal was first. `hello` lists the open `dialogs`.
 """
 
 PROTOCOL = 2

@@ -12,6 +12,7 @@ from plugloom.adapters.common.records import OTHER_SHAPE, Json
 from plugloom.adapters.common.tickets import Ticket, Tickets
 from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
+from plugloom.model.inbox import Response
 from plugloom.runtime import awaiting, tells
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
@@ -101,6 +102,21 @@ class BridgeLink(AgentLink):
             with suppress(Unavailable):
                 return await self.channel.perform("fill", text) is not False
         return False
+
+    def why_no_answer(self, asked: ev.PermissionAsked) -> str | None:
+        if not asked.dialog:
+            return f"{self.adapter.title} takes no answer to this dialog from outside."
+        return None
+
+    async def answer(self, asked: ev.PermissionAsked, response: Response) -> bool:
+        said = {"dialog": asked.dialog, "yes": response.yes, "message": response.message, "picked": response.picked}
+        return bool(await self.channel.perform("answer", said))
+
+    async def say(self, text: str) -> None:
+        await self.channel.perform("say", {"text": text, "session": self.agent.session})
+
+    async def interrupt(self) -> None:
+        await self.channel.perform("interrupt", {"session": self.agent.session})
 
     def close(self) -> None:
         super().close()
