@@ -27,6 +27,8 @@ class HooksDecoder(HookDecoder[ClaudeReader]):
         super().__init__(link)
         assert isinstance(link.rules, ClaudeRules)
         self._rules = link.rules
+        self._described: set[str] = set()
+        """The subagents whose description is Claude's own, and no guess."""
 
     def call(self, hook: Hook) -> ev.ToolCall:
         payload = hook.payload
@@ -63,9 +65,10 @@ class HooksDecoder(HookDecoder[ClaudeReader]):
         return self.launch.cwd if WORKTREE.match(str(self.agent.cwd)) else self.agent.cwd
 
     def task_of(self, hook: Hook) -> str:
-        """Known only if one subagent is being started. Otherwise it is in a file that Claude writes just after."""
+        """It is in a file that Claude may write only just after. Until then, a lone open call gives a guess."""
         starting = [one.call for one in self.calls.of(None) if one.call.tool in ("Agent", "Task")]
-        return str(starting[0].args.get("description", "")) if len(starting) == 1 else ""
+        guess = str(starting[0].args.get("description", "")) if len(starting) == 1 else ""
+        return self._description_on_file(hook.subagent or "") or guess
 
     def transcript_of(self, subagent: str) -> Path | None:
         main = self.agent.transcript
@@ -111,11 +114,15 @@ class HooksDecoder(HookDecoder[ClaudeReader]):
             await self.end_turn("interrupted")
 
     async def _describe_subagents(self) -> None:
-        for name, subagent in list(self.agent.subagents.items()):
-            if not subagent.description and name in self.transcripts.followed:
-                about = Files().json(self.transcripts.followed[name].path.with_suffix(".meta.json"))
-                if about.get("description"):
-                    await self.report(ev.Noted(description=str(about["description"]), subagent=name))
+        for name in self.agent.subagents.keys() - self._described:
+            if description := self._description_on_file(name):
+                self._described.add(name)
+                await self.report(ev.Noted(description=description, subagent=name))
+
+    def _description_on_file(self, subagent: str) -> str:
+        if transcript := self.transcripts.followed.get(subagent):
+            return str(Files().json(transcript.path.with_suffix(".meta.json")).get("description") or "")
+        return ""
 
     def _reported_status(self) -> tuple[object, float]:
         """What Claude says of itself, and since when."""
