@@ -19,6 +19,8 @@ _WRITES_NOTHING = {
 }
 _IDLE_PROGRAMS = {"sleep", "echo", "true", "pwd", "cd"}
 _NAMES_RULES = re.compile(r"reminders\.|\.plugloom|hookify\.")
+_LONGEST_SEARCHED = 200_000
+"""A longer command is taken to go on in the background, as searching it would use up the deadline."""
 _DETACHES = re.compile(r"(?<![&>|])&(?![&>])|\b(?:nohup|setsid|disown|tmux|screen|crontab|systemd-run|at now)\b")
 _NOTICED_WITHIN = 2.0
 """Seconds for another agent's arrow to notice a change."""
@@ -70,7 +72,8 @@ class Activity:
     def finished(self, event: ToolFinished) -> None:
         self._close("")
         span = self._open.get(event.call.id or "no id")
-        goes_on = event.status == "pending" or _DETACHES.search(event.call.command or "")
+        line = event.call.command or ""
+        goes_on = event.status == "pending" or len(line) > _LONGEST_SEARCHED or _DETACHES.search(line)
         if not (span and goes_on):
             self._close(event.call.id or "no id")
         elif self._names_rules(span.line) or self._plugin.state.get("wrote_about_rules"):

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from plugloom import Aside
+
 from .matching.facts import Facts
 from .rule import Rule
 from .ruleset import RuleSet
@@ -29,11 +31,16 @@ class Snapshot:
             yield f"{rule.name}: " + (f"matched, but {held}" if held else _deed(rule))
         rest = [rule for each in self.rulesets for rule in each.rules if rule.when == moments[0].when]
         rest = [rule for rule in rest if rule not in self.matched]
-        rest.sort(key=lambda rule: moments[0].tool not in (rule.tools or [moments[0].tool]))
+        rest.sort(key=lambda rule: _is_for_other_tools(rule, moments))
         for rule in rest[:_MOST_LINES]:
-            yield f"{rule.name}: {why_not(rule, moments) or 'would match, but did not see this call'}"
+            line = f"{rule.name}: {why_not(rule, moments) or 'would match, but did not see this call'}"
+            yield Aside(line) if _is_for_other_tools(rule, moments) else line
         if len(rest) > _MOST_LINES:
-            yield f"{len(rest) - _MOST_LINES:,} more rules did not match"
+            yield Aside(f"{len(rest) - _MOST_LINES:,} more rules did not match")
+
+
+def _is_for_other_tools(rule: Rule, moments: Sequence[Facts]) -> bool:
+    return bool(rule.tools) and not any(facts.tool in rule.tools for facts in moments)
 
 
 def _deed(rule: Rule) -> str:
