@@ -10,6 +10,7 @@ import signal
 import sqlite3
 import sys
 import threading
+import time
 from http.client import HTTPException
 from pathlib import Path
 
@@ -228,6 +229,7 @@ def test_a_clock_jump_stops_nothing_and_never_lengthens_dangerous_mode(sandbox, 
     api.put("/v1/agents/one/arrows/reminders", json=REMINDING)
     api.put("/v1/agents/one/arrows/dangerous", json={"options": {"for": "2s"}})
     drop_in("clock", f"time.time = lambda real=time.time: real() + {days * 86400}")
+    agent.clock = lambda: time.time() + days * 86400  # a CLI reads the same clock as the host
     until(lambda: "dangerous" not in arrows(sandbox, "one"))
     assert agent.tool("Bash", command="echo hi") == "MARK-1" and journal(sandbox)[-1]["kind"] == "tell"
 

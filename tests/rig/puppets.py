@@ -27,6 +27,8 @@ def control(sandbox):
 
 
 class Puppet:
+    clock = staticmethod(time.time)
+
     def __init__(self, sandbox, api, name, *, cwd=None, model="claude-sonnet-4-5", protocol=PROTOCOL):
         request = {"cli": "claude", "name": name, "cwd": str(cwd or sandbox.project), "env": sandbox.env}
         launched = api.post("/v1/launches", json=request | {"launcher": [os.getpid(), os.getpgrp()], "terminal": True})
@@ -44,7 +46,7 @@ class Puppet:
 
     def send(self, name, **fields):
         event = {"name": name, "number": next(self._numbers), **fields}
-        return self.post("events", events=[event], until=time.time() + 600).get("answer")
+        return self.post("events", events=[event], until=self.clock() + 600).get("answer")
 
     def post(self, route, **body):
         return self._post(self._line, route, body)
