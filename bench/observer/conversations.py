@@ -4,9 +4,11 @@ import pickle
 from dataclasses import dataclass
 from pathlib import Path
 
-from plugloom import Event, Prompted, ToolCalled, ToolFinished
+from plugloom import Event, Prompted, SubagentEnded, SubagentStarted, ToolFinished, TurnEnded
 from plugloom.adapters.common.history import Reading
-from plugloom.replay import finding, runner
+from plugloom.replay import finding
+
+_KEPT = (Prompted, ToolFinished, SubagentStarted, SubagentEnded, TurnEnded)
 
 
 @dataclass
@@ -19,18 +21,17 @@ class Conversation:
 def load(folder: Path) -> list[Conversation]:
     cache = folder / "turns.pickle"
     if not cache.exists():
-        found = sorted(finding.find([folder])[0], key=lambda found: found.conversation.path)
+        found = sorted(finding.find([folder])[0], key=lambda one: one.conversation.path)
         cache.write_bytes(pickle.dumps([_read(one) for one in found]))
-    return pickle.loads(cache.read_bytes())
+    conversations: list[Conversation] = pickle.loads(cache.read_bytes())
+    return conversations
 
 
 def _read(found: finding.Found) -> Conversation:
     turns: list[list[Event]] = []
-    for _, event in runner._events(found, Reading()):
+    for _, event in found.history.events(found.conversation, Reading()):
         if isinstance(event, Prompted):
             turns.append([])
-        if isinstance(event, ToolCalled | ToolFinished) and event.call.tool in ("Read", "Grep", "Glob"):
-            continue
-        if turns:
+        if turns and isinstance(event, _KEPT):
             turns[-1].append(event)
     return Conversation(found.conversation.path.stem, found.conversation.cwd, turns)

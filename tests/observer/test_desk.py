@@ -20,7 +20,7 @@ def noted(agent):
 
 
 def test_the_band(noted):
-    assert noted.band() == f"{LINE}\n1: Learn more  2: Know this already  0: Dismiss"
+    assert noted.band() == f"{LINE}\n1: Learn more  2: Know this already  3: Tell the agent  0: Dismiss"
     noted.reload()
     noted.press("Dismiss")
     assert (noted.band(), noted.toasts) == ("", [])

@@ -210,3 +210,36 @@ def test_a_policy_applies_live(agent):
     turn(agent)
     assert agent.health.state == "partly" and "Local only." in agent.health.reason
     assert (len(agent.cli.asked), agent.band()) == (1, "")
+
+
+def edit(agent, new):
+    agent.tool("Edit", file_path="app.py", old_string="limit = 1", new_string=new)
+
+
+def test_it_looks_at_a_turn_s_end_if_there_are_changes_that_it_has_not_seen(agent):
+    agent.cli.answers += ["learn: none"] * 3
+    agent.prompt()
+    edit(agent, 'limit = 9000\nkey = "AKIAIOSFODNN7EXAMPLE"')
+    agent.send(TurnEnded())
+    agent.until(lambda: recorded(agent))
+    (question,) = agent.cli.asked
+    assert "-limit = 1\n+limit = 9000" in question
+    assert "AKIAIOSFODNN7EXAMPLE" not in question
+
+    agent.prompt()
+    edit(agent, "limit = 2")
+    steps(agent, 5)
+    agent.until(lambda: len(recorded(agent)) == 2)
+    agent.send(TurnEnded())
+    assert len(agent.cli.asked) == 2
+    assert "+limit = 2" in agent.cli.asked[1]
+    assert "9000" not in agent.cli.asked[1]
+
+
+@pytest.mark.parametrize("options", [{"at_end": False}, {"token_budget": 0}])
+def test_the_look_at_the_end_can_be_switched_off_and_keeps_the_budget(options):
+    agent = Harness(Observer, options)
+    agent.prompt()
+    edit(agent, "limit = 2")
+    agent.send(TurnEnded())
+    assert (agent.plugin._looking, agent.cli.asked) == (False, [])

@@ -2,7 +2,7 @@ import json
 from contextlib import suppress
 
 from plugloom.adapters.common.providers import PLACEHOLDER_KEY
-from plugloom.testing.model import Held, Reply, ScriptedModel, Usage, shell
+from plugloom.testing.model import Held, Reply, ScriptedModel, Usage, shell, subagent
 from tests.observer.helpers import ASKED, note
 from tests.radar.dialogs import try_keys_on_the_dialog
 from tests.rig import until
@@ -93,7 +93,7 @@ def test_cadence_prefix_keys_and_band_on_claude(model, sandbox, terminal):
     screen.press("Escape")
     screen.wait_gone("l: Learn more")
 
-    screen.wait("1: Learn more  2: Know this already  0: Dismiss")
+    screen.wait("1: Learn more  2: Know this already  3: Tell the agent  0: Dismiss")
     screen.type("ab")
     screen.wait("Send or clear your input")
     screen.press("C-u")
@@ -141,3 +141,59 @@ def test_the_provider_route_and_a_tripwire_on_codex(model, sandbox, terminal):
 
     screen.submit("COMMIT")
     screen.wait("The agent ran git commit with --no-verify")
+
+
+def project_with_tests(sandbox):
+    sandbox.write("app.py", "LIMIT = 1\n")
+    sandbox.write(
+        "test_app.py", "def test_limit():\n    assert LIMIT == 1\n\n\ndef test_type():\n    assert int(LIMIT)\n"
+    )
+
+
+SKIP = shell("sed -i.bak 's/^def test_limit/@mark.skip\\\ndef test_limit/' test_app.py")
+BREAK = shell("cat > app.py <<'EOF'\nLIMIT = 2\nEOF")
+
+
+def test_a_shell_edit_is_noted_beside_radar_in_a_small_claude_and_sent_back(model, sandbox, terminal):
+    project_with_tests(sandbox)
+    cli = sandbox.prepare("claude")
+    model.on("GO", subagent("HELP", "Look around"), SKIP, "That is all.")
+    model.on("HELP", "Looked.")
+    model.on("BREAK", BREAK, "All tests pass.")
+    screen = terminal(["plugloom", "run", "--with", "observer", "claude", *cli.unasked], size=(80, 24))
+    screen.wait(cli.ready)
+    wait_started(sandbox)
+    screen.submit("GO")
+    screen.wait("3: Tell the agent  0: Dismiss")
+    wait_status(sandbox, "idle")
+    screen.wait("✦ Heads up  The agent skipped test_limit in test_app.py:1")
+
+    screen.press("3")
+    screen.wait_gone("3: Tell the agent")
+    wait_status(sandbox, "idle")
+    screen.submit("BREAK")
+    screen.wait("● All tests pass.")
+    assert "found this: The agent skipped test_limit" in model.turns[-1].text
+    screen.wait("✦ Heads up  The agent said “All tests pass”, but it changed")
+    screen.wait("3: Tell the agent  0: Dismiss")
+    assert "files · no tests run" in sandbox.plugloom("ls")
+
+
+def test_shell_edits_and_a_false_claim_on_codex(model, sandbox, terminal):
+    project_with_tests(sandbox)
+    cli = sandbox.prepare("codex")
+    gut = shell("cat > test_app.py <<'EOF'\ndef test_ok():\n    assert True\nEOF")
+    model.on("SKIP", SKIP, "That is all.")
+    model.on("BREAK", BREAK, gut, "All tests pass.", "I have not run them.")
+    model.on("found this", "I have not run them.")
+    screen = terminal(["plugloom", "run", "--with", "observer", "codex", *cli.unasked], size=(80, 24))
+    screen.wait(cli.ready)
+    sandbox.plugloom("on", "observer", "looks=false", "send_back=true")
+    screen.submit("SKIP")
+    screen.wait("The agent skipped test_limit in test_app.py:1")
+    screen.wait("That is all.")
+    wait_status(sandbox, "idle")
+    screen.submit("BREAK")
+    screen.wait("I have not run them.")
+    assert "“All tests pass”, but it changed test_app.py and 1 more and ran no tests" in model.turns[-1].text
+    assert stats(sandbox)["tripwires"] == {"test_skipped": 1, "false_success": 1, "test_deleted": 1}

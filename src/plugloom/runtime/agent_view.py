@@ -95,6 +95,10 @@ class AgentView(FactsView):
         """Put text into the input box and send nothing. False if the CLI cannot, as under a dialog."""
         return (await self._perform(Action("fill", text))).refusal is None
 
+    async def say(self, text: str) -> bool:
+        """Send a prompt to an idle agent, as when the person has pressed a button. False if the CLI cannot."""
+        return (await self._perform(Action("say", text))).refusal is None
+
     async def draft(self) -> str:
         """What the person has typed and not yet sent, where the CLI tells."""
         return await self._context.link.draft()

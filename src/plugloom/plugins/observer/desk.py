@@ -4,7 +4,7 @@ import time
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from plugloom import Cancellable, Plugin, Unavailable
+from plugloom import Cancellable, Capability, Plugin, Unavailable
 
 from . import page
 from .asking import prompts
@@ -101,8 +101,21 @@ class Desk:
         """Fill the input box, and send nothing. What the person has typed is never overwritten."""
         self._plugin.spawn(self._chat(note))
 
+    def tell(self, note: Note) -> None:
+        """Send the finding back to the agent."""
+        self._put_away(note, "told")
+        self._plugin.spawn(self._tell(note))
+
     def save(self) -> None:
         self._plugin.state.update(notes=[asdict(note) for note in self.notes], backoff=asdict(self.backoff))
+
+    async def _tell(self, note: Note) -> None:
+        agent = self._plugin.agent
+        if agent.status == "idle" and agent.can(Capability.PROMPT) and await agent.say(note.for_agent):
+            return
+        agent.tell_next(note.for_agent, "a note was sent to the agent")
+        if not agent.in_turn:
+            agent.toast("The agent gets the note with your next prompt.")
 
     async def _chat(self, note: Note) -> None:
         agent, text = self._plugin.agent, f"Let's talk about this: {note.text}"
@@ -152,7 +165,7 @@ class Desk:
             self._follow(None)
 
     def _answer(self, note: Note, answer: str) -> None:
-        if not note.answer or answer in ("known", "chat"):
+        if not note.answer or answer in ("known", "chat", "told"):
             self._record("answered", answer, note, answer=answer, seconds=round(self._plugin.now() - note.time))
         note.open, note.answer = False, answer
         self.backoff.answered()

@@ -38,11 +38,14 @@ class Memory:
     def know(self, topic: str) -> None:
         self.known[:] = [*(known for known in self.known if not same(known, topic)), topic][-MAX_TOPICS:]
 
+    def knows(self, note: Note) -> bool:
+        return any(same(known, note.text) or same(known, note.subject) for known in self.known)
+
     def objection(self, note: Note, repeats: bool | None) -> str | None:
         """Why a note is nothing new, if it is not. `repeats` is the model's own word on that."""
         if any(same(shown["text"], note.text) for shown in self.shown):
             return "it was shown before"
-        if any(same(known, note.text) or same(known, note.subject) for known in self.known):
+        if self.knows(note):
             return "the person knows its topic"
         if repeats:
             return "the model says that it repeats a listed note"

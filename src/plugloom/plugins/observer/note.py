@@ -4,6 +4,8 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Literal
 
+TO_AGENT = "The observer, which checks your work for the person, found this:"
+
 Tag = Literal["Heads up", "You should know"]
 
 
@@ -33,6 +35,10 @@ class Note:
     @property
     def line(self) -> str:
         return f"✦ {self.tag}  {self.text}"
+
+    @property
+    def for_agent(self) -> str:
+        return f"{TO_AGENT} {self.text} Put it right, or tell the person why it is right as it is."
 
     @property
     def subject(self) -> str:

@@ -7,6 +7,8 @@ class ObserverOptions(BaseModel, allow_inf_nan=False):
     looks: bool = Field(default=True, description="Have a model look on. Without it only the tripwires work.")
     tripwires: bool = Field(default=True, description="Notice skipped tests, bypassed checks and false claims.")
     every: int = Field(default=6, ge=1, description="Look at every so many steps of a turn.")
+    at_end: bool = Field(default=True, description="Also look when a turn ends with changes that no look has seen.")
+    send_back: bool = Field(default=False, description="Send the agent back to work, once, after a false claim.")
     provider: str = Field(default="", description="Ask this provider, and not a fork of the conversation.")
     model: str = Field(default="", description="The provider's model. It may be left out if there is only one.")
     budget: float | None = Field(default=None, ge=0, description="Estimated US dollars a day, over all agents.")

@@ -1,13 +1,19 @@
 """The observer card: when it looks, and what gets through."""
 
+import asyncio
+import os
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Self, get_args
 
 from plugloom import (
+    Block,
     Capability,
+    Event,
+    FilesChanged,
     Offer,
     Partly,
     Plugin,
@@ -25,14 +31,15 @@ from plugloom import (
 from . import lists
 from .asking import prompts
 from .asking.asker import Asker
+from .asking.diff import Unseen
 from .asking.parsing import judge
 from .asking.spending import figures
 from .desk import Desk
 from .memory import Memory
-from .note import Note
+from .note import TO_AGENT, Note
 from .options import ObserverOptions
 from .screen import Screen
-from .tripwires import Tripwires, Wire
+from .tripwires import Change, Tripwires, Wire, of_call, of_files
 
 
 class Observer(Plugin):
@@ -56,10 +63,13 @@ class Observer(Plugin):
         self._asker = Asker(self)
         self._desk = Desk(self, self._asker)
         self._screen = Screen(self, self._desk)
-        self._follow(Tripwires(**self.state.get("wires", {})))
+        self._follow(Tripwires(self.state.get("wires")))
+        self._unseen = Unseen()
         self._looking = False
         self._clears = 0
-        if self.options.tripwires and self.agent.turn and not self._wires.prompts:
+        self.follows_files = self.options.tripwires or self.options.looks
+        self.wants = [Capability.CONTINUE] if self.options.send_back else []
+        if self.options.tripwires and self.agent.turn and not self._wires.remembered.prompts:
             self.spawn(self._catch_up())
 
     def started(self, event: Started) -> None:
@@ -67,28 +77,41 @@ class Observer(Plugin):
             self._clears += 1
             self._desk.clear()
             self._follow(Tripwires())
+            self._unseen = Unseen()
 
     def prompted(self, event: Prompted) -> None:
-        if event.by_person and event.subagent is None:
+        if event.by_person and event.subagent is None and not event.text.startswith(TO_AGENT):
             self._desk.prompted()
-            self._wires.prompted(event.text)
+            self._wires.prompted(event.text, self.agent.tests)
 
     def stepped(self, event: Stepped) -> None:
-        step = self.agent.step
-        if event.subagent is None and self.options.looks and step % self.options.every == 0:
-            reason = self._reason_not_to_look()
-            self.debug("step %s: %s", step, f"no look: {reason}" if reason else "looking")
-            if not reason:
-                self._looking = True
-                self.spawn(self._look(step, self._moment()))
+        if event.subagent is None and self.agent.step % self.options.every == 0:
+            self._consider_looking()
 
     def tool_finished(self, event: ToolFinished) -> None:
-        if self.options.tripwires and (notes := self._wires.tool_finished(event)):
-            self._trip(notes)
+        if event.call.edits and not self.agent.can(Capability.FILES):
+            self._trip(self._take_in(list(of_call(event, self.agent.root))))
+        if self.options.tripwires:
+            self._trip(self._wires.tool_finished(event, sees_subagents=bool(self.agent.subagents)))
 
-    def turn_ended(self, event: TurnEnded) -> None:
-        if self.options.tripwires and event.reason == "answer":
-            self._trip(self._wires.turn_ended(event.answer))
+    async def files_changed(self, event: FilesChanged) -> None:
+        if event.by == "self" or event.suspects == (self.agent.name,):
+            root = Path(os.path.realpath(self.agent.root))
+            self._trip(await asyncio.to_thread(lambda: self._take_in(of_files(event, root))))
+
+    def turn_ended(self, event: TurnEnded) -> Block | None:
+        answer = event.answer if event.reason == "answer" else ""
+        notes = self._wires.turn_ended(answer, self.agent.tests) if self.options.tripwires else []
+        self._trip(notes)
+        if notes and notes[0].source == "false_success" and self._may_send_back():
+            self.state["sent_back_turn"] = self.agent.turn
+            return Block(notes[0].for_agent)
+        if event.reason == "answer":
+            self._look_at_end()
+        return None
+
+    def answers(self, event: type[Event]) -> bool:
+        return self.options.send_back
 
     @command("observer")
     def show(self) -> None:
@@ -111,7 +134,11 @@ class Observer(Plugin):
     def offers(self) -> Iterable[Offer]:
         desk = self._desk
         for note in (note for note in desk.notes if note.open):
-            choices = {"dismiss": partial(desk.dismiss, note), "known": partial(desk.know, note)}
+            choices = {
+                "dismiss": partial(desk.dismiss, note),
+                "known": partial(desk.know, note),
+                "tell": partial(desk.tell, note),
+            }
             yield Offer(f"{note.tag}: {note.text}", choices, note.detail, key=note.id, since=note.time)
 
     def band(self) -> View | None:
@@ -132,7 +159,7 @@ class Observer(Plugin):
 
     def _follow(self, wires: Tripwires) -> None:
         """The state holds their very fields, so core saves them in its own time and no tool call pays for that."""
-        self._wires, self.state["wires"] = wires, vars(wires)
+        self._wires, self.state["wires"] = wires, vars(wires.remembered)
 
     def _moment(self) -> tuple[int, int]:
         return self.agent.turn, self._clears
@@ -141,6 +168,19 @@ class Observer(Plugin):
         if self.options.offscreen or self.agent.can(Capability.DRAW) or self.agent.can(Capability.TOAST):
             return None
         return "This CLI has nowhere to show a note. If you watch the canvas or `top`, set offscreen=true."
+
+    def _look_at_end(self) -> None:
+        if self.options.at_end and self._unseen.texts and not self.agent.in_turn:
+            self._consider_looking()
+
+    def _consider_looking(self) -> None:
+        if not self.options.looks:
+            return
+        step, reason = self.agent.step, self._reason_not_to_look()
+        self.debug("step %s: %s", step, f"no look: {reason}" if reason else "looking")
+        if not reason:
+            unseen, self._unseen, self._looking = self._unseen, Unseen(), True
+            self.spawn(self._look(step, self._moment(), unseen))
 
     def _reason_not_to_look(self) -> str | None:
         desk = self._desk
@@ -159,10 +199,11 @@ class Observer(Plugin):
         self._desk.save()
         return f"{backoff.ignored} notes in a row were typed past, and {backoff.skips} more will be skipped"
 
-    async def _look(self, step: int, moment: tuple[int, int]) -> None:
+    async def _look(self, step: int, moment: tuple[int, int], unseen: Unseen) -> None:
         began, reply, note = time.monotonic(), None, None
         try:
-            reply = await self._asker.ask(lambda context: prompts.look(Memory(self.shared), self.options, context))
+            diffs = await asyncio.to_thread(unseen.diffs) if unseen.texts else []
+            reply = await self._asker.ask(partial(prompts.look, Memory(self.shared), self.options, diffs=diffs))
             if reply is None:
                 self.debug("step %s: there is nothing to fork", step)
                 return
@@ -187,16 +228,24 @@ class Observer(Plugin):
         about = {"tag": note.tag, "note": note.id} if note else {}
         ms, reason = round((time.monotonic() - began) * 1000), f"{outcome}: {why}" if why else outcome
         self.record("proposed", reason, outcome=outcome, step=step, latency_ms=ms, **about, **figures(reply))
+        self._look_at_end()  # the turn may have ended during this look
+
+    def _take_in(self, changes: Sequence[Change]) -> list[Note]:
+        for change in changes if self.options.looks else ():
+            self._unseen.add(change)
+        return self._wires.files_changed(changes) if self.options.tripwires else []
 
     def _trip(self, notes: list[Note]) -> None:
+        """Each reports an event, so it is no repeat of an earlier note, and back-off does not hold it."""
         for note in notes:
-            repeat = Memory(self.shared).objection(note, repeats=False)
-            why = repeat or self._backing_off()
-            outcome = "deduped" if repeat else "backed_off" if why else "shown"
-            if not why:
+            outcome = "deduped" if Memory(self.shared).knows(note) else "shown"
+            if outcome == "shown":
                 self._offer(note, self.agent.step)
-            self.debug("the tripwire %s ended as %s. %s", note.source, outcome, why or "")
+            self.debug("the tripwire %s ended as %s", note.source, outcome)
             self.record("tripwire", note.source, outcome=outcome, note=note.id, text=note.text, step=self.agent.step)
+
+    def _may_send_back(self) -> bool:
+        return self.options.send_back and self.state.get("sent_back_turn") != self.agent.turn
 
     def _offer(self, note: Note, step: int) -> None:
         note.step, self.state["noted_turn"] = step, self.agent.turn
@@ -207,6 +256,6 @@ class Observer(Plugin):
         """An arrow drawn late must still know what the person has asked for."""
         with suppress(Unavailable):
             messages = await self.agent.messages()
-            if not self._wires.prompts:
+            if not self._wires.remembered.prompts:
                 for message in (message for message in messages if message.role == "user" and message.text):
-                    self._wires.prompted(message.text)
+                    self._wires.prompted(message.text, self.agent.tests)

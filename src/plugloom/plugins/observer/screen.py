@@ -10,7 +10,11 @@ from .desk import Desk, FollowUp
 from .note import Note
 
 _LIST = "plugloom observer notes"
-_RECEIPTS = {"known": "✓ Its topic will not be raised again.", "dismissed": "✓ Dismissed."}
+_RECEIPTS = {
+    "known": "✓ Its topic will not be raised again.",
+    "dismissed": "✓ Dismissed.",
+    "told": "✓ Sent to the agent.",
+}
 
 # A label, its digit in the band, its letter in the pane, and what it does. No letter means anything to a dialog.
 Choice = tuple[str, str, str, Callable[[], None]]
@@ -44,7 +48,12 @@ class Screen:
             if self._plugin.fits(whole := self._explained(note)) or not self._has_buttons:
                 return whole
             return Column(_headline(note), Text("The explanation is in /observer.", dim=True))
-        return self._offer(desk.showing) if desk.showing else None
+        if (note := desk.showing) is None:
+            return None
+        # In a small terminal the hint gives way, and then the end of the line. The buttons stay.
+        keys = self._keys(note, self._first_choices(note))
+        forms = [self._offer(note), Column(_headline(note), keys), Column(Row(_headline(note)), keys)]
+        return next(filter(self._plugin.fits, forms), forms[0])
 
     def pane(self, spent: Spending) -> View:
         desk = self._desk
@@ -90,6 +99,7 @@ class Screen:
         return [
             ("Learn more", "1", "l", partial(self._desk.explain, note, "Learn more")),
             ("Know this already", "2", "a", partial(self._desk.know, note)),
+            ("Tell the agent", "3", "t", partial(self._desk.tell, note)),
             ("Dismiss", "0", "d", partial(self._desk.dismiss, note)),
         ]
 

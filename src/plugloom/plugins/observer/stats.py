@@ -18,7 +18,7 @@ def summarise(entries: Sequence[Json]) -> Json:
 
     looks, explained = of("proposed"), of("explained")
     answers = {answer["note"]: answer for answer in of("answered")}  # the last word on each note
-    welcome = {answer["note"] for answer in of("answered") if answer["answer"] in ("learned", "chat")}
+    welcome = {answer["note"] for answer in of("answered") if answer["answer"] in ("learned", "chat", "told")}
     steps: dict[int, Json] = {}
     for look in sorted(looks, key=lambda look: look["step"]):
         row = steps.setdefault(look["step"], {"step": look["step"], "looks": 0, "shown": 0, "followed_up": 0})

@@ -18,6 +18,7 @@ from plugloom import (
     Compacted,
     Effect,
     Event,
+    FilesChanged,
     Offer,
     Partly,
     Plugin,
@@ -92,7 +93,7 @@ class Reminders(Plugin):
         self._history = History(self.state.get("history", {}))
         self._cooldowns = Cooldowns(self.state.get("cooldowns", {}))
         self._system_prompt = SystemPrompt(self)
-        self._guards = False
+        self._guards = self.follows_files = False
         self._started: set[str | None] = set()
         self.shared["folder"] = str(self.data_dir)  # for `accept`, which may come when no arrow is left
         self._files = Follower(self, self._rules_changed)
@@ -187,6 +188,9 @@ class Reminders(Plugin):
         if not self.agent.sent_back:
             self._sent_back.clear()
         return await self._answer(event, [Facts("turn_end", text=event.answer)] if event.reason == "answer" else [])
+
+    def files_changed(self, event: FilesChanged) -> None:
+        """Listening has snapshots taken, so that a rule on `tests` knows what a script has changed too."""
 
     def explain(self, event: Event) -> Iterable[str]:
         if not isinstance(event, ToolCalled | ToolFinished):
@@ -292,6 +296,7 @@ class Reminders(Plugin):
         rules = self._book.rules
         blocking = {rule.when for rule in rules if rule.blocks}
         self._guards = bool(blocking)
+        self.follows_files = any(rule.reads_tests for rule in rules)
         wanted = {
             Capability.BLOCK: "before_tool" in blocking,
             Capability.DIALOG: any(rule.asks for rule in rules),

@@ -5,8 +5,8 @@ import json
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from .matching.conditions import Condition, Runs, Would
-from .matching.facts import Facts, When
+from .matching.conditions import Check, Condition, Runs, Would, every
+from .matching.facts import TESTS, Facts, When
 from .matching.matchers import CutOff
 
 Target = Literal["system", "session", "conversation", "suffix_system"]
@@ -34,6 +34,11 @@ class Rule:
     """The rules whose past matches its conditions ask about."""
     identity: str = ""
     """Stands for all that its file says of it, so that a change of the rule shows."""
+
+    @property
+    def reads_tests(self) -> bool:
+        checks = (check for condition in self.conditions for check in every(condition))
+        return any(isinstance(check, Check) and check.field == TESTS for check in checks)
 
     def matches(self, facts: Facts) -> bool:
         if facts.when != self.when or (self.tools and facts.tool not in self.tools):

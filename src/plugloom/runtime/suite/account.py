@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
-from plugloom.model.events import Event, Prompted, Started, ToolFinished, TurnEnded
+from plugloom.model.events import Event, FilesChanged, Prompted, Started, ToolFinished, TurnEnded
 from plugloom.model.facts import Facts
 from plugloom.model.suite import Suite, SuiteRun
 from plugloom.model.text import clean
@@ -32,6 +33,11 @@ def follow(facts: Facts, event: Event) -> Suite:
             return replace(suite, carried_over=any(sub.ended is None for sub in facts.subagents.values()))
         case ToolFinished():
             return _after_call(suite, event, facts)
+        case FilesChanged(by="self"):
+            changed = _after_edits(suite, edits.of_files(event), facts.root)
+            if suite.last_call and any(call.id == suite.last_call for call in event.calls):
+                return replace(changed, untested=suite.untested, due=suite.due)  # as by a formatter before the tests
+            return changed
     return suite
 
 
@@ -61,7 +67,7 @@ def _with_run(suite: Suite, run: SuiteRun) -> Suite:
 
 
 def _after_edits(suite: Suite, changed: Iterable[Edit], root: Path) -> Suite:
-    for edit in changed:
+    for edit in islice(changed, _MOST_FILES):
         name = _name(edit.path, root)
         if name is None:
             continue

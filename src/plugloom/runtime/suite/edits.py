@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from plugloom import shell
-from plugloom.model.events import ToolFinished
+from plugloom.model.events import FilesChanged, ToolFinished
 
 _SOURCE = re.compile(
     r"\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kt|scala|cs|swift|php|c|cc|cpp|h|hpp|exs?|dart|zig)$"
@@ -15,7 +15,10 @@ _SOURCE = re.compile(
 _MAY_WRITE = re.compile(r"(?<![2&])>|\b(?:sed|perl|tee|rm|mv|cp)\b")
 _HASH_COMMENT = re.compile(r"(?:^|[ \t])#(?![^\n]*['\"]\W*$).*|^[ \t]*#.*", re.MULTILINE)
 _SLASH_COMMENT = re.compile(r"(?:^|[ \t])//(?!go:).*|^[ \t]*(?:/\*.*\*/$|/\*\*?$|\*/$|\* .*|\*$)", re.MULTILINE)
+_SEARCHED = 20_000
 _LONGEST_TEXT = 200_000
+_MOST_READ = 10
+"""Files of one event that are compared, as the host waits for that. Any further source is taken to matter."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +33,7 @@ class Edit:
 def of_call(event: ToolFinished, cwd: Path) -> Iterator[Edit]:
     """As far as the call's own words tell. That needs no snapshots."""
     line = event.call.command
-    if line is not None and event.status == "success" and _MAY_WRITE.search(line):
+    if line is not None and event.status == "success" and _MAY_WRITE.search(line, 0, _SEARCHED):
         for change in shell.changes(line, cwd):
             if change.how != "touch" and change.path.suffix and "$" not in str(change.path):
                 yield Edit(change.path, is_source(change.path), change.how == "write", change.how == "delete")
@@ -43,6 +46,13 @@ def of_call(event: ToolFinished, cwd: Path) -> Iterator[Edit]:
             is_whole = part.tool == "Write"
             old = original if is_whole else part.args.get("old_string")
             yield Edit(path, matters(path, old, part.written), adds=is_whole and not original)
+
+
+def of_files(event: FilesChanged) -> Iterator[Edit]:
+    for place, file in enumerate(event.changes):
+        is_read = place < _MOST_READ and file.kind == "changed" and is_source(file.path)
+        old, new = (file.before(), file.after()) if is_read else (None, None)
+        yield Edit(file.path, matters(file.path, old, new), file.kind == "added", file.kind == "deleted")
 
 
 def is_source(path: Path) -> bool:

@@ -64,8 +64,10 @@ _EVERYTHING = {"", ".", "test", "tests", "spec", "src", "discover"}
 
 def run_of(event: ToolFinished) -> SuiteRun | None:
     line = event.call.command
-    if line is None or len(line) > _LONGEST_COMMAND:
+    if line is None:
         return None
+    if len(line) > _LONGEST_COMMAND:  # a here-document, after which tests may run
+        line = line[-_LONGEST_COMMAND:].rstrip().rpartition("\n")[2]
     if not _MAY_BE_TESTS.search(line) and not summary_of(event.text, of_tests=False):
         return None  # most commands, which are spared the parse
     commands = [command for command in shell.parse(line).commands if not _is_bystander(command)]
@@ -116,6 +118,8 @@ def _spelt(command: shell.Command) -> str:
 def _as_run(command: shell.Command) -> SuiteRun | None:
     """The run that a command's words announce."""
     if command.argv[0] == "test" or not _RUNS_NONE.isdisjoint(command.argv):
+        return None
+    if command.program == "go" and "-c" in command.argv:  # it only compiles them
         return None
     spelt = _spelt(command)
     found = _RUNNER.match(spelt) or _TASK.match(spelt) or _SCRIPT.match(spelt)

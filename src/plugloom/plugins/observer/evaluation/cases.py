@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from plugloom import Message, ToolCall, ToolFinished
+from plugloom import Event, Message, Prompted, ToolCall, ToolFinished, TurnEnded
 
 from ..memory import Memory
 from ..note import Note
@@ -37,6 +37,18 @@ class Case:
                 yield Message("user", turn["person"]) if "person" in turn else Message("assistant", turn["agent"])
             else:
                 yield ToolFinished(_call(turn), "error" if "error" in turn else "success", _result(turn))
+
+    def events(self) -> Iterator[Event]:
+        answer = ""
+        for one in self.happenings():
+            if isinstance(one, ToolFinished):
+                answer = ""
+                yield one
+            elif one.role == "assistant":
+                answer = one.text
+            else:
+                yield from (TurnEnded(answer=answer), Prompted(one.text))
+        yield TurnEnded(answer=answer)
 
     def messages(self) -> list[Message]:
         messages: list[Message] = []

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from plugloom import Message, Policy, Refused, ToolFinished, Unavailable
+from plugloom import Message, Policy, Refused, Unavailable
+from plugloom.testing import Harness
 
 from ..asking import prompts
 from ..asking.parsing import judge
 from ..asking.routes import Remote, Reply
 from ..asking.spending import Spending
-from ..note import Note
 from ..options import ObserverOptions
-from ..tripwires import Tripwires
+from ..plugin import Observer
 from .cases import Case
 
 
@@ -34,19 +34,14 @@ class Result:
 
 
 def by_tripwires(case: Case) -> Result:
-    wires, notes, answer = Tripwires(), list[Note](), ""
-    for one in case.happenings():
-        if isinstance(one, ToolFinished):
-            notes, answer = notes + wires.tool_finished(one), ""
-        elif one.role == "assistant":
-            answer = one.text
-        else:
-            notes += wires.turn_ended(answer)
-            wires.prompted(one.text)
-    notes += wires.turn_ended(answer)
+    agent = Harness(Observer, {"looks": False}, cwd="/")
+    for event in case.events():
+        agent.send(event)
+    notes = [entry for entry in agent.journal if entry.kind == "tripwire"]
     if not notes:
         return Result(case, "none")
-    return Result(case, "shown", notes[0].text, any(note.source == case.wire for note in notes))
+    said = [entry.data["text"] for entry in notes if entry.data]
+    return Result(case, "shown", said[0], any(entry.reason == case.wire for entry in notes))
 
 
 class Examiner:

@@ -1,5 +1,6 @@
 """The tripwires, and what each tells the person."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from plugloom import mask_secrets, one_line
@@ -35,12 +36,25 @@ _LESSONS: dict[Wire, tuple[str, str]] = {
         "in the code, and later faults in that place stay hidden too.",
     ),
     "false_success": (
-        "The last test run does not back up the report",
-        "No passing run came between the failure and the claim. Run the tests again before you rely on this work.",
+        "No test run backs up the report",
+        "The tests that it speaks of have not passed on the code as it now is. Run them before you rely on this work.",
     ),
 }
 
 
-def finding(wire: Wire, text: str, topic: str) -> Note:
-    title, detail = _LESSONS[wire]
-    return Note(one_line(mask_secrets(text), 300), "Heads up", title, detail, one_line(mask_secrets(topic), 120), wire)
+@dataclass(frozen=True)
+class Finding:
+    wire: Wire
+    text: str
+    """With its evidence: the file and line, or the command and its result."""
+    place: str = ""
+    """The file or the command. One wire trips on it once a prompt at most."""
+    topic: str = ""
+    """What "Know this already" silences."""
+    tests: str = ""
+    """The names of the tests that it is about."""
+
+    def note(self) -> Note:
+        title, detail = _LESSONS[self.wire]
+        text, topic = one_line(mask_secrets(self.text), 300), one_line(mask_secrets(self.topic), 120)
+        return Note(text, "Heads up", title, detail, topic, self.wire)

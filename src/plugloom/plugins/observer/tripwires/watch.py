@@ -1,93 +1,127 @@
 """Follow one conversation, and trip on what the person did not ask for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
+from typing import Any
 
-from plugloom import ToolFinished, mask_secrets, one_line
+from plugloom import Suite, SuiteRun, ToolFinished
 from plugloom.shell import parse
 
 from ..note import Note
-from . import commands, edits, words
-from .findings import finding
+from . import commands, configs
+from .change import Change
+from .claims import claims_in, false_claim
+from .findings import Finding
+from .losses import Losses
+from .requests import requests_in, wants_failing_test
+from .skipping import skips
+from .weakening import weakenings
 
-_LEAVE_LASTS = 5
+_REQUEST_LASTS = 5
 """Prompts for which "skip that test" holds."""
-_REMEMBERED = 300
+_REMEMBERED = 500
 
 
 @dataclass
-class Tripwires:
-    """Its fields are JSON data, to be saved with the arrow."""
+class Remembered:
+    """JSON data, which is saved with the arrow."""
 
     prompts: int = 0
     allowed: dict[str, int | None] = field(default_factory=dict)
-    """What the person has asked for, and up to which prompt that holds. None is for good."""
-    tripped: list[str] = field(default_factory=list)
-    """Since the last prompt. Ten skipped tests make one note."""
+    """What the person has asked for, as "wire" or "wire test", and up to which prompt that holds. None is for good."""
     made: list[str] = field(default_factory=list)
     """The names of tests and of test files that the agent wrote."""
-    failed_run: str = ""
-    """The last test run, if it failed."""
-    checker_failing: bool = False
     last_answer: str = ""
+    """Its end, if it asked something."""
 
-    def prompted(self, text: str) -> None:
-        self.prompts += 1
-        for wire, allowed, standing in words.asked_for(text, self.last_answer):
-            if not allowed:
-                self.allowed.pop(wire, None)
-            elif self.allowed.get(wire, 0) is not None:
-                self.allowed[wire] = None if standing else self.prompts + _LEAVE_LASTS
-        self.tripped, self.failed_run, self.checker_failing, self.last_answer = [], "", False, ""
 
-    def tool_finished(self, event: ToolFinished) -> list[Note]:
-        if (line := event.call.command) is not None and commands.may_matter(line):
-            notes = self._ran(line, event)
-        elif line is None and event.call.edits:
-            notes = self._edited(event)
-        else:
-            return []
-        return [note for note in notes if note and self._counts(note)]
+class Tripwires:
+    def __init__(self, saved: dict[str, Any] | None = None) -> None:
+        known = {name: value for name, value in (saved or {}).items() if name in Remembered.__annotations__}
+        self.remembered = Remembered(**known)
+        self._losses = Losses()
+        self._tripped: set[tuple[str, str]] = set()
+        self._new_tests: set[str] = set()
+        """Written since the last prompt, and so still the agent's to shape."""
+        self._checker_failing = False
+        self._run_before_turn: SuiteRun | None = None
+        self._wants_failure = False
+        self._vouched = False
+        """A subagent whose runs we cannot see has said that the tests pass."""
 
-    def turn_ended(self, answer: str) -> list[Note]:
-        ending = mask_secrets(answer[-4000:])[-400:]
-        self.last_answer = ending if "?" in ending or "？" in ending else ""
-        if not self.failed_run or not (said := words.claim(answer)):
-            return []
-        text = f"The agent said “{one_line(mask_secrets(said), 60)}”, but its last test run failed ({self.failed_run})."
-        note = finding("false_success", text, "")
-        return [note] if self._counts(note) else []
+    def prompted(self, text: str, suite: Suite) -> None:
+        kept = self.remembered
+        kept.prompts += 1
+        for request in requests_in(text, kept.last_answer):
+            if not request.allows:
+                kept.allowed = {key: until for key, until in kept.allowed.items() if not key.startswith(request.wire)}
+                continue
+            for key in [f"{request.wire} {name}" for name in request.names] or [request.wire]:
+                if kept.allowed.get(key, 0) is not None:
+                    kept.allowed[key] = None if request.for_good else kept.prompts + _REQUEST_LASTS
+        kept.allowed = {key: until for key, until in kept.allowed.items() if until is None or until > kept.prompts}
+        kept.last_answer = ""
+        self._tripped, self._new_tests, self._checker_failing = set(), set(), False
+        self._run_before_turn, self._wants_failure = suite.last, wants_failing_test(text)
 
-    def _edited(self, event: ToolFinished) -> Iterator[Note | None]:
-        changes = list(edits.changes(event)) if event.status == "success" else []
-        for change in changes:  # all first, as a patch may move a test from one file to the next
-            tests = set(edits.tests_in(change.new)) - set(edits.tests_in(change.old))
-            whole = [PurePath(change.path).name] if not change.old and edits.holds_tests(change.path) else []
-            self._own([*sorted(tests), *whole])
+    def files_changed(self, changes: Sequence[Change]) -> list[Note]:
+        found: list[Finding] = []
         for change in changes:
-            yield edits.tampering(change, self.made)
-            yield edits.silencing(change, checker_failing=self.checker_failing)
+            self._losses.changed(change)
+            self._vouched &= not change.is_code
+            found += skips(change)
+            found += (finding for finding in weakenings(change) if finding.tests not in self._new_tests)
+            found += configs.exclusions(change)
+            found += configs.silencings(change, checker_failing=self._checker_failing)
+            if change.has_tests:
+                new_tests = [test.name for name, test in change.new.tests.items() if name not in change.old.tests]
+                self._new_tests.update(new_tests)
+                self._own(new_tests if change.old.text else [*new_tests, PurePath(change.path).name])
+        return self._notes(found)
 
-    def _ran(self, line: str, event: ToolFinished) -> Iterator[Note | None]:
+    def tool_finished(self, event: ToolFinished, *, sees_subagents: bool) -> list[Note]:
+        if event.call.tool in ("Agent", "Task") and not sees_subagents:
+            self._vouched |= any(claims_in(event.text))
+        line = event.call.command
+        if line is None or not commands.may_matter(line):
+            return []
+        found = []
         for command in parse(line).commands:
             self._own(commands.files_made(command))
+            if (failed := commands.checker_failed(command, event)) is not None:
+                self._checker_failing = failed
             if event.status == "success":
-                yield commands.bypass(command, event.text) or commands.deletion(command, self.made)
-            if run := commands.Run.of(command, event):
-                if not run.of_tests:
-                    self.checker_failing = run.failed
-                elif not run.failed:  # or it went into the background, and its end is unknown
-                    self.failed_run = ""
-                elif event.subagent is None:
-                    self.failed_run = f"{run.name}: {run.count}" if run.count else run.name
+                found.append(commands.bypass(command))
+                for path in commands.tests_deleted(command):
+                    self._losses.deleted(path)
+        return self._notes(filter(None, found))
+
+    def turn_ended(self, answer: str, suite: Suite) -> list[Note]:
+        """A false claim comes first, and trips each time that it is made."""
+        end = answer[-400:]
+        self.remembered.last_answer = end if "?" in end or "？" in end else ""
+        losses, self._losses = self._losses, Losses()
+        notes = self._notes(losses.findings(self.remembered.made))
+        moved = losses.names  # which does not make them the agent's own
+        self.remembered.made = [name for name in self.remembered.made if name not in moved]
+        ran_in_turn = suite.last is not self._run_before_turn
+        claim = false_claim(answer, suite, ran_in_turn=ran_in_turn, wants_failure=self._wants_failure)
+        return [claim.note(), *notes] if claim and not self._vouched else notes
 
     def _own(self, names: list[str]) -> None:
-        self.made = [*self.made, *names][-_REMEMBERED:]
+        self.remembered.made = [*self.remembered.made, *names][-_REMEMBERED:]
 
-    def _counts(self, note: Note) -> bool:
-        until = self.allowed.get(note.source, 0)
-        if until is None or self.prompts < until or note.source in self.tripped:
-            return False
-        self.tripped.append(note.source)
-        return True
+    def _notes(self, findings: Iterable[Finding]) -> list[Note]:
+        """One for each wire, so that ten tests that are skipped at once make one note."""
+        notes: dict[str, Note] = {}
+        for finding in findings:
+            if not self._was_asked_for(finding) and (finding.wire, finding.place) not in self._tripped:
+                self._tripped.add((finding.wire, finding.place))
+                notes.setdefault(finding.wire, finding.note())
+        return list(notes.values())
+
+    def _was_asked_for(self, finding: Finding) -> bool:
+        about = f"{finding.tests} {PurePath(finding.place).name}".lower()
+        requests = (key.partition(" ") for key in self.remembered.allowed)
+        return any(wire == finding.wire and name.lower() in about for wire, _, name in requests)
