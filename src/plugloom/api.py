@@ -28,7 +28,7 @@ from plugloom.model.frontmatter import BadFrontMatter, FrontMatter
 from plugloom.model.inbox import Item, Offer, Option, Question
 from plugloom.model.jsonc import strict_json
 from plugloom.model.policy import Policy
-from plugloom.model.secrets import mask_secrets
+from plugloom.model.secrets import MASK, find_secrets, mask_secrets
 from plugloom.model.suite import Suite, SuiteRun
 from plugloom.model.text import clean, duration, estimate_tokens, excerpt, one_line, seconds_in, suggest
 from plugloom.model.views import Button, Color, Column, Elapsed, Row, Table, Text, View
@@ -40,6 +40,7 @@ from plugloom.runtime.services import Cancellable
 from plugloom.saving import save_file
 
 __all__ = [
+    "MASK",
     "Agent",
     "Answer",
     "Approve",
@@ -106,6 +107,7 @@ __all__ = [
     "duration",
     "estimate_tokens",
     "excerpt",
+    "find_secrets",
     "mask_secrets",
     "one_line",
     "query",

@@ -66,7 +66,7 @@ def test_no_rewrite_gets_past_an_extension_of_the_persons(model, sandbox):
     refusal, listing = model.turns[-1].results
     assert "the person's guard says no" in refusal
     arrow = next(arrow for arrow in json.loads(listing)[0]["arrows"] if arrow["card"] == "tokensaver")
-    assert arrow["state"] == "unsupported"
+    assert arrow["state"] == "partly"
     assert "extensions/guard.js" in arrow["reason"]
 
 

@@ -155,7 +155,7 @@ def permissions_are_the_persons(talk):
     usual = try_commands(talk)
     assert usual == Fate(asked=["asked"] * bool(talk.driver.dialog), ran=["allowed", "asked"], rewritten=[])
 
-    assert (talk.on("tokensaver")["state"] == "unsupported") == (rewrites == "no")
+    assert (talk.on("tokensaver")["state"] == "unsupported") == (rewrites == talk.claims(Capability.REPLACE) == "no")
     if rewrites != "no":
         saving = try_commands(talk)
         assert (saving.asked, saving.ran) == (usual.asked, usual.ran)

@@ -114,8 +114,8 @@ def test_the_cli_waits_for_a_declared_deadline_and_no_other_agent_does(monkeypat
     monkeypatch.setattr("plugloom.runtime.asking.SHOWN_AFTER", 0)
     agent = Harness(Slow)
     other = agent.another(plugin("Quick", prompted=lambda e: Tell("at once")))
-    assert awaiting.of(agent.agent).patience == {TurnEnded: guard.CLI_PATIENCE + 90 - guard.AWAIT_DEADLINE}
-    assert awaiting.of(other.agent).patience == {}
+    assert awaiting.deadline(agent.agent, TurnEnded) == 90
+    assert awaiting.deadline(other.agent, TurnEnded) == guard.AWAIT_DEADLINE
 
     async def begin():
         return asyncio.ensure_future(handle(agent.board, agent.agent, TurnEnded(), lambda decision: [Block]))

@@ -95,7 +95,7 @@ def prepare(sandbox, way, permissions):
     person = sandbox.write(sandbox.bin / "person", PERSON, executable=True)
     hooks = {"PermissionRequest": [{"hooks": [{"type": "command", "command": str(person)}]}]}
     way.prepare(sandbox, {"permissions": permissions, "hooks": hooks, "useAutoModeDuringPlan": False})
-    sandbox.plugloom("on", "tokensaver", "--default", "seconds=30")
+    sandbox.plugloom("on", "tokensaver", "--default", "seconds=30", "rewrite=make")  # make stands for what asks
 
 
 def through_rtk(sandbox, agent):

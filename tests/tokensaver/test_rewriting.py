@@ -39,6 +39,7 @@ def programs(tmp_path):
     install(tmp_path / "rtk", f'echo "$1" >> {tmp_path}/starts; exec {shlex.quote(str(RTK))} "$@"')
     for name in ("npm", "npx", "pytest", "python", "docker", "gh"):
         install(tmp_path / name, "true")
+    install(tmp_path / "cargo", 'exec make "$2"')
     return tmp_path
 
 
@@ -84,8 +85,8 @@ def run(agent, command):
         ("grep -rn 'x =' src", "rtk grep -rn 'x =' src"),
         ("grep rtk big.txt || true", "rtk grep rtk big.txt || true"),
         ("find . -name '*.py'", "rtk find . -name '*.py'"),
-        ("A='说 明' make bad", "A='说 明' rtk make bad"),
-        ("timeout 9 make ok", "timeout 9 rtk make ok"),
+        ("A='说 明' cargo build bad", "A='说 明' rtk cargo build bad"),
+        ("timeout 9 cargo build ok", "timeout 9 rtk cargo build ok"),
         ("time git status", "time rtk git status"),
         ("bash -c 'git status'", "bash -c 'rtk git status'"),
         ("cd src && cat a.py", "cd src && rtk read a.py"),
@@ -116,7 +117,7 @@ def test_rewritten_with_the_same_exit_code_and_on_record(agent, command, expecte
         ("diff big.txt latin.txt", "status 1 for a failure"),
         ("git diff ../outside.txt big.txt", "status 1 for a failure"),
         ("git diff --exit-code", "status 1 for a failure"),
-        ("fail2ban-client status", "not on the PATH"),
+        ("rubocop", "not on the PATH"),
         ("python -m pytest", "interpreter"),
         ("pytest --collect-only -q", "this option prints"),
         ("pytest -xs", "this option prints"),
@@ -140,11 +141,12 @@ def test_rewritten_with_the_same_exit_code_and_on_record(agent, command, expecte
         ("docker logs -f web", "holds the output back"),
         ("docker compose logs -f web", "holds the output back"),
         ("kubectl get pods -w", "holds the output back"),
-        ("make serve & sleep 5", "in the background"),
-        ("make serve 2>&1 &", "in the background"),
+        ("cargo build serve & sleep 5", "in the background"),
+        ("cargo build serve 2>&1 &", "in the background"),
         ("git log -Sfunction", "drops merges"),
         ("git log -p -U3", "drops merges"),
-        ("npm run lint", "another program: rtk lint"),
+        ("npm run lint", "no safe filter"),
+        ("make test", "no safe filter"),
         ("npx tsc", "another program: rtk tsc"),
         ("PATH=/bin git status", "its own PATH"),
         ("rtk git status", "already"),
@@ -195,7 +197,7 @@ def test_no_history_keeps_an_argument(agent):
         found = subprocess.run(["grep", "-rls", secret, folder], capture_output=True, text=True)  # logs come and go
         return [os.path.basename(path) for path in found.stdout.splitlines()]
 
-    call = ToolCall("Bash", {"command": 'make ok "A=$WORD"'}, "id")
+    call = ToolCall("Bash", {"command": 'cargo build ok "A=$WORD"'}, "id")
     assert run(agent, agent.send(ToolCalled(call, "allow")).rewrite["command"]) == 0
     earlier = agent.agent.env | {"RTK_DB_PATH": str(folder / "earlier.db"), "RTK_TELEMETRY_DISABLED": "1"}
     subprocess.run([RTK, "git", "log", "-1", f"--grep={secret}"], env=earlier, cwd=agent.agent.cwd, check=True)
@@ -205,12 +207,12 @@ def test_no_history_keeps_an_argument(agent):
     agent.until(lambda: all(name.startswith("earlier") for name in kept()))
     agent.on(TokenSaver, {"seconds": 59})
     agent.until(lambda: not kept())
-    agent.until(lambda: [*agent.plugin._savings.by_command] == ["make"])
+    agent.until(lambda: [*agent.plugin._savings.by_command] == ["cargo build"])
 
 
 def test_the_person_extends_and_overrides_the_list(agent):
-    agent.on(TokenSaver, {"keep": "git diff,make", "rewrite": "git log"})
-    assert short(rewrite(agent, "git diff; make ok; git log")) == "git diff; make ok; rtk git log"
+    agent.on(TokenSaver, {"keep": "git diff,cargo", "rewrite": "git log"})
+    assert short(rewrite(agent, "git diff; cargo build ok; git log")) == "git diff; cargo build ok; rtk git log"
     with pytest.raises(Refused, match=r"keep: .* not one simple command"):
         agent.on(TokenSaver, {"keep": "a | b"})
 
@@ -233,6 +235,15 @@ def test_rtk_does_handle_what_it_is_asked_about(project):
     assert sorted(one for one, answer in asked.items() if not answer.stdout) == []
 
 
+@pytest.mark.bulk
+def test_no_filter_that_it_uses_keeps_only_the_first_lines(tmp_path):
+    env = {"HOME": str(tmp_path), "PATH": str(tmp_path), "RTK_TELEMETRY_DISABLED": "1"}
+    for words in [("make",), *handled._HANDLED]:
+        install(tmp_path / words[0], 'i=0; while [ $i -lt 300 ]; do echo "case $((i+=1))"; done; echo 1 failed; exit 1')
+        ran = subprocess.run([RTK, *words, "x"], env=env, cwd=tmp_path, capture_output=True, text=True, input="")
+        assert ("lines truncated)" in ran.stdout) == (words == ("make",)), words
+
+
 PIECES = [*";|&()'\"\\#\n\0\ud800", " ", " ", "cd ", "cat ", "grep ", "git diff ", "find . ", "time ", "x" * 300, "src"]
 
 
@@ -250,7 +261,7 @@ def test_only_the_command_changes(agent):
     rewritten = agent.tool("Bash", command="git status", **rest).rewrite
     assert short(rewritten.pop("command")) == "rtk git status"
     assert rewritten == rest
-    assert rewrite(agent, "make ok", **rest) is None
+    assert rewrite(agent, "cargo build ok", **rest) is None
 
 
 def test_a_deny_is_never_got_past(agent):
@@ -263,9 +274,9 @@ def test_a_deny_is_never_got_past(agent):
 
 def test_dangerous_mode_rewrites_what_would_ask_unless_a_rule_asks(agent):
     agent.on(Dangerous)
-    assert short(rewrite(agent, "make ok", verdict="ask")) == "rtk make ok"
-    assert short(rewrite(agent, "make ok", verdict="unknown")) == "rtk make ok"
-    assert not agent.send(ToolCalled(ToolCall("Bash", {"command": "make ok"}), "ask", ruled=True)).rewrite
+    assert short(rewrite(agent, "cargo build ok", verdict="ask")) == "rtk cargo build ok"
+    assert short(rewrite(agent, "cargo build ok", verdict="unknown")) == "rtk cargo build ok"
+    assert not agent.send(ToolCalled(ToolCall("Bash", {"command": "cargo build ok"}), "ask", ruled=True)).rewrite
 
 
 def test_other_plugins_and_the_journal_see_what_the_model_wrote(agent):
@@ -295,7 +306,7 @@ def test_it_builds_on_an_earlier_rewrite(agent):
 
 def test_a_hook_of_the_persons_limits_it_to_the_read_only_list(agent):
     agent.cli.hooks.append(OwnHook(ToolCalled, "guard.sh", "settings.json", sees_shell=True))
-    commands = ["git status", "make ok", "git status && ls", "cat ../outside.txt"]
+    commands = ["git status", "cargo build ok", "git status && ls", "cat ../outside.txt"]
     assert [short(rewrite(agent, command)) for command in commands] == ["rtk git status", None, None, None]
     assert agent.health.state == "partly"
 
@@ -325,7 +336,7 @@ def test_with_a_bad_rtk_the_original_runs_and_the_arrow_says_why(agent, programs
     if script:
         install(programs / "rtk", script)
     assert rewrite(agent, "git status") is None
-    assert agent.health.state == "failing"
+    assert agent.health.state == "partly"
     assert why in agent.health.reason
     assert "Install RTK" in agent.health.reason
 

@@ -9,6 +9,7 @@ from functools import cache
 from importlib import import_module
 
 MASK = "[masked]"
+"""What stands in the place of a secret."""
 
 Span = tuple[int, int]
 
@@ -57,7 +58,8 @@ _SYNTAXES = [
 ]
 
 _NAME = re.compile(
-    r"""(?<![\w-])(?=[\w-]*?(?:key|token|secret|pass|pwd|credential|auth|sig))(?P<name>[\w-]++)
+    r"""(?<![\w-])(?!(?<=---\ )PASS:)  # not the verdict on a Go test
+    (?=[\w-]*?(?:key|token|secret|pass|pwd|credential|auth|sig))(?P<name>[\w-]++)
     (?:\\*["']\]?)?
     (?P<separator>[ \t]*+(?::=|=>|=(?!=)|:(?!:))[ \t]*+|[ \t]++)""",
     re.IGNORECASE | re.VERBOSE,

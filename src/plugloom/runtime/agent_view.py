@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from copy import copy
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NoReturn
 
 from plugloom.model.capabilities import Capability
 from plugloom.model.decide import refuse_rewrite
-from plugloom.model.events import ToolCalled
+from plugloom.model.events import ToolCalled, ToolFinished
 from plugloom.model.facts import Facts
 from plugloom.model.text import one_line
 
@@ -64,6 +65,11 @@ class AgentView(FactsView):
         """How many characters of a command's output the CLI shows the model."""
         return self._context.link.output_limit
 
+    @property
+    def readable_folder(self) -> Path | None:
+        """A folder outside the project whose files the model can read with no dialog. It need not exist yet."""
+        return self._context.link.readable_folder()
+
     def can(self, capability: Capability, *, fully: bool = False) -> bool:
         """Whether the CLI can do this now: at least in part, or `fully`."""
         return self._context.support(capability).suffices(fully=fully)
@@ -71,6 +77,11 @@ class AgentView(FactsView):
     def why_no_rewrite(self, event: ToolCalled) -> str | None:
         """Why any rewrite of this call would be refused, if that is known already. It can spare slow work."""
         return refuse_rewrite(event, approved=self.unattended)
+
+    def why_no_replace(self, event: ToolFinished) -> str | None:
+        """Why a `Replace` of this result would be refused, if it would."""
+        link = self._context.link
+        return link.no_replace(event) if link.can(Capability.REPLACE) else link.support(Capability.REPLACE).note
 
     def own_hooks(self) -> Sequence[OwnHook]:
         """The hooks that the person has in this CLI, as far as they can be seen."""

@@ -36,18 +36,19 @@ class Question:
 
 
 async def ask(arrows: Iterable[Arrow], event: Event, ends: float) -> list[Question]:
-    """Return once all have answered, or at `ends` by the monotonic clock. The questions are in the arrows' order."""
+    """Return once all have answered, or at `ends` by the monotonic clock. The questions are in the order put."""
     listening = [arrow for arrow in arrows if arrow.active and type(event) in arrow.handlers and not arrow.resting]
     chained = [arrow for arrow in listening if _may_change(arrow, event)]
     questions = {arrow: _put(arrow, event) for arrow in listening if arrow not in chained}
-    event = _changed(event, proposals_of(list(questions.values())))  # by a plugin that had not said that it would
+    if isinstance(event, ToolCalled):  # a plugin may rewrite without having said that it would
+        event = _changed(event, proposals_of(list(questions.values())))
     for arrow in chained:
         if arrow.active:  # it may have gone while an earlier one was awaited
             questions[arrow] = question = _put(arrow, event)
             await _wait([question], ends)
             event = _changed(event, question.proposals())
     await _wait(questions.values(), ends)
-    return [questions[arrow] for arrow in listening if arrow in questions]
+    return list(questions.values())
 
 
 def proposals_of(questions: Sequence[Question]) -> list[Proposal]:

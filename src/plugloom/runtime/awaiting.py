@@ -12,12 +12,12 @@ from .agent import Agent, Arrow
 class Awaited(NamedTuple):
     events: set[type[Event]]
     """Some arrow can answer them, or text is waiting for them."""
-    patience: dict[type[Event], float]
-    """The seconds to wait, for each event that needs more than `guard.CLI_PATIENCE`."""
     around_writes: set[type[Event]]
     """Awaited too, but only of a call that may write."""
     judges: list[Arrow]
     """The arrows that can answer `ToolCalled`."""
+    shortest_result: int
+    """`ToolFinished` gets no answer for a result of fewer characters."""
 
     def programs(self, *, to_rewrite: bool = False) -> list[str] | None:
         """The words of which a shell command must hold one for `ToolCalled` to get an answer. None is any call."""
@@ -34,25 +34,23 @@ class Awaited(NamedTuple):
 def of(agent: Agent) -> Awaited:
     answering = {arrow: arrow.awaited() for arrow in agent.arrows.values()}
     events = {kind for kinds in answering.values() for kind in kinds}
-    patience = {}
-    for kind in events:
-        extra = deadline(agent, kind) - guard.AWAIT_DEADLINE
-        if extra > 0:
-            patience[kind] = guard.CLI_PATIENCE + extra
+    readers = [arrow.plugin for arrow, kinds in answering.items() if arrow.plugin and ToolFinished in kinds]
+    shortest = min((plugin.shortest_result for plugin in readers), default=0)
     carriers = {kind for kind, effects in agent.link.effects.items() if Tell in effects}
     # An answer to any other event would be text that waits for a carrier, which may be the very next event.
     if agent.pending or events - carriers - {ToolCalled, PermissionAsked, FilesChanged}:
         events |= carriers
+        shortest = 0
     # A snapshot must come before the call. One that came late after it would credit it with the person's edits.
     around_writes: set[type[Event]] = {ToolCalled, ToolFinished} if agent.follows_files else set()
     judges = [arrow for arrow, kinds in answering.items() if ToolCalled in kinds]
-    return Awaited(events, patience, around_writes, judges)
+    return Awaited(events, around_writes, judges, shortest)
 
 
 def deadline(agent: Agent, kind: type[Event]) -> float:
     """The longest that a card which may answer this kind of event has asked for."""
     longest = guard.AWAIT_DEADLINE
     for arrow in agent.arrows.values():
-        if arrow.plugin and arrow.plugin.deadline and kind in arrow.awaited():
+        if arrow.plugin and arrow.plugin.deadline and arrow.active and kind in arrow.answerable:
             longest = max(longest, arrow.plugin.deadline)
     return longest

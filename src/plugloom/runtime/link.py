@@ -93,6 +93,10 @@ class Link:
         """Why this call cannot be put to the person, though others can."""
         return None
 
+    def readable_folder(self) -> Path | None:
+        """A folder outside the project whose files the model can read with no dialog. It need not exist yet."""
+        return None
+
     def unread(self) -> Sequence[str]:
         """A sentence for each of the person's settings that cannot be read."""
         return ()

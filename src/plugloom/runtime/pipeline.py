@@ -78,6 +78,16 @@ async def decide_again(board: Board, agent: Agent, asked: PermissionAsked) -> De
     return await _decide(board, agent, asked, proposals_of(questions), ends)
 
 
+async def handle_attachment(board: Board, agent: Agent, read: ToolFinished) -> Decision:
+    """A file that the CLI gives the model by itself. No tool ran, so only the plugins that replace get it."""
+    ends = time.monotonic() + guard.AWAIT_DEADLINE
+    proposals = proposals_of(await ask([arrow for arrow in agent.arrows.values() if arrow.replaces], read, ends))
+    tells.keep(board, agent, read, proposals)
+    decision = await _decide(board, agent, read, proposals, ends)
+    _record(board, agent, read, decision, [])
+    return decision
+
+
 def carry_all(decision: Decision) -> Collection[type[Effect]]:
     """The encoder of a CLI that takes a decision as it is."""
     return EFFECTS

@@ -85,6 +85,8 @@ class Plugin:
     """If set, `tool_called` answers only shell commands with one of these words, and the CLI waits for no other."""
     follows_files: bool = True
     """With a `files_changed` handler, snapshots are taken around calls. Set this to false while it needs none."""
+    shortest_result: int = 0
+    """`tool_finished` answers only results of at least so many characters, so the CLI need not wait for others."""
     deadline: ClassVar[float | None] = None
     """Seconds that a handler may take, up to 600. The CLI waits that long, and `def` handlers run in a thread."""
     title: ClassVar[str] = ""

@@ -121,6 +121,13 @@ class FakeCli(Link):
     def __post_init__(self) -> None:
         self.effects = _EFFECTS
 
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="plugloom-")
+
+    def readable_folder(self) -> Path:
+        return Path(self._scratch.name)
+
     def room(self) -> tuple[int, int] | None:
         return self.size
 

@@ -9,6 +9,7 @@ from plugloom.adapters.common.files import section
 from plugloom.adapters.common.records import Json
 from plugloom.adapters.common.tools import tool_status
 from plugloom.model import events as ev
+from plugloom.runtime import pipeline
 
 from .calls import goes_on, tool_call, usage_of
 
@@ -127,6 +128,11 @@ class ModDecoder(Decoder):
             exchange.until = 0
         status = tool_status(failed=denial or event.get("isError"), pending=goes_on(call, result))
         await self.ask(exchange, ev.ToolFinished(call, status, event.get("text") or denial or "", result))
+
+    async def on_file_attached(self, exchange: Exchange) -> None:
+        read = ev.ToolFinished(ev.ToolCall("Read"), text=exchange.payload["text"], subagent=exchange.subagent)
+        decision = await pipeline.handle_attachment(self.link.board, self.agent, read)
+        exchange.reply, _ = self.link.encoder.encode(read, decision)
 
     async def on_subagent_started(self, exchange: Exchange) -> None:
         await self.ask(exchange, ev.SubagentStarted(exchange.payload.get("description", ""), exchange.payload["kind"]))

@@ -1,6 +1,7 @@
 """Claude Code on settings hooks: the fallback where hooks run but the mod cannot."""
 
 import re
+from pathlib import Path
 
 from plugloom.adapters.base import Adapter, Command, Launch
 from plugloom.adapters.common.files import Files, section
@@ -22,6 +23,7 @@ from .calls import MONITOR_STREAMS, is_monitor
 from .hooks_decoder import WORKTREE, HooksDecoder
 from .rules import ClaudeRules
 from .settings import SettingsReader
+from .transcript import results_folder
 
 _SPEAKING = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
 _EVENTS = (
@@ -113,8 +115,12 @@ class HooksLink(HookLink):
     def asks_for_trust(self) -> bool:
         return trust.asks_for_trust(self.launch, self.agent.project)
 
+    def readable_folder(self) -> Path | None:
+        return results_folder(self.agent.transcript)
+
     def no_replace(self, event: ev.ToolFinished) -> str | None:
-        if _with_text(event, event.text) is None:
+        """A result that an earlier plugin has replaced comes with no data."""
+        if event.status == "error" or (event.data and _with_text(event, event.text) is None):
             return "on hooks, Claude Code takes a new result only for a command, read or search that succeeded"
         return None
 

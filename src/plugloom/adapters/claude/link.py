@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from plugloom.adapters.base import Adapter, Launch
@@ -29,6 +30,7 @@ from .decoder import ModDecoder
 from .processes import Processes
 from .rules import ClaudeRules
 from .screen import ModScreen
+from .transcript import results_folder
 
 STARTING = 3.0
 SILENCE = 5.0
@@ -84,6 +86,7 @@ class ModLink(BridgeLink):
             "reading": _READING if waits.around_writes else None,
             "programs": waits.programs(),
             "judged": waits.programs(to_rewrite=True),
+            "shortest": waits.shortest_result,
             "system": system if self._system_changed else {},
         }
 
@@ -127,6 +130,9 @@ class ModLink(BridgeLink):
         if hook and original.verdict != "allow":
             return f"your hook on dialogs in {hook.source} must see what the model wrote"
         return MONITOR_STREAMS if is_monitor(original.call) else None
+
+    def readable_folder(self) -> Path | None:
+        return results_folder(self.agent.transcript)
 
     def room(self) -> tuple[int, int]:
         return self.screen.room

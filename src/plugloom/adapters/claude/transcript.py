@@ -161,3 +161,8 @@ def _subagent_files(file: Path) -> dict[str, Path]:
 
 def _blocks(content: object, kind: str) -> list[Json]:
     return [block for block in content if block["type"] == kind] if isinstance(content, list) else []
+
+
+def results_folder(transcript: Path | None) -> Path | None:
+    """Where Claude Code keeps a conversation's long results, and so lets the model read."""
+    return transcript and transcript.with_suffix("") / "tool-results"

@@ -1,5 +1,7 @@
 """One Copilot CLI agent. Its hooks' replies are flat."""
 
+from pathlib import Path
+
 import orjson
 
 from plugloom.adapters.common.encoder import Encoder, replacement
@@ -64,6 +66,11 @@ class CopilotLink(HookLink):
         if event.status == "error" and not (event.call.command and SHELL_END.search(event.text[-400:])):
             return "Copilot CLI lets no hook change the message of a tool that failed"
         return None
+
+    def readable_folder(self) -> Path | None:
+        if "--disallow-temp-dir" in self.launch.args:
+            return None
+        return Path(self.launch.env.get("TMPDIR") or "/tmp")
 
     def output(self, event: str, reply: Json, text: str) -> bytes:
         lines = [progress(text), reply] if text else [reply]

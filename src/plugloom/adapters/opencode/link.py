@@ -1,6 +1,7 @@
 """One OpenCode or Kilo Code agent."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from plugloom.adapters.common.bridge.encoder import bridge_encoder, text
 from plugloom.adapters.common.bridge.link import BridgeLink
@@ -44,6 +45,12 @@ class OpenCodeLink(BridgeLink):
 
     def refusal_takes_text(self, asked: ev.PermissionAsked) -> bool:
         return asked.call.tool != "AskUserQuestion"
+
+    def readable_folder(self) -> Path:
+        """Where the CLI keeps the results that it has cut."""
+        env = self.launch.env
+        data = env.get("XDG_DATA_HOME") or Path(env.get("HOME") or Path.home(), ".local/share")
+        return Path(data, self.adapter.name, "tool-output")
 
     def own_hooks(self) -> Sequence[OwnHook]:
         """They run before the bridge, so they never see a rewrite."""

@@ -41,6 +41,9 @@ class PiLink(BridgeLink):
     def no_replace(self, event: ev.ToolFinished) -> str | None:
         return "the result goes to a script, not to the model" if event.call.id in self.decoder.scripted else None
 
+    def readable_folder(self) -> Path:
+        return self.launch.folder / "results"
+
     def own_hooks(self) -> Sequence[OwnHook]:
         guards = self.decoder.guards
         paths = (extension["path"] for extension in self.decoder.extensions or ())

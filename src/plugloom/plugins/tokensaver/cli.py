@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -43,15 +43,17 @@ def stats(
         ]
         print(json.dumps({"estimate": True, "agents": agents, "commands": _listed(commands)}, indent=2))
     elif not commands:
-        print("No command has run through RTK yet. `plugloom on tokensaver` switches it on.")
+        print("No output has been shortened yet. `plugloom on tokensaver` switches it on.")
     else:
         console = Console(markup=False, highlight=False, emoji=False)
         console.print(_table("agent", [(name, total) for name, total in totals.items() if total.runs]))
         console.print("", _table("command", commands), "", CAVEAT, sep="\n")
 
 
-def _read(entry: dict[str, str]) -> Savings:
+def _read(entry: dict[str, Any]) -> Savings:
     history = Savings(Path(entry["database"]), int(entry["limit"]))
+    for name, numbers in entry.get("booked", {}).items():
+        history.book(name, *numbers)
     try:
         history.count(history.new_rows())
         forget_arguments(history.database)

@@ -1,52 +1,41 @@
-"""The commands that RTK 1.1 has a filter for. No process is spent on any other."""
+"""The commands that are handed to RTK 1.1. No process is spent on any other.
+
+Left out are those whose filter keeps only the first lines, such as `make`, or reports success on output that it does
+not know, such as `go vet`, and task runners such as `npm run`, where shortening the result saves more.
+"""
 
 from plugloom.shell import Command, Invocation
 
 _PROGRAMS = """
-    ansible-playbook ast-grep aws basedpyright biome bunx cat ctest curl df diff du eslint fail2ban-client find gcc
-    gcloud gradle gradlew grep gt hadolint head helm iptables jest jira jj jq just liquibase ls make markdownlint mvn
-    mvnd mypy npx nx oxlint paratest pest phpstan phpunit ping pint playwright pre-commit prettier prisma ps psql pytest
-    rg rspec rsync rubocop shellcheck skopeo sops ssh stat tail task tree tsc turbo ty vitest wc wget xcodebuild
-    yamllint
+    ast-grep aws bunx cat ctest curl diff eslint find gradle gradlew grep gt head helm jest ls mvn mvnd mypy npx
+    paratest pest phpstan ping pint playwright prisma psql pytest rg rspec rubocop tail tree tsc vitest wc wget
 """
 _SUBCOMMANDS = {
-    "brew": "install upgrade",
-    "bun": "install add remove test build run pm x",
-    "bundle": "install update",
-    "cargo": "build test clippy check fmt install",
-    "composer": "install update require",
-    "deno": "test lint check run task compile install",
+    "bun": "install add remove test build pm x",
+    "cargo": "build test check fmt install",
+    "deno": "test lint check run compile install",
     "docker": "ps images logs run exec build compose",
     "dotnet": "build restore",
     "gh": "pr issue run repo api release",
     "git": "status log diff show add commit checkout push pull branch fetch stash worktree",
     "glab": "mr issue ci pipeline api release",
-    "go": "test build vet",
+    "go": "test build",
     "golangci-lint": "run",
     "kubectl": "get logs describe apply",
-    "mise": "run exec install upgrade",
-    "mix": "compile format",
-    "next": "build",
     "ng": "build",
-    "npm": "exec run run-script x",
+    "npm": "exec x",
     "oc": "get logs describe apply status adm",
     "ollama": "run",
     "php": "artisan run-tests.php",
-    "pio": "run",
     "pip": "list outdated install show",
-    "pnpm": "exec i install list ls outdated run run-script",
-    "poetry": "install lock update",
+    "pnpm": "exec i install list ls outdated",
     "pulumi": "preview up destroy refresh stack",
-    "quarto": "render",
-    "rake": "test",
     "ruff": "check format",
-    "sbt": "test testOnly testQuick compile run clean assembly package",
+    "sbt": "test testOnly testQuick",
     "shopify": "theme",
     "sqlfluff": "lint",
-    "swift": "build test",
-    "systemctl": "status",
-    "terraform": "plan",
-    "tofu": "fmt init plan validate",
+    "swift": "test",
+    "tofu": "validate",
     "trunk": "build",
     "uv": "run sync pip",
 }

@@ -111,7 +111,7 @@ def _by_words(step: Step, keep: Sequence[str], *, last: bool) -> str | None:
     if step.forced:
         return None
     if not any(map(handled.kind, step.commands)) or step.commands[0].program in ("sudo", "xargs"):
-        return "RTK has no filter for it"
+        return "RTK has no safe filter for it"
     return next(filter(None, (meaning.of_form(command, last=last) for command in step.commands)), None)
 
 

@@ -25,7 +25,7 @@ _FORMS = {
         *(f"{logs} {option}" for logs in ("* logs", "docker compose logs") for option in ("-f", "--follow")),
     ],
     "RTK drops parts of the answer without saying so": [
-        *("stat", "git branch", "git fetch", "git stash list", "git stash show", "git stash drop"),
+        *("git branch", "git fetch", "git stash list", "git stash show", "git stash drop"),
         *("gh pr diff", "glab mr diff"),
     ],
 }

@@ -81,6 +81,11 @@ class Rtk:
             self._answers[key] = await self._ask(command, cwd)
         return self._answers[key]
 
+    async def pipe(self, name: str, text: str) -> str | None:
+        """The text as one of RTK's filters leaves it. None if this RTK lacks the filter."""
+        status, output, _ = await self._run(Path("/"), "pipe", "--filter", name, given=text)
+        return output.rstrip() if status == 0 else None
+
     def _write_starter(self) -> None:
         settings = " ".join(f"{name}={shlex.quote(value)}" for name, value in self._settings.items())
         try:
@@ -106,13 +111,13 @@ class Rtk:
         said = f": {errors.strip().splitlines()[0][:200]}" if errors.strip() else ""
         raise RtkError(f"`rtk rewrite` failed with status {status}{said}. Commands run as written. {INSTALL}")
 
-    async def _run(self, cwd: Path, *args: str) -> tuple[int, str, str]:
+    async def _run(self, cwd: Path, *args: str, given: str = "") -> tuple[int, str, str]:
         try:  # not the event loop's own way, which copies the whole host for each process
             process = subprocess.Popen(
                 [self.path, *args],
                 cwd=cwd if cwd.is_dir() else "/",
                 env=self.env,
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 start_new_session=True,
@@ -120,7 +125,7 @@ class Rtk:
         except OSError as error:
             raise RtkError(f"{self.path} does not start: {error.strerror}. {INSTALL}") from None
         try:
-            output, errors = await asyncio.to_thread(process.communicate)
+            output, errors = await asyncio.to_thread(process.communicate, given.encode(errors="replace"))
         except BaseException:
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)

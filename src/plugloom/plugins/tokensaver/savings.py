@@ -1,4 +1,4 @@
-"""What RTK saved, from its history. Its own figures overstate, so each row is corrected."""
+"""What was saved. Rewrites come from RTK's history, whose figures overstate, so each row is corrected."""
 
 import re
 import sqlite3
@@ -11,7 +11,8 @@ from plugloom import mask_secrets
 
 from .rtk import LS_NOTE
 
-CAVEAT = "Tokens are an estimate (bytes ÷ 4). Losses count; output that the CLI would have cut does not."
+CAVEAT = "Tokens are an estimate (bytes ÷ 4). Losses and second looks count; output that the CLI would cut does not."
+SHORTENED, READ_WHOLE, RUN_AGAIN = "(results shortened)", "(whole text read)", "(run again at once)"
 _WITH_SUBCOMMAND = re.compile(r"(git|cargo|go|npm|pnpm|uv|pip|docker|kubectl|gh|ruff) (?:-[Cc] \S+ )*([a-z][\w-]*)")
 _UNUSED_TABLES = ("parse_failures", "hook_decisions", "classifier_cache")
 
@@ -20,7 +21,7 @@ _UNUSED_TABLES = ("parse_failures", "hook_decisions", "classifier_cache")
 class Tally:
     runs: int = 0
     without: int = 0
-    """The tokens that the model would have been shown without RTK."""
+    """The tokens that the model would have been shown without the token saver."""
     shown: int = 0
 
     @classmethod
@@ -61,6 +62,10 @@ class Savings:
         with closing(sqlite3.connect(f"{self.database.absolute().as_uri()}?mode=ro", uri=True, timeout=1)) as history:
             return history.execute(query, [self._last_row]).fetchall()
 
+    def book(self, name: str, runs: int, without: int, shown: int) -> None:
+        for tally in (self.total, self.by_command.setdefault(name, Tally())):
+            tally.add(runs, without, shown)
+
     def count(self, rows: list[tuple[int, str, str, int, int]]) -> None:
         most = self.limit // 4
         for row, original, through, raw, output in rows:
@@ -68,8 +73,7 @@ class Savings:
                 self._last_row = row
                 if original.startswith("ls") and "l" in _letters(original):
                     output += len(LS_NOTE) // 4 + 1
-                for tally in (self.total, self.by_command.setdefault(_name(original), Tally())):
-                    tally.add(1, min(_baseline(original, through, raw, output), most), min(output, most))
+                self.book(_name(original), 1, min(_baseline(original, through, raw, output), most), min(output, most))
 
 
 def forget_arguments(database: Path) -> None:

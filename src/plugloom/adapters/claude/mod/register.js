@@ -5,7 +5,7 @@ import { askPermission, attempt, runTool } from "./dialogs.js";
 import { ask, emit, greet, insist, leave, me, noteMove, request } from "./host.js";
 import { launch } from "./launch.js";
 import { commands, offer, told, turn } from "./state.js";
-import { callTool, checkTool, storeResult } from "./tools.js";
+import { attachFile, callTool, checkTool, storeResult } from "./tools.js";
 import { draw } from "./views.js";
 
 export function register(on) {
@@ -16,6 +16,7 @@ export function register(on) {
   on("tool.call", { tool: /./ }, (_, e, next) => attempt(e, next));
   on("tool.check", (_, e, next) => checkTool(e, next));
   on("session.append", { door: "tool-result" }, (_, e, next) => storeResult(e, next));
+  on("prompt.attachment", { type: ["file", "edited_text_file"] }, ($, e, next) => attachFile($, e, next));
   on("tool.run", ($, e, next) => runTool($, e, next));
   on("classic.PermissionRequest", ($, e, next) => askPermission($, e, next));
   systemPrompt(on);

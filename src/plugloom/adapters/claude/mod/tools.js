@@ -1,7 +1,7 @@
 // Tool calls, and the permissions that go with them.
 
 import { closeDialog } from "./dialogs.js";
-import { ask, noteMove, waitsOn } from "./host.js";
+import { ask, noteMove, request, waitsOn } from "./host.js";
 import { calls, told } from "./state.js";
 
 /** @type {Map<string, string>} What the model is to read in place of a result, until that is stored. */
@@ -32,7 +32,9 @@ export async function callTool($, e, next) {
     if (tool.endsWith("Worktree") && !agentId) await noteMove($);
     const result = { result: done.result, text: done.text, isError: done.isError, deny: done.deny };
     const finished = { id, tool, agentId, input, ...result };
-    const { text, replacement } = await ask($, "tool_finished", finished, next.signal, { needsSnapshot });
+    const isLong = (done.text?.length ?? 0) >= (told.state.shortest ?? 0);
+    const waiting = { concernsArrows: isLong, needsSnapshot };
+    const { text, replacement } = await ask($, "tool_finished", finished, next.signal, waiting);
     if (replacement !== undefined) replacements.set(id, replacement);
     return text ? { ...done, context: [...(done.context ?? []), text] } : done;
   } finally {
@@ -45,6 +47,14 @@ export async function callTool($, e, next) {
 export function storeResult(e, next) {
   if (!replacements.size) return next(e);
   return next({ ...e, message: { ...e.message, content: e.message.content.map(replaced) } });
+}
+
+/** Claude reads files by itself too: one that changed after the model read it, or again after a compaction. */
+export async function attachFile($, e, next) {
+  const own = await next(e);
+  if (!own?.text || !waitsOn("tool_finished")) return own;
+  const answer = await request($, "file_attached", { agentId: e.agentId, text: own.text }, next.signal);
+  return answer?.replacement === undefined ? own : { text: answer.replacement };
 }
 
 function replaced(block) {

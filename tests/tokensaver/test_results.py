@@ -1,0 +1,175 @@
+"""The token saver on results: real pytest, grep and find, the real RTK, and no CLI."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from plugloom import Capability, estimate_tokens
+from plugloom.model.capabilities import Support
+from plugloom.plugins.mask import Mask
+from plugloom.plugins.tokensaver import TokenSaver, originals
+from plugloom.plugins.tokensaver.noise import without_noise
+from plugloom.runtime import awaiting, guard
+from plugloom.testing import FakeCli, Harness
+from tests.rig import TOOLS
+
+SUITE = """
+import pytest
+
+@pytest.mark.parametrize("n", range(60))
+def test_number(n):
+    assert n != 7, "seven is wrong"
+
+@pytest.mark.skip(reason="not today")
+def test_later(): ...
+"""
+SECRET = "ghp_" + "a1B2" * 9
+NO = Support("no", "It cannot.")
+
+
+@pytest.fixture(scope="module")
+def pytest_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("suite")
+    (folder / "test_numbers.py").write_text(SUITE)
+    env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    return subprocess.run(
+        [sys.executable, "-m", "pytest", "-v"], cwd=folder, env=env, capture_output=True, text=True
+    ).stdout
+
+
+@pytest.fixture
+def agent(tmp_path, monkeypatch):
+    monkeypatch.setattr(guard, "AWAIT_DEADLINE", 120)
+    agent = Harness(cwd=tmp_path)
+    agent.agent.env = {"PATH": f"{TOOLS}/bin:{os.defpath}", "HOME": str(tmp_path)}
+    return agent.on(TokenSaver, {"seconds": 60})
+
+
+def shown(agent, command, result):
+    """As where the person was asked, so that nothing is rewritten."""
+    return agent.tool("Bash", command=command, result=result, verdict="ask").replacement
+
+
+def whole_text(shortened):
+    return Path(re.search(r"Whole output: (.+)\]", shortened)[1])
+
+
+@pytest.mark.parametrize("command", ["python -m pytest -v", "make test", "mise run test 2>&1 | tail -200"])
+def test_only_the_passes_go_and_the_whole_text_is_in_a_private_file(agent, pytest_run, command):
+    shortened = shown(agent, command, pytest_run)
+
+    assert "[59 lines left out: tests that passed]" in shortened
+    assert shortened.split("\n")[1:].count("") == pytest_run.split("\n").count("")
+    assert {line for line in pytest_run.split("\n") if " PASSED " not in line} <= set(shortened.split("\n"))
+    assert "1 failed, 59 passed, 1 skipped" in shortened
+    assert whole_text(shortened).read_text() == pytest_run
+    assert whole_text(shortened).stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("command", "why"),
+    [
+        ("cat last-run.log", "to the letter"),
+        ("git show HEAD:expected.txt", "to the letter"),
+        ("pytest -v | grep test_", "picked these lines"),
+        ("pytest -v -k number", "too little"),
+        ("tox", "keep= option"),
+    ],
+)
+def test_what_was_asked_for_stays(agent, pytest_run, command, why):
+    agent.on(TokenSaver, {"keep": "tox", "seconds": 60})
+    assert shown(agent, command, pytest_run) is None
+    assert why in " ".join(agent.why())
+
+
+@pytest.mark.parametrize(("files", "is_shortened"), [(8, True), (16, False)])
+@pytest.mark.parametrize("command", ["find . -type f", "grep -rn needle ."])
+def test_rtks_filter_is_used_only_if_every_name_survives(agent, tmp_path, command, files, is_shortened):
+    folder = tmp_path / "project" / ("a-long-name/" * 12)
+    folder.mkdir(parents=True)
+    for number in range(files):
+        (folder / f"file{number}.txt").write_text("needle\n" * (files - 4))
+    result = subprocess.check_output(command, shell=True, cwd=tmp_path / "project", text=True)
+
+    shortened = shown(agent, command, result)
+
+    assert bool(shortened) == is_shortened, agent.why()
+    assert all(f"file{number}.txt" in (shortened or result) for number in range(files))
+    assert is_shortened or "would drop a part" in " ".join(agent.why())
+
+
+def test_a_go_test_that_printed_failed_or_hung_keeps_its_lines():
+    quiet = [line for n in range(6) for line in (f"=== RUN   TestQuiet{n}", f"--- PASS: TestQuiet{n} (0.00s)")]
+    news = ["=== RUN   TestHung", "=== RUN   TestBad", "    a_test.go:9: got 1", "--- FAIL: TestBad (0.01s)", "FAIL"]
+    packages = [*(f"ok  \texample.org/app/p{n}\t0.{n}s" for n in range(5)), "FAIL\texample.org/app/bad\t1.0s"]
+
+    assert without_noise("\n".join([*quiet, *news, *packages]), keep_names=False).split("\n") == [
+        "[6 lines left out: tests that passed]",
+        *news,
+        "ok  \texample.org/app/{p0,p1,p2,p3,p4}",
+        "FAIL\texample.org/app/bad\t1.0s",
+    ]
+
+
+def test_bun_loses_only_whole_files_that_passed_in_a_whole_suite():
+    quiet = ["src/a.test.ts:", *["a log line"] * 5]
+    news = ["src/b.test.ts:", "error: no", "(fail) b", "src/c.test.ts:", "... [9 characters truncated] ...", " 9 pass"]
+    suite = "\n".join([*quiet, *news, "Ran 10 tests across 12 files. [1ms]"])
+    few = suite.replace("12 files", "3 files")
+
+    assert without_noise(suite, keep_names=False).split("\n")[1:-1] == news
+    assert without_noise(few, keep_names=False) == few
+
+
+def test_ticks_are_passes_only_beside_a_test_summary():
+    ticks = "\n".join(f"  ✓ step {n}" for n in range(9))
+    assert without_noise(ticks, keep_names=False) == ticks
+    assert "step" not in without_noise(f"{ticks}\nTests:       9 passed, 9 total", keep_names=False)
+
+
+def test_second_looks_count_against_the_savings_and_outlive_a_reload(agent, pytest_run):
+    """field fault: misleading-metric"""
+    shortened = shown(agent, "make test", pytest_run)
+    assert agent.plugin._savings.total.saved == estimate_tokens(pytest_run) - estimate_tokens(shortened)
+
+    assert shown(agent, "make test", pytest_run) is None
+    assert agent.tool("Read", file_path=str(whole_text(shortened)), result=pytest_run).replacement is None
+    agent.reload()
+
+    net = -estimate_tokens(shortened) - estimate_tokens(pytest_run)
+    assert agent.card().splitlines()[1].split()[-1] == f"{net:,}"
+
+
+def test_the_files_are_pruned_and_go_with_the_arrow(agent, pytest_run, monkeypatch):
+    monkeypatch.setattr(originals, "KEPT", 2)
+    files = [whole_text(shown(agent, f"make test N={n}", pytest_run)) for n in range(3)]
+    agent.reload()
+    assert [file.exists() for file in files] == [False, True, True]
+    agent.off()
+    assert not any(file.exists() for file in files)
+
+
+@pytest.mark.parametrize("order", [(TokenSaver, Mask), (Mask, TokenSaver)])
+def test_no_secret_reaches_the_model_or_a_file_in_either_order(pytest_run, order):
+    agent = Harness(order[0]).on(order[1])
+    assert SECRET not in shown(agent, "make test", f"{pytest_run}token: {SECRET}")
+    assert not any(SECRET in file.read_text() for file in agent.cli.readable_folder().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("lacking", "state"),
+    [([Capability.REWRITE], "partly"), ([Capability.REWRITE, Capability.REPLACE], "unsupported")],
+)
+def test_either_way_of_shortening_will_do(pytest_run, lacking, state):
+    agent = Harness(TokenSaver, cli=FakeCli(dict.fromkeys(lacking, NO)))
+    assert agent.health.state == state
+    assert bool(shown(agent, "make test", pytest_run)) == (state == "partly")
+
+
+def test_the_cli_waits_only_for_long_results_until_a_card_wants_all(agent):
+    assert awaiting.of(agent.agent).shortest_result == 800
+    assert awaiting.of(agent.on(Mask).agent).shortest_result == 0
