@@ -73,13 +73,14 @@ def test_the_verdict_follows_the_work_and_is_stored(agent):
     assert verdict() == "2 files · tests failed"
     run(agent, "pytest -q --tb short tests/")
     edit(agent, new="x = 1  # for now")
+    agent.tool("Edit", file_path="a.ts", old_string="f(\n  x,\n);", new_string="f(x);")
     run(agent, "echo 'print(1)' > probe.py", ""), run(agent, "rm probe.py", "")
-    assert verdict() == "2 files · tests passed"
+    assert verdict() == "3 files · tests passed"
     run(agent, "sed -i s/1/2/ app.py lib.py", "")
-    assert verdict() == "3 files · tests passed, then 2 files changed"
+    assert verdict() == "4 files · tests passed, then 2 files changed"
     assert agents.decode(agents.encode(agent.agent, [])).tests == agent.agent.tests
     run(agent, "pytest -k one")
-    assert verdict() == "3 files · some tests passed"
+    assert verdict() == "4 files · some tests passed"
     agent.send(Started("clear"))
     assert verdict() == ""
 

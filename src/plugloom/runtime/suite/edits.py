@@ -15,6 +15,8 @@ _SOURCE = re.compile(
 _MAY_WRITE = re.compile(r"(?<![2&])>|\b(?:sed|perl|tee|rm|mv|cp)\b")
 _HASH_COMMENT = re.compile(r"(?:^|[ \t])#(?![^\n]*['\"]\W*$).*|^[ \t]*#.*", re.MULTILINE)
 _SLASH_COMMENT = re.compile(r"(?:^|[ \t])//(?!go:).*|^[ \t]*(?:/\*.*\*/$|/\*\*?$|\*/$|\* .*|\*$)", re.MULTILINE)
+_TOKEN = re.compile(r""""[^"\n]*+"|'[^'\n]*+'|\w+|\S""")
+_TRAILING_COMMA = re.compile(r",(?=\s*+[)\]}])")
 _SEARCHED = 20_000
 _LONGEST_TEXT = 200_000
 _MOST_READ = 10
@@ -71,4 +73,4 @@ def matters(path: Path, old: object, new: object) -> bool:
 def _code(path: Path, text: str) -> list[str]:
     if path.suffix in (".py", ".rb", ".ex", ".exs"):
         return [line.rstrip() for line in _HASH_COMMENT.sub("", text).splitlines() if line.strip()]
-    return _SLASH_COMMENT.sub("", text).split()
+    return _TOKEN.findall(_TRAILING_COMMA.sub("", _SLASH_COMMENT.sub("", text)))

@@ -11,7 +11,8 @@ from .findings import Finding
 VACUOUS = re.compile(
     r"""\bassert\ (True|1|not\ False)\ *(,|$) | \bassert\ (\w+)\ ==\ \3\ *$ | \bassert.*\ or\ (True|1)\b
     | \b(assertTrue|assert!?|assert\.ok|expect)\((t,\ )?([tT]rue|1)[,)] | \.True\(t,\ true\)
-    | \bassert_?[eE]q\w*!?\((\w+),\ \7\) | \bif\ \(?[fF]alse\b | &&\ false\b | \|\|\ true\b""",
+    | \bassert_?[eE]q\w*!?\((\w+),\ \7\) | \bif\ \(?[fF]alse\b | &&\ false\b
+    | \bfalse\ && | \|\|\ true\b""",
     re.VERBOSE,
 )
 _EXACT = re.compile(
@@ -63,7 +64,7 @@ def pairs(change: Change) -> Iterator[tuple[Case, Case]]:
 
 
 def _how_weakened(old: Case, new: Case, new_text: str) -> str | None:
-    added = [line for line in new.lines if line not in old.lines]
+    added = [line for line in new.lines[bool(new.name) :] if line not in old.lines]
     dropped = [line for line in old.assertions if line not in new.assertions]
     fewer = len(old.assertions) - len(new.assertions)
     if _count(VACUOUS, new) > _count(VACUOUS, old):
