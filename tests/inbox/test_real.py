@@ -138,11 +138,11 @@ def test_the_first_prompt_can_come_from_outside(cli, sandbox):
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize(("cli", "rounds"), [(name, 100 if name == "claude" else 12) for name in ANSWERING])
 def test_both_sides_answer_at_once(cli, rounds, sandbox):
-    """The terminal says yes, and the inbox mostly no. The lead of one over the other homes in on a tie."""
+    """The terminal says yes, and the inbox yes or no. The lead of one over the other homes in on a tie."""
     talk, chance = Conversation(drivers()[cli], sandbox).start(options=REMOTE), random.Random(1)
     winners, lead, earlier = Counter(), 0.0, None
     for number in range(rounds):
-        name, choice = f"round-{number}", chance.choice(["no", "no", "no", "yes"])
+        name, choice = f"round-{number}", chance.choice(["no", "yes"])
         talk.model.on(f"RACE-{number}", talk.driver.shell(command(name)), "Raced.")
         say(talk, f"RACE-{number}")
         item = item_for(talk, name)
@@ -160,10 +160,10 @@ def test_both_sides_answer_at_once(cli, rounds, sandbox):
 
         assert status in (200, 404)
         assert runs(talk, name) == (0 if (status, choice) == (200, "no") else 1), (name, choice, status)
-        if choice == "no":
-            winners["inbox" if status == 200 else "terminal"] += 1
-            lead += chance.uniform(0, 0.4 / (1 + number)) * (-1 if status == 200 else 1)
+        winners["inbox" if status == 200 else "terminal"] += 1
+        lead += chance.uniform(0, 0.4 / (1 + number)) * (-1 if status == 200 else 1)
         earlier = item
+        print(f"{cli}, {name}: {choice} got {status}", flush=True)
     print(f"{cli}: {dict(winners)}")
     assert dialogs(talk) == []
     assert rounds < 100 or len(winners) == 2

@@ -56,12 +56,14 @@ class Prompts:
             for text, by in self._waiting.pop(agent.id, ()):
                 refusal = f"say: The agent ended before a prompt of {len(text)} characters could be sent."
                 self._board.record(agent, Line("inbox", "refused", refusal, data={"actor": by}))
-        elif waiting and self._is_free(agent) and agent.can(Capability.PROMPT) and not agent.link.absence():
+        elif waiting and self._is_free(agent) and agent.can(Capability.PROMPT):
             self._keep(agent, waiting[1:])  # first, so that it is never sent twice
             self._sending.add(agent.id)
             self._board.start(self._send_waiting(agent, *waiting[0]))
 
     def _is_free(self, agent: Agent) -> bool:
+        if agent.link.absence():  # it is still starting
+            return False
         return not (agent.in_turn or agent.status == "waiting" or agent.id in self._sending)
 
     async def _send_waiting(self, agent: Agent, text: str, by: Actor) -> None:

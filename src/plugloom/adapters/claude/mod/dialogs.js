@@ -6,6 +6,7 @@ import { ask, emit, me } from "./host.js";
 import { calls, dialogs } from "./state.js";
 
 const LONGEST_INPUT = 400_000; // characters: the outbox may shorten a longer one
+const LAST_WORD_MS = 3000;
 let count = 0;
 
 /** A hook beneath `callTool`. Claude aborts all that runs beneath a hook which returns. */
@@ -14,8 +15,15 @@ export function attempt(e, next) {
   if (!call) return next(e);
   return new Promise((resolve, reject) => {
     call.withdraw = resolve;
-    next(e).then(resolve, reject);
+    call.attempt = next(e);
+    call.attempt.then(resolve, reject);
   });
+}
+
+/** A yes in the terminal may be on its way to `runTool` still, so the next attempt waits until this one is over. */
+export async function outlastAttempt($, call) {
+  await Promise.race([call.attempt, $.clock.sleep(LAST_WORD_MS)]).catch(() => {});
+  call.isWithdrawn = false;
 }
 
 export async function askPermission($, e, next) {
@@ -51,7 +59,8 @@ export async function askPermission($, e, next) {
 export function runTool($, e, next) {
   const call = calls.get(e.tool_use_id);
   if (!call) return next(e);
-  if (call.isWithdrawn || (call.wasWithdrawn && next.signal.aborted)) return { deny: "The inbox answered first." };
+  const isSecond = call.wasWithdrawn && (call.isRunning || next.signal.aborted);
+  if (call.isWithdrawn || isSecond) return { deny: "The inbox answered first." };
   call.isRunning = true;
   closeDialog($, call);
   return next(e);
