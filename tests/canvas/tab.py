@@ -37,6 +37,7 @@ class Tab:
         self.page.goto(address or api.address)
         self.dialog = self.page.locator("dialog[open]").last
         self.inspector = self.page.get_by_role("complementary", name="Details")
+        self.item = self.page.get_by_role("article", name="Open item")
 
     def node(self, name):
         return self.page.locator(".react-flow__node").and_(self.page.get_by_label(name, exact=True))
@@ -49,6 +50,10 @@ class Tab:
 
     def press(self, name, within=None):
         (within or self.page).get_by_role("button", name=name, exact=True).click()
+
+    def pick(self, text):
+        """Open a row of the inbox, or a turn."""
+        self.page.locator(".pick").filter(has_text=text).click()
 
     def fill(self, **fields):
         for label, text in fields.items():

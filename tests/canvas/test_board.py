@@ -337,7 +337,7 @@ def test_thirty_agents_are_placed_tidily_and_one_that_waits_is_announced(api, pu
             a["right"] <= b["left"] or b["right"] <= a["left"] or a["bottom"] <= b["top"] or b["bottom"] <= a["top"]
             for a, b in itertools.combinations(boxes, 2)
         )
-        return len(boxes) == 32 and apart and all(board["x"] <= box["left"] and box["right"] <= 1440 for box in boxes)
+        return len(boxes) == 33 and apart and all(board["x"] <= box["left"] and box["right"] <= 1440 for box in boxes)
 
     until(tidy)
     tab.press("1 needs you")

@@ -103,7 +103,7 @@ def test_the_whole_job_from_the_page(sandbox, model, api, open_tab):
     assert tab.serious_violations() == []
     tab.page.keyboard.press("Enter")
     expect(screen).to_contain_text("Finished fourth.")
-    expect(tab.page).to_have_title("plugloom")
+    expect(tab.page).to_have_title("(1) plugloom")  # the turn that has ended
 
     # The editor replays that very conversation.
     tab.settings("Reminder rules")
@@ -126,14 +126,18 @@ def test_trust_held_rules_a_long_approval_and_resuming(sandbox, model, api, open
     expect(tab.arrow("one", "Dangerous mode")).to_have_attribute("data-state", "live")
     expect(say(tab, "one", "FIRST")).to_contain_text("Finished first.")
 
-    tab.press("Review 2")
-    review = page.get_by_role("main", name="Review")
-    expect(review).to_contain_text(re.compile("Caveman.*level: lite.*no-push"))
+    tab.press("Inbox 3")
+    tab.pick("Trust")
+    expect(tab.item).to_contain_text("caveman level=lite")
     assert "caveman" not in arrows_of(api, "one") and tab.serious_violations() == []
-    tab.press("Trust this file")
+    tab.press("Yes")
     until(lambda: "caveman" in arrows_of(api, "one"))
-    tab.press("Accept the change")
-    expect(review).to_contain_text("Nothing waits for you")
+    tab.pick("Held change")
+    expect(tab.item).to_contain_text("no-push")
+    tab.press("Accept")
+    tab.pick("Finished first.")
+    tab.press("Seen")
+    expect(page.get_by_role("main")).to_contain_text("Nothing waits for you")
 
     tab.press("Board")
     tab.node("one").get_by_role("heading").click()
@@ -149,6 +153,37 @@ def test_trust_held_rules_a_long_approval_and_resuming(sandbox, model, api, open
     model.on("SECOND", "Finished second.")
     expect(say(tab, "one", "SECOND")).to_contain_text("Finished second.")
     assert "Finished first." in model.turns[-1].text
+
+
+def test_a_dialog_is_answered_from_the_inbox_and_its_turn_is_undone(sandbox, model, api, open_tab, terminal):
+    notes = sandbox.write("notes.txt", "not committed\n")
+    command = "rm notes.txt; touch made"
+    model.on("TIDY", shell(command), "Finished tidying.")
+    claude = terminal(["plugloom", "run", "--name", "one", "claude"])
+    claude.wait(sandbox.prepare("claude").ready)
+    tab = open_tab()
+
+    tab.press("Inbox")
+    tab.press("Send a prompt")
+    tab.fill(Prompt="TIDY up")
+    tab.page.keyboard.press("Enter")
+    claude.wait("Do you want to proceed")
+    tab.pick("Permission")
+    expect(tab.item.locator("pre")).to_have_text(command)
+    tab.press("Yes")
+    claude.wait("Finished tidying.")
+    assert not notes.exists()
+
+    tab.pick("Finished tidying.")
+    tab.press("Show its changes")
+    tab.pick("TIDY up")
+    expect(tab.page.get_by_role("article")).to_contain_text("-not committed")
+    tab.press("Undo this turn")
+    expect(tab.dialog).to_contain_text(re.compile("made.*Delete.*notes.txt.*Restore"))
+    assert not notes.exists()
+    tab.press("Undo it")
+    expect(tab.page.get_by_role("article")).to_contain_text("This turn has been undone.")
+    assert (notes.read_text(), (sandbox.project / "made").exists()) == ("not committed\n", False)
 
 
 @pytest.mark.bulk

@@ -35,6 +35,9 @@ class Puppet:
         self.id, self.name = launched.raise_for_status().json()["id"], name
         self.token = json.loads(Path(launched.json()["folder"], "agent.json").read_text())["token"]
         self._api, self._numbers, self._protocol = api, itertools.count(1), protocol
+        self.actions = []
+        """What the host has had it do, as names and arguments."""
+        self._cwd = Path(cwd or sandbox.project)
         self.reconnect()
         self.send("step_began", model=model)
         self.send("step_ended")
@@ -65,6 +68,25 @@ class Puppet:
         self.send("tool_called", verdict={"decision": "allow"}, **call)
         return self.send("tool_finished", text="done", **call).get("text", "")
 
+    def ask(self, dialog, tool="Bash", subagent=None, **args):
+        """Open a dialog that can be answered from the inbox."""
+        self.send("permission_asked", dialog=dialog, tool_name=tool, tool_input=args, checks=[], agentId=subagent)
+
+    def answers(self):
+        return [(args["dialog"], args["decision"]) for name, args in self.actions if name == "answer"]
+
+    def turn(self, prompt, files, answer="Done."):
+        """A whole turn that writes files, each by a call of its own."""
+        self.send("prompted", text=prompt, origin={"kind": "composer"})
+        for name, text in files.items():
+            path = self._cwd / name
+            call = {"tool": "Write", "input": {"file_path": str(path), "content": text}, "id": f"{prompt} {name}"}
+            self.send("tool_called", verdict={"decision": "allow"}, **call)
+            path.write_text(text)
+            self.send("tool_finished", text="done", **call)
+        self.send("turn_ended", answer=answer)
+        self.status("idle")
+
     def end(self):
         self._api.post(f"/v1/launches/{self.id}/exit").raise_for_status()
 
@@ -84,7 +106,11 @@ class Puppet:
         response = line.getresponse()
         if response.status != 200:
             raise HTTPException(response.read())
-        return json.loads(response.read())
+        reply = json.loads(response.read())
+        for action in reply.get("actions", ()):
+            self.actions.append((action["name"], action["args"]))
+            self._post(line, "events", {"events": [{"name": "result", "id": action["id"], "value": True}]})
+        return reply
 
     def _poll(self):
         line, seen = self._connect(), None

@@ -23,7 +23,8 @@ RULES = {
         }
     ]
 }
-PROMPTS = ("run the tests", "survey the code", "show the history", "stamp the release")
+PROMPTS = ("run the tests", "survey the code", "show the history", "stamp the release", "tidy up")
+DRAFT = "An idea that is in no commit.\n"
 
 
 class Stage:
@@ -69,12 +70,14 @@ class Stage:
         """Send a prompt, and return the request that brought the model its tool results."""
         before = len(self.model.requests)
         terminal.submit(prompt)
+        return self.results_of(prompt, since=before)
 
+    def results_of(self, prompt: str, since: int) -> Request:
         def brings_results(request: Request) -> bool:
             roles = [part.role for part in request.news if part.role == "tool" or part.text.strip() == prompt]
             return request.kind == "main" and roles[-1:] == ["tool"]
 
-        return self.model.wait_for(brings_results, since=before)
+        return self.model.wait_for(brings_results, since=since)
 
 
 def _write_script(model: ScriptedModel, sandbox: Sandbox) -> None:
@@ -86,6 +89,7 @@ def _write_script(model: ScriptedModel, sandbox: Sandbox) -> None:
     model.on("run the tests", shell("sh test.sh"), "All 12 tests pass.")
     model.on("show the history", shell("git log -3"), "Those are the last three commits.")
     model.on("stamp the release", shell("touch RELEASED"), "The release is stamped.")
+    model.on("tidy up", shell("rm notes.txt"), "The stray file is gone.")
     scouts = [subagent("Read every source file", "scan src"), subagent("Try the test suite", "try the tests")]
     model.on("survey the code", scouts, "Two subagents are at work.")
     model.on("Read every source file", *(slowly(read(file)) for file in sources), "Three modules, all small.")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from plugloom.testing.terminal import Terminal
 from plugloom.testing.waiting import until
 
-from .stage import REMINDER, Stage
+from .stage import DRAFT, REMINDER, Stage
 
 Print = Callable[[str, str], None]
 """Takes a line and its style."""
@@ -24,6 +24,8 @@ class Tour:
             self.radar,
             self.token_saver,
             self.caveman,
+            self.inbox,
+            self.undo,
             self.dangerous,
             self.record,
         )
@@ -67,6 +69,29 @@ class Tour:
         self._model(f"“{' '.join(added.split())[:110]}…”")
         self._run("off caveman shop")
 
+    def inbox(self) -> None:
+        """The inbox shows what every agent waits for, and takes the answer"""
+        self.stage.sandbox.write("notes.txt", DRAFT)
+        self._wait_idle("shop", self.shop)
+        before = len(self.stage.model.requests)
+        self._run("say shop tidy up")
+        self._screen("Do you want to proceed", "Do you want to proceed")
+        (dialog,) = until(lambda: [item for item in self.stage.api("GET", "/v1/inbox") if item["kind"] == "permission"])
+        self._run("inbox")
+        self._run(f"answer {dialog['id']} yes")
+        self.stage.results_of("tidy up", since=before)
+        self._screen("The stray file is gone", "The stray file is gone")
+
+    def undo(self) -> None:
+        """Undo brings back what a command destroyed, and the model is told"""
+        self._wait_idle("shop", self.shop)
+        self._run("diff shop")
+        self._run("undo shop --yes")
+        self._show(f"$ cat notes.txt\n  {(self.stage.sandbox.project / 'notes.txt').read_text().strip()}", "bold")
+        self._type("shop", self.shop, "run the tests")
+        told = re.search(r"The user undid .*?\)\.", self.stage.turn(self.shop, "run the tests").text)
+        self._model(f"“{told[0]}”" if told else "no word of it")
+
     def dangerous(self) -> None:
         """Dangerous mode answers permission dialogs, until it is switched off"""
         self._type("shop", self.shop, "stamp the release")
@@ -97,11 +122,14 @@ class Tour:
             self._show(f"  {line}", "")
 
     def _type(self, name: str, terminal: Terminal, prompt: str) -> None:
+        self._wait_idle(name, terminal)
+        self._show(f"{name} ❯ {prompt}", "cyan")
+
+    def _wait_idle(self, name: str, terminal: Terminal) -> None:
         until(
             lambda: self.stage.api("GET", f"/v1/agents/{name}")["status"] in ("idle", "running"),
             explain=terminal.screen,
         )
-        self._show(f"{name} ❯ {prompt}", "cyan")
 
     def _model(self, what: str) -> None:
         self._show(f"  the model got {what}", "green")
