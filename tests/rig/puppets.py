@@ -122,8 +122,8 @@ class Puppet:
 class HookPuppet:
     """A stand-in for Codex, which runs the real hook client."""
 
-    def __init__(self, sandbox, api, name):
-        request = {"cli": "codex", "name": name, "cwd": str(sandbox.project), "env": sandbox.env}
+    def __init__(self, sandbox, api, name, *, cwd=None):
+        request = {"cli": "codex", "name": name, "cwd": str(cwd or sandbox.project), "env": sandbox.env}
         launched = api.post("/v1/launches", json=request | {"launcher": [os.getpid(), os.getpgrp()]})
         self._client = [sys.executable, "-I", "-S", Path(launched.raise_for_status().json()["folder"], "hook.pyc")]
 
