@@ -25,8 +25,8 @@ POSITIONS = {
     "card:radar": (490, 0),
     "card:checkpoints": (490, 120),
     "card:reminders": (490, 210),
-    "card:tokensaver": (490, 300),
-    "card:caveman": (490, 440),
+    "card:caveman": (490, 300),
+    "card:dangerous": (490, 480),
     "shop-coupons": (920, 0),
     "docs-main": (920, 290),
 }
@@ -49,20 +49,21 @@ def stage(sandbox, api):
     rules = str(sandbox.write(sandbox.home / "rules.json", {"rules": [RULE]}))
     on("api-auth", "reminders", file=rules)
     on("infra-main", "reminders", file=rules)
-    on("shop-coupons", "tokensaver")
+    on("shop-coupons", "reminders", file=rules)
+    on("infra-main", "dangerous")
     on("docs-main", "caveman")
 
     shop.turn("Add the cart", {"cart.py": f"{OLD}\n"})
     shop.turn("Make the total take a coupon", {"cart.py": f"{NEW}\n", "coupon.py": "class Coupon:\n    amount: int\n"})
-    shop.send("prompted", text="Use the coupon at the checkout too")
+    shop.prompt("Use the coupon at the checkout too")
     shop.ask("edit", "Edit", file_path=str(cart / "checkout.py"), old_string=OLD, new_string=NEW)
     docs.turn("Write the upgrade guide", {"upgrading.md": "# Upgrading\n"}, "The guide is in upgrading.md.")
-    auth.send("prompted", text="Move the login to sessions")
+    auth.prompt("Move the login to sessions")
     auth.tool("Grep", auth.subagent("scan src"), pattern="session")
     auth.tool("Read", auth.subagent("review auth"), file_path="auth/token.py")
-    auth.ask("question", "AskUserQuestion", questions=[QUESTION])
     for event in ("SessionStart", "UserPromptSubmit"):
         infra.hook(event, hook_event_name=event, session_id="s", model="gpt-5-codex", prompt="Plan the new cluster")
+    auth.ask("question", "AskUserQuestion", questions=[QUESTION])
 
     nodes = {agent["name"]: f"agent:{agent['id']}" for agent in api.get("/v1/agents").json()}
     places = {nodes.get(name, name): {"x": x, "y": y} for name, (x, y) in POSITIONS.items()}

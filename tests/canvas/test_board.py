@@ -117,7 +117,8 @@ def test_the_keyboard_does_it_all(sandbox, api, puppet, open_tab):
 
     # Another tab has the same board, and follows the command line.
     other = open_tab()
-    until(lambda: other.position("one") == [x - 50, y])
+    until(lambda: other.position("one") == tab.position("one"))
+    assert other.position("one")[0] == x - 50
     sandbox.plugloom("off", "caveman", "one")
     expect(other.arrow("one", "Caveman")).to_have_count(0)
     one.end()

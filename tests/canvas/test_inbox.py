@@ -62,7 +62,7 @@ def test_a_list_that_shifts_takes_no_answer(puppet, open_tab):
 
 def test_questions_and_an_interrupt_on_a_phone(puppet, open_tab):
     one = puppet("one")
-    one.send("prompted", text="Paint it")
+    one.prompt("Paint it")
     one.ask("asks", "AskUserQuestion", questions=QUESTIONS)
     tab = open_tab(viewport=PHONE)
     tab.press("Inbox 1")

@@ -71,13 +71,18 @@ class Puppet:
     def ask(self, dialog, tool="Bash", subagent=None, **args):
         """Open a dialog that can be answered from the inbox."""
         self.send("permission_asked", dialog=dialog, tool_name=tool, tool_input=args, checks=[], agentId=subagent)
+        self.status("waiting")
 
     def answers(self):
         return [(args["dialog"], args["decision"]) for name, args in self.actions if name == "answer"]
 
+    def prompt(self, text):
+        self.status("busy")
+        self.send("prompted", text=text, origin={"kind": "composer"})
+
     def turn(self, prompt, files, answer="Done."):
         """A whole turn that writes files, each by a call of its own."""
-        self.send("prompted", text=prompt, origin={"kind": "composer"})
+        self.prompt(prompt)
         for name, text in files.items():
             path = self._cwd / name
             call = {"tool": "Write", "input": {"file_path": str(path), "content": text}, "id": f"{prompt} {name}"}
@@ -109,7 +114,10 @@ class Puppet:
         reply = json.loads(response.read())
         for action in reply.get("actions", ()):
             self.actions.append((action["name"], action["args"]))
-            self._post(line, "events", {"events": [{"name": "result", "id": action["id"], "value": True}]})
+            events = [{"name": "result", "id": action["id"], "value": True}]
+            if action["name"] == "answer":
+                events.append({"name": "dialog_closed", "dialog": action["args"]["dialog"]})
+            self._post(line, "events", {"events": events})
         return reply
 
     def _poll(self):
