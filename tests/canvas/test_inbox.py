@@ -75,7 +75,9 @@ def test_questions_and_an_interrupt_on_a_phone(puppet, open_tab):
         tab.item.get_by_label(label).check()
     tab.item.get_by_label("In your own words").last.fill("a dozen")
     assert tab.serious_violations() == []
-    assert tab.page.evaluate("[...document.querySelectorAll('#root *')].every((one) => one.getBoundingClientRect().right <= 390)")
+    assert tab.page.evaluate(
+        "[...document.querySelectorAll('#root *')].every((one) => one.getBoundingClientRect().right <= 390)"
+    )
     tab.press("Answer")
     expect(tab.item).to_contain_text("You answered")
     answers = {"Which <b>colours</b>?": "Red, Blue", "How many?": "a dozen"}

@@ -49,7 +49,7 @@ def test_an_answer_goes_only_to_the_item_that_is_open(one, terminal):
     screen.wait("Door?")
     screen.press("Enter")
     read(screen, "Roof?")
-    screen.press("Down", "Space", "a")
+    screen.press("Down", "Down", "Space", "a")
     screen.wait("Choose an option for each")
     screen.press("Tab", *"navy", "Enter", "a")
     screen.wait("Nothing waiting")

@@ -93,6 +93,8 @@ class ItemSheet(Sheet):
 
     def on_mount(self) -> None:
         self.remote.changed.subscribe(self, lambda _: self._show_state())
+        if self._picked:
+            self.remark("↑ ↓ go to an option, and space chooses it.")
         self._show_state()
         self.page.show(None, self._blocks())
 
