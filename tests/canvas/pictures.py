@@ -70,6 +70,17 @@ def stage(sandbox, api):
     api.patch("/v1/canvas/positions", json=places).raise_for_status()
 
 
+def take(browser, api):
+    tab = Tab(browser, api, viewport={"width": 1440, "height": 720}, device_scale_factor=1.5)
+    tab.press("Show everything")
+    tab.node("docs-main").hover(trial=True)  # which waits for the board to stand still
+    tab.page.screenshot(path=ROOT / "docs/canvas.png")
+    tab.page.set_viewport_size({"width": 1200, "height": 600})
+    tab.page.keyboard.press("i")
+    expect(tab.item.get_by_role("button", name="Yes")).to_be_enabled()
+    tab.page.screenshot(path=ROOT / "docs/inbox.png")
+
+
 def main():
     isolate()
     with ScriptedModel() as model, pinned_sandbox(model) as sandbox, chromium() as browser:
@@ -77,14 +88,7 @@ def main():
             sandbox.prepare(cli)
         api = control(sandbox)
         stage(sandbox, api)
-        tab = Tab(browser, api, viewport={"width": 1440, "height": 720}, device_scale_factor=1.5)
-        tab.press("Show everything")
-        tab.node("docs-main").hover(trial=True)  # which waits for the board to stand still
-        tab.page.screenshot(path=ROOT / "docs/canvas.png")
-        tab.page.set_viewport_size({"width": 1200, "height": 600})
-        tab.page.keyboard.press("i")
-        expect(tab.item.get_by_role("button", name="Yes")).to_be_enabled()
-        tab.page.screenshot(path=ROOT / "docs/inbox.png")
+        take(browser, api)
 
 
 if __name__ == "__main__":
