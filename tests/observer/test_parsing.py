@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from plugloom.plugins.observer.asking.parsing import judge
 from plugloom.plugins.observer.asking.prompts import EXAMPLES
 from plugloom.plugins.observer.memory import Memory
+from plugloom.plugins.observer.note import Note
 
 
 def read(text):
@@ -96,3 +97,10 @@ def test_the_models_word_on_repeats(repeats, outcome):
 def test_no_answer_breaks_it(pieces):
     verdict = read("".join(pieces))
     assert verdict.outcome != "shown" or (verdict.note.text and "\n" not in verdict.note.text)
+
+
+def test_a_note_of_one_project_is_not_sent_to_the_model_of_another():
+    shared = {}
+    for project in ("/shop", "/blog"):
+        Memory(shared, project).remember(Note(f"about {project}"), "agent", 50)
+    assert [note["text"] for note in Memory(shared, "/blog").shown_here] == ["about /blog"]

@@ -54,7 +54,7 @@ class Desk:
         plugin = self._plugin
         note.time = plugin.now()
         self.notes = [*self.notes, note][-_KEPT:]
-        Memory(plugin.shared).remember(note, plugin.agent.name, self._options.remember)
+        Memory(plugin.shared, str(plugin.agent.project)).remember(note, plugin.agent.name, self._options.remember)
         self.save()
 
     def prompted(self) -> None:

@@ -20,6 +20,7 @@ def _plain(text: str) -> str:
 @dataclass(frozen=True)
 class Memory:
     shared: dict[str, Any]
+    project: str = ""
 
     @property
     def shown(self) -> list[dict[str, Any]]:
@@ -27,12 +28,17 @@ class Memory:
         return self.shared.setdefault("shown", [])  # type: ignore[no-any-return]
 
     @property
+    def shown_here(self) -> list[dict[str, Any]]:
+        """Only these go to a model, as a note may quote a project that its provider must not see."""
+        return [note for note in self.shown if note.get("project", "") == self.project]
+
+    @property
     def known(self) -> list[str]:
         return self.shared.setdefault("known", [])  # type: ignore[no-any-return]
 
     def remember(self, note: Note, agent: str, keep: int) -> None:
         names = ("id", "time", "tag", "text", "topic", "title", "detail", "source")
-        self.shown.append({name: getattr(note, name) for name in names} | {"agent": agent})
+        self.shown.append({name: getattr(note, name) for name in names} | {"agent": agent, "project": self.project})
         del self.shown[:-keep]
 
     def know(self, topic: str) -> None:

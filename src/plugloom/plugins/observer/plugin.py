@@ -203,7 +203,8 @@ class Observer(Plugin):
         began, reply, note = time.monotonic(), None, None
         try:
             diffs = await asyncio.to_thread(unseen.diffs) if unseen.texts else []
-            reply = await self._asker.ask(partial(prompts.look, Memory(self.shared), self.options, diffs=diffs))
+            memory = Memory(self.shared, str(self.agent.project))
+            reply = await self._asker.ask(partial(prompts.look, memory, self.options, diffs=diffs))
             if reply is None:
                 self.debug("step %s: there is nothing to fork", step)
                 return

@@ -81,7 +81,9 @@ def add(
     prompt: Annotated[str | None, typer.Option(help="Text in the person's prompt.")] = None,
     status: Annotated[str | None, typer.Option(help="success, error or pending.")] = None,
     result: Annotated[str | None, typer.Option(help="Text in the tool's result.")] = None,
-    when: Annotated[str | None, typer.Option(help="start, prompt, before_tool, after_tool or turn_end.")] = None,
+    when: Annotated[
+        str | None, typer.Option(help="start, prompt, before_tool, after_tool, file_changed or turn_end.")
+    ] = None,
     block: Annotated[bool, typer.Option("--block", help="Stop the tool, or send the agent back to work.")] = False,
     ask: Annotated[bool, typer.Option("--ask", help="Put the call to you, even where it is allowed.")] = False,
     target: Annotated[str, typer.Option(help="system, session, conversation or suffix_system.")] = "conversation",

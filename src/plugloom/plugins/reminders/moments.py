@@ -1,11 +1,12 @@
 """From events and messages to the facts that rules read."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from plugloom import Message, Suite, ToolCalled, ToolFinished, shell
+from plugloom import FileChange, Message, Suite, ToolCalled, ToolFinished, shell
 
 from .matching.facts import Facts, TestState
 
@@ -35,6 +36,23 @@ def _shell_writes(facts: Facts) -> Iterator[Facts]:
             tool, key = _AS_TOOL[change.how]
             text = {} if change.text is None else {key: change.text}
             yield replace(facts, tool=tool, args={"file_path": str(change.path), **text}, findings={})
+
+
+def of_changes(changes: Iterable[FileChange], root: Path) -> list[Facts]:
+    """Each change as the Write or the Edit that would have made it. This reads the files."""
+    moment = []
+    for change in changes:
+        before, after = ((text or "").splitlines() for text in (change.before(), change.after()))
+        if change.kind == "added":
+            tool, texts = "Write", {"content": "\n".join(after)}
+        else:
+            tool, texts = "Edit", {"old_string": _only_in(before, after), "new_string": _only_in(after, before)}
+        moment.append(Facts("file_changed", tool, {"file_path": str(change.path), **texts}, root=root))
+    return moment
+
+
+def _only_in(lines: list[str], others: list[str]) -> str:
+    return "\n".join((Counter(lines) - Counter(others)).elements())
 
 
 def states_of(suite: Suite) -> list[TestState]:

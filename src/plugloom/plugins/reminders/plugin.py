@@ -65,6 +65,7 @@ _WHENS: dict[type[Event], set[str]] = {
     Prompted: {"start", "prompt"},
     ToolCalled: {"before_tool"},
     ToolFinished: {"after_tool"},
+    FilesChanged: {"file_changed"},
     TurnEnded: {"turn_end"},
 }
 
@@ -93,7 +94,7 @@ class Reminders(Plugin):
         self._history = History(self.state.get("history", {}))
         self._cooldowns = Cooldowns(self.state.get("cooldowns", {}))
         self._system_prompt = SystemPrompt(self)
-        self._guards = self.follows_files = False
+        self._guards = self._watches_edits = self.follows_files = False
         self._started: set[str | None] = set()
         self.shared["folder"] = str(self.data_dir)  # for `accept`, which may come when no arrow is left
         self._files = Follower(self, self._rules_changed)
@@ -150,6 +151,8 @@ class Reminders(Plugin):
             return True
         if event is ToolCalled and self._guards:  # a call has to be known before it can change a rules file
             return True
+        if event is FilesChanged and self._watches_edits:  # in the history, a change must come before its call's result
+            return True
         return not self._book.acts_at.isdisjoint(_WHENS.get(event, ()))
 
     async def started(self, event: Started) -> list[Effect]:
@@ -183,14 +186,20 @@ class Reminders(Plugin):
         self._activity.finished(event)
         return await self._answer(event, self._moment_of(event))
 
+    async def files_changed(self, event: FilesChanged) -> list[Effect]:
+        if event.by != "self" or not (self._watches_edits or "file_changed" in self._book.acts_at):
+            return []
+        moment = await asyncio.to_thread(moments.of_changes, event.changes, self.agent.root)
+        if self._watches_edits:
+            as_calls = [replace(facts, when="after_tool") for facts in moment]
+            self._note((await self._book.find_off_thread(as_calls, self._history.seen)).watches)
+        return await self._answer(event, moment)
+
     async def turn_ended(self, event: TurnEnded) -> list[Effect]:
         self._activity.rested(None)
         if not self.agent.sent_back:
             self._sent_back.clear()
         return await self._answer(event, [Facts("turn_end", text=event.answer)] if event.reason == "answer" else [])
-
-    def files_changed(self, event: FilesChanged) -> None:
-        """Listening has snapshots taken, so that a rule on `tests` knows what a script has changed too."""
 
     def explain(self, event: Event) -> Iterable[str]:
         if not isinstance(event, ToolCalled | ToolFinished):
@@ -296,7 +305,11 @@ class Reminders(Plugin):
         rules = self._book.rules
         blocking = {rule.when for rule in rules if rule.blocks}
         self._guards = bool(blocking)
-        self.follows_files = any(rule.reads_tests for rule in rules)
+        watched = [watch.tools for rule in rules for watch in rule.watches]
+        self._watches_edits = any(not tools or tools & {"Edit", "Write"} for tools in watched)
+        self.follows_files = self._watches_edits or any(
+            rule.reads_tests or rule.when == "file_changed" for rule in rules
+        )
         wanted = {
             Capability.BLOCK: "before_tool" in blocking,
             Capability.DIALOG: any(rule.asks for rule in rules),

@@ -64,6 +64,8 @@ class Sample(BaseModel):
     def _whens(self) -> list[When]:
         if self.when:
             return [self.when]
+        if self.tool in ("Edit", "Write"):
+            return ["before_tool", "after_tool", "file_changed"]
         if self.tool is not None:
             return ["before_tool", "after_tool"]
         return ["prompt"] if self.prompt is not None else ["turn_end"] if self.answer is not None else []

@@ -108,7 +108,7 @@ STYLES = {
 
 def look(memory: Memory, options: ObserverOptions, context: int, diffs: Sequence[str] = ()) -> str:
     """The diff and each list may take an eighth of the model's `context`."""
-    shown = [f"{note['text']} [{note['topic']}]".removesuffix(" []") for note in memory.shown]
+    shown = [f"{note['text']} [{note['topic']}]".removesuffix(" []") for note in memory.shown_here]
     return _LOOK.format(
         aside=_ASIDE,
         changes=_DIFF.format(diff=fit(diffs, context // 8)) if diffs else "",

@@ -17,9 +17,9 @@ from .schema import Call, Conditions, RuleShape, TextTests
 _AT_TOOLS = ("before_tool", "after_tool")
 _GUARDS = ("block", "ask")
 _MOMENTS_OF = {
-    "tool": _AT_TOOLS,
+    "tool": (*_AT_TOOLS, "file_changed"),
     "runs": _AT_TOOLS,
-    "writes": _AT_TOOLS,
+    "writes": (*_AT_TOOLS, "file_changed"),
     "would": ("before_tool",),
     "stages": ("before_tool",),
     "output": ("after_tool",),

@@ -13,7 +13,7 @@ from plugloom import shell
 from ..outcomes import Site
 from .matchers import encode
 
-When = Literal["start", "prompt", "before_tool", "after_tool", "turn_end"]
+When = Literal["start", "prompt", "before_tool", "after_tool", "file_changed", "turn_end"]
 Status = Literal["success", "error", "pending"]
 TestState = Literal["due", "untested", "failing", "passing"]
 Step = str | int
