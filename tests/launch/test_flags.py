@@ -39,7 +39,7 @@ def test_a_restart_replaces_the_persons_model(sandbox, terminal):
 
 def test_a_model_that_the_cli_cannot_take_is_refused_before_it_is_ended(sandbox, terminal):
     screen = terminal(["plugloom", "droid"])
-    screen.wait("got: .")
+    screen.wait("got: ")
     assert "needs --provider" in sandbox.run(["plugloom", "restart", "--model", "new"]).stderr
     screen.press("Enter")
     assert screen.wait_exit() == 0

@@ -83,7 +83,7 @@ def test_what_comes_back_with_a_conversation_and_what_does_not(sandbox):
         api.put("/v1/agents/second/arrows/reminders", json={"options": {"rules": [own]}}).raise_for_status()
         second.send("started", session_id=first.id, source="resume")
     now = arrows(sandbox, "second")
-    assert sorted(now) == ["caveman", "reminders"]
+    assert sorted(now) == ["caveman", "checkpoints", "reminders"]
     assert now["caveman"]["options"] == {"level": "ultra"} and now["reminders"]["options"] == {"rules": [own, NO_TOUCH]}
     assert any("dangerous was on in this conversation" in entry["reason"] for entry in journal(sandbox))
 
