@@ -135,10 +135,13 @@ def test_what_codex_types_into_a_shell_is_named_as_unchecked(model, sandbox):
     assert [entry["kind"] for entry in journal(sandbox) if entry["card"] == "greeter"] == ["on", "refused"]
 
 
-@clis("codex")
+@clis("codex", bulk=["gemini", "copilot", "pi"])
 def test_an_agent_that_compacts_is_working(cli, model, sandbox):
     """field fault: status-compacting"""
-    talk = Conversation(DRIVERS[cli], sandbox).start()
+    talk = Conversation(DRIVERS[cli], sandbox)
+    if cli == "pi":
+        sandbox.prepare("pi", {"compaction": {"keepRecentTokens": 1}})
+    talk.start()
     talk.turn()
     talk.turn()
     model.default = held = Held("A summary.")
@@ -168,6 +171,23 @@ def test_an_agent_that_asks_to_trust_its_folder_is_waiting(cli, sandbox):
             talk.terminal.wait_gone("❯ No", timeout=2)
     talk.terminal.answer("rust", "Enter")
     talk.wait_status("idle")
+
+
+@clis(bulk=["gemini", "qwen", "pi"])
+def test_other_clis_that_ask_for_trust_are_waiting(cli, sandbox):
+    talk = Conversation(DRIVERS[cli], sandbox)
+    (sandbox.home / ".gemini/trustedFolders.json").unlink(missing_ok=True)
+    sandbox.write(".pi/settings.json", {})
+    if cli == "qwen":
+        sandbox.prepare("qwen", {"security": {"folderTrust": {"enabled": True}}})
+    talk.terminal = sandbox.terminal(["plugloom", "run", "--name", NAME, cli])
+
+    talk.wait(lambda screen: "Trust parent folder" in screen)
+    if cli == "gemini":
+        talk.wait(lambda _: talk.agent["session"])
+    talk.wait_status("waiting")
+    talk.terminal.press("Enter")
+    talk.wait(lambda _: talk.agent["status"] != "waiting")
 
 
 @clis("claude", bulk=["claude_hooks"])

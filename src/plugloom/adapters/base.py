@@ -175,6 +175,8 @@ class AgentLink(Link):
     """Routes that keep a request open. They are cancelled when the CLI hangs up."""
     branch_off: Callable[[Path, Notes], Awaitable[Launch]]
     """Set by the host. It makes an agent, given its folder and `notes`, for a conversation that the CLI has begun."""
+    starts_untrusted = False
+    """The CLI begins its conversation while it still asks whether the folder is trusted."""
     observer: EventObserver | None = None
     """Set by the host, which has to keep up with the agent's conversation and folder before plugins hear an event."""
 
@@ -272,7 +274,7 @@ class AgentLink(Link):
             return
         await self.dispatch(Noted(status="waiting"))
         while not self.closed and self.agent.status == "waiting" and not self.agent.in_turn:
-            if not self.agent.session and self.asks_for_trust():
+            if (self.starts_untrusted or not self.agent.session) and self.asks_for_trust():
                 await asyncio.sleep(TRUST_LOOK_SECONDS)
             else:
                 await self.dispatch(Noted(status="idle"))

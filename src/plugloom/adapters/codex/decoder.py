@@ -24,8 +24,6 @@ class CodexDecoder(HookDecoder[Rollout]):
     tools, reader = TOOLS, Rollout
     learns = (ev.Stepped, ev.TokensUsed, ev.TurnEnded, ev.SubagentEnded)
     _task = ""
-    _compacting = False
-    """The person has asked for it between turns."""
 
     def __init__(self, link: AgentLink) -> None:
         super().__init__(link)
@@ -78,6 +76,9 @@ class CodexDecoder(HookDecoder[Rollout]):
         """The hook does not say. The latest task is a guess, which the subagent's own prompt then corrects."""
         return self.transcripts.reader(hook.subagent).name or self._task
 
+    def compaction_is_over(self) -> bool:
+        return not self.transcripts.reader().at_work
+
     def transcript_of(self, subagent: str) -> Path | None:
         return rollout_of(config.home(self.launch), subagent)
 
@@ -109,18 +110,9 @@ class CodexDecoder(HookDecoder[Rollout]):
         if reviewer != "user":  # a model decides, and no person
             await self.dialog_closed(hook.subagent)
 
-    async def on_pre_compact(self, hook: Hook) -> None:
-        if self.agent.status == "idle":
-            self._compacting = True
-            await self.report(ev.Noted(status="working"))
-
     async def look(self) -> None:
         await super().look()
         await self.follow_threads()
-        if self._compacting and not self.transcripts.reader().at_work:  # no hook follows one that fails
-            self._compacting = False
-            if not self.agent.in_turn:
-                await self.report(ev.Noted(status="idle"))
 
     async def learn(self, event: ev.Event) -> None:
         if isinstance(event, ResultSent):

@@ -33,6 +33,7 @@ class CopilotDecoder(HookDecoder[Events]):
             "postToolUse": "PostToolUse",
             "postToolUseFailure": "PostToolUseFailure",
             "subagentStop": "SubagentStop",
+            "preCompact": "PreCompact",
             "agentStop": "Stop",
             "sessionEnd": "SessionEnd",
         }
@@ -69,6 +70,9 @@ class CopilotDecoder(HookDecoder[Events]):
 
     def planning(self, hook: Hook) -> bool:
         return (self.transcripts.reader().mode or settings.first_mode(self.launch)) == "plan"
+
+    def compaction_is_over(self) -> bool:
+        return self.transcripts.reader().compaction_ended >= self.transcripts.turn_began
 
     async def on_user_prompt_submit(self, hook: Hook) -> None:
         if hook.subagent and not self.is_busy(hook.subagent):

@@ -54,6 +54,7 @@ class Events(Reader):
         self.answer = (0.0, "")
         """The time and text of the main agent's latest message that calls no tool."""
         self.dialogs_closed = 0
+        self.compaction_ended = 0.0
 
     def read(self, record: Json) -> Iterator[ev.Event | Said]:
         data, who = record.get("data", {}), record.get("agentId")
@@ -81,8 +82,10 @@ class Events(Reader):
                 self.mode = data["newMode"]
             case "permission.completed":
                 self.dialogs_closed += 1
-            case "session.compaction_complete" if data["success"]:
-                yield ev.Compacted(subagent=who)
+            case "session.compaction_complete":
+                self.compaction_ended = time_of(record)
+                if data["success"]:
+                    yield ev.Compacted(subagent=who)
             case "subagent.failed":
                 yield ev.SubagentEnded("failed", data.get("error", ""), subagent=who)
             case "subagent.completed":

@@ -20,7 +20,7 @@ from .overlay import EXTENSION, Overlay
 
 IN_ITS_SHELL = "GEMINI_CLI"
 """Set for the agent's commands. A Gemini CLI that they start inherits our home, but is not this agent."""
-_EVENTS = (*GeminiLink.speaks_on, "SessionStart", "Notification")
+_EVENTS = (*GeminiLink.speaks_on, "SessionStart", "Notification", "PreCompress")
 
 
 class Gemini(HookAdapter):
@@ -55,6 +55,7 @@ class Gemini(HookAdapter):
         overlay = Overlay(launch)
         overlay.make()
         hooks = hook_table(launch, _EVENTS, timeout=TIMEOUT * 1000, unless=IN_ITS_SHELL)
+        hooks["PreCompress"][0]["matcher"] = "manual"  # or it fires before each request to the model
         for groups in hooks.values():
             groups[0]["hooks"][0]["name"] = EXTENSION  # or the whole command is shown beside each message
         manifest = {

@@ -51,6 +51,9 @@ class GeminiDecoder(HookDecoder[Chat]):
         failed = response.get("error") or (call.command and _FAILED.search(text[-500:]))
         return ev.ToolFinished(call, tool_status(failed=failed, pending=call.args.get("run_in_background")), text)
 
+    def compaction_is_over(self) -> bool:
+        return self.transcripts.reader().last_notice >= self.transcripts.turn_began
+
     async def on_session_start(self, hook: Hook) -> None:
         Overlay(self.launch).hand_back()
         await super().on_session_start(hook)
@@ -72,6 +75,9 @@ class GeminiDecoder(HookDecoder[Chat]):
             await self._find_transcripts()
             await self.end_subagent(begun.call.id, *self._ending(call, hook))
         await super().on_post_tool_use(hook)
+
+    async def on_pre_compress(self, hook: Hook) -> None:
+        await self.on_pre_compact(hook)
 
     async def on_notification(self, hook: Hook) -> None:
         details = section(hook.payload, "details")

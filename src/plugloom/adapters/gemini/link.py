@@ -8,6 +8,7 @@ from plugloom.model import events as ev
 from plugloom.model.decide import Decision
 from plugloom.model.effects import Ask, Block, Rewrite, Tell
 
+from . import settings
 from .decoder import GeminiDecoder
 from .overlay import Overlay
 from .rules import GeminiRules
@@ -41,6 +42,7 @@ class GeminiLink(HookLink):
     )
     speaks_on = tuple(GeminiDecoder.aliases)
     announces = True
+    starts_untrusted = True
     output_limit = 40_000
 
     def no_dialog(self, event: ev.ToolCalled) -> str | None:
@@ -51,3 +53,6 @@ class GeminiLink(HookLink):
     def close(self) -> None:
         super().close()
         Overlay(self.launch).hand_back()
+
+    def asks_for_trust(self) -> bool:
+        return settings.asks_for_trust(self.launch)

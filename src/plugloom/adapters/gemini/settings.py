@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from plugloom.adapters.base import Launch
+from plugloom.adapters.common import trusted_folders
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.files import Files, merged, section
 
-from .overlay import real_home
+from .overlay import Overlay, real_home
 
 SYSTEM = Path("/Library/Application Support/GeminiCli" if sys.platform == "darwin" else "/etc/gemini-cli")
 _ONE = """-m --model -p --prompt -i --prompt-interactive --approval-mode --session-file --session-id --delete-session
@@ -23,6 +24,17 @@ def hooks_off(launch: Launch, files: Files) -> str | None:
     if section(settings, "hooksConfig").get("enabled") is False:
         return "Gemini CLI's settings have hooksConfig.enabled off."
     return None
+
+
+def asks_for_trust(launch: Launch) -> bool:
+    answered = launch.env.get("GEMINI_CLI_TRUST_WORKSPACE") in ("true", "false")
+    in_editor = "GEMINI_CLI_IDE_SERVER_PORT" in launch.env  # which may answer for the person
+    if launch.notes.headless or answered or in_editor or GRAMMAR.has(launch.args, "--skip-trust"):
+        return False
+    if section(merged(*layers(launch, Files()).values()), "security", "folderTrust").get("enabled") is False:
+        return False
+    file = launch.env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or Overlay(launch).home / ".gemini/trustedFolders.json"
+    return not trusted_folders.has_answer(Path(file), launch.cwd)
 
 
 def layers(launch: Launch, files: Files) -> dict[str, Mapping[str, Any]]:

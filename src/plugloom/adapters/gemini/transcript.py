@@ -5,7 +5,7 @@ from pathlib import Path
 
 from plugloom.adapters.common.files import items
 from plugloom.adapters.common.parts import results_in
-from plugloom.adapters.common.records import Json, Reader, Said, remember, text_of
+from plugloom.adapters.common.records import Json, Reader, Said, remember, text_of, time_of
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.model import events as ev
 from plugloom.runtime.link import Message
@@ -43,11 +43,15 @@ class Chat(Reader):
         super().__init__(subagent)
         self.latest: Json = {}
         """The latest message of the model or to it."""
+        self.last_notice = 0.0
+        """When Gemini CLI last told the person something, such as how a command went."""
         self._counted: dict[str, bool] = {}
         """The answers whose tokens have been reported, by id."""
 
     def read(self, record: Json) -> Iterator[ev.Event | Said]:
         kind, text = record.get("type"), text_of(record.get("content"))
+        if kind in ("info", "error"):
+            self.last_notice = time_of(record)
         if kind == "user" and not text.startswith("<session_context>"):
             self.latest = record
             for index, message in enumerate([Message("user", text), *results_in(record["content"])]):

@@ -51,6 +51,9 @@ class PiDecoder(Decoder):
     async def on_working(self, exchange: Exchange) -> None:
         await self.report(ev.Noted(status="working"))
 
+    async def on_idle(self, exchange: Exchange) -> None:
+        await self.report(ev.Noted(status="idle"))
+
     async def on_stepped(self, exchange: Exchange) -> None:
         event = exchange.payload
         if event["stopReason"] not in _ENDINGS:

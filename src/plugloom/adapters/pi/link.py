@@ -11,7 +11,7 @@ from plugloom.model.capabilities import Capability, Support
 from plugloom.model.effects import Approve, Block
 from plugloom.runtime.link import Message, OwnHook
 
-from . import calls
+from . import calls, trust
 from .decoder import PiDecoder
 
 BRIDGE = Path(__file__).with_name("plugloom.js")
@@ -43,6 +43,9 @@ class PiLink(BridgeLink):
 
     def readable_folder(self) -> Path:
         return self.launch.folder / "results"
+
+    def asks_for_trust(self) -> bool:
+        return trust.asks_for_trust(self.launch)
 
     def own_hooks(self) -> Sequence[OwnHook]:
         guards = self.decoder.guards

@@ -159,6 +159,14 @@ export default async function (pi) {
   });
 
   pi.on("agent_start", () => channel.send("working"));
+  pi.on("session_before_compact", () => {
+    channel.send("working");
+    // No event follows one that fails, in some versions. It throws if the conversation is left meanwhile.
+    untilIdle(200).then(
+      () => channel.send("idle"),
+      () => {},
+    );
+  });
   pi.on("session_compact", () => channel.send("compacted"));
   pi.on("session_tree", () => channel.send("compacted"));
   pi.on("message_end", ({ message: { role, usage, model, stopReason } }) => {
@@ -198,8 +206,12 @@ export default async function (pi) {
     return { content: [...result, ...told.splice(0)], structuredContent };
   });
 
+  async function untilIdle(pause) {
+    while (!context.isIdle()) await new Promise((resolve) => setTimeout(resolve, pause));
+  }
+
   async function sendBack(reason) {
-    while (!context.isIdle()) await new Promise((resolve) => setTimeout(resolve, 10));
+    await untilIdle(10);
     pi.sendMessage(note(reason, true), { triggerTurn: true });
   }
 

@@ -9,6 +9,7 @@ from plugloom.model.decide import Decision
 from plugloom.model.effects import Ask, Block, Rewrite
 from plugloom.model.inbox import Response
 
+from . import settings
 from .decoder import QwenDecoder
 from .rules import QwenRules
 from .transcript import TOOLS
@@ -60,3 +61,6 @@ class QwenLink(HookLink):
 
     def no_rewrite(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
         return None if original.verdict == "ask" else "Qwen Code takes a rewrite only where it would ask"
+
+    def asks_for_trust(self) -> bool:
+        return settings.asks_for_trust(self.launch)

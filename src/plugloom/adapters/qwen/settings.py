@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from plugloom.adapters.base import Json, Launch
+from plugloom.adapters.common import trusted_folders
 from plugloom.adapters.common.arguments import Grammar
-from plugloom.adapters.common.files import Files, section
+from plugloom.adapters.common.files import Files, merged, section
 from plugloom.adapters.common.hooks.adapter import home_of
 from plugloom.model.errors import Refused
 
@@ -58,6 +59,14 @@ def hooks_off(launch: Launch, settings: Json) -> str | None:
         if GRAMMAR.has(launch.args, flag):
             return f"Qwen Code runs no hooks with {flag}."
     return "Qwen Code's settings have disableAllHooks on." if settings.get("disableAllHooks") else None
+
+
+def asks_for_trust(launch: Launch) -> bool:
+    enabled = section(merged(*layers(launch, Files()).values()), "security", "folderTrust").get("enabled")
+    if launch.notes.headless or not enabled:
+        return False
+    usual = home_of(launch, "QWEN_HOME", ".qwen") / "trustedFolders.json"
+    return not trusted_folders.has_answer(Path(launch.env.get("QWEN_CODE_TRUSTED_FOLDERS_PATH") or usual), launch.cwd)
 
 
 def _system_file(launch: Launch) -> Path:

@@ -40,6 +40,8 @@ class HookDecoder(Decoder, Generic[R]):
         self.transcripts: Transcripts[R] = Transcripts(self.agent, self.reader)
         self._in_step: set[str | None] = set()
         self._sent_back_with = ""
+        self._compacting = False
+        """The person has asked for it between turns."""
         if self.agent.transcript:
             self.transcripts.follow(self.agent.transcript)
         for name in filter(self.is_busy, self.agent.subagents):
@@ -82,6 +84,10 @@ class HookDecoder(Decoder, Generic[R]):
     def task_of(self, hook: Hook) -> str:
         """The description of a subagent that has just started."""
         return ""
+
+    def compaction_is_over(self) -> bool:
+        """No hook follows a compaction that fails, so a CLI with a `PreCompact` hook needs another sign."""
+        return True
 
     def transcript_of(self, subagent: str) -> Path | None:
         """Where a subagent's own transcript is, if that can be told without a hook."""
@@ -148,6 +154,12 @@ class HookDecoder(Decoder, Generic[R]):
             await self._infer_step(hook.subagent, last=True)
             await self.report(ev.SubagentEnded(subagent=hook.subagent))
 
+    async def on_pre_compact(self, hook: Hook) -> None:
+        if self.agent.status == "idle":
+            self._compacting = True
+            self.transcripts.turn_began = time.time()
+            await self.report(ev.Noted(status="working"))
+
     async def on_post_compact(self, hook: Hook) -> None:
         await self.report(ev.Compacted(subagent=hook.subagent))
 
@@ -173,6 +185,10 @@ class HookDecoder(Decoder, Generic[R]):
         """It is called twice a second while the agent works, and a few times after."""
         for writer in list(self.transcripts.followed):
             await self.catch_up(writer)
+        if self._compacting and self.compaction_is_over():
+            self._compacting = False
+            if not self.agent.in_turn:
+                await self.report(ev.Noted(status="idle"))
 
     async def catch_up(self, writer: str | None, *, at_work: bool = False) -> None:
         for event in self.transcripts.news(writer, at_work=at_work):
