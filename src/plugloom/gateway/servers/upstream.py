@@ -207,7 +207,10 @@ class Upstream:
                     await connection.follow_catalogue(lambda catalogue: self._publish(connection, catalogue, timers))
             except Exception as error:
                 self._break(sdk.explain(self._name, error))
-                await asyncio.Future()  # `_keep_running` cancels this, and must not cut short the end of the process
+                # `_keep_running` cancels this, and must not cut short the end of the process.
+                # If it has already, the error came from closing, and no second cancel will follow.
+                if not (self._serving and self._serving.cancelling()):
+                    await asyncio.Future()
 
     async def _open(self, sdk: Any, afterwards: AsyncExitStack) -> tuple[Any, Json]:
         """The transport to the server, and the CLI's capabilities."""
