@@ -33,6 +33,7 @@ from plugloom.model.suite import Suite, SuiteRun
 from plugloom.model.text import clean, duration, estimate_tokens, excerpt, one_line, seconds_in, suggest
 from plugloom.model.views import Button, Color, Column, Elapsed, Row, Table, Text, View
 from plugloom.paths import config_dir
+from plugloom.providers.option_secrets import is_secret_name, read_secret
 from plugloom.runtime.agent_view import AgentView as Agent
 from plugloom.runtime.link import Answer, Message, OwnHook, Unavailable
 from plugloom.runtime.plugin import Aside, Partly, Plugin, Waiting, Why, action, command, query
@@ -108,9 +109,11 @@ __all__ = [
     "estimate_tokens",
     "excerpt",
     "find_secrets",
+    "is_secret_name",
     "mask_secrets",
     "one_line",
     "query",
+    "read_secret",
     "save_file",
     "seconds_in",
     "strict_json",

@@ -19,7 +19,7 @@ from plugloom.gateway.skills.registry import SavedSkills
 from plugloom.gateway.skills.sources import clones_dir
 from plugloom.host.loading import sources
 from plugloom.model.errors import Refused
-from plugloom.providers import registry
+from plugloom.providers import option_secrets, registry
 
 S = TypeVar("S", bound=Saved)
 
@@ -119,6 +119,8 @@ def _add_saved(found: Traces) -> None:
         cloned = {parent for place in skills.skills.values() if place.origin for parent in place.path.parents}
         found.files += [clone for clone in _matching(clones_dir(), "*") if clone.resolve() in cloned]
         found.files.append(config / "skills.json")
+    found.accounts += option_secrets.accounts()
+    found.files += _matching(config, option_secrets.list_file().name)
     found.files += [file for file in _matching(config, "tracker") if file.is_file()]
     unread = set(_matching(config, "providers.json", "mcp.json", "skills.json")) - set(found.files)
     found.kept |= dict.fromkeys(sorted(unread), "not as plugloom wrote it, so any keys that it names stay too")

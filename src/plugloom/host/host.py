@@ -26,6 +26,7 @@ from .project_files import ProjectFiles
 from .prompts import Prompts
 from .restarts import Restarts
 from .restoring import restore
+from .secret_options import put_away
 from .services import HostServices
 from .tasks import Tasks
 from .telemetry import Telemetry
@@ -77,6 +78,8 @@ class Host:
     async def draw(self, agent: Agent, card: str, options: Mapping[str, Any], by: Actor, cwd: str = "") -> Arrow:
         """Draw an arrow, and return once it counts for the agent's next event."""
         await self.catalogue.try_again(card)
+        earlier = agent.arrows[card].options if card in agent.arrows else {}
+        options = await put_away(self.board.usable(card), options, earlier, cwd or str(agent.cwd))
         arrow = await self.board.draw(agent, card, options, by=by, cwd=cwd)
         await agent.link.settle()
         await self.gateway.settle(agent, card)

@@ -9,6 +9,7 @@ from plugloom.host import trust
 from plugloom.host.defaults import Planned
 from plugloom.host.host import Host
 from plugloom.host.places import Place
+from plugloom.host.secret_options import put_away
 from plugloom.model.actor import Actor
 from plugloom.model.errors import NotFound, Refused
 
@@ -69,7 +70,8 @@ async def defaults(host: HostDep) -> list[DefaultReply]:
 async def put_default(host: HostDep, by: ActorDep, card: str, drawn: Drawn, project: str = "") -> DefaultReply:
     """Give new agents an arrow: everywhere, or in the project that holds the folder `project`."""
     await host.catalogue.try_again(card)
-    default = host.defaults.put(project, card, drawn.options, drawn.cwd or project, by)
+    options = await put_away(host.board.usable(card), drawn.options, {}, drawn.cwd or project)
+    default = host.defaults.put(project, card, options, drawn.cwd or project, by)
     return DefaultReply(project=default.project, card=card, options=default.options)
 
 

@@ -1,0 +1,5 @@
+"""Notify: tell the person when something has waited for them."""
+
+from .plugin import Notify
+
+__all__ = ["Notify"]
