@@ -29,7 +29,7 @@ SECTIONS = {
     "The inbox": ("model.inbox",),
     "Views": ("model.views",),
     "The agent": ("runtime.agent_view", "model.facts", "model.suite", "runtime.link"),
-    "Helpers": ("model.", "runtime.", "launch.", "paths", "saving", "model.frontmatter"),
+    "Helpers": ("model.", "runtime.", "launch.", "providers.", "paths", "saving", "model.frontmatter"),
     "Shell commands": ("shell.",),
     "Testing": ("testing.",),
 }

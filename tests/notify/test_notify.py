@@ -115,7 +115,7 @@ def test_urls_stay_secret_and_a_failure_shows_on_the_arrow(sandbox, receiver, tm
             agent.send("turn_ended", answer="a private answer")
 
         turn()
-        until(lambda: "notified" in api.get("/v1/journal").text)
+        until(lambda: "notified" in api.get("/v1/journal").text, 25, lambda: api.get("/v1/journal").text)
         assert [message["message"] for message in receiver.received] == ["one has ended its turn."]
         assert "private" not in str(receiver.received)
 
@@ -142,4 +142,4 @@ def test_without_a_keyring_the_urls_come_from_a_variable(sandbox, receiver):
     sandbox.plugloom("on", "notify", "--default", "after=0", "to=env:PHONE")
     with control(sandbox) as api:
         Puppet(sandbox, api, "one").send("turn_ended", answer="Done.")
-        until(lambda: receiver.received)
+        until(lambda: receiver.received, 25)

@@ -22,8 +22,10 @@ from plugloom.runtime.link import Link, OwnHook
 
 from .common.arguments import Grammar
 from .common.encoder import Encoder
-from .common.history import History
+from .common.gist import Gist, gist_of
+from .common.history import History, Reading
 from .common.notes import Notes
+from .common.records import Reader
 from .common.rules import RulesReader
 from .common.usage import Usage
 from .launch import Api, Json, Launch, ModelRoute
@@ -156,6 +158,17 @@ class Adapter:
     def history(self) -> History | None:
         """Its stored conversations, if they can be read."""
         return None
+
+    def transcript_reader(self) -> Reader | None:
+        """For the file that an agent's `transcript` names."""
+        return None
+
+    def gist(self, agent: Agent) -> Gist | None:
+        """What a running or ended agent was asked and has answered, if that can be read. This blocks."""
+        reader = self.transcript_reader()
+        if reader is None or agent.transcript is None or not agent.transcript.is_file():
+            return None
+        return gist_of(Reading().read(agent.transcript, reader))
 
     def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
         """Why the conversation cannot be resumed on this route, if it cannot."""

@@ -17,9 +17,10 @@ from .output import complain
 # The module of each command, by the heading that it has in the help.
 COMMANDS = {
     "Agents": {"run": "run", "ls": "listing", "restart": "run", "attach": "attach"},
-    "Inbox": {"inbox": "inbox", "answer": "inbox", "say": "inbox", "interrupt": "inbox"},
+    "Inbox": {"inbox": "inbox", "answer": "inbox", "say": "inbox", "interrupt": "inbox", "jump": "jump"},
     "Arrows": {"on": "arrows", "off": "arrows", "trust": "trust", "cards": "listing", "open": "open", "top": "top"},
     "What happened": {
+        "recap": "recap",
         "log": "log",
         "why": "why",
         "diff": "changes",

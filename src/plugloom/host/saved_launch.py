@@ -11,7 +11,7 @@ from plugloom.adapters.base import Launch
 from plugloom.launch.processes import Process
 from plugloom.saving import save_file
 
-_WORTH_SAVING = re.compile(r"(.*_)?(PATH|HOME|DIR)|LANG|LC_\w+|SHELL|TMPDIR|USER")
+_WORTH_SAVING = re.compile(r"(.*_)?(PATH|HOME|DIR)|LANG|LC_\w+|SHELL|TMPDIR|TMUX|USER")
 
 
 class SavedLaunch(BaseModel):

@@ -283,8 +283,9 @@ class Noted(Event):
     root: Path | None = None
     project: Path | None = None
     branch: str | None = None
+    context_limit: int | None = None
     description: str | None = None
-    """This and the next three are about the subagent."""
+    """This and the next three are about the subagent. Without one, `cost` is the conversation's so far."""
     kind: str | None = None
     tokens: int | None = None
     cost: float | None = None

@@ -23,6 +23,7 @@ from .events import (
     ToolCalled,
     ToolFinished,
     TurnEnded,
+    Usage,
 )
 from .inbox import Item
 from .suite import Suite
@@ -43,6 +44,7 @@ _NOTED_OF_AGENT = (
     "root",
     "project",
     "branch",
+    "context_limit",
 )
 _NOTED_OF_SUBAGENT = ("description", "kind", "tokens", "cost")
 
@@ -145,6 +147,14 @@ class Facts:
     """The answer or the error with which its latest turn ended. It is never stored."""
     unseen_since: float = 0
     """When that turn ended, or 0 once the person has seen it or has typed on."""
+    usage: Usage = field(default_factory=Usage)
+    """The tokens of this conversation, with its subagents', as far as plugloom has seen it."""
+    cost: float | None = None
+    """US dollars for this conversation, where the CLI reports them."""
+    context_tokens: int | None = None
+    """The size of the main agent's latest request."""
+    context_limit: int | None = None
+    """How many tokens its model can take, where the CLI reports that."""
     put_to_person: dict[str, str | None] = field(default_factory=dict, repr=False)
     """Internal: the unfinished calls that a card has answered with `Ask`, each with its subagent."""
     inbox: Sequence[Item] = field(default=(), repr=False)
@@ -170,6 +180,8 @@ class Facts:
 
 def update(facts: Facts, event: Event, now: float) -> None:
     """Take an event in. `update_status` follows it."""
+    if isinstance(event, TokensUsed):
+        facts.usage += event.usage
     if isinstance(event, Noted):
         _take_note(facts, event)
     elif event.subagent is None:
@@ -210,6 +222,8 @@ def undo(facts: Facts, blocked: Event, was_in_turn: bool) -> None:
 
 def _take_note(facts: Facts, note: Noted) -> None:
     _copy_given(note, facts, _NOTED_OF_AGENT)
+    if note.cost is not None and note.subagent is None:
+        facts.cost = note.cost
     if note.typing:
         facts.unseen_since = 0
     if note.private is not None:
@@ -231,6 +245,7 @@ def _update_main_agent(facts: Facts, event: Event, now: float) -> None:
             if event.source == "clear" or session != facts.session:
                 _begin_context(facts, now)
                 facts.task, facts.last_words, facts.unseen_since = "", "", 0
+                facts.usage, facts.cost = Usage(), None
             facts.session = session
         case Prompted():
             _begin_turn(facts)
@@ -241,6 +256,8 @@ def _update_main_agent(facts: Facts, event: Event, now: float) -> None:
             facts.step += 1
             facts.steps += 1
             facts.model = event.model or facts.model
+        case TokensUsed(usage=usage) if usage.total > usage.output:  # or it only adds to an answer's count
+            facts.context_tokens = usage.total
         case Compacted():
             _begin_context(facts, now)
         case TurnEnded():
@@ -296,4 +313,5 @@ def _begin_turn(facts: Facts) -> None:
 
 
 def _begin_context(facts: Facts, now: float) -> None:
+    facts.context_tokens = None
     facts.context = f"{zlib.crc32(f'{facts.context} {now}'.encode()):08x}"

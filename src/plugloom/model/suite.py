@@ -77,10 +77,12 @@ class Suite:
     @property
     def verdict(self) -> str:
         """Such as `7 files · tests passed, then 2 files changed`. Empty while there is nothing to say."""
-        parts = [_files(len(self.files)) if self.files else "", self._outcome()]
+        parts = [_files(len(self.files)) if self.files else "", self.outcome]
         return " · ".join(filter(None, parts))
 
-    def _outcome(self) -> str:
+    @property
+    def outcome(self) -> str:
+        """The verdict without the count of files."""
         if self.last is None:
             return "no tests run" if self.untested else ""
         outcome = _VERDICTS["failed" if self.failing else self.last.result]

@@ -20,7 +20,7 @@ def is_secret_name(value: str) -> bool:
 
 
 def read_secret(value: str, env: Mapping[str, str] | None = None) -> str:
-    """What a secret option stands for. `env` is looked at first for a variable. This blocks, and may raise `Refused`."""
+    """What a secret option stands for. `env` is looked at first for a variable. It blocks, and may raise `Refused`."""
     named = _NAME.fullmatch(value.strip())
     if named is None:
         return value

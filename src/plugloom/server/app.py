@@ -11,7 +11,22 @@ from plugloom.host.request import NotInstalled
 from plugloom.launch.client import NOT_INSTALLED
 from plugloom.model.errors import NotFound, Refused
 
-from . import agents, board, canvas, cards, defaults, inbox, journal, launches, mcp_stream, providers, servers, skills
+from . import (
+    agents,
+    board,
+    canvas,
+    cards,
+    defaults,
+    inbox,
+    journal,
+    launches,
+    mcp_stream,
+    panes,
+    providers,
+    recap,
+    servers,
+    skills,
+)
 from .access import AccessMiddleware
 from .deps import note_config_folder
 from .events import TooFrequent, TooLarge, agent_route
@@ -36,7 +51,21 @@ def make_app(host: Host) -> FastAPI:
     api.add_middleware(AccessMiddleware, host=host)
     api.add_route("/agent/mcp", mcp_stream.agent_stream, ["POST"], include_in_schema=False)
     api.add_route("/agent/{route:path}", agent_route, ["POST"], include_in_schema=False)
-    for module in (board, agents, canvas, cards, defaults, inbox, journal, launches, providers, servers, skills):
+    for module in (
+        board,
+        agents,
+        canvas,
+        cards,
+        defaults,
+        inbox,
+        journal,
+        launches,
+        panes,
+        providers,
+        recap,
+        servers,
+        skills,
+    ):
         api.include_router(module.router)
     return api
 

@@ -62,6 +62,8 @@ class AgentReply(Reply):
     provider: str | None
     session: str
     started: float
+    ended: float
+    """When it last ended, or 0."""
     restarting: bool
     verdict: str
     """What it has changed and tested, such as "7 files · tests passed, then 2 files changed"."""
@@ -138,6 +140,7 @@ def agent(host: Host, agent: Agent) -> AgentReply:
         provider=running.launch.route.provider if running and running.launch.route else None,
         session=agent.session,
         started=agent.started,
+        ended=agent.ended,
         restarting=bool(running and running.restarted),
         verdict=agent.tests.verdict,
         arrows=[arrow(one) for one in agent.arrows.values()],

@@ -23,7 +23,7 @@ from .arguments import GRAMMAR
 from .link import ModLink
 from .provider import on_provider
 from .settings import MANAGED, SettingsReader
-from .transcript import ClaudeHistory
+from .transcript import ClaudeHistory, ClaudeReader
 
 OLDEST = "2.1.288"
 FIRST_WITH_MOD = "2.1.358"
@@ -82,6 +82,9 @@ class Claude(Adapter):
 
     def history(self) -> History:
         return ClaudeHistory()
+
+    def transcript_reader(self) -> ClaudeReader:
+        return ClaudeReader()
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         if launch.notes.lacks:

@@ -20,7 +20,7 @@ from plugloom.runtime.board import Board
 
 from . import app_server, config
 from .link import REMOTE, CodexLink
-from .rollout import CodexHistory, provider_of
+from .rollout import CodexHistory, Rollout, provider_of
 
 PROVIDER = "plugloom"
 """One id for every server, as Codex resumes a conversation only under the id that it began with."""
@@ -90,6 +90,9 @@ class Codex(HookAdapter):
 
     def history(self) -> History:
         return CodexHistory()
+
+    def transcript_reader(self) -> Rollout:
+        return Rollout()
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         return CodexLink(self, board, agent, launch)

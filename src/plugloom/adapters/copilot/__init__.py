@@ -17,6 +17,7 @@ from plugloom.runtime.board import Board
 from . import settings
 from .decoder import CopilotDecoder
 from .link import CopilotLink, progress
+from .transcript import Events
 
 KEY_VAR = "COPILOT_PROVIDER_API_KEY"
 """Copilot CLI keeps it from its shell by itself."""
@@ -66,6 +67,9 @@ class Copilot(HookAdapter):
             theirs = [name for name in launch.env if name.startswith("COPILOT_PROVIDER_") and name != KEY_VAR]
             return Command(args, {**dict.fromkeys(theirs), **_provider(route)}, [KEY_VAR])
         return Command([*ours, *launch.args])
+
+    def transcript_reader(self) -> Events:
+        return Events()
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         return CopilotLink(self, board, agent, launch)

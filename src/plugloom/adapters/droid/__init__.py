@@ -18,6 +18,7 @@ from plugloom.runtime.board import Board
 
 from . import provider
 from .link import DroidLink
+from .transcript import Session
 
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Notification", "Stop")
 
@@ -60,6 +61,9 @@ class Droid(HookAdapter):
             command.args = self._unasked(command.args)
         command.args = ["--settings", str(launch.write("droid.json", settings)), *command.args]
         return command
+
+    def transcript_reader(self) -> Session:
+        return Session()
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         return DroidLink(self, board, agent, launch)

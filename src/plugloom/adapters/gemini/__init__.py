@@ -17,6 +17,7 @@ from plugloom.runtime.board import Board
 from . import settings
 from .link import GeminiLink
 from .overlay import EXTENSION, Overlay
+from .transcript import Chat
 
 IN_ITS_SHELL = "GEMINI_CLI"
 """Set for the agent's commands. A Gemini CLI that they start inherits our home, but is not this agent."""
@@ -72,6 +73,9 @@ class Gemini(HookAdapter):
         if Capability.APPROVE in launch.wanted:
             args = with_flags(self.grammar.without(args, "-y", "--yolo", "--approval-mode"), "--approval-mode=yolo")
         return Command(args, {"GEMINI_CLI_HOME": str(overlay.home), IN_ITS_SHELL: None})
+
+    def transcript_reader(self) -> Chat:
+        return Chat()
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         return GeminiLink(self, board, agent, launch)

@@ -9,7 +9,8 @@ from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, Mo
 from plugloom.adapters.common.arguments import Grammar, with_flags
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER
-from plugloom.adapters.common.history import History
+from plugloom.adapters.common.gist import Gist, gist_of
+from plugloom.adapters.common.history import History, Reading
 from plugloom.adapters.common.providers import KEY_VAR, output_limit
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.model.errors import Refused
@@ -113,6 +114,12 @@ class OpenCode(Adapter):
 
     def history(self) -> History:
         return OpenCodeHistory(self.name)
+
+    def gist(self, agent: Agent) -> Gist | None:
+        history = self.history()
+        stored = (one for file in history.places() for one in history.conversations(file) or ())
+        own = next((one for one in stored if one.id == agent.session), None)
+        return gist_of(history.events(own, Reading())) if own else None
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         return OpenCodeLink(self, board, agent, launch)

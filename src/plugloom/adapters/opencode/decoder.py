@@ -87,6 +87,8 @@ class OpenCodeDecoder(Decoder):
         await self.report(ev.TokensUsed(usage_of(message), message["modelID"], subagent=exchange.subagent))
         await self._announce_step(exchange, message["modelID"])
         turn.announced = False
+        if message.get("cost"):
+            await self.report(ev.Noted(cost=(self.agent.cost or 0) + message["cost"]))
         if message.get("cost") and (subagent := self.agent.subagents.get(exchange.subagent or "")):
             await self.report(ev.Noted(cost=(subagent.cost or 0) + message["cost"], subagent=subagent.id))
 

@@ -14,6 +14,7 @@ from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
 from .link import BRIDGE, PiLink
+from .transcript import Session
 
 OLDEST = "0.77"
 _MODEL_FLAGS = ("--provider", "--model", "--models", "--api-key")
@@ -77,6 +78,9 @@ class Pi(Adapter):
             {"PLUGLOOM_PI": json.dumps(told)},
             key_vars=[KEY_VAR] if launch.route else [],
         )
+
+    def transcript_reader(self) -> Session:
+        return Session()
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         if launch.notes.lacks:

@@ -59,6 +59,8 @@ class PiDecoder(Decoder):
         if event["stopReason"] not in _ENDINGS:
             usage = ev.Usage(*(event["usage"][name] for name in ("input", "output", "cacheRead", "cacheWrite")))
             await self.report(ev.TokensUsed(usage, event["model"]))
+            cost = (self.agent.cost or 0) + event["usage"].get("cost", {}).get("total", 0)
+            await self.report(ev.Noted(cost=cost or None, context_limit=event.get("limit")))
             await self.report(ev.Stepped(model=event["model"]))
 
     async def on_tool_called(self, exchange: Exchange) -> None:

@@ -17,6 +17,7 @@ from plugloom.runtime.board import Board
 
 from . import remote, settings
 from .link import QwenLink
+from .transcript import Chat
 
 IN_ITS_SHELL = "QWEN_CODE"
 """Set for the agent's commands. A Qwen Code that they start inherits our settings, but is not this agent."""
@@ -95,6 +96,9 @@ class Qwen(HookAdapter):
         if self.grammar.has(launch.args, *remote.THEIR_FLAGS) or section(theirs, "dualOutput"):
             return "Qwen Code serves one program through `--json-file` and `--input-file`, and you use them yourself."
         return launch.notes.hooks_off
+
+    def transcript_reader(self) -> Chat:
+        return Chat()
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         return QwenLink(self, board, agent, launch)

@@ -60,7 +60,9 @@ async def _run(argv: Sequence[str], given: str, env: Mapping[str, str]) -> tuple
     """The exit status, or None if time ran out, and what the program printed on each stream."""
     pipe = asyncio.subprocess.PIPE
     program = shutil.which(argv[0], path=env.get("PATH")) or argv[0]
-    process = await asyncio.create_subprocess_exec(program, *argv[1:], stdin=pipe, stdout=pipe, stderr=pipe, env=env)
+    process = await asyncio.create_subprocess_exec(
+        program, *argv[1:], stdin=pipe, stdout=pipe, stderr=pipe, env=dict(env)
+    )
     try:
         out, err = await asyncio.wait_for(process.communicate(given.encode()), SECONDS)
     except TimeoutError:
