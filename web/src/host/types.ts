@@ -30,6 +30,7 @@ export interface components {
             provider: string | null;
             session: string;
             started: number;
+            ended: number;
             restarting: boolean;
             verdict: string;
             arrows: components["schemas"]["ArrowReply"][];
@@ -68,6 +69,7 @@ export interface components {
             provider: string | null;
             session: string;
             started: number;
+            ended: number;
             restarting: boolean;
             verdict: string;
             arrows: components["schemas"]["ArrowReply"][];
@@ -133,6 +135,14 @@ export interface components {
             actions: string[];
             view: components["schemas"]["Drawing"] | null;
         };
+        /** ChangedFileReply */
+        ChangedFileReply: {
+            path: string;
+            /** @default null */
+            added: number | null;
+            /** @default null */
+            removed: number | null;
+        };
         /**
          * Changes
          * @description The entries that have changed. Null stands for one that is gone.
@@ -179,6 +189,13 @@ export interface components {
         ClisReply: {
             clis: components["schemas"]["StartableReply"][];
             obstacle: string | null;
+        };
+        /** DecisionReply */
+        DecisionReply: {
+            time: number;
+            outcome: string;
+            call: string;
+            by: string;
         };
         /** DefaultReply */
         DefaultReply: {
@@ -369,6 +386,12 @@ export interface components {
             text: boolean;
             problem: string;
         };
+        /** PaneReply */
+        PaneReply: {
+            from_canvas: boolean;
+            socket: string;
+            processes: number[];
+        };
         /** PlanReply */
         PlanReply: {
             agent: string;
@@ -432,6 +455,11 @@ export interface components {
             arrows: components["schemas"]["PlannedArrow"][];
             opted_out: string[];
         };
+        /** PromptReply */
+        PromptReply: {
+            time: number;
+            text: string;
+        };
         /** ProviderFitReply */
         ProviderFitReply: {
             url: string;
@@ -470,6 +498,25 @@ export interface components {
             text: string;
             options: components["schemas"]["OptionReply"][];
             several: boolean;
+        };
+        /** RecapReply */
+        RecapReply: {
+            agent: string;
+            agent_id: string;
+            cli: string;
+            status: string;
+            prompts: components["schemas"]["PromptReply"][];
+            answer: string;
+            unread: string;
+            files: components["schemas"]["ChangedFileReply"][];
+            tests: string;
+            decisions: components["schemas"]["DecisionReply"][];
+            tokens: {
+                [key: string]: number;
+            } | null;
+            cost: number | null;
+            context_tokens: number | null;
+            context_limit: number | null;
         };
         /** RemovedReply */
         RemovedReply: {
@@ -646,9 +693,11 @@ export type CallReply = components['schemas']['CallReply'];
 export type CapabilitiesReply = components['schemas']['CapabilitiesReply'];
 export type Capability = components['schemas']['Capability'];
 export type CardReply = components['schemas']['CardReply'];
+export type ChangedFileReply = components['schemas']['ChangedFileReply'];
 export type Changes = components['schemas']['Changes'];
 export type CliReply = components['schemas']['CliReply'];
 export type ClisReply = components['schemas']['ClisReply'];
+export type DecisionReply = components['schemas']['DecisionReply'];
 export type DefaultReply = components['schemas']['DefaultReply'];
 export type DiffReply = components['schemas']['DiffReply'];
 export type Drawing = components['schemas']['Drawing'];
@@ -669,6 +718,7 @@ export type Obstacle = components['schemas']['Obstacle'];
 export type OptOutReply = components['schemas']['OptOutReply'];
 export type OptionReply = components['schemas']['OptionReply'];
 export type OtlpReply = components['schemas']['OtlpReply'];
+export type PaneReply = components['schemas']['PaneReply'];
 export type PlanReply = components['schemas']['PlanReply'];
 export type PlannedArrow = components['schemas']['PlannedArrow'];
 export type PlannedReply = components['schemas']['PlannedReply'];
@@ -677,9 +727,11 @@ export type Preset = components['schemas']['Preset'];
 export type PresetsReply = components['schemas']['PresetsReply'];
 export type ProjectFileReply = components['schemas']['ProjectFileReply'];
 export type ProjectPlan = components['schemas']['ProjectPlan'];
+export type PromptReply = components['schemas']['PromptReply'];
 export type ProviderFitReply = components['schemas']['ProviderFitReply'];
 export type ProviderReply = components['schemas']['ProviderReply'];
 export type QuestionReply = components['schemas']['QuestionReply'];
+export type RecapReply = components['schemas']['RecapReply'];
 export type RemovedReply = components['schemas']['RemovedReply'];
 export type ReportReply = components['schemas']['ReportReply'];
 export type RowLine = components['schemas']['RowLine'];

@@ -11,7 +11,6 @@ import sys
 from collections.abc import Iterator
 
 import apprise
-from apprise.utils.parse import parse_urls
 
 _STATUS = re.compile(r"error=(\d{3})\b")
 
@@ -32,7 +31,7 @@ class _Complaints(logging.Handler):
 def failures(urls: str, title: str, body: str) -> Iterator[str]:
     complaints = _Complaints()
     logging.getLogger("apprise").addHandler(complaints)
-    for number, url in enumerate(parse_urls(urls) or [urls], 1):
+    for number, url in enumerate(urls.split(), 1):
         service = apprise.Apprise.instantiate(url)
         if service is None:
             yield f"URL {number} is not one that Apprise can use."
