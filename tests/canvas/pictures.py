@@ -44,7 +44,7 @@ def stage(sandbox, api):
 
     docs = Puppet(sandbox, api, "docs-main", cwd=repository("docs", "main"))
     auth = Puppet(sandbox, api, "api-auth", cwd=repository("api", "auth"))
-    shop = Puppet(sandbox, api, "shop-coupons", cwd=(cart := repository("shop", "coupons")))
+    shop = Puppet(sandbox, api, "shop-coupons", cwd=repository("shop", "coupons"))
     infra = HookPuppet(sandbox, api, "infra-main", cwd=repository("infra", "main"))
     rules = str(sandbox.write(sandbox.home / "rules.json", {"rules": [RULE]}))
     on("api-auth", "reminders", file=rules)
@@ -56,7 +56,7 @@ def stage(sandbox, api):
     shop.turn("Add the cart", {"cart.py": f"{OLD}\n"})
     shop.turn("Make the total take a coupon", {"cart.py": f"{NEW}\n", "coupon.py": "class Coupon:\n    amount: int\n"})
     shop.prompt("Use the coupon at the checkout too")
-    shop.ask("edit", "Edit", file_path=str(cart / "checkout.py"), old_string=OLD, new_string=NEW)
+    shop.ask("edit", "Edit", file_path="checkout.py", old_string=OLD, new_string=NEW)
     docs.turn("Write the upgrade guide", {"upgrading.md": "# Upgrading\n"}, "The guide is in upgrading.md.")
     auth.prompt("Move the login to sessions")
     auth.tool("Grep", auth.subagent("scan src"), pattern="session")
