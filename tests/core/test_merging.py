@@ -135,7 +135,8 @@ def test_an_approval_needs_the_persons_grant():
 
 
 def test_nothing_is_put_on_record_as_done_when_the_cli_did_not_wait():
-    agent = board(Yes, prefixing("rtk"))
+    no_late_answer = FakeCli({Capability.ANSWER: Support("no", "It takes no answer to an open dialog.")})
+    agent = board(Yes, prefixing("rtk"), cli=no_late_answer)
     for event in (ToolCalled(CALL, "allow"), PermissionAsked(CALL)):
         outcome = agent.run(handle(agent.board, agent.agent, event))
         assert not outcome.approve and outcome.rewrite is None and agent.journal[-1].kind == "refused"

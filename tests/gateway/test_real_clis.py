@@ -165,7 +165,7 @@ def test_tools_and_a_skill_come_and_go_in_one_conversation(name, sandbox, tmp_pa
 ALLOWED_FOR_GOOD = {"qwen": {"permissions": {"allow": ["mcp__plugloom__call_tool"]}}}
 
 
-@pytest.mark.parametrize("name", ["codex", "qwen"])
+@pytest.mark.parametrize("name", ["codex", pytest.param("qwen", marks=bulk)])
 def test_always_allow_covers_one_tool_of_one_server(name, sandbox):
     """Even for a person who once allowed `call_tool` for good."""
     manner, cli = CLIS[name], sandbox.prepare(name, ALLOWED_FOR_GOOD.get(name))
