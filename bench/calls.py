@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack
+from importlib.metadata import entry_points
 from itertools import pairwise
 from statistics import median
 
@@ -10,9 +11,9 @@ from tests.rig import pinned_sandbox
 from tests.rig.board import journal
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", 7))
-CALLS = 60
+CALLS = int(os.environ.get("BENCH_CALLS", 60))
 WARM_UP = 5
-EVERY_CARD = ("radar", "reminders", "caveman", "observer", "dangerous", "tokensaver")
+EVERY_CARD = tuple(card.name for card in entry_points(group="plugloom.plugins"))
 
 
 def rules(count):

@@ -28,23 +28,23 @@ def setups(stack):
         "a mod that only passes events on": mod,
         "plugloom, no arrows": Setup(stack, "claude", cards=()),
         "plugloom, Radar and 100 rules": Setup(stack, "claude", cards=("radar", "reminders")),
-        "plugloom, all six cards": Setup(stack, "claude", cards=EVERY_CARD),
+        "plugloom, every card": Setup(stack, "claude", cards=EVERY_CARD),
     }
 
 
 def rewritten(stack):
     """RTK's answer for a command is kept, so one that is new each time is timed too."""
-    six = {"cards": EVERY_CARD, "rewritten": True}
+    cards = {"cards": EVERY_CARD, "rewritten": True}
     return {
         "git log, no hooks": Setup(stack, "claude", command="git log -1{n}"),
         "rtk git log, no hooks": Setup(stack, "claude", command="rtk git log -1{n}"),
-        "git log, rewritten, new each time": Setup(stack, "claude", command="git log -1{n}", **six),
-        "git log, rewritten, seen before": Setup(stack, "claude", command="git log -1", **six),
+        "git log, rewritten, new each time": Setup(stack, "claude", command="git log -1{n}", **cards),
+        "git log, rewritten, seen before": Setup(stack, "claude", command="git log -1", **cards),
     }
 
 
 def main():
     added = compare(setups)
-    share = added["plugloom, all six cards"] / added["an empty Python hook, before and after"]
-    print(f"All six cards add {share:.3f} of what the empty Python hook adds (1/6 is 0.167).")
+    share = added["plugloom, every card"] / added["an empty Python hook, before and after"]
+    print(f"The cards add {share:.3f} of what the empty Python hook adds (1/6 is 0.167).")
     compare(rewritten, rounds=3)

@@ -1,36 +1,41 @@
-"""What the command hook costs, against the interpreter that it runs in."""
+"""What a command hook costs, against the shell that a CLI starts for it."""
 
 import json
 import resource
+import shlex
 import sys
 import time
 from statistics import median
 
+from plugloom.adapters.common.hooks.commands import hook_command
+from plugloom.host.saved_launch import SavedLaunch
 from plugloom.testing.model import ScriptedModel
 from tests.rig import pinned_sandbox, until
 
-ROUNDS = 200
+from .calls import ROUNDS
+
 PAYLOAD = json.dumps({"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_use_id": "1"})
 
 
-def seconds(box, argv):
-    """By the clock, and the processor time of the process itself."""
+def milliseconds(box, command):
+    """By the clock, and the processor time without the host's."""
     began, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    box.run(argv, input=PAYLOAD, check=True, timeout=None)  # with a timeout, the wait would poll
-    return time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
+    box.run(["bash", "-c", command], input=PAYLOAD, check=True, timeout=None)  # with a timeout, the wait would poll
+    return 1000 * (time.perf_counter() - began), 1000 * (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used)
 
 
 def main():
     with ScriptedModel() as model, pinned_sandbox(model) as box:
         box.write(box.bin / "codex", "#!/bin/sh\necho started; exec sleep 600\n", executable=True)
         box.start(["plugloom", "codex"]).stdout.readline()
-        (client,) = until(lambda: list(box.plugloom_home.glob("run/agents/*/hook.pyc")))
-        bare = [sys.executable, "-I", "-S", box.write("empty.py", "")]
-        commands = (bare, [*bare[:3], client, "PreToolUse"])
-        times = [[seconds(box, argv) for argv in commands] for _ in range(ROUNDS)]
-        assert not list(client.parent.glob("missed-*")), "the host did not answer"
-        empty, hook = (sorted(1000 * one[i][0] for one in times) for i in (0, 1))
-        print(f"the hook client, end to end: p50 {median(hook):.1f} ms, p95 {hook[int(ROUNDS * 0.95)]:.1f} ms")
-        print(f"a bare python -I -S: p50 {median(empty):.1f} ms  {median(hook) / median(empty):.2f}×")
-        bare_cpu, hook_cpu = (median(one[i][1] for one in times) for i in (0, 1))
-        print(f"the client's own processor time, without the host's answer: {hook_cpu / bare_cpu:.2f}×")
+        (folder,) = until(lambda: list(box.plugloom_home.glob("run/agents/*")))
+        commands = {
+            "a shell that does nothing": ":",
+            "the hook, with the host's answer": hook_command(SavedLaunch.load(folder).launch, "PreToolUse"),
+            "a bare python -I -S": shlex.join([sys.executable, "-I", "-S", "-c", "pass"]),
+        }
+        rounds = [[milliseconds(box, command) for command in commands.values()] for _ in range(30 * ROUNDS)]
+        assert not list(folder.glob("missed*")), "the host did not answer"
+    medians = [[median(kind) for kind in zip(*times, strict=True)] for times in zip(*rounds, strict=True)]
+    for name, (clock, processor) in zip(commands, medians, strict=True):
+        print(f"{name:<36}{clock:6.1f} ms  {clock / medians[0][0]:5.2f}×  processor {processor:5.1f} ms")

@@ -1,9 +1,11 @@
-"""A tool call in the real Codex, Qwen Code and OpenCode."""
+"""A tool call in the real Codex, Qwen Code, Gemini CLI, Copilot CLI and OpenCode. BENCH_CLIS chooses among them."""
 
+import os
 from functools import partial
 
-from .calls import EVERY_CARD, Setup, compare
+from .calls import EVERY_CARD, ROUNDS, Setup, compare
 
+CLIS = os.environ.get("BENCH_CLIS", "codex qwen gemini copilot opencode").split()
 AS_IT_COMES = {"qwen": {"tools": {"shell": {"enableInteractiveShell": False}}}}
 
 
@@ -12,10 +14,10 @@ def setups(cli, stack):
     return {
         f"{cli}, no hooks": setup(),
         f"{cli}, plugloom, no arrows": setup(cards=()),
-        f"{cli}, plugloom, all six cards": setup(cards=EVERY_CARD),
+        f"{cli}, plugloom, every card": setup(cards=EVERY_CARD),
     }
 
 
 def main():
-    for cli in ("codex", "qwen", "opencode"):
-        compare(partial(setups, cli), rounds=3)
+    for cli in CLIS:
+        compare(partial(setups, cli), rounds=min(ROUNDS, 3))

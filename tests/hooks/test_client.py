@@ -1,7 +1,9 @@
-"""The hook client, run through a shell as a CLI runs it, against a socket of the test's own."""
+"""Both hook clients, run through a shell as a CLI runs it, against a socket of the test's own."""
 
 import json
+import os
 import shutil
+import socket
 import socketserver
 import subprocess
 import sys
@@ -13,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from plugloom.adapters.base import Launch
+from plugloom.adapters.common.hooks import perl
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, hook_command, install_client, status_command
 from plugloom.runtime import guard
 
@@ -23,6 +26,7 @@ class Host(socketserver.ThreadingUnixStreamServer):
     def __init__(self, path):
         super().__init__(str(path), Handler)
         self.requests, self.status, self.answer = [], 200, b'{"said": "yes"}'
+        self.tickets = []
         self.awake = threading.Event()
         self.awake.set()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -43,16 +47,22 @@ class Handler(socketserver.StreamRequestHandler):
         body = json.loads(self.rfile.read(int(headers["Content-Length"])))
         self.server.requests.append((first.split()[1], headers["Authorization"], body))
         self.server.awake.wait()
-        self.wfile.write(b"HTTP/1.1 %d X\r\n\r\n%s" % (self.server.status, self.server.answer))
+        answer = self.server.tickets.pop(0) if self.server.tickets else self.server.answer
+        self.wfile.write(b"HTTP/1.1 %d X\r\n\r\n%s" % (self.server.status, answer))
 
 
-@pytest.fixture
-def launch(monkeypatch):
+@pytest.fixture(params=["perl", "python"])
+def launch(request, monkeypatch):
+    if request.param == "python":
+        monkeypatch.setattr(perl, "find", lambda _: None)
+    elif not shutil.which("perl", path=os.defpath):
+        pytest.skip("This system has no Perl.")
     monkeypatch.setattr(guard, "CLI_PATIENCE", 2)
     with tempfile.TemporaryDirectory(prefix="it's 说 $x ", dir="/tmp") as name:
         folder = Path(name) / "agent"
         launch = Launch("x", "x", [], folder, {}, folder, Path(name) / "socket", "", "the-token")
         install_client(launch, {"Stop": {"systemMessage": HOST_AWAY}})
+        assert (folder / "hook.pl").exists() == (request.param == "perl")
         yield launch
 
 
@@ -83,7 +93,41 @@ def test_a_payload_to_skip_never_reaches_the_host(launch):
     assert [body["payload"] for _, _, body in host.requests] == [json.loads(payload) for payload in others]
 
 
-def test_imports_only_what_is_built_in(launch):
+@pytest.mark.parametrize("shell", ["sh", "dash", "bash", "zsh"])
+def test_runs_in_each_shell_whatever_the_persons_settings(launch, shell):
+    if not (program := shutil.which(shell)):
+        pytest.skip(f"This system has no {shell}.")
+    env = {"PERL5OPT": "-MMissing", "PERL_UNICODE": "SDA", "PERLIO": ":utf8", "LANG": "de_DE.UTF-8"}
+    payload = json.dumps({"prompt": " 说 \\n %s"}, ensure_ascii=False, indent=1)
+    with Host(launch.socket) as host:
+        host.answer = "说".encode()
+        for when in ({}, {"unless": "INSIDE"}, {"unless": "INSIDE", "skip": "never"}):
+            assert run(hook_command(launch, "Stop", **when), payload, executable=program, env=env) == "说"
+    assert [body["payload"] for _, _, body in host.requests] == [json.loads(payload)] * 3
+
+
+def test_asks_again_with_each_ticket(launch):
+    with Host(launch.socket) as host:
+        host.tickets = [b"\0one", b"\0two"]
+        assert run(hook_command(launch, "Stop"), "") == '{"said": "yes"}'
+    assert [(route, body["payload"]) for route, _, body in host.requests] == [
+        ("/agent/Stop", {}),
+        ("/agent/answer", {"ticket": "one"}),
+        ("/agent/answer", {"ticket": "two"}),
+    ]
+
+
+@pytest.mark.parametrize("launch", ["perl"], indirect=True)
+def test_perl_loads_no_module(launch):
+    """field fault: latency"""
+    command = [perl.find(launch.socket).program, "-e", "do shift; print keys %INC", launch.folder / "hook.pl", "Stop"]
+    with Host(launch.socket):
+        printed = subprocess.run(command, input="{}", capture_output=True, text=True, check=True).stdout
+    assert printed == f'{{"said": "yes"}}{launch.folder}/hook.pl'
+
+
+@pytest.mark.parametrize("launch", ["python"], indirect=True)
+def test_python_imports_only_what_is_built_in(launch):
     """field fault: latency"""
 
     def imported(*args):
@@ -125,6 +169,18 @@ def test_waits_for_a_hung_host_only_once(launch):
         assert any(run(stop) == '{"said": "yes"}' for _ in range(20))
 
 
+def test_gives_up_on_a_host_that_takes_in_nothing(launch):
+    """A large payload fills the socket, and the probes that follow fill the queue of connections."""
+    call = hook_command(launch, "PreToolUse")
+    with socket.socket(socket.AF_UNIX) as frozen:
+        frozen.bind(str(launch.socket))
+        frozen.listen(1)
+        assert run(call, json.dumps("x" * 5_000_000)) == ""
+        assert (launch.folder / "hung").exists()
+        assert [run(call) for _ in range(4)] == [""] * 4
+    assert (launch.folder / "missed").read_text().split() == ["PreToolUse"] * 5
+
+
 @pytest.mark.parametrize("status", [400, 401, 500])
 def test_a_refusal_is_no_answer(launch, status):
     with Host(launch.socket) as host:
@@ -133,7 +189,7 @@ def test_a_refusal_is_no_answer(launch, status):
 
 
 def test_succeeds_with_its_folder_gone(launch):
-    """Python's own exit code for a missing script is 2, which several CLIs take for "block the tool"."""
+    """An interpreter's exit code for a missing script is 2, which several CLIs take for "block the tool"."""
     shutil.rmtree(launch.folder)
     assert run(hook_command(launch, "PreToolUse")) == ""
 

@@ -4,7 +4,6 @@ import itertools
 import json
 import os
 import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -15,6 +14,8 @@ import httpx2
 from websockets.sync import client as websocket
 
 from plugloom.adapters.common.bridge import PROTOCOL
+from plugloom.adapters.common.hooks.commands import hook_command
+from plugloom.host.saved_launch import SavedLaunch
 
 
 def control(sandbox):
@@ -133,11 +134,11 @@ class HookPuppet:
     def __init__(self, sandbox, api, name, *, cwd=None):
         request = {"cli": "codex", "name": name, "cwd": str(cwd or sandbox.project), "env": sandbox.env}
         launched = api.post("/v1/launches", json=request | {"launcher": [os.getpid(), os.getpgrp()]})
-        self._client = [sys.executable, "-I", "-S", Path(launched.raise_for_status().json()["folder"], "hook.pyc")]
+        self._launch = SavedLaunch.load(Path(launched.raise_for_status().json()["folder"])).launch
 
     def hook(self, event, **payload):
         """What the hook prints."""
-        command, given = [*self._client, event], json.dumps(payload)
+        command, given = ["sh", "-c", hook_command(self._launch, event)], json.dumps(payload)
         return subprocess.run(command, input=given, capture_output=True, text=True, timeout=60, check=True).stdout
 
 

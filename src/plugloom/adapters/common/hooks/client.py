@@ -1,4 +1,4 @@
-"""Carry one hook's payload to the host, and its answer back. A CLI starts this for every event.
+"""What client.pl does, for a system without Perl: carry one hook's payload to the host, and its answer back.
 
 It runs under `python -I -S` from the launch folder, with a call to `main` added at its end. It uses only modules that
 are built into Python, as `socket` or `json` would double its cost, and whatever goes wrong, it says nothing.

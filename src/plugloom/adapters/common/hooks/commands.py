@@ -12,6 +12,8 @@ import orjson
 from plugloom.adapters.base import Json, Launch
 from plugloom.runtime import guard
 
+from . import perl
+
 HOST_AWAY = "plugloom: the host is not answering, so plugins are off. They come back by themselves when it does."
 TIMEOUT = math.ceil(guard.MAX_DEADLINE + guard.CLI_PATIENCE * 2) + 10
 """Seconds that a CLI is to allow a hook. The client must give up first, as a CLI may block the tool on a timeout."""
@@ -20,22 +22,33 @@ TIMEOUT = math.ceil(guard.MAX_DEADLINE + guard.CLI_PATIENCE * 2) + 10
 def install_client(launch: Launch, notices: Mapping[str, Json]) -> None:
     """`notices` gives, for each event on which the CLI can show text, the answer that shows `HOST_AWAY`."""
     answers = {event: orjson.dumps(answer) + b"\n" for event, answer in notices.items()}
+    if found := perl.find(launch.socket):
+        launch.write("hook.pl", found.client(launch, answers))
+        return
     settings = (str(launch.folder), str(launch.socket), launch.token, guard.CLI_PATIENCE, answers)
     source = launch.write("hook.py", f"{files(__package__).joinpath('client.py').read_text()}\n\nmain{settings!a}\n")
     py_compile.compile(str(source), f"{source}c", doraise=True, optimize=2)  # compiling is most of what it would cost
 
 
 def hook_command(launch: Launch, event: str, *, unless: str = "", skip: str = "") -> str:
-    """It succeeds even if Python or the folder has gone.
+    """It succeeds even if the client's interpreter or the folder has gone.
 
-    It starts no Python with the variable `unless` set, or for a payload that ends in `skip`.
+    It starts no process with the variable `unless` set, or for a one-line payload that ends in `skip`.
     """
-    client = shlex.join([sys.executable, "-I", "-S", str(launch.folder / "hook.pyc"), event]) + " 2>/dev/null"
+    client = _client_command(launch, event) + " 2>/dev/null"
     if skip:
-        passed_on = f'printf %s "$hook_input" | {client}'
-        client = f"{{ hook_input=$(cat); case $hook_input in *{shlex.quote(skip)}) ;; *) {passed_on} ;; esac; }}"
-    check = f'[ -n "${unless}" ] || ' if unless else ""
+        passed_on = f"""{{ printf '%s\\n' "$line"; cat; }} | {{ {client}; }}"""
+        client = f"{{ IFS= read -r line; case $line in *{shlex.quote(skip)}) ;; *) {passed_on} ;; esac; }}"
+    check = f'[ -z "${unless}" ] && ' if unless else ""
     return f"{check}{client} || true"
+
+
+def _client_command(launch: Launch, event: str) -> str:
+    if not (found := perl.find(launch.socket)):
+        return shlex.join([sys.executable, "-I", "-S", str(launch.folder / "hook.pyc"), event])
+    # `exec` saves a process, but leaves no shell to hide a failure. `do` passes over a script that is missing or dies.
+    command = [found.program, *perl.FLAGS, "-e", "do shift", str(launch.folder / "hook.pl"), event]
+    return f"[ -x {shlex.quote(found.program)} ] && exec {shlex.join(command)}"
 
 
 def hook_table(launch: Launch, events: Iterable[str], *, timeout: int = TIMEOUT, **when: str) -> Json:

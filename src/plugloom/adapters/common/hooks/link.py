@@ -1,4 +1,4 @@
-"""The link of a CLI with command hooks. client.py is the other end.
+"""The link of a CLI with command hooks. client.pl is the other end.
 
 POST /agent/<the CLI's name for the event>  {until, hold, payload}            ->  what the hook prints, or a ticket
 POST /agent/answer                          {until, hold, payload: {ticket}}  ->  the same
