@@ -4,8 +4,8 @@ import pytest
 
 from plugloom.adapters.claude import settings
 from plugloom.adapters.claude.rules import ClaudeRules
+from plugloom.adapters.common.launch import Launch
 from plugloom.adapters.common.rules import split_rule
-from plugloom.adapters.launch import Launch
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.metadata import entry_points
 
 from plugloom import Capability, adapters
-from plugloom.adapters.base import Adapter
+from plugloom.adapters.common.base import Adapter
 from tests.rig import ROOT
 
 from .driver import drivers

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from plugloom.adapters.base import Launch
+from plugloom.adapters.common.base import Launch
 from plugloom.adapters.common.hooks import perl
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, hook_command, install_client, status_command
 from plugloom.runtime import guard

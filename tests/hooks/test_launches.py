@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from plugloom import Capability, adapters
-from plugloom.adapters.base import Launch, ModelRoute
+from plugloom.adapters.common.base import Launch, ModelRoute
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.gemini.overlay import Overlay
 from plugloom.adapters.qwen import settings as qwen_settings

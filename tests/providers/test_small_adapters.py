@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from plugloom import adapters
-from plugloom.adapters.base import Launch, ModelRoute
+from plugloom.adapters.common.base import Launch, ModelRoute
 from plugloom.model.errors import Refused
 from tests.rig import TOOLS
 

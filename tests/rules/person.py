@@ -6,9 +6,9 @@ import shlex
 from plugloom import ToolCall
 from plugloom.adapters.claude.rules import ClaudeRules
 from plugloom.adapters.codex.rules import CodexRules
+from plugloom.adapters.common.launch import Launch
 from plugloom.adapters.copilot.rules import CopilotRules
 from plugloom.adapters.gemini.rules import GeminiRules
-from plugloom.adapters.launch import Launch
 from plugloom.adapters.opencode.rules import OpenCodeRules
 from plugloom.adapters.qwen.rules import QwenRules
 

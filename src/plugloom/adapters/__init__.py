@@ -8,10 +8,10 @@ from importlib import import_module
 from importlib.util import find_spec
 from pkgutil import iter_modules
 
-from .base import Adapter
+from .common.base import Adapter
 from .common.servers import Finder, of_small_clis
 
-_NOT_CLIS = ("base", "common", "launch")
+_NOT_CLIS = ("common",)
 
 
 def find(name: str) -> Adapter:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
+from .common.base import Command, Launch, ModelRoute
 from .common.providers import KEY_VAR, PLACEHOLDER_KEY, litellm_model, output_limit, sdk_url
 from .common.shells import hiding_in_own_shell
 from .common.small import SmallAdapter

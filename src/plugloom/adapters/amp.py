@@ -1,6 +1,6 @@
 """Amp. It has no way to take a plugin for one launch, so it is an agent with no plugins."""
 
-from .base import Adapter
+from .common.base import Adapter
 
 
 class Amp(Adapter):

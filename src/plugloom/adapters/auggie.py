@@ -10,8 +10,8 @@ from plugloom.model.effects import Block, Tell
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
-from .base import AgentLink, Command, Json, Launch
 from .common.arguments import Grammar
+from .common.base import AgentLink, Command, Json, Launch
 from .common.encoder import Encoder
 from .common.hooks.adapter import HookAdapter, untested
 from .common.hooks.commands import TIMEOUT, hook_command, install_client

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from plugloom import paths
 
-from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
+from .common.base import Command, Launch, ModelRoute
 from .common.shells import hiding_at_startup
 from .common.small import SmallAdapter
 

@@ -4,8 +4,8 @@ import yaml
 
 from plugloom.model.errors import Refused
 
-from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
+from .common.base import Command, Launch, ModelRoute
 from .common.providers import KEY_VAR, output_limit
 from .common.shells import hiding_in_own_shell
 from .common.small import SmallAdapter, own_config

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from plugloom.model.errors import Refused
 
-from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
+from .common.base import Command, Launch, ModelRoute
 from .common.providers import ASSUMED_CONTEXT, KEY_VAR, output_limit, sdk_url
 from .common.small import SmallAdapter, own_config
 

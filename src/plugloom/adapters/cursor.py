@@ -15,8 +15,8 @@ from plugloom.model.text import one_line
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
-from .base import AgentLink, Command, Json, Launch
 from .common.arguments import Grammar
+from .common.base import AgentLink, Command, Json, Launch
 from .common.encoder import Encoder
 from .common.files import Files, git_roots, section, strings
 from .common.hooks.adapter import FLAG_APPROVES, HookAdapter, home_of, untested

@@ -4,8 +4,8 @@ import tomllib
 
 from plugloom.model.errors import Refused
 
-from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
+from .common.base import Command, Launch, ModelRoute
 from .common.providers import ASSUMED_CONTEXT, output_limit, sdk_url
 from .common.shells import hiding_at_startup
 from .common.small import SmallAdapter, own_config

@@ -1,7 +1,7 @@
 """OpenHands' CLI."""
 
-from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
+from .common.base import Command, Launch, ModelRoute
 from .common.providers import litellm_model, sdk_url
 from .common.small import SmallAdapter
 

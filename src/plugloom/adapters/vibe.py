@@ -3,8 +3,8 @@
 import json
 import re
 
-from .base import Command, Launch, ModelRoute
 from .common.arguments import Grammar
+from .common.base import Command, Launch, ModelRoute
 from .common.providers import KEY_VAR, output_limit, sdk_url
 from .common.shells import hiding_at_startup
 from .common.small import SmallAdapter

@@ -10,7 +10,7 @@ import typer
 
 import plugloom
 from plugloom import adapters, paths
-from plugloom.adapters.base import Adapter
+from plugloom.adapters.common.base import Adapter
 from plugloom.adapters.common.versions import installed_version
 from plugloom.launch.client import HostError, control
 from plugloom.model.capabilities import Capability

@@ -4,7 +4,7 @@ import asyncio
 import json
 from contextlib import suppress
 
-from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.gateway import PAIR, PLACEHOLDER, TOOLS_AT_START
 from plugloom.adapters.common.gateway_names import CALL, LIST
 from plugloom.model.errors import Refused

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import cast
 
-from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.base import AgentLink
 from plugloom.model.capabilities import Capability
 from plugloom.model.effects import Tell
 from plugloom.model.events import Event, ToolFinished

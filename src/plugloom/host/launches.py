@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from plugloom import adapters, paths
-from plugloom.adapters.base import Adapter, Command, Launch
+from plugloom.adapters.common.base import Adapter, Command, Launch
 from plugloom.adapters.common.notes import Notes
 from plugloom.gateway import Gateway
 from plugloom.launch import mark

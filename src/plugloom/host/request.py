@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from plugloom import adapters
-from plugloom.adapters.base import Adapter, ModelRoute
+from plugloom.adapters.common.base import Adapter, ModelRoute
 from plugloom.adapters.common.usage import Usage
 from plugloom.launch.finding import Finder
 from plugloom.launch.processes import Process

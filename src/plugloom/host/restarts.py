@@ -14,8 +14,8 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
-from plugloom.adapters.base import Launch, ModelRoute
 from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.common.base import Launch, ModelRoute
 from plugloom.adapters.common.notes import Notes
 from plugloom.adapters.common.usage import Usage
 from plugloom.launch.finding import Finder

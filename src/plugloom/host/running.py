@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from plugloom.adapters.base import Adapter, AgentLink, Launch
+from plugloom.adapters.common.base import Adapter, AgentLink, Launch
 from plugloom.launch.processes import Process
 from plugloom.model.secrets import mask_secrets
 from plugloom.runtime.agent import Agent

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from plugloom.adapters.base import Launch
+from plugloom.adapters.common.base import Launch
 from plugloom.launch.processes import Process
 from plugloom.saving import save_file
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from plugloom.adapters.base import Api
+from plugloom.adapters.common.base import Api
 from plugloom.model.text import one_line
 from plugloom.providers import models, registry
 from plugloom.providers.errors import ProviderError

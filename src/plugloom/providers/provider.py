@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel, Field
 
-from plugloom.adapters.base import Api
+from plugloom.adapters.common.base import Api
 from plugloom.providers import address, keys
 
 NAME = r"\w[\w.-]{0,63}"

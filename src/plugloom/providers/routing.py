@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from urllib.parse import urlsplit
 
 from plugloom import adapters
-from plugloom.adapters.base import Adapter, Api, ModelRoute
+from plugloom.adapters.common.base import Adapter, Api, ModelRoute
 from plugloom.adapters.common.providers import PLACEHOLDER_KEY, bypassing_proxy
 from plugloom.providers import address, models, registry
 from plugloom.providers.errors import ProviderError

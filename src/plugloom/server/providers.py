@@ -11,7 +11,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from plugloom import adapters
-from plugloom.adapters.base import Api
+from plugloom.adapters.common.base import Api
 from plugloom.host.host import Host
 from plugloom.providers import keys, manage, presets, registry, routing
 from plugloom.providers.errors import ProviderError

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from plugloom import adapters
-from plugloom.adapters.base import Adapter, Api
+from plugloom.adapters.common.base import Adapter, Api
 from plugloom.host.host import Host
 from plugloom.model import drawing
 from plugloom.model.capabilities import Capability

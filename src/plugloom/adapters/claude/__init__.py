@@ -8,7 +8,7 @@ from importlib.resources import files
 from itertools import takewhile
 from typing import ClassVar
 
-from plugloom.adapters.base import Adapter, AgentLink, Command, Launch, ModelRoute
+from plugloom.adapters.common.base import Adapter, AgentLink, Command, Launch, ModelRoute
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER

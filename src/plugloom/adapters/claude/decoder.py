@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.decoder import Decoder, Exchange
 from plugloom.adapters.common.files import section
 from plugloom.adapters.common.records import Json

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from plugloom.adapters.base import Adapter, Command, Launch
+from plugloom.adapters.common.base import Adapter, Command, Launch
 from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, hook_table, install_client, status_command
 from plugloom.adapters.common.hooks.encoder import ask, claude_style, context, specific

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.hooks.decoder import Hook, HookDecoder
 from plugloom.adapters.common.records import text_of

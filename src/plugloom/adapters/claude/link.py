@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from plugloom.adapters.base import Adapter, Launch
+from plugloom.adapters.common.base import Adapter, Launch
 from plugloom.adapters.common.bridge import PROTOCOL
 from plugloom.adapters.common.bridge.encoder import bridge_encoder, text
 from plugloom.adapters.common.bridge.link import BridgeLink

@@ -8,7 +8,7 @@ import asyncio
 from contextlib import suppress
 from pathlib import Path
 
-from plugloom.adapters.base import AgentLink, Json
+from plugloom.adapters.common.base import AgentLink, Json
 from plugloom.adapters.common.notes import Notes
 from plugloom.launch.launcher import OUTLIVES
 from plugloom.model.events import Noted

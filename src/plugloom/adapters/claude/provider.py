@@ -7,7 +7,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from plugloom.adapters.base import Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.base import Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.providers import KEY_VAR, PLACEHOLDER_KEY, output_limit, sdk_url
 from plugloom.model.errors import Refused

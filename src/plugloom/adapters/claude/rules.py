@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from plugloom.adapters.common.files import Files
+from plugloom.adapters.common.launch import Launch
 from plugloom.adapters.common.rules import Reading, Rule, RulesReader, split_rule
 from plugloom.adapters.common.rules.rule import Says, command_pattern, host_pattern, path_pattern, rules_in
-from plugloom.adapters.launch import Launch
 from plugloom.model.events import ToolCall, Verdict
 
 from .allowed import Allowed

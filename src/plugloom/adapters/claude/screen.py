@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.bridge.screen import Screen
 from plugloom.adapters.common.decoder import Exchange
 from plugloom.adapters.common.records import Json

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from plugloom.adapters.common.files import Files, section
-from plugloom.adapters.launch import Launch
+from plugloom.adapters.common.launch import Launch
 
 from .arguments import GRAMMAR
 

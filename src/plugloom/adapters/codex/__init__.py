@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from plugloom.adapters.base import AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.base import AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.files import Files, items, section
 from plugloom.adapters.common.gateway import THROUGH_PAIR, add_gateway
 from plugloom.adapters.common.gateway_names import CALL, SERVER

@@ -15,7 +15,7 @@ from websockets.asyncio.client import ClientConnection, unix_connect
 from websockets.exceptions import WebSocketException
 
 import plugloom
-from plugloom.adapters.base import Json, Launch
+from plugloom.adapters.common.base import Json, Launch
 from plugloom.runtime.link import Unavailable
 
 from .config import GRAMMAR

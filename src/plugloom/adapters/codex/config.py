@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from plugloom.adapters.base import Json, Launch
 from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.common.base import Json, Launch
 from plugloom.adapters.common.files import Files, merged, section
 from plugloom.adapters.common.hooks.adapter import home_of
 

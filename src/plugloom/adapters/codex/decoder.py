@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.files import section
 from plugloom.adapters.common.hooks.decoder import Hook, HookDecoder
 from plugloom.adapters.common.tools import patching, tool_status

@@ -1,6 +1,6 @@
 """One Codex agent."""
 
-from plugloom.adapters.base import Adapter, Launch
+from plugloom.adapters.common.base import Adapter, Launch
 from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.hooks.encoder import claude_style, context
 from plugloom.adapters.common.hooks.link import HookLink

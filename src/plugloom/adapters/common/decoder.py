@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.base import AgentLink
 from plugloom.model import events as ev
 from plugloom.model.decide import Decision
 from plugloom.model.effects import Effect

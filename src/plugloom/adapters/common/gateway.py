@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import plugloom
-from plugloom.adapters.base import Launch
+from plugloom.adapters.common.base import Launch
 from plugloom.model.capabilities import Capability, Support
 from plugloom.runtime import guard
 

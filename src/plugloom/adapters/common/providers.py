@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from plugloom.adapters.base import ModelRoute
+from plugloom.adapters.common.base import ModelRoute
 
 KEY_VAR = "PLUGLOOM_PROVIDER_KEY"
 """A name of our own, so that no setting or `.env` file of the person's holds another value for it."""

@@ -6,7 +6,7 @@ Each function returns the changes to the CLI's environment. The shell itself get
 import shlex
 from pathlib import Path
 
-from plugloom.adapters.base import Launch
+from plugloom.adapters.common.base import Launch
 
 
 def hiding_at_startup(launch: Launch, key_var: str) -> dict[str, str | None]:

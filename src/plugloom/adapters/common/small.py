@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
-from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.errors import Refused
 from plugloom.runtime.agent import Agent

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from plugloom import paths
-from plugloom.adapters.base import Adapter
+from plugloom.adapters.common.base import Adapter
 
 
 def installed_version(program: str, env: Mapping[str, str]) -> str:

@@ -4,7 +4,7 @@ import asyncio
 import re
 from types import MappingProxyType
 
-from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.files import section
 from plugloom.adapters.common.hooks.calls import OpenCall
 from plugloom.adapters.common.hooks.decoder import Hook, HookDecoder

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from plugloom.adapters.base import Launch
 from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.common.base import Launch
 from plugloom.adapters.common.files import Files, git_roots, merged
 from plugloom.adapters.common.hooks.adapter import home_of
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import ClassVar
 
-from plugloom.adapters.base import AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.common.base import AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.files import items, section
 from plugloom.adapters.common.hooks.adapter import FLAG_APPROVES, HookAdapter
 from plugloom.adapters.common.hooks.commands import hook_table, install_client

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.hooks.decoder import Hook, HookDecoder
 from plugloom.adapters.common.tools import tool_status
 from plugloom.model import events as ev

@@ -1,6 +1,6 @@
 """One Droid agent."""
 
-from plugloom.adapters.base import Adapter, Launch
+from plugloom.adapters.common.base import Adapter, Launch
 from plugloom.adapters.common.encoder import Encoder
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.hooks.adapter import home_of

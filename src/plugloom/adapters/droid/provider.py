@@ -1,6 +1,6 @@
 """Droid on the person's own model server."""
 
-from plugloom.adapters.base import Json, ModelRoute
+from plugloom.adapters.common.base import Json, ModelRoute
 from plugloom.adapters.common.files import section
 from plugloom.adapters.common.providers import KEY_VAR, output_limit, sdk_url
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from plugloom.adapters.base import AgentLink, Command, Launch, ModelRoute
 from plugloom.adapters.common.arguments import with_flags
+from plugloom.adapters.common.base import AgentLink, Command, Launch, ModelRoute
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER

@@ -9,7 +9,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from plugloom.adapters.base import Launch
+from plugloom.adapters.common.base import Launch
 from plugloom.adapters.common.hooks.adapter import home_of
 
 EXTENSION = "plugloom"

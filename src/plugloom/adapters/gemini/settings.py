@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from plugloom.adapters.base import Launch
 from plugloom.adapters.common import trusted_folders
 from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.common.base import Launch
 from plugloom.adapters.common.files import Files, merged, section
 
 from .overlay import Overlay, real_home

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.bridge.link import BridgeLink
 from plugloom.adapters.common.decoder import Decoder, Exchange
 from plugloom.adapters.common.files import section

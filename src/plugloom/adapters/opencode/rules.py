@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from plugloom.adapters.common.files import Files, section
+from plugloom.adapters.common.launch import Json, Launch
 from plugloom.adapters.common.rules import Reading, Rule, RulesReader
 from plugloom.adapters.common.rules.rule import Says
 from plugloom.adapters.common.rules.subjects import File, Run, Subject, covers
-from plugloom.adapters.launch import Json, Launch
 from plugloom.model.events import ToolCall
 from plugloom.model.rules import Ruling
 from plugloom.shell import parse

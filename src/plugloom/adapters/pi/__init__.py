@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from plugloom.adapters.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.arguments import Grammar
+from plugloom.adapters.common.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.providers import ASSUMED_CONTEXT, KEY_VAR, output_limit, sdk_url
 from plugloom.adapters.common.versions import installed_version, upgrade_advice
 from plugloom.model.capabilities import LIVE, Capability, Support

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.decoder import Decoder, Exchange
 from plugloom.adapters.common.records import Json, text_of
 from plugloom.adapters.common.tools import tool_status

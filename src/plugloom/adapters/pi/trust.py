@@ -5,7 +5,7 @@ from pathlib import Path
 
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.hooks.adapter import home_of
-from plugloom.adapters.launch import Launch
+from plugloom.adapters.common.launch import Launch
 
 _ANSWERS = {"--approve", "-a", "--no-approve", "-na"}
 _IN_NEED = ("settings.json", "mcp.json", "extensions", "skills", "prompts", "themes", "SYSTEM.md", "APPEND_SYSTEM.md")

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from plugloom.adapters.base import AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.arguments import with_flags
+from plugloom.adapters.common.base import AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.files import Files, merged, section
 from plugloom.adapters.common.gateway import THROUGH_PAIR, add_gateway, add_skills_folder
 from plugloom.adapters.common.gateway_names import CALL, SERVER

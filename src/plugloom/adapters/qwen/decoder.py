@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.gateway_names import plain_call
 from plugloom.adapters.common.hooks.calls import OpenCall

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import orjson
 
-from plugloom.adapters.base import Json, Launch
+from plugloom.adapters.common.base import Json, Launch
 from plugloom.adapters.common.files import section
 from plugloom.runtime.link import Unavailable
 

@@ -41,8 +41,8 @@ from plugloom import (
 from . import accepting, editor, moments, options
 from .explaining import Snapshot
 from .following import Follower
+from .index import Index
 from .matching.facts import Facts
-from .matching.index import Index
 from .memory import Clock, Cooldowns, History, key
 from .outcomes import Site
 from .rule import TARGETS, Rule

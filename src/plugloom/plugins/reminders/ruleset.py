@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from .index import Index
 from .matching.conditions import Check, Would, every
-from .matching.index import Index
 from .problems import Problem
 from .rule import Rule
 

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from plugloom.adapters.base import Adapter, AgentLink, Launch
+from plugloom.adapters.common.base import Adapter, AgentLink, Launch
 from plugloom.adapters.common.decoder import Decoder, Exchange
 from plugloom.adapters.common.records import OTHER_SHAPE, Json
 from plugloom.adapters.common.tickets import Ticket, Tickets

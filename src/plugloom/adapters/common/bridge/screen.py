@@ -1,6 +1,6 @@
 """Views in a CLI that draws lines and has a menu to press their buttons."""
 
-from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.decoder import Decoder, Exchange
 from plugloom.adapters.common.records import Json
 from plugloom.model.capabilities import Capability

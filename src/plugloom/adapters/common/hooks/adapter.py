@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from plugloom.adapters.base import Adapter, Launch
+from plugloom.adapters.common.base import Adapter, Launch
 from plugloom.model.capabilities import Support
 
 PRINTED_BANDS = Support("partly", "Bands are printed when a turn ends, without buttons. The canvas shows them live.")

@@ -9,7 +9,7 @@ from importlib.resources import files
 
 import orjson
 
-from plugloom.adapters.base import Json, Launch
+from plugloom.adapters.common.base import Json, Launch
 from plugloom.runtime import guard
 
 from . import perl

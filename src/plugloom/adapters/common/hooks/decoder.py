@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Literal
 
 import orjson
 
-from plugloom.adapters.base import AgentLink
+from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.decoder import Decoder, Exchange
 from plugloom.adapters.common.files import section
 from plugloom.adapters.common.records import Reader, text_of

@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
-from plugloom.adapters.base import Adapter, AgentLink, Launch
+from plugloom.adapters.common.base import Adapter, AgentLink, Launch
 from plugloom.adapters.common.records import Json
 from plugloom.adapters.common.tickets import Ticket, Tickets
 from plugloom.model.capabilities import Capability, Support

@@ -12,7 +12,7 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
-from plugloom.adapters.base import Launch
+from plugloom.adapters.common.base import Launch
 from plugloom.runtime import guard
 
 FLAGS = ("-f", "-t")

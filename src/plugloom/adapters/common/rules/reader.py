@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from plugloom.adapters.common.files import Files, items
-from plugloom.adapters.launch import Launch
+from plugloom.adapters.common.launch import Launch
 from plugloom.model.events import ToolCall, ToolFinished
 from plugloom.model.rules import NO_RULE, Ruling
 from plugloom.runtime.link import OwnHook

@@ -15,11 +15,11 @@ import re2
 
 from plugloom import shell
 
-from ..rule import Rule
-from . import globs
-from .conditions import Check, Runs, Would
-from .facts import COMMANDS, STATUS, Facts, Field, as_text
-from .matchers import RE2_OPTIONS, encode
+from .matching import globs
+from .matching.conditions import Check, Runs, Would
+from .matching.facts import COMMANDS, STATUS, Facts, Field, as_text
+from .matching.matchers import RE2_OPTIONS, encode
+from .rule import Rule
 
 _Clue = tuple[Field, str]
 """An expression that is found in the field whenever the rule matches."""

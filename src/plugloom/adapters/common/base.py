@@ -20,15 +20,15 @@ from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 from plugloom.runtime.link import Link, OwnHook
 
-from .common.arguments import Grammar
-from .common.encoder import Encoder
-from .common.gist import Gist, gist_of
-from .common.history import History, Reading
-from .common.notes import Notes
-from .common.records import Reader
-from .common.rules import RulesReader
-from .common.usage import Usage
+from .arguments import Grammar
+from .encoder import Encoder
+from .gist import Gist, gist_of
+from .history import History, Reading
 from .launch import Api, Json, Launch, ModelRoute
+from .notes import Notes
+from .records import Reader
+from .rules import RulesReader
+from .usage import Usage
 
 __all__ = ["Adapter", "AgentLink", "Api", "Command", "Json", "Launch", "ModelRoute"]
 

@@ -8,7 +8,7 @@ import orjson
 
 from plugloom.model.capabilities import Capability
 
-from .common.notes import Notes
+from .notes import Notes
 
 Api = Literal["chat", "responses", "messages"]
 Json = dict[str, Any]
