@@ -48,7 +48,7 @@ class Replace:
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """Refuse a tool call or a prompt, or the end of a turn. A guard rail, not a sandbox: it fails open."""
+    """Refuse a tool call or a prompt, or the end of a turn. It fails open: with no host, nothing is refused."""
 
     reason: str
     """What the model, or for a prompt the person, is told."""
