@@ -58,7 +58,7 @@ def test_an_answer_goes_only_to_the_item_that_is_open(one, terminal):
     one.status("idle")
     screen.press("i", "p", *"go", "Enter")
     screen.wait("Sent to one")
-    assert ("say", {"text": "go"}) in one.actions
+    assert dict(one.actions)["say"]["text"] == "go"
 
 
 def test_undo_and_redo(sandbox, one, terminal):
