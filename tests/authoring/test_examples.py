@@ -156,3 +156,16 @@ def test_worklog():
     agent.send(TurnEnded())
     [(row, seconds)] = agent.plugin.shared.items()
     assert (row.split()[1], round(seconds)) == ("Acme", 90)
+
+
+def test_ask_first():
+    agent = Harness(EXAMPLES["ask_first"])
+    assert "cannot be taken back" in agent.tool("Bash", command="cd web && npm publish").ask
+    assert agent.tool("Bash", command="echo npm publish").ask is None
+
+
+def test_fewer_warnings():
+    agent = Harness(EXAMPLES["fewer_warnings"])
+    shown = agent.tool("Bash", command="npm ci", result="npm warn deprecated a@1\nadded 3 packages").replacement
+    assert shown == "added 3 packages\n[notices of deprecated packages were left out]"
+    assert agent.tool("Bash", command="npm ci", result="added 3 packages").replacement is None
