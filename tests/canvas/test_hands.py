@@ -84,6 +84,6 @@ def test_a_small_window_and_a_second_terminal(sandbox, api, open_tab):
     for name, card in itertools.product(("one", "two"), ("caveman", "reminders", "tokensaver")):
         api.put(f"/v1/agents/{name}/arrows/{card}", json={}).raise_for_status()
     assert arrows_of(api, "one")["caveman"]["state"] == "unsupported"
-    expect(page.locator(".arrow")).to_have_count(9)
+    expect(page.locator(".arrow")).to_have_count(12)  # with the two defaults, which "New agents" has too
     tab.press("Tidy up")
     until(lambda: page.locator(".arrow-label").count() > 2 and apart(page, ".arrow-label, .node"))

@@ -151,7 +151,7 @@ def test_axe_finds_nothing_serious(sandbox, api, puppet, open_tab, scheme):
         for card, options in arrows.items():
             api.put(f"/v1/agents/{agent}/arrows/{card}", json={"options": options}).raise_for_status()
     one.status("busy")
-    one.tool("Bash", one.subagent("scan"), command="git push -f")
+    one.tool("Bash", one.subagent("scan"), command="git commit --no-verify")
     two.status("waiting")
     tab.press("Reminders: failing")
     check("Starter packs")

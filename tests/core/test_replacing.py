@@ -35,10 +35,10 @@ def test_a_plugin_outside_the_chain_sees_the_original_and_undoes_nothing():
 
     assert agent.tool("Read", result="text").replacement == "TEXT"
     assert agent.plugin.seen == agent.agent.calls[-1].finished.text == "text"
-    assert [(entry.kind, entry.reason) for entry in agent.journal[-2:]] == [
-        ("replace", "louder"),
-        ("refused", "replace: the plugin neither needs nor wants Capability.REPLACE"),
-    ]
+    assert {entry.kind: entry.reason for entry in agent.journal[-2:]} == {
+        "replace": "louder",
+        "refused": "replace: the plugin neither needs nor wants Capability.REPLACE",
+    }
 
 
 def test_a_cli_that_cannot_replace_says_why():

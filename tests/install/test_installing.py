@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import shutil
+from importlib.metadata import entry_points
 
 import pytest
 from playwright.sync_api import expect
@@ -57,7 +58,8 @@ def test_it_installs_works_and_uninstalls(sandbox, model, sources, installer, so
     assert [name for group in COMMANDS.values() for name in group if f" {name} " not in listed] == []
     sandbox.plugloom("new", "step-back")
     cards = json.loads(sandbox.plugloom("cards", "--json"))
-    assert len(cards) == 7 and not any(card["error"] for card in cards)
+    shipped = entry_points(group="plugloom.plugins").names
+    assert {card["name"]: card["error"] or None for card in cards} == dict.fromkeys({*shipped, "step-back"})
     do_the_main_job(sandbox, model)
     if python == "own" or (installer, source, python) in TOURED:
         take_the_tour(sandbox)

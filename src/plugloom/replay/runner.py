@@ -51,7 +51,8 @@ class Replay:
 
     async def run(self, conversations: Iterable[Found]) -> None:
         reading = Reading()
-        with TemporaryDirectory(prefix="plugloom-replay-") as scratch:
+        # A plugin's thread cannot be cancelled, and may still write here when the report is ready.
+        with TemporaryDirectory(prefix="plugloom-replay-", ignore_cleanup_errors=True) as scratch:
             past, arrow = _Past(Path(scratch), self.report), None
             for found in conversations:
                 earlier, arrow = arrow, await self._draw(found, past)

@@ -16,9 +16,10 @@ type Settled = { turn?: number; leave?: string[]; also?: string[] };
 /** Shows what would be written. The host writes only the plan whose token it gets back. */
 export function PlanDialog({ action, agent, turn, done }: Props) {
   const [settled, setSettled] = useState<Settled>({});
+  const [refusals, setRefusals] = useState(0); // after each, the button waits for a new plan
   const request = { agent: agent.id, turn, ...settled };
   const ask = (confirm?: string) => cardAction<PlanReply>("checkpoints", action, { ...request, confirm });
-  const { data: plan, error, fresh, reload } = useLoad(ask, JSON.stringify(request));
+  const { data: plan, error, fresh } = useLoad(ask, JSON.stringify([request, refusals]));
 
   function settle(how: "leave" | "also", path: string) {
     if (!plan) return;
@@ -34,7 +35,7 @@ export function PlanDialog({ action, agent, turn, done }: Props) {
       toast(`${action === "undo" ? "Undone" : "Redone"}: ${count(written.files.length, "file")}.`);
       done();
     } catch (refusal) {
-      reload();
+      setRefusals(refusals + 1);
       throw refusal;
     }
   }
