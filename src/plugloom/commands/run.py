@@ -42,7 +42,7 @@ def restart(
     """Start an agent's CLI again in its terminal, on the same conversation, with the same arrows."""
     path = agent_path(agent)
     found = control("GET", path)
-    if found["status"] in ("working", "waiting") and not now:
+    if found["status"] in ("working", "waiting") and found["session"] and not now:
         say(f"Waiting for {found['name']}'s turn to end. Ctrl-C calls the restart off; --now does not wait.")
     control("POST", f"{path}/restart", {"now": now, "provider": provider, "model": model}, timeout=None)
     say(f"{found['name']} was restarted.")

@@ -58,7 +58,8 @@ class Restarts:
         running.restarted = done = asyncio.get_running_loop().create_future()
         try:
             while not done.done():
-                if running.orders and not running.orders.done() and (now or running.agent.at_rest):
+                is_between_turns = running.agent.at_rest or running.agent.asks_for_trust
+                if running.orders and not running.orders.done() and (now or is_between_turns):
                     running.orders.set_result({"provider": provider, "model": model})
                     break
                 await asyncio.sleep(0.1)

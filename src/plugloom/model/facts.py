@@ -165,6 +165,11 @@ class Facts:
         """No permission dialog can arise: the main agent is idle and no subagent runs."""
         return self.status == "idle" and all(sub.ended is not None for sub in self.subagents.values())
 
+    @property
+    def asks_for_trust(self) -> bool:
+        """The CLI waits before any conversation has begun, to hear whether the person trusts its folder."""
+        return self.status == "waiting" and not self.session
+
     def steps_of(self, subagent: str | None) -> int:
         """The model calls so far of a subagent, or with None of the main agent."""
         if subagent in self.subagents:

@@ -124,14 +124,13 @@ def agents(host: Host) -> list[AgentReply]:
 def agent(host: Host, agent: Agent) -> AgentReply:
     running = host.launches.running.get(agent.id)
     heard = running is None or (agent.can(Capability.EVENTS) and not agent.link.absence())
-    asks_for_trust = agent.status == "waiting" and not agent.session
     return AgentReply(
         id=agent.id,
         name=agent.name,
         cli=agent.cli,
         title=running.adapter.title if running else adapters.title(agent.cli),
         untested=bool(running and running.adapter.supports and not running.adapter.tested),
-        status=agent.status if heard or asks_for_trust else "running",
+        status=agent.status if heard or agent.asks_for_trust else "running",
         cwd=str(agent.cwd),
         root=str(agent.root),
         project=str(agent.project),
