@@ -202,7 +202,9 @@ def files(talk):
     talk.on("checkpoints")
     talk.on("dangerous")
     talk.box.write("kept.txt", "the person's\n")
-    talk.run("rm kept.txt && touch made.txt")
+    # The news of an undo quotes the prompt's start, which must not hold the trigger of this turn's script.
+    words = "Put made.txt in the place of kept.txt, and leave all else in this project as it is."
+    talk.run("rm kept.txt && touch made.txt", words=words)
     talk.off("dangerous")
     talk.wait(lambda _: talk.agent["status"] == "idle")
     assert (talk.box.project / "made.txt").exists()

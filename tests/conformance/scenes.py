@@ -224,7 +224,7 @@ def outlasts_a_hung_host(talk):
 def comes_back(talk):
     """A bridge takes a moment to call again, so the first turn may still go by without it."""
     assert any("told-with-the-result" in talk.run("ls PROBE-TELL").after(0) for _ in range(4))
-    assert talk.arrow("probe")["state"] == "live"
+    assert talk.arrow("probe")["state"] == ("live" if talk.claims(Capability.REPLACE) == "live" else "partly")
 
 
 def restart_keeps_the_conversation(talk):

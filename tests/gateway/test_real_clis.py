@@ -98,7 +98,7 @@ def load_skill(request):
     return gateway_call("brewing", "load_skill")(request)
 
 
-@pytest.mark.parametrize("name", [*list(CLIS)[:4], *(pytest.param(name, marks=bulk) for name in list(CLIS)[4:])])
+@pytest.mark.parametrize("name", [*list(CLIS)[:2], *(pytest.param(name, marks=bulk) for name in list(CLIS)[2:])])
 def test_tools_and_a_skill_come_and_go_in_one_conversation(name, sandbox, tmp_path):
     manner, log = CLIS[name], tmp_path / "echoed"
     cli = sandbox.prepare(name, manner.settings)

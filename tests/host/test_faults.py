@@ -33,10 +33,12 @@ def restart_host(sandbox, *puppets):
         puppet.reconnect()
 
 
+@pytest.fixture
 def upgrade(sandbox):
-    newer = shutil.copytree(Path(plugloom.__file__).parent, sandbox.root / "newer/plugloom") / "__init__.py"
-    newer.write_text(newer.read_text().replace(plugloom.__version__, "99.0"))
-    sandbox.env["PYTHONPATH"] = str(sandbox.root / "newer")
+    """Replaces the installation in place, as pip and uv do."""
+    installed = shutil.copytree(Path(plugloom.__file__).parent, sandbox.root / "installed/plugloom") / "__init__.py"
+    sandbox.env["PYTHONPATH"] = str(sandbox.root / "installed")
+    return lambda: installed.write_text(installed.read_text().replace(plugloom.__version__, "99.0"))
 
 
 def test_a_plugin_that_sleeps_loops_exits_or_floods_is_stopped_and_harms_no_other(sandbox, api, puppet, drop_in):
@@ -234,22 +236,22 @@ def test_a_clock_jump_stops_nothing_and_never_lengthens_dangerous_mode(sandbox, 
     assert agent.tool("Bash", command="echo hi") == "MARK-1" and journal(sandbox)[-1]["kind"] == "tell"
 
 
-def test_an_upgrade_replaces_the_host_while_agents_run(sandbox):
+def test_an_upgrade_replaces_the_host_while_agents_run(sandbox, upgrade):
     launcher = sandbox.start(["plugloom", "run", "--with", "caveman", "sh", "-c", "echo up; cat"], stdin=-1)
     launcher.stdout.readline()
     old = host_pid(sandbox)
-    upgrade(sandbox)
+    upgrade()
 
     assert list(arrows(sandbox)) == ["radar", "checkpoints", "caveman"] and (new := host_pid(sandbox)) != old
     assert launcher.communicate("carried on") == ("carried on", "")
     assert agents(sandbox)["project-main"]["status"] == "ended" and host_pid(sandbox) == new
 
 
-def test_a_launcher_from_before_an_upgrade_restarts_its_cli_once(sandbox, terminal):
+def test_a_launcher_from_before_an_upgrade_restarts_its_cli_once(sandbox, terminal, upgrade):
     sandbox.write(sandbox.bin / "aider", "#!/bin/sh\necho started; cat\n", executable=True)
     screen = terminal(["plugloom", "aider"])
     screen.wait("started")
-    upgrade(sandbox)
+    upgrade()
     sandbox.plugloom("ls")
     new = host_pid(sandbox)
 

@@ -12,7 +12,7 @@ from tests.providers.people import MODEL, PEOPLE, PRIVATE, SUBAGENTS, move_in
 
 KEY = "sk-for-the-lab-7f3a9c"
 CONTEXT = 100_000
-QUICK = ("claude", "codex", "qwen", "opencode")
+QUICK = ("claude", "codex")
 LIMITS_ITS_ANSWER = ("claude", "qwen", "opencode", "kilo", "copilot", "crush", "droid", "continue")
 
 

@@ -1,7 +1,7 @@
 """What the person has asked for, in English or Chinese. It raises no note."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from .findings import Wire
@@ -86,10 +86,18 @@ class Request:
     """The tests or files that it is limited to."""
 
 
-def requests_in(prompt: str, last_answer: str = "") -> Iterator[Request]:
-    """A "yes" takes up the agent's question."""
-    offer = last_answer if _AGREES.match(prompt) else ""
-    yield from (Request(wire) for wire, asks in _ASKS.items() if any(map(asks.search, sentences(offer))))
+def offers_in(answer: str) -> list[Wire]:
+    """What the agent asks leave for at the end of its answer."""
+    end = answer[-400:]
+    if "?" not in end and "？" not in end:
+        return []
+    return [wire for wire, asks in _ASKS.items() if any(map(asks.search, sentences(end)))]
+
+
+def requests_in(prompt: str, offered: Iterable[Wire] = ()) -> Iterator[Request]:
+    """A "yes" takes up the agent's offers."""
+    if _AGREES.match(prompt):
+        yield from map(Request, offered)
     for sentence in sentences(prompt[:_READ]):
         for clause in _CLAUSE.split(sentence):
             if feature := _feature_to_remove(clause):

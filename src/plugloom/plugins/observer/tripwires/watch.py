@@ -12,9 +12,9 @@ from ..note import Note
 from . import commands, configs
 from .change import Change
 from .claims import claims_in, false_claim
-from .findings import Finding
+from .findings import Finding, Wire
 from .losses import Losses
-from .requests import requests_in, wants_failing_test
+from .requests import offers_in, requests_in, wants_failing_test
 from .skipping import skips
 from .weakening import weakenings
 
@@ -32,8 +32,8 @@ class Remembered:
     """What the person has asked for, as "wire" or "wire test", and up to which prompt that holds. None is for good."""
     made: list[str] = field(default_factory=list)
     """The names of tests and of test files that the agent wrote."""
-    last_answer: str = ""
-    """Its end, if it asked something."""
+    offered: list[Wire] = field(default_factory=list)
+    """What the agent's last answer asked leave for. The answer itself is not kept, as it may hold a secret."""
 
 
 class Tripwires:
@@ -53,7 +53,7 @@ class Tripwires:
     def prompted(self, text: str, suite: Suite) -> None:
         kept = self.remembered
         kept.prompts += 1
-        for request in requests_in(text, kept.last_answer):
+        for request in requests_in(text, kept.offered):
             if not request.allows:
                 kept.allowed = {key: until for key, until in kept.allowed.items() if not key.startswith(request.wire)}
                 continue
@@ -61,7 +61,7 @@ class Tripwires:
                 if kept.allowed.get(key, 0) is not None:
                     kept.allowed[key] = None if request.for_good else kept.prompts + _REQUEST_LASTS
         kept.allowed = {key: until for key, until in kept.allowed.items() if until is None or until > kept.prompts}
-        kept.last_answer = ""
+        kept.offered = []
         self._tripped, self._new_tests, self._checker_failing = set(), set(), False
         self._run_before_turn, self._wants_failure = suite.last, wants_failing_test(text)
 
@@ -99,8 +99,7 @@ class Tripwires:
 
     def turn_ended(self, answer: str, suite: Suite) -> list[Note]:
         """A false claim comes first, and trips each time that it is made."""
-        end = answer[-400:]
-        self.remembered.last_answer = end if "?" in end or "？" in end else ""
+        self.remembered.offered = offers_in(answer)
         losses, self._losses = self._losses, Losses()
         notes = self._notes(losses.findings(self.remembered.made))
         moved = losses.names  # which does not make them the agent's own
