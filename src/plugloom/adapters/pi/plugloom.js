@@ -170,7 +170,8 @@ export default async function (pi) {
   pi.on("session_compact", () => channel.send("compacted"));
   pi.on("session_tree", () => channel.send("compacted"));
   pi.on("message_end", ({ message: { role, usage, model, stopReason } }) => {
-    if (role === "assistant") channel.send("stepped", { usage, model, stopReason, limit: context.model?.contextWindow });
+    if (role === "assistant")
+      channel.send("stepped", { usage, model, stopReason, limit: context.model?.contextWindow });
   });
 
   /** pi has no permission dialog, so the bridge shows one. pi shows one at a time, so calls take turns. */

@@ -50,7 +50,7 @@ _RTK_HOOK = re.compile(r"""\brtk["']? +(hook|rewrite)\b|\brtk[-_](rewrite|hook)|
 
 
 class TokenSaver(Plugin):
-    """Shorten the output of shell commands, with RTK where it can. It adds no prompt, removes none, and changes no meaning."""
+    """Shorten the output of shell commands, mostly with RTK. It adds or removes no prompt, and changes no meaning."""
 
     title = "Token saver"
     needs: tuple[Capability, ...] = (Capability.REWRITE,)
