@@ -13,7 +13,7 @@ from tests.rig.board import journal
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", 7))
 CALLS = int(os.environ.get("BENCH_CALLS", 60))
 WARM_UP = 5
-EVERY_CARD = tuple(card.name for card in entry_points(group="plugloom.plugins"))
+EVERY_CARD = sorted(entry_points(group="plugloom.plugins").names - {"remote"})  # which only changes a launch
 
 
 def rules(count):

@@ -151,13 +151,13 @@ def test_axe_finds_nothing_serious(sandbox, api, puppet, open_tab, scheme):
         for card, options in arrows.items():
             api.put(f"/v1/agents/{agent}/arrows/{card}", json={"options": options}).raise_for_status()
     one.status("busy")
-    one.tool("Bash", one.subagent("scan"), command="git commit --no-verify")
+    one.tool("Bash", one.subagent("scan"), command="git push -f")
     two.status("waiting")
     tab.press("Reminders: failing")
     check("Starter packs")
     tab.node("one").get_by_role("heading").click()
     check("Restart")
-    for name, showing in {"Activity": "blocked", "Why": "no-skipping-hooks"}.items():
+    for name, showing in {"Activity": "asked for your say", "Why": "no-skipping-hooks"}.items():
         page.get_by_role("tab", name=name).click()
         check(showing)
     tab.press("New agent")

@@ -25,7 +25,8 @@ const DEEDS = new Map([
   ["on", "switched on"],
   ["changed", "got new options"],
   ["off", "switched off"],
-  ["ask", "asked a model"],
+  ["ask", "asked for your say"],
+  ["replace", "replaced a result"],
   ["fault", "failed"],
 ]);
 const ACTORS: Record<string, string> = {
@@ -38,6 +39,11 @@ const ACTORS: Record<string, string> = {
   plugin: "by the plugin itself",
   agent: "by the agent",
 };
+
+function deed({ kind, reason }: { kind: string; reason: string }) {
+  if (kind === "ask" && reason === "a side question") return "asked a model"; // it shares its kind with a forced dialog
+  return DEEDS.get(kind) ?? kind.replaceAll("_", " ");
+}
 
 /** By name, so that it goes on into what earlier agents of that name did. */
 export function Activity({ agent }: { agent: Agent }) {
@@ -100,8 +106,7 @@ function Line({ entry }: { entry: EntryReply }) {
       <div className="entry">
         <div className="row">
           <p className="grow">
-            {entry.card ? <b>{title}</b> : sentenceCase(entry.kind)}{" "}
-            {entry.card && (DEEDS.get(entry.kind) ?? entry.kind.replaceAll("_", " "))}
+            {entry.card ? <b>{title}</b> : sentenceCase(entry.kind)} {entry.card && deed(entry)}
           </p>
           <time className="hint">{moment(entry.time)}</time>
         </div>
