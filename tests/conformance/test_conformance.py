@@ -19,9 +19,6 @@ every_cli = pytest.mark.parametrize(
     "driver", [pytest.param(one, id=name, marks=[pytest.mark.bulk] * one.bulk) for name, one in drivers().items()]
 )
 
-QUICK = ("claude", "codex")
-"""The others take half a minute to start twice."""
-
 IDS_AND_TIMES = (
     r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
     r"\b[a-z]+_[0-9A-Za-z]{20,}",
@@ -67,10 +64,7 @@ def headless_run(driver, *launcher):
         }
 
 
-@pytest.mark.parametrize(
-    "driver",
-    [pytest.param(one, id=name, marks=[] if name in QUICK else [pytest.mark.bulk]) for name, one in drivers().items()],
-)
+@every_cli
 def test_invisible_with_no_arrows(driver):
     """field fault: config-clobber. Some CLIs edit their own files, hence the comparison."""
     usual_requests, usual = headless_run(driver)

@@ -75,7 +75,7 @@ def find(*, everything: bool) -> Traces:
 
 def folders() -> list[Path]:
     """Those that go once they are empty, the innermost first."""
-    inner = ("run/agents", "run", "data", "oauth", "cline", "versions", clones_dir().name)
+    inner = ("run/agents", "run", "data", "snapshots", "oauth", "cline", "versions", clones_dir().name)
     ours = [paths.socket_file().parent, *(paths.state_dir() / name for name in inner)]
     ours += [paths.plugins_dir() / "tests", paths.plugins_dir()]
     return ours if _moved() else [*ours, paths.state_dir(), paths.config_dir()]

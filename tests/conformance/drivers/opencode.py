@@ -9,7 +9,6 @@ export const Own = async ({ $ }) => ({
 
 class OpenCode(Driver):
     cli = "opencode"
-    bulk = False
     dialog = "Permission required"
     interrupt = ("Escape", "Escape")
 

@@ -9,7 +9,6 @@ LINGERING_BASH = """#!/bin/sh
 
 class Qwen(Driver):
     cli = "qwen"
-    bulk = False
     dialog = "Waiting for user confirmation"
     resumed = "Type your message"
     quit = "/quit"
