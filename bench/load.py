@@ -67,8 +67,9 @@ class Caller:
 
 
 def on_host(box, agents, rule_count=100):
-    """Agents on the sandbox's host, each with all six cards."""
+    """Agents on the sandbox's host, each with every card."""
     box.write(".plugloom/reminders.json", rules(rule_count))
+    box.write(box.bin / "notify-send", "#!/bin/sh\n", executable=True)  # without one, the notify card fails
     request = {"cli": "claude", "cwd": str(box.project), "env": box.env, "cards": EVERY_CARD}
     with control(box) as api:
         launched = [
@@ -77,8 +78,9 @@ def on_host(box, agents, rule_count=100):
         ]
         tokens = [json.loads(Path(one["folder"], "agent.json").read_text())["token"] for one in launched]
         callers = [Caller(box.plugloom_home / "run/host.sock", token) for token in tokens]
-        states = {arrow["state"] for agent in api.get("/v1/agents").json() for arrow in agent["arrows"]}
-    assert states <= {"live", "partly"}, states
+        arrows = [arrow for agent in api.get("/v1/agents").json() for arrow in agent["arrows"]]
+    troubles = {arrow["card"]: arrow["reason"] for arrow in arrows if arrow["state"] not in ("live", "partly")}
+    assert not troubles, troubles
     return callers
 
 

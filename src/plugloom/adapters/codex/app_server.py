@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import sys
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from .config import GRAMMAR
 
 PATIENCE = 10.0
 RETRY_SECONDS = 0.3
+_END_SECONDS = 10
 _CONFIGURING = ("-c", "--config", "--enable", "--disable", "--strict-config")
 _NOT_FOR_A_SERVER = ("--remote", "--cloud", "-p", "--profile", "--oss", "--worktree")
 _APPROVALS = ("item/commandExecution/requestApproval", "item/fileChange/requestApproval")
@@ -31,6 +33,15 @@ _CHATTER = ("item/agentMessage/delta", "item/reasoning/textDelta", "item/reasoni
 
 def socket_of(launch: Launch) -> Path:
     return launch.folder / f"{launch.notes.nonce}.sock"  # the server before a restart removes its own as it ends
+
+
+def outwait_earlier(launch: Launch) -> None:
+    """Until the server from before a restart has ended, it holds the conversation, which would open read-only."""
+    ends = time.monotonic() + _END_SECONDS
+    for socket in launch.folder.glob("*.sock"):
+        while socket.exists() and time.monotonic() < ends:
+            time.sleep(0.02)
+        socket.unlink(missing_ok=True)  # a server that was killed leaves it
 
 
 def obstacle(launch: Launch) -> str | None:

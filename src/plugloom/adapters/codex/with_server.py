@@ -12,14 +12,12 @@ import time
 from pathlib import Path
 
 START_SECONDS = 30
-END_SECONDS = 15
-_KEEPER = '("$@"; kill 0) & while kill -0 $PPID; do sleep 1; done; kill 0'
+_KEEPER = '("$@"; kill 0) & while kill -0 $PPID; do sleep 0.5; done; kill 0'
 """It ends the server once the terminal interface has gone, however it went."""
 
 
 def main() -> None:
     socket, server_args, (codex, *args) = Path(sys.argv[1]), json.loads(sys.argv[2]), sys.argv[3:]
-    _outwait_earlier_servers(socket.parent)
     log = socket.with_suffix(".log")
     with log.open("w") as output:
         server = ["/bin/sh", "-c", _KEEPER, "sh", codex, "app-server", "--listen", f"unix://{socket}", *server_args]
@@ -36,15 +34,6 @@ def main() -> None:
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and Codex would inherit that
         signal.signal(number, signal.SIG_DFL)
     os.execv(codex, [codex, *args])
-
-
-def _outwait_earlier_servers(folder: Path) -> None:
-    """Until the server from before a restart has ended, it holds the conversation, which would open read-only."""
-    ends = time.monotonic() + END_SECONDS
-    for socket in folder.glob("*.sock"):
-        while socket.exists() and time.monotonic() < ends:
-            time.sleep(0.02)
-        socket.unlink(missing_ok=True)  # a server that was killed leaves it
 
 
 if __name__ == "__main__":
