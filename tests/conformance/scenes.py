@@ -237,7 +237,8 @@ def restart_keeps_the_conversation(talk):
     assert "marzipan" in turn.requests[0].text
     assert "told-with-the-result" in turn.after(0)
     after = talk.agent
-    assert (after["id"], [arrow["card"] for arrow in after["arrows"]]) == (before["id"], ["probe"])
+    assert after["id"] == before["id"]
+    assert [arrow["card"] for arrow in after["arrows"]] == [arrow["card"] for arrow in before["arrows"]]
 
 
 def ends(talk):

@@ -81,7 +81,7 @@ class Codex(HookAdapter):
             settings |= _provider(route)
             command.key_vars = [KEY_VAR]
         command.args = config.overriding(args, settings)
-        app_server.outwait_earlier(launch)
+        app_server.end_earlier(launch)
         if reason := app_server.obstacle(launch):
             launch.notes.lacks |= dict.fromkeys(REMOTE, reason)
         elif not launch.wanted.isdisjoint(REMOTE):

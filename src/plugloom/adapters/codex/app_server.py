@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import json
 import sys
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+import psutil
 from websockets.asyncio.client import ClientConnection, unix_connect
 from websockets.exceptions import WebSocketException
 
@@ -23,7 +23,7 @@ from .config import GRAMMAR
 
 PATIENCE = 10.0
 RETRY_SECONDS = 0.3
-_END_SECONDS = 10
+_END_SECONDS = 4
 _CONFIGURING = ("-c", "--config", "--enable", "--disable", "--strict-config")
 _NOT_FOR_A_SERVER = ("--remote", "--cloud", "-p", "--profile", "--oss", "--worktree")
 _APPROVALS = ("item/commandExecution/requestApproval", "item/fileChange/requestApproval")
@@ -35,13 +35,16 @@ def socket_of(launch: Launch) -> Path:
     return launch.folder / f"{launch.notes.nonce}.sock"  # the server before a restart removes its own as it ends
 
 
-def outwait_earlier(launch: Launch) -> None:
+def end_earlier(launch: Launch) -> None:
     """Until the server from before a restart has ended, it holds the conversation, which would open read-only."""
-    ends = time.monotonic() + _END_SECONDS
-    for socket in launch.folder.glob("*.sock"):
-        while socket.exists() and time.monotonic() < ends:
-            time.sleep(0.02)
-        socket.unlink(missing_ok=True)  # a server that was killed leaves it
+    addresses = {f"unix://{log.with_suffix('.sock')}" for log in launch.folder.glob("*.log")}
+    if not addresses:
+        return
+    servers = [one for one in psutil.process_iter(["cmdline"]) if addresses.intersection(one.info["cmdline"] or ())]
+    _, lingering = psutil.wait_procs(servers, timeout=_END_SECONDS)
+    for server in lingering:
+        with suppress(psutil.Error):
+            server.kill()
 
 
 def obstacle(launch: Launch) -> str | None:
