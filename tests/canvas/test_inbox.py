@@ -48,6 +48,7 @@ def test_a_list_that_shifts_takes_no_answer(puppet, open_tab):
     expect(tab.item).to_contain_text("You answered: yes")
     keys.press("y")
 
+    expect(page).to_have_title("(1) one needs you · plugloom")  # the list has dropped the answered one
     keys.press("j")
     expect(yes).to_be_enabled()
     keys.press("Tab")
