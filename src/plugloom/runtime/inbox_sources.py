@@ -78,10 +78,10 @@ def _unexplained_wait(board: Board, agent: Agent) -> Iterable[Found]:
 
     if agent.status != "waiting" or agent.dialogs:
         return
-    if agent.session:
-        item = item_of(agent, "question", "It shows a dialog of its own.", elsewhere="Answer in the terminal.")
-    else:
+    if agent.asks_for_trust:
         item = item_of(agent, "trust", "It asks whether you trust this folder.", elsewhere="Answer in the terminal.")
+    else:
+        item = item_of(agent, "question", "It shows a dialog of its own.", elsewhere="Answer in the terminal.")
     yield Found((agent.id, item.text), item, refuse, delay=1)  # the dialog's own event may be on its way
 
 
