@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 
 from plugloom.launch.names import cli_names
@@ -25,9 +26,13 @@ def main() -> int:
             return Launcher(cli, args, options, lambda *choice: _route(cli, *choice), lambda: _program(cli)).run()
         except KeyboardInterrupt:
             return 130
+    gc.set_threshold(100_000)  # a command is mostly imports, and looking among them for garbage finds none
     from plugloom.commands.app import main
 
-    return main()
+    try:
+        return main()
+    finally:
+        gc.freeze()  # or Python would look once more as it exits
 
 
 def _read_run(words: list[str]) -> tuple[str, list[str], dict[str, str]] | None:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -36,9 +37,7 @@ _PLACES = {name: (heading, module) for heading, group in COMMANDS.items() for na
 
 class _Lazy(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
-        from plugloom.host.loading import sources
-
-        return [*_PLACES, *(name for name in sources() if name not in _PLACES)]
+        return [*_PLACES, *(name for name in _plugins() if name not in _PLACES)]
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name in _PLACES:
@@ -112,11 +111,16 @@ def _complete_after_equals() -> None:
         os.environ["COMP_CWORD"] = str(len(words))
 
 
-def _of_plugin(name: str, *, explain: bool = False) -> Any:
-    """A plugin's own subcommands. With `explain`, a plugin that has none is an error that says so."""
+@cache
+def _plugins() -> dict[str, Any]:
     from plugloom.host.loading import sources
 
-    if (source := sources().get(name)) is None:
+    return sources()
+
+
+def _of_plugin(name: str, *, explain: bool = False) -> Any:
+    """A plugin's own subcommands. With `explain`, a plugin that has none is an error that says so."""
+    if (source := _plugins().get(name)) is None:
         return None
     card = source.load()
     cli = card.plugin and card.plugin.cli

@@ -11,7 +11,6 @@ from urllib.parse import quote
 
 import typer
 
-from plugloom.adapters.common.gateway import LOGINS
 from plugloom.launch import environment
 from plugloom.launch.client import HostError, control
 from plugloom.model.errors import Refused
@@ -166,6 +165,8 @@ def _path(name: str) -> str:
 
 def _caller() -> dict[str, Any]:
     """A login reaches the host only if a server's entry names it."""
+    from plugloom.adapters.common.gateway import LOGINS  # it brings the whole runtime, which `mcp ls` does without
+
     env, named = environment.original(), environment.for_host(environment.original())
     return {"cwd": os.getcwd(), "env": {name: named[name] if name in LOGINS else env[name] for name in named}}
 

@@ -1,5 +1,6 @@
 """What is known about one model server."""
 
+import re
 from collections.abc import Mapping
 
 from pydantic import BaseModel, Field
@@ -39,7 +40,7 @@ class Found(BaseModel, frozen=True):
 class Provider(Found, frozen=True):
     """A server that passed the test and was saved under a name."""
 
-    name: str = Field(pattern=f"^{NAME}$")
+    name: str = Field(pattern=re.compile(rf"^{NAME}\Z"))
     unlisted: list[str] = []
     """Models that the person named because the server's own list lacks them."""
     key_env: str | None = None

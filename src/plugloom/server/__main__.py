@@ -1,6 +1,7 @@
 """Become the host, unless there is one. The first process exits once a host listens, and the second is that host."""
 
 import fcntl
+import gc
 import os
 import signal
 import socket
@@ -33,6 +34,7 @@ def main() -> int:
         if not _take(lock):
             ready()
             return 0
+        gc.set_threshold(20_000, 20, 50)  # imports stay, and what an event makes is freed by its reference count
         from .serving import serve  # only now: a host that is not needed leaves at once
 
         return serve(ready)

@@ -84,7 +84,6 @@ async def _serve(ready: Callable[[], None]) -> None:
     )  # nobody could reach us again
     await server.startup([unix, tcp])
     gc.freeze()  # what is loaded stays, and a full collection of it would stall every agent
-    gc.set_threshold(20_000, 20, 50)  # what an event makes is freed by its reference count
     ready()
 
     await host.stopping.wait()

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from plugloom import is_secret_name, seconds_in
 
@@ -11,18 +11,22 @@ Kind = Literal["permission", "question", "plan", "turn", "trust", "note", "chang
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-    after: str = "30s"
-    """How long an item waits before you are told: 30s, 5m or 0."""
-    to: str = Field("", json_schema_extra={"secret": True})
-    """Apprise URLs, with spaces between them, or env:NAME for a variable that holds them. They are kept as a secret."""
-    desktop: bool | None = None
-    """Show a notification on this machine's desktop. By default it does, unless there are URLs."""
-    detail: bool = Field(False, json_schema_extra={"person_only": True})
-    """Also send the item's first line, such as the command, with secrets masked."""
-    kinds: list[Kind] = []
-    """Only these kinds of item. Leave it empty for all."""
+    after: str = Field("30s", description="How long an item waits before you are told: 30s, 5m or 0.")
+    to: str = Field(
+        "",
+        json_schema_extra={"secret": True},
+        description="Apprise URLs, with spaces between them, or env:NAME for a variable that holds them. "
+        "They are kept as a secret.",
+    )
+    desktop: bool | None = Field(
+        None, description="Show a notification on this machine's desktop. By default it does, unless there are URLs."
+    )
+    detail: bool = Field(
+        False,
+        json_schema_extra={"person_only": True},
+        description="Also send the item's first line, such as the command, with secrets masked.",
+    )
+    kinds: list[Kind] = Field([], description="Only these kinds of item. Leave it empty for all.")
 
     @property
     def seconds(self) -> float:

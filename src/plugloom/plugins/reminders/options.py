@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from . import files
 from .formats.jsonc import Document
@@ -36,17 +36,21 @@ Pack = Annotated[str, AfterValidator(_known_pack), Field(json_schema_extra={"enu
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-    file: Path | None = None
-    """A rules file of this arrow's own."""
-    rules: Annotated[list[Any], BeforeValidator(_checked_rules, list[RuleShape])] = []
-    """Rules of this arrow's own, as in a file."""
-    packs: list[Pack] = []
-    """Starter packs to use."""
-    inherit: bool = Field(True, json_schema_extra={"person_only": True})
-    """Also use your default rules and the project's."""
-    system_prompt: bool = False
-    """Put system and suffix_system messages into the system prompt itself. Each change forfeits the prompt cache."""
-    hookify: Literal["auto", "on", "off"] = Field("auto", json_schema_extra={"person_only": True})
-    """Read the project's hookify rules. With auto, only when hookify itself is not active."""
+    file: Path | None = Field(None, description="A rules file of this arrow's own.")
+    rules: Annotated[list[Any], BeforeValidator(_checked_rules, list[RuleShape])] = Field(
+        [], description="Rules of this arrow's own, as in a file."
+    )
+    packs: list[Pack] = Field([], description="Starter packs to use.")
+    inherit: bool = Field(
+        True, json_schema_extra={"person_only": True}, description="Also use your default rules and the project's."
+    )
+    system_prompt: bool = Field(
+        False,
+        description="Put system and suffix_system messages into the system prompt itself. "
+        "Each change forfeits the prompt cache.",
+    )
+    hookify: Literal["auto", "on", "off"] = Field(
+        "auto",
+        json_schema_extra={"person_only": True},
+        description="Read the project's hookify rules. With auto, only when hookify itself is not active.",
+    )

@@ -16,12 +16,13 @@ _SOME = r"[1-9]\d*"
 _PYTEST_END = r".* in \d[\d.]*(?:s| seconds)\b"
 
 
-def _lines(*patterns: str) -> re.Pattern[str]:
-    return re.compile(f"{_LINE}(?:{'|'.join(patterns)}).*", re.MULTILINE)
+def _lines(*patterns: str) -> str:
+    """Left for `re` to compile on first use, which most processes never come to."""
+    return f"(?m){_LINE}(?:{'|'.join(patterns)}).*"
 
 
 # The first that is found counts, so one failure outweighs any number of passes.
-_SUMMARIES: list[tuple[Result, str, re.Pattern[str]]] = [
+_SUMMARIES: list[tuple[Result, str, str]] = [
     ("failed", "rust", _lines(r"test result: FAILED", rf"Summary \[.*tests? run:.* {_SOME} failed")),
     ("failed", "go", _lines(r"--- FAIL: ", r"FAIL\t\S", r"FAIL +\S+ +(?:[\d.]+s$|\[\w+ failed)", r"FAIL$")),
     (
@@ -96,7 +97,7 @@ _SUMMARIES: list[tuple[Result, str, re.Pattern[str]]] = [
     ),
 ]
 # These could come from any program, so they count only for a command that is known to run tests.
-_LOOSE: list[tuple[Result, str, re.Pattern[str]]] = [
+_LOOSE: list[tuple[Result, str, str]] = [
     (
         "failed",
         "",
@@ -130,7 +131,7 @@ def summary_of(output: str, *, of_tests: bool) -> Summary | None:
     ends = output if len(output) <= 2 * _READ else f"{output[:_READ]}\n{output[-_READ:]}"
     text = "\n".join(line[:_LONGEST_LINE].rstrip() for line in _COLOUR.sub("", ends).splitlines())
     for result, language, pattern in (*_SUMMARIES, *(_LOOSE if of_tests else ())):
-        if lines := pattern.findall(text):
+        if lines := re.findall(pattern, text):
             telling = [line for line in lines if line != "FAIL"] or lines
             return Summary(result, language, excerpt(" ".join(telling[-1].strip(" =").split()), 100))
     return None

@@ -69,7 +69,7 @@ def _any_output(text: str) -> dict[str, Any]:
 
 
 class Shape(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
 
 class TextTests(Shape):
@@ -117,43 +117,47 @@ Commands = Annotated[list[Annotated[str, _compiled(_command)]], Field(min_length
 class Call(Shape):
     """Conditions on a tool call."""
 
-    tool: Annotated[patterns.ToolPattern, _compiled(patterns.parse)] | None = None
-    """A tool pattern, such as Bash(git *) or Edit(file_path ~ '*.toml')."""
-    runs: Annotated[Commands, _or_text(list[str], lambda command: [command])] | None = None
-    """A command that the shell command must run, such as git push; or a list, of which one suffices."""
-    dry_runs: bool | None = None
-    """false makes `runs` pass over a command that has --dry-run."""
-    writes: Text | None = None
-    """The text being written to a file."""
+    tool: Annotated[patterns.ToolPattern, _compiled(patterns.parse)] | None = Field(
+        None, description="A tool pattern, such as Bash(git *) or Edit(file_path ~ '*.toml')."
+    )
+    runs: Annotated[Commands, _or_text(list[str], lambda command: [command])] | None = Field(
+        None,
+        description="A command that the shell command must run, such as git push; or a list, of which one suffices.",
+    )
+    dry_runs: bool | None = Field(None, description="false makes `runs` pass over a command that has --dry-run.")
+    writes: Text | None = Field(None, description="The text being written to a file.")
     output: Annotated[Output, _or_text(Output, _any_output)] | None = None
 
 
 class Conditions(Call):
-    would: Annotated[Outcome, _one_of(Outcome, "Load", "an outcome")] | None = None
-    """What the shell command would do to the files as they are now."""
-    stages: Text | None = None
-    """The path of a file that the shell command would stage or commit."""
-    prompt: Text | None = None
-    """The person's prompt."""
-    answer: Text | None = None
-    """The answer with which the agent ends its turn."""
-    tests: Annotated[TestState, _one_of(TestState, "Load", "a state of the tests")] | None = None
-    """How the agent's tests stand. They are due if it has changed source in this turn and run none since."""
+    would: Annotated[Outcome, _one_of(Outcome, "Load", "an outcome")] | None = Field(
+        None, description="What the shell command would do to the files as they are now."
+    )
+    stages: Text | None = Field(None, description="The path of a file that the shell command would stage or commit.")
+    prompt: Text | None = Field(None, description="The person's prompt.")
+    answer: Text | None = Field(None, description="The answer with which the agent ends its turn.")
+    tests: Annotated[TestState, _one_of(TestState, "Load", "a state of the tests")] | None = Field(
+        None,
+        description="How the agent's tests stand. "
+        "They are due if it has changed source in this turn and run none since.",
+    )
 
 
 class History(Shape):
     """What has happened so far in this conversation."""
 
     happened: Call | None = None
-    not_since: Call | None = None
-    """No such call since the last one that `happened`, or else since the start."""
+    not_since: Call | None = Field(
+        None, description="No such call since the last one that `happened`, or else since the start."
+    )
 
 
 class Message(Shape):
     target: Annotated[Target, _one_of(Target, "InvalidTarget", "a target")] | None = None
     content: str
-    cooldown_turns: Annotated[int, Field(ge=0)] | None = None
-    """Model calls to wait before saying it again."""
+    cooldown_turns: Annotated[int, Field(ge=0)] | None = Field(
+        None, description="Model calls to wait before saying it again."
+    )
 
 
 class Examples(Shape):
@@ -176,13 +180,16 @@ class RuleShape(Conditions):
     description: Any = None
     enabled: bool = True
     when: Annotated[When, _one_of(When, "Load", "a moment")] = "after_tool"
-    action: Annotated[Action, _one_of(Action, "Load", "an action")] = "remind"
-    """block stops a tool, or sends the agent back to work at the end of a turn. ask puts the call to you."""
-    max_times: Annotated[int, Field(ge=1, le=5)] = 2
-    """How often, in one turn, the rule may send the agent back to work."""
+    action: Annotated[Action, _one_of(Action, "Load", "an action")] = Field(
+        "remind",
+        description="block stops a tool, or sends the agent back to work at the end of a turn. "
+        "ask puts the call to you.",
+    )
+    max_times: Annotated[int, Field(ge=1, le=5)] = Field(
+        2, description="How often, in one turn, the rule may send the agent back to work."
+    )
     history: History | None = None
-    unless: Conditions | None = None
-    """The rule does not match when all of these hold."""
+    unless: Conditions | None = Field(None, description="The rule does not match when all of these hold.")
     message: Annotated[Message, _or_text(Message, lambda content: {"content": content})]
     examples: Examples | None = None
 
