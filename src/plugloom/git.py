@@ -31,6 +31,8 @@ _SETTINGS = {
     "maintenance.auto": "false",
     "gc.auto": "0",
 }
+_ON_OBJECTS_ONLY = ("ls-tree", "cat-file")
+"""They read no file of the worktree, so no filter can run."""
 _SHOWING_DIFFS = ("diff", "log", "show")
 
 
@@ -65,7 +67,7 @@ def run(
     `args` begins with the subcommand. `env` adds variables, such as `GIT_INDEX_FILE`.
     """
     clean = _clean_environment() | dict(env or {})
-    settings = _SETTINGS | _without_filters(folder, clean)
+    settings = _SETTINGS if args[0] in _ON_OBJECTS_ONLY else _SETTINGS | _without_filters(folder, clean)
     if args[0] in _SHOWING_DIFFS:
         args = (args[0], "--no-ext-diff", "--no-textconv", *args[1:])
     return _run(folder, args, clean | _as_variables(settings), input, timeout)

@@ -217,6 +217,64 @@ def test_what_the_person_saves_while_a_dialog_waits_is_safe_from_the_call(shop):
     assert shop.undo(agent).done and shop.run("tail -1 a.txt") == "meanwhile\n"
 
 
+def test_so_is_it_in_a_cli_that_does_not_say_when_the_dialog_closes(shop):
+    agent = shop.agent()
+    call = begin(agent, "git restore a.txt")
+    agent.send(PermissionAsked(call))
+    shop.run("echo meanwhile >>a.txt")
+    worktree = agent.board.files._followed[shop.root].worktree
+    agent.until(lambda: worktree._glimpse)
+    shop.run("git restore a.txt")
+    finish(agent, call)
+    assert [(one.path, one.doubt) for one in shop.undo(agent).obstacles] == [("a.txt", True)]
+    assert shop.undo(agent, mine=["a.txt"]).done and shop.run("tail -1 a.txt") == "meanwhile\n"
+
+    call = begin(agent, "echo agent >>b.txt; make test", "long")
+    agent.send(PermissionAsked(call))
+    shop.run("echo agent >>b.txt")
+    agent.until(lambda: worktree._glimpse)
+    finish(agent, call)
+    assert shop.undo(agent).done and shop.run("cat b.txt") == "b\n"
+
+
+@pytest.mark.parametrize(("command", "status"), [("make watch", "pending"), ("nohup make watch 2>&1 &", "success")])
+def test_what_a_background_command_writes_is_in_doubt_until_the_turn_ends(shop, command, status):
+    agent = shop.agent()
+    agent.send(ToolFinished(begin(agent, command), status))
+    agent.tool("Bash", command="echo agent >>a.txt", work=lambda: shop.run("echo agent >>a.txt"))
+    shop.run("echo late >>b.txt")
+    agent.send(TurnEnded())
+    refused = shop.undo(agent)
+    assert [(one.path, one.doubt) for one in refused.obstacles] == [("b.txt", True)]
+    assert "background" in refused.notes[0]
+    assert set(names(shop.undo(agent, also=["b.txt"]))) == {"a.txt", "b.txt"}
+
+    shop.run("echo person >new.txt")
+    shop.turn(agent, "true & wait; touch own")
+    undone = shop.undo(agent)
+    assert names(undone) == {"own": "deleted"} and not undone.notes
+
+
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        ("rm .env", ".env"),
+        ("git clean -fdxq", ".env, .notes"),
+        ("perl -e 'open F, q(>.env)'", ".env"),
+        ("rm -r .notes", ".notes"),
+        ("perl -e 'open F, q(>.coverage)'; rm -r __pycache__", ""),
+    ],
+)
+def test_undo_names_the_ignored_files_that_it_cannot_bring_back(shop, command, named):
+    shop.run(f"printf '.*\n__pycache__' >.gitignore; {COMMIT}; mkdir .notes __pycache__; touch .notes/n __pycache__/x")
+    agent = shop.agent()
+    shop.turn(agent, "touch .coverage" if not named else "true")
+    shop.turn(agent, f"{command}; touch new")
+    assert [note.rpartition(": ")[2] for note in shop.undo(agent).notes] == [f"{named}."] * bool(named)
+    with history.opened(agent.services.data_dir("checkpoints")) as kept:
+        assert not kept.has(shop.run("echo KEY | git hash-object --stdin").strip())
+
+
 @pytest.mark.parametrize("move", ["git checkout -q other", "git merge -q other", "git reset -q --hard other"])
 def test_an_agent_is_not_credited_with_what_git_brought(shop, move):
     shop.run(f"git checkout -qb other; for n in $(seq 150); do seq 99 >$n.c; done; echo o >>b.txt; {COMMIT}")

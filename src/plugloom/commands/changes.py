@@ -57,12 +57,13 @@ def undo(
     turn: TurnNumber = None,
     leave: Annotated[list[str] | None, typer.Option(metavar="PATH", help="Leave this file as it is.")] = None,
     also: Annotated[list[str] | None, typer.Option(metavar="PATH", help="Take it back, whoever changed it.")] = None,
+    mine: Annotated[list[str] | None, typer.Option(metavar="PATH", help="Keep only its change in doubt.")] = None,
     dry_run: DryRun = False,
     yes: Yes = False,
 ) -> None:
     """Take back what an agent changed in its last turn that changed files. Other people's edits stay."""
     agent, paths = _agent_and_paths(words or [])
-    request = {"paths": _absolute(paths), "leave": _absolute(leave), "also": _absolute(also)}
+    request = {"paths": _absolute(paths), "leave": _absolute(leave), "also": _absolute(also), "mine": _absolute(mine)}
     _carry_out("undo", {"agent": agent, "turn": turn, **request}, dry_run=dry_run, yes=yes)
 
 
@@ -122,6 +123,7 @@ def _way_on(action: str, plan: Json) -> str:
 
     if doubts := [one for one in obstacles if one["doubt"]]:
         lines.append(f"If the agent made that change, add --also {example(doubts)}")
+        lines.append(f"If you did, add --mine {example(doubts)}")
     lines.append(f"To undo the rest, add --leave {example(obstacles)}")
     lines.append(f"To mend it by hand, see `plugloom diff {plan['agent']} --turn {plan['turn']}`.")
     return "\n".join(lines)

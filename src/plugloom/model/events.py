@@ -220,7 +220,9 @@ class FilesChanged(Event):
     head_moved: bool = False
     """The repository went to another commit meanwhile."""
     left_out: tuple[Path, ...] = ()
-    """Files that those calls named and changed, but that are ignored or lie outside the worktree."""
+    """What those calls changed or deleted, but is ignored or lies outside the worktree, as far as that is known."""
+    goes_on: bool = False
+    """The turn is ending, and a command that it started in the background may go on writing."""
 
 
 @dataclass(frozen=True, slots=True)

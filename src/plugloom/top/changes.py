@@ -115,7 +115,7 @@ class PlanSheet(Sheet):
         super().__init__(remote, f"{action.title()} turn {plan['turn']} of {plan['agent']}?", {"y": action.title()})
         self._action, self._request, self._plan = action, request, plan
         if action == "undo":  # without its number, leaving all of a turn's files would mean the turn before
-            self._request = request | {"turn": plan["turn"], "leave": [], "also": []}
+            self._request = request | {"turn": plan["turn"], "leave": [], "also": [], "mine": []}
 
     def on_mount(self) -> None:
         self.page.show(None, self._blocks())
@@ -154,6 +154,7 @@ class PlanSheet(Sheet):
             ways = {f"leave/{path}": "Leave this file"}
             if obstacle["doubt"]:
                 ways[f"also/{path}"] = "It was the agent's"
+                ways[f"mine/{path}"] = "It was mine"
             if self._action == "undo":
                 yield buttons(ways)
         yield from (plain(note, "yellow") for note in plan["notes"])

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ _PLAIN_PROGRAMS = {
     *("cat", "echo", "printf", "ls", "grep", "head", "tail", "wc", "cd", "pwd", "sleep", "test", "[", "true", ":"),
 }
 _MOST_NAMED = 2000
+_LONE_AMPERSAND = re.compile(r"(?<![&|<>;])&(?![&>])")
 
 
 @dataclass
@@ -41,6 +42,12 @@ class Writer:
     mentioned: list[str] = field(default_factory=list)
     """The files among a command's words, as in `ruff format a.py`."""
     had_dialog: bool = False
+    may_be_waiting: bool = False
+    """Its dialog is not known to have closed."""
+    goes_on: bool = False
+    """It leaves a command running in the background."""
+    has_returned: bool = False
+    """Only that command is left of it."""
     has_ended: bool = False
     """Its last snapshot is under way."""
     is_unsure: bool = False
@@ -54,13 +61,17 @@ class Writer:
 
     def surely_wrote(self, path: str, changed: float | None, now: float) -> bool:
         """Given that no other agent did, whether the person can be ruled out too."""
-        if self.is_unsure:
+        if self.is_unsure or (self.may_be_waiting and not self.has_ended):
             return False
         if self.names(path) or (changed is None and self._is_inside_named(path)):
             return True
         if self.had_dialog and changed is not None:
             return now - changed < AFTER_A_DIALOG
         return now - self.began < BRIEF
+
+    def in_background(self) -> "Writer":
+        """What is left when it has returned. That may write at any time, and may outlive a subagent."""
+        return replace(self, subagent=None, mentioned=[], has_returned=True, has_ended=False, is_unsure=True)
 
     def _is_inside_named(self, path: str) -> bool:
         return any(str(folder) in self.named for folder in Path(path).parents)
@@ -82,6 +93,7 @@ def writer_for(agent: str, call: ToolCall, subagent: str | None, cwd: Path, now:
         paths = [change.path for change in shell.changes(call.command, cwd)]
         script = shell.parse(call.command)
         writer.writes_only_named = _is_plain(script, paths)
+        writer.goes_on = _goes_on(call.command, script)
         words = [word for command in script.commands if command.program not in _PLAIN_PROGRAMS for word in command.argv]
         writer.mentioned = [os.path.realpath(cwd / word) for word in words[:100] if re.fullmatch(r"[\w./@+-]+", word)]
     else:
@@ -105,6 +117,11 @@ def authorship(
         suspects.update(unseen)
     is_sure = len(suspects) == 1 and any(writer.surely_wrote(path, changed, now) for writer in naming or able)
     return Authorship(tuple(sorted(suspects)), is_sure or not suspects)
+
+
+def _goes_on(line: str, script: shell.Script) -> bool:
+    is_waited_for = any(command.program == "wait" for command in script.commands)
+    return not (script.plain or is_waited_for) and bool(_LONE_AMPERSAND.search(line))
 
 
 def _is_plain(script: shell.Script, paths: Sequence[Path]) -> bool:

@@ -5,6 +5,7 @@ fetched from the repository when it changes.
 """
 
 import os
+import re
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,8 @@ from .sources import Committed, Folder, Listing, Repository, usual_mode
 
 MAX_COPIED = 500 << 20
 """In one snapshot. Files past it are followed, but not kept."""
+_SETTINGS = re.compile(r"(?i)\.env|\.local\b(?!\.json)|secret|credential|config|\.(pem|key|tfvars|npmrc)$")
+"""Ignored files that people write by hand. Tools change most of the others all the time."""
 
 
 class Known(NamedTuple):
@@ -47,12 +50,21 @@ class Snapshot:
     modes: dict[int, int] = field(default_factory=dict)
     submodules: list[str] = field(default_factory=list)
     repositories: list[str] = field(default_factory=list)
+    ignored: dict[str, Stamp | None] = field(default_factory=dict)
+    """They are never read, as they may hold secrets. Only those with settings have a stamp."""
 
 
 class Found(NamedTuple):
     last: Snapshot
     snapshot: Snapshot
     differences: list[Difference]
+    spoilt: list[str]
+    """The ignored files and folders that have gone, and the ignored settings that have changed."""
+
+    def is_overtaken_by(self, later: "Found") -> bool:
+        """Whether it holds a version of a file that a later snapshot, taken from the same last one, lacks."""
+        versions = {difference.path: difference.new for difference in later.differences}
+        return any(one.new != versions.get(one.path, one.old) for one in self.differences)
 
 
 class Scanner:
@@ -75,13 +87,13 @@ class Scanner:
             snapshot.unwatched, snapshot.submodules = sorted(survey.unwatched), sorted(survey.submodules)
             snapshot.modes = survey.modes
         snapshot.known = self._read(paths, snapshot, {})
-        snapshot.repositories = sorted(listing.repositories)
+        snapshot.repositories, snapshot.ignored = sorted(listing.repositories), self._stamps_of_ignored(listing)
         return snapshot
 
     def next(self, last: Snapshot) -> Found:
         began, listing = time.time(), self._list(last)
         snapshot = Snapshot(last.is_repository, listing.head, began, {}, last.unwatched, last.modes, last.submodules)
-        snapshot.repositories = sorted(listing.repositories)
+        snapshot.repositories, snapshot.ignored = sorted(listing.repositories), self._stamps_of_ignored(listing)
         moved = self._repository.differing(last.head, listing.head) if listing.head != last.head else set()
         unchanged = {path for path, known in last.known.items() if self._is_unchanged(path, known)}
         paths = ((listing.paths | last.known.keys()) - unchanged) | moved
@@ -111,7 +123,7 @@ class Scanner:
         self._keep(differences, fetch)
         if self._copies.is_due_for_a_sweep():
             self._copies.sweep({known.version.id for known in snapshot.known.values() if known.version})
-        return Found(last, snapshot, differences)
+        return Found(last, snapshot, differences, self._spoilt(last, snapshot))
 
     def not_followed(self, paths: list[str], snapshot: Snapshot) -> list[str]:
         """Those of these absolute paths that are ignored, or lie in a submodule or outside the worktree."""
@@ -124,6 +136,16 @@ class Scanner:
         listing = self._repository.look() if snapshot.is_repository else Folder(self._root).look()
         own = {path for path in listing.paths if f"{self._root}/{path}".startswith(self._ignored)}
         return listing._replace(paths=listing.paths - own)
+
+    def _stamps_of_ignored(self, listing: Listing) -> dict[str, Stamp | None]:
+        settings = {path for path in listing.ignored if _SETTINGS.search(os.path.basename(path))}
+        return dict.fromkeys(listing.ignored) | {path: disk.stamp_of(f"{self._root}/{path}") for path in settings}
+
+    def _spoilt(self, last: Snapshot, snapshot: Snapshot) -> list[str]:
+        changed = [path for path, stamp in snapshot.ignored.items() if stamp != last.ignored.get(path, stamp)]
+        unlisted = last.ignored.keys() - snapshot.ignored.keys()
+        gone = [path.rstrip("/") for path in unlisted if not os.path.lexists(f"{self._root}/{path}")]
+        return sorted(changed + gone)
 
     def _is_unchanged(self, path: str, known: Known) -> bool:
         stamp = disk.stamp_of(f"{self._root}/{path}")

@@ -1,6 +1,7 @@
 """Which files of a worktree need a look. In a repository git says so, and its last commit stands for all the rest."""
 
 import os
+import re
 import stat
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -16,7 +17,12 @@ MAX_COMMITTED = 200_000
 MAX_UNCOMMITTED = 10_000
 
 _DEPENDENCIES = {"node_modules", "__pycache__", "venv", ".venv", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
-_STATUS = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall", "--ignore-submodules=all")
+_STATUS = (
+    *("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
+    *("-uall", "--ignore-submodules=all", "--ignored=matching"),
+)
+_MADE_AGAIN = re.compile(r"(__pycache__|[._]cache)/$|\.(py[co]|o|class|tmp|swp|log|tsbuildinfo)$|\.DS_Store$")
+_MOST_IGNORED = 1000
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 _SUBMODULE = 0o160000
 _FEW_PATHS = 100
@@ -29,6 +35,8 @@ class Listing(NamedTuple):
     """All that may differ from it."""
     repositories: set[str]
     """Those inside this one, which are left out."""
+    ignored: list[str]
+    """The ignored files and folders that somebody could miss. A folder ends in a slash."""
 
 
 class Committed(NamedTuple):
@@ -57,7 +65,7 @@ class Folder:
         self.root = root
 
     def look(self) -> Listing:
-        listing = Listing("", set(), set())
+        listing = Listing("", set(), set(), [])
         for folder, inner, files in os.walk(self.root):
             here = Path(folder).relative_to(self.root)
             if here.parts and ".git" in (*inner, *files):
@@ -74,17 +82,23 @@ class Folder:
 class Repository:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._asked_about = ""
+        self._answers: dict[str, Committed | None] = {}
+        """How that commit has the files that were asked for. The same ones come up again and again."""
 
     def look(self) -> Listing:
-        head, paths = "", set()
+        head, paths, ignored = "", set(), []
         for line in self._lines("status", *_STATUS):
             if line.startswith("# branch.oid ") and "(" not in line:
                 head = line.rpartition(" ")[2]
             elif line[0] in _FIELDS_BEFORE_PATH:
                 paths.add(line.split(" ", _FIELDS_BEFORE_PATH[line[0]])[-1])
+            elif line[0] == "!" and not _MADE_AGAIN.search(line):
+                ignored.append(line[2:])
         _check_size(self.root, len(paths), MAX_UNCOMMITTED, "files that are neither committed nor ignored")
         repositories = {path for path in paths if path.endswith("/")}
-        return Listing(head, paths - repositories, {path.rstrip("/") for path in repositories})
+        inner = {path.rstrip("/") for path in repositories}
+        return Listing(head, paths - repositories, inner, ignored[:_MOST_IGNORED])
 
     def survey(self, head: str) -> Survey:
         entries = dict(self._tree(head))
@@ -103,10 +117,13 @@ class Repository:
 
     def committed(self, head: str, paths: Collection[str]) -> dict[str, Committed]:
         """How a commit has these files."""
-        if not (head and paths):
-            return {}
-        entries = self._tree(head, *paths) if len(paths) <= _FEW_PATHS else self._tree(head)
-        return {path: entry for path, entry in entries if path in paths and entry.mode != _SUBMODULE}
+        if head != self._asked_about or len(self._answers) > MAX_UNCOMMITTED:
+            self._asked_about, self._answers = head, {}
+        if new := {path for path in paths if path not in self._answers}:
+            entries = self._tree(head, *new) if len(new) <= _FEW_PATHS else self._tree(head)
+            found = {path: entry for path, entry in entries if path in new and entry.mode != _SUBMODULE}
+            self._answers |= dict.fromkeys(new) | found
+        return {path: entry for path in paths if (entry := self._answers[path])}
 
     def differing(self, old: str, new: str) -> set[str]:
         """The files in which two commits differ."""

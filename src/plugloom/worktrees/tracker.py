@@ -44,6 +44,15 @@ RETRY = 60.0
 
 
 @dataclass
+class _Look:
+    """A snapshot that has been asked for, and the calls that begin or end with it."""
+
+    opening: Writer | None
+    closing: Collection[Writer]
+    task: asyncio.Task[None] = field(init=False)
+
+
+@dataclass
 class _Followed:
     worktree: Worktree
     queue: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -54,6 +63,8 @@ class _Followed:
     troubled_at: float = 0
     unseen: set[str] = field(default_factory=set)
     """Agents that may have written since the last snapshot, in calls that nobody followed."""
+    newest: "_Look | None" = None
+    """The last in the queue, until it is done."""
 
 
 class Worktrees(Files):
@@ -97,14 +108,14 @@ class Worktrees(Files):
         if agent not in self._roots or not isinstance(event, ToolCalled | PermissionAsked):
             return
         for writer in self._writers(agent):
-            if writer.call != event.call.id and (event.call.id or writer.subagent != event.subagent):
+            is_meant = writer.call == event.call.id or (not event.call.id and writer.subagent == event.subagent)
+            if writer.has_returned or not is_meant:
                 continue
             if decision.block is not None:
                 self._close_unrun(agent, writer)
             elif isinstance(event, PermissionAsked) and not decision.approve:
-                writer.had_dialog = True
-                if event.dialog:  # its link will say when it closes
-                    self._board.start(self._keep_up_during_dialog(agent, writer, event.dialog))
+                writer.had_dialog = writer.may_be_waiting = True
+                self._board.start(self._keep_up_during_dialog(agent, writer, event.dialog))
 
     def drop_leftovers(self) -> None:
         """Delete the snapshots of worktrees in which no agent runs any more."""
@@ -124,52 +135,67 @@ class Worktrees(Files):
         followed = self._followed[self._roots[agent]]
         if not waiting:
             followed.unseen.add(agent.id)
-        if not await _wait(self._start_look(agent, opening=writer)) and writer not in followed.worktree.writers:
+        newest = followed.newest
+        if waiting and newest and newest.closing and not newest.opening:
+            # The call begins when that one is done, so it is as fresh as a snapshot of its own would be.
+            newest.opening, look = writer, newest.task
+        else:
+            look = self._start_look(agent, opening=writer)
+        if not await _wait(look) and writer not in followed.worktree.writers:
             writer.is_unsure = True
         writer.began = time.time()
 
     async def _close_call(self, agent: Agent, event: ToolFinished, waiting: bool) -> None:
-        closing = [writer for writer in self._writers(agent) if writer.call == event.call.id]
+        closing = [one for one in self._writers(agent) if one.call == event.call.id and not one.has_returned]
         if not closing:  # it began while the host or the arrow was away
             self._followed[self._roots[agent]].unseen.add(agent.id)
         elif event.status == "error" and event.call.edits and not event.call.parts:
             self._close_unrun(agent, closing[0])
             return
+        for writer in closing:
+            writer.goes_on |= event.status == "pending"
         look = self._start_look(agent, closing=closing)
         if waiting and any(FilesChanged in arrow.awaited() for arrow in agent.arrows.values()):
             await _wait(look)  # so that an answer goes with this result
 
     async def _close_all(self, agent: Agent, end: Event) -> None:
+        if any(one.goes_on and one.has_ended for one in self._followed[self._roots[agent]].worktree.writers):
+            await _wait(self._start_look(agent))  # after which what is left of that call is on the list
+            if agent not in self._roots:
+                return
         unfinished = [one for one in self._writers(agent) if isinstance(end, Ended) or one.subagent == end.subagent]
         for writer in unfinished:
             writer.is_unsure |= writer.had_dialog  # the person may have said no, and made the edit by hand
+            writer.goes_on = False
         await _wait(self._start_look(agent, closing=unfinished))
 
     async def _keep_up_during_dialog(self, agent: Agent, writer: Writer, dialog: str) -> None:
-        """The person may go on editing while a call waits for them, and the call may then destroy that."""
+        """The person may go on editing while a call waits for them, and the call may then destroy that.
+
+        A link that names a dialog says when it closes. Any other may be open until the call has ended.
+        """
         if agent not in self._roots:
             return
         followed = self._followed[self._roots[agent]]
-        worktree, found, pause = followed.worktree, None, DIALOG_PAUSE
+        worktree, pause = followed.worktree, DIALOG_PAUSE
         with suppress(Refused, OSError):  # the next snapshot will meet the same trouble, and report it
             while followed.is_open:
                 await asyncio.sleep(pause)
                 async with followed.queue:
-                    # Had the call begun before the last look, its dialog would be known to be closed by now.
-                    if not (followed.is_open and agent.dialogs.named(dialog)):
+                    if writer.has_ended or not (followed.is_open and writer in worktree.writers):
                         return
-                    others = [other for other in worktree.writers if other is not writer]
+                    if dialog and not agent.dialogs.named(dialog):
+                        writer.may_be_waiting = False
+                        return
                     unseen = followed.unseen | self._unfollowed_at_work(worktree.root)
-                    batches: list[Batch] = []
-                    if found:
-                        batches = await asyncio.to_thread(worktree.accept, found, others, unseen)
                     began = time.monotonic()
-                    found = await asyncio.to_thread(worktree.peek)
-                pause = DIALOG_PAUSE if found else max(DIALOG_PAUSE, 20 * (time.monotonic() - began))
+                    # Had the call begun before the last peek, a named dialog would be known to be closed by now.
+                    batches = await asyncio.to_thread(worktree.peek, unseen, writer if dialog else None)
+                pause = max(DIALOG_PAUSE, 10 * (time.monotonic() - began))
                 await self._deliver_all(followed, batches)
 
     def _close_unrun(self, agent: Agent, writer: Writer) -> None:
-        writer.named, writer.writes_only_named = {}, True
+        writer.named, writer.writes_only_named, writer.goes_on = {}, True, False
         self._start_look(agent, closing=[writer])
 
     def _note_unseen(self, agent: Agent, event: Event) -> None:
@@ -187,10 +213,14 @@ class Worktrees(Files):
     ) -> asyncio.Task[None]:
         for writer in closing:
             writer.has_ended = True
-        return self._board.start(self._look(self._followed[self._roots[agent]], opening, closing))
+        followed = self._followed[self._roots[agent]]
+        followed.newest = look = _Look(opening, closing)
+        look.task = self._board.start(self._look(followed, look))
+        return look.task
 
-    async def _look(self, followed: _Followed, opening: Writer | None, closing: Collection[Writer]) -> None:
+    async def _look(self, followed: _Followed, look: _Look) -> None:
         if followed.trouble and time.monotonic() - followed.troubled_at < RETRY:
+            followed.newest = None
             self._report_support(followed)
             return
         worktree, batches = followed.worktree, []
@@ -200,9 +230,15 @@ class Worktrees(Files):
                     batches += await asyncio.to_thread(worktree.open)
                     followed.is_open, followed.trouble = True, ""
                 unseen, followed.unseen = followed.unseen | self._unfollowed_at_work(worktree.root), set()
-                batches += await asyncio.to_thread(worktree.look, unseen, opening=opening, closing=closing)
+                opening = look.opening
+                batches += await asyncio.to_thread(worktree.look, unseen, opening=opening, closing=look.closing)
+                if followed.newest is look:
+                    followed.newest = None
+                if look.opening and not opening:  # it has joined meanwhile
+                    await asyncio.to_thread(worktree.open_call, look.opening)
             except (Refused, OSError) as error:
                 followed.is_open, followed.trouble, followed.troubled_at = False, str(error), time.monotonic()
+                followed.newest = None
                 await asyncio.to_thread(worktree.remove)
             self._report_support(followed)
         await self._deliver_all(followed, batches)
@@ -243,7 +279,8 @@ class Worktrees(Files):
             suspects=() if is_sure else names,
             calls=tuple(map(self._call_of, writers)),
             head_moved=batch.head_moved,
-            left_out=tuple(map(Path, batch.left_out)),
+            left_out=tuple(map(Path, dict.fromkeys(batch.left_out))),
+            goes_on=batch.goes_on,
             subagent=subagent,
         )
 

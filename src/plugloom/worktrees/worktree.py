@@ -6,9 +6,8 @@ Everything here blocks, and is run by one thread at a time.
 import json
 import shutil
 import time
-from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -32,6 +31,7 @@ class Batch:
     writers: list[Writer]
     head_moved: bool = False
     left_out: list[str] = field(default_factory=list)
+    goes_on: bool = False
 
 
 @dataclass
@@ -48,6 +48,8 @@ class Worktree:
         self.root, self._folder = root, folder
         self.writers: list[Writer] = []
         self._stored = _Stored()
+        self._glimpse: Found | None = None
+        """What the last `peek` has found."""
         self._copies = Copies(folder / "copies")
         self._scanner = Scanner(root, self._copies, state_dir)
 
@@ -73,51 +75,42 @@ class Worktree:
         self, unseen: Collection[str], *, opening: Writer | None = None, closing: Collection[Writer] = ()
     ) -> list[Batch]:
         """Take a snapshot, and say who changed what since the last. Then one call opens, or some close."""
-        last, batches = self._stored.snapshot, []
+        last = self._stored.snapshot
+        batches: list[Batch] = []
         assert last is not None
         if self._scanner.is_repository() or not last.is_repository:
-            found = self._scanner.next(last)
+            batches, found = self._scan(last, unseen)
             if opening and opening.is_unsure:  # it has not waited for this snapshot
                 unseen = {*unseen, opening.agent}
-            batches = self.accept(found, self.writers, unseen, closing)
+            batches += self._accept(found, self.writers, unseen, closing)
         if self._scanner.is_repository() != last.is_repository:  # `git init`, or `.git` was deleted
             self._begin_again()
         self.writers = [writer for writer in self.writers if writer not in closing]
+        self.writers += [writer.in_background() for writer in closing if writer.goes_on and not writer.has_returned]
         if opening:
             self.writers.append(opening)
         self._save_writers()
         return batches
 
-    def peek(self) -> Found | None:
-        """A snapshot that does not count until it is accepted. None if nothing has changed."""
-        last = self._stored.snapshot
-        if last is None or self._scanner.is_repository() != last.is_repository:
-            return None
-        found = self._scanner.next(last)
-        return found if found.differences else None
+    def open_call(self, writer: Writer) -> None:
+        """For a call that has a snapshot already."""
+        self.writers.append(writer)
+        self._save_writers()
 
-    def accept(
-        self, found: Found, writers: list[Writer], unseen: Collection[str], closing: Collection[Writer] = ()
-    ) -> list[Batch]:
-        """Make a snapshot the last one, and share its changes out among these writers and the person."""
-        last, snapshot = found.last, found.snapshot
-        if last is not self._stored.snapshot:
-            return []
-        by_author: defaultdict[Authorship, list[Difference]] = defaultdict(list)
-        for difference in found.differences:
-            path = f"{self.root}/{difference.path}"
-            by_author[authorship(path, difference.time, writers, unseen, time.time())].append(difference)
-        moved = snapshot.head != last.head
-        batches = {author: Batch(author, own, list(writers), moved) for author, own in by_author.items()}
-        for writer in closing:
-            if missed := self._missed(writer, found):
-                author = Authorship((writer.agent,), sure=True)
-                batches.setdefault(author, Batch(author, [], list(writers))).left_out += missed
-        self._stored.snapshot = snapshot
-        self._stored.undelivered += batches.values()
-        if batches or (snapshot.known, snapshot.head) != (last.known, last.head):
-            self._save()
-        return list(batches.values())
+    def peek(self, unseen: Collection[str], not_begun: Writer | None) -> list[Batch]:
+        """Take a snapshot while a dialog may be open. It does not count yet, as the call may have begun.
+
+        `not_begun` is a call that surely had not at the last peek, which therefore counts now.
+        """
+        batches = []
+        if not_begun and self._glimpse:
+            batches = self._accept(self._glimpse, [one for one in self.writers if one is not not_begun], unseen)
+        last = self._stored.snapshot
+        if last is not None and self._scanner.is_repository() == last.is_repository:
+            saved, found = self._scan(last, unseen)
+            batches += saved
+            self._glimpse = found if found.differences else None
+        return batches
 
     def delivered(self, batches: Collection[Batch]) -> None:
         self._stored.undelivered = [batch for batch in self._stored.undelivered if batch not in batches]
@@ -135,6 +128,45 @@ class Worktree:
 
     def remove(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _scan(self, last: Snapshot, unseen: Collection[str]) -> tuple[list[Batch], Found]:
+        """The next snapshot. What a peek has seen, and is now overwritten, comes before it as a change in doubt."""
+        found, glimpse = self._scanner.next(last), self._glimpse
+        self._glimpse = None
+        if not (glimpse and glimpse.last is last and glimpse.is_overtaken_by(found)):
+            return [], found
+        writers = [replace(one, is_unsure=one.is_unsure or one.had_dialog) for one in self.writers]
+        return self._accept(glimpse, writers, unseen), self._scanner.next(glimpse.snapshot)
+
+    def _accept(
+        self, found: Found, writers: list[Writer], unseen: Collection[str], closing: Collection[Writer] = ()
+    ) -> list[Batch]:
+        """Make a snapshot the last one, and share its changes out among these writers and the person."""
+        last, snapshot = found.last, found.snapshot
+        if last is not self._stored.snapshot:
+            return []
+        batches: dict[Authorship, Batch] = {}
+
+        def batch_of(author: Authorship) -> Batch:
+            return batches.setdefault(author, Batch(author, [], list(writers), snapshot.head != last.head))
+
+        for difference in found.differences:
+            path = f"{self.root}/{difference.path}"
+            batch_of(authorship(path, difference.time, writers, unseen, time.time())).differences.append(difference)
+        for path in (f"{self.root}/{name}" for name in found.spoilt):
+            if (author := authorship(path, None, writers, unseen, time.time())).agents:
+                batch_of(author).left_out.append(path)
+        for writer in closing:
+            author = Authorship((writer.agent,), sure=True)
+            if writer.has_returned:
+                batch_of(author).goes_on = True
+            elif missed := self._missed(writer, found):
+                batch_of(author).left_out += missed
+        self._stored.snapshot = snapshot
+        self._stored.undelivered += batches.values()
+        if batches or (snapshot.known, snapshot.head, snapshot.ignored) != (last.known, last.head, last.ignored):
+            self._save()
+        return list(batches.values())
 
     def _change(self, difference: Difference, source: Difference | None) -> FileChange:
         earlier = source or difference

@@ -11,7 +11,7 @@ import { Files } from "./Files";
 
 type Props = { action: "undo" | "redo"; agent: Agent; turn?: number; done: () => void };
 /** What the person has settled about the files in the way. */
-type Settled = { turn?: number; leave?: string[]; also?: string[] };
+type Settled = { turn?: number; leave?: string[]; also?: string[]; mine?: string[] };
 
 /** Shows what would be written. The host writes only the plan whose token it gets back. */
 export function PlanDialog({ action, agent, turn, done }: Props) {
@@ -21,7 +21,7 @@ export function PlanDialog({ action, agent, turn, done }: Props) {
   const ask = (confirm?: string) => cardAction<PlanReply>("checkpoints", action, { ...request, confirm });
   const { data: plan, error, fresh } = useLoad(ask, JSON.stringify([request, refusals]));
 
-  function settle(how: "leave" | "also", path: string) {
+  function settle(how: "leave" | "also" | "mine", path: string) {
     if (!plan) return;
     const whole = path.startsWith("/") ? path : `${plan.root}/${path}`;
     // Without its number, leaving all of a turn's files would mean the turn before.
@@ -54,6 +54,7 @@ export function PlanDialog({ action, agent, turn, done }: Props) {
         <p className="hint">
           {settled.leave && `Left as it is: ${settled.leave.join(", ")}. `}
           {settled.also && `Taken as the agent's: ${settled.also.join(", ")}. `}
+          {settled.mine && `Taken as yours: ${settled.mine.join(", ")}. `}
           <button type="button" className="link" onClick={() => setSettled({})}>
             Start over
           </button>
@@ -71,9 +72,14 @@ export function PlanDialog({ action, agent, turn, done }: Props) {
                     Leave this file
                   </Button>
                   {doubt && (
-                    <Button small onClick={() => settle("also", path)}>
-                      It was the agent's
-                    </Button>
+                    <>
+                      <Button small onClick={() => settle("also", path)}>
+                        It was the agent's
+                      </Button>
+                      <Button small onClick={() => settle("mine", path)}>
+                        It was mine
+                      </Button>
+                    </>
                   )}
                 </div>
               )}

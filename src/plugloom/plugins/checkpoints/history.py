@@ -36,8 +36,8 @@ CREATE TABLE IF NOT EXISTS undone_files (
 );
 CREATE TABLE IF NOT EXISTS uncommitted (path BLOB NOT NULL, agent_id TEXT NOT NULL, PRIMARY KEY (path, agent_id));
 CREATE TABLE IF NOT EXISTS contents (id TEXT PRIMARY KEY, content BLOB NOT NULL);
-PRAGMA user_version = 1;
 """
+_TO_FORMAT_2 = "ALTER TABLE turns ADD COLUMN goes_on INTEGER NOT NULL DEFAULT 0"
 _IN_USE = " UNION ".join(
     f"SELECT {side} FROM {table} WHERE {side} NOTNULL"
     for table in ("changes", "undone_files")
@@ -72,6 +72,8 @@ class Turn(NamedTuple):
     time: float
     head_moved: bool = False
     id: int = 0
+    goes_on: bool = False
+    """It started a command in the background, which may have outlived it."""
 
 
 class Undo(NamedTuple):
@@ -88,11 +90,14 @@ def opened(folder: Path) -> Iterator["History"]:
     try:
         with closing(sqlite3.connect(file, timeout=60, isolation_level=None)) as database:
             (version,) = database.execute("PRAGMA user_version").fetchone()
-            if version > 1:
+            if version > 2:
                 raise Refused(f"{file} is from a newer plugloom. Upgrade plugloom.")
             if version == 0:
                 database.executescript(_SCHEMA)
             database.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE")
+            if database.execute("PRAGMA user_version").fetchone() < (2,):  # again, now that nobody else can write
+                database.execute(_TO_FORMAT_2)
+                database.execute("PRAGMA user_version = 2")
             yield History(database)
             database.commit()
     except sqlite3.Error as error:
@@ -110,11 +115,15 @@ class History:
         row = (turn.agent_id, turn.agent, turn.session, os.fsencode(turn.root), turn.number, earlier + turn.number)
         return int(
             self._db.execute(
-                "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
+                "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE "
                 "SET head_moved = head_moved OR excluded.head_moved, agent = excluded.agent RETURNING id",
                 (*row, turn.prompt, turn.time, turn.head_moved),
             ).fetchone()[0]
         )
+
+    def note_background(self, turn: Turn) -> None:
+        query = "UPDATE turns SET goes_on = 1 WHERE agent_id = ? AND own_number = ?"
+        self._db.execute(query, [turn.agent_id, turn.number])
 
     def add(self, turn: int, change: Change) -> None:
         """After a host was killed, the last change can come twice."""
@@ -147,12 +156,12 @@ class History:
     def turns(self, agent_id: str, session: str) -> list[Turn]:
         """An agent's, with those of the agents that had its conversation before it. Oldest first."""
         rows = self._db.execute(
-            "SELECT agent_id, agent, session, root, number, prompt, time, head_moved, id FROM turns "
+            "SELECT agent_id, agent, session, root, number, prompt, time, head_moved, id, goes_on FROM turns "
             "WHERE agent_id = ?1 OR (session != '' AND session IN (SELECT ?2 UNION "
             "SELECT session FROM turns WHERE agent_id = ?1)) ORDER BY id",
             [agent_id, session],
         )
-        return [Turn(*row)._replace(root=_path(row[3]), head_moved=bool(row[7])) for row in rows]
+        return [Turn(*row)._replace(root=_path(row[3]), head_moved=bool(row[7]), goes_on=bool(row[9])) for row in rows]
 
     def changes(self, turn: int) -> list[Change]:
         query = (

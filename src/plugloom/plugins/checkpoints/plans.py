@@ -20,6 +20,8 @@ class Choice:
     leave: Sequence[Path] = ()
     also: Sequence[Path] = ()
     """To be taken back although their author is in doubt."""
+    mine: Sequence[Path] = ()
+    """Their changes in doubt are the person's, and stay. The agent's own are taken back."""
 
     def takes(self, path: Path) -> bool:
         return (not self.only or _is_among(path, [*self.only, *self.also])) and not _is_among(path, self.leave)
@@ -56,10 +58,11 @@ def plan_undo(history: History, turns: Sequence[Turn], number: int | None, choic
         return _plan(history, Plan(_turn_of(last, turns), last), last.files)
     turn, changes = _choose(history, turns, number, choice)
     plan = Plan(turn, taken_back=changes)
-    for change in changes:
-        if change.doubt and not _is_among(change.path, choice.also):
-            plan.doubts[change.path] = change.doubt
     _plan(history, plan, [_reversed(change) for change in reversed(joined(changes))])
+    at_stake = {*plan.goal, *(change.path for change in changes if not change.doubt)}
+    for change in changes:
+        if change.doubt and change.path in at_stake and not _is_among(change.path, choice.also):
+            plan.doubts[change.path] = change.doubt
     plan.taken_back = [change for change in changes if change.path not in plan.not_kept]
     plan.not_kept += filter(choice.takes, history.left_out(turn.id))
     return plan
@@ -73,13 +76,13 @@ def plan_redo(history: History, turns: Sequence[Turn]) -> Plan:
 
 
 def joined(changes: Sequence[Change]) -> list[Change]:
-    """Each run of changes to one file as one change. A run ends where somebody else has changed the file."""
+    """Each run of changes to one file as one change. A run ends where somebody else has, or may have."""
     runs: list[Change] = []
     latest: dict[Path, int] = {}
     for change in changes:
         place = latest.get(change.path)
-        if place is not None and runs[place].new == change.old:
-            runs[place] = runs[place]._replace(new=change.new, doubt=runs[place].doubt or change.doubt)
+        if place is not None and (runs[place].new, runs[place].doubt) == (change.old, change.doubt):
+            runs[place] = runs[place]._replace(new=change.new)
         else:
             latest[change.path] = len(runs)
             runs.append(change)
@@ -91,10 +94,11 @@ def _choose(history: History, turns: Sequence[Turn], number: int | None, choice:
     for turn in reversed([turn for turn in turns if number in (None, turn.number)]):
         standing = [change for change in history.changes(turn.id) if not change.undone]
         changes = [change for change in standing if choice.takes(change.path)]
+        changes = [change for change in changes if not (change.doubt and _is_among(change.path, choice.mine))]
         missed = not history.changes(turn.id) and any(map(choice.takes, history.left_out(turn.id)))
         if joined(changes) or (missed and (number or turn is turns[-1] or choice.only)):
             return turn, changes
-    where = " there" if choice.only or choice.leave else ""
+    where = " there" if choice.only or choice.leave or choice.mine else ""
     if number is None:
         raise Refused(f"This agent has changed nothing{where} that could be undone.")
     raise Refused(f"Turn {number} changed nothing{where} that could be undone.")

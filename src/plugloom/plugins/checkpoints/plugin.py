@@ -99,10 +99,11 @@ class Checkpoints(Plugin):
         paths: Sequence[Path] = (),
         leave: Sequence[Path] = (),
         also: Sequence[Path] = (),
+        mine: Sequence[Path] = (),
         confirm: str | None = None,
     ) -> PlanReply:
         """What undoing a turn would write. With that plan's token as `confirm`, it is written."""
-        choice = Choice(paths, leave, also)
+        choice = Choice(paths, leave, also, mine)
         reply, plan = await asyncio.to_thread(requests.undo, data_dir, agents, agent, turn, choice, confirm)
         if reply.done:
             cls._announce("undo", reply, plan, arrows, shared, record)
@@ -169,6 +170,8 @@ class Checkpoints(Plugin):
                 for change in changes:
                     _add(history, turn_id, change, doubt)
                 history.prune(self.now() - self.options.days * 86400, self.options.megabytes << 20)
+            if event.goes_on:
+                history.note_background(turn)
         return others
 
     def _is_from_an_undo(self, change: FileChange) -> bool:

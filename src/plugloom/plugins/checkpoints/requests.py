@@ -162,7 +162,6 @@ def _plan_reply(plan: Plan) -> PlanReply:
     doubts = [
         Obstacle(path=name_of(path, root), reason=f"may have been changed by {who}", doubt=True)
         for path, who in plan.doubts.items()
-        if path in plan.goal
     ]
     return PlanReply(
         agent=turn.agent,
@@ -183,8 +182,11 @@ def _notes(plan: Plan) -> list[str]:
         notes.append("The last undo was cut short, and this is about the files that it set out to write.")
     if plan.turn.head_moved:
         notes.append("The turn made a commit, or went to another. Commits and branches stay: only files are changed.")
+    if plan.turn.goes_on:
+        notes.append("The turn started a command in the background. What that wrote after the turn had ended stays.")
     if plan.not_kept:
         names = ", ".join(name_of(path, plan.turn.root) for path in plan.not_kept[:20])
         more = f" and {len(plan.not_kept) - 20} more" if len(plan.not_kept) > 20 else ""
-        notes.append(f"Not kept, being ignored, outside the worktree or over 10 MB, so not taken back: {names}{more}.")
+        why = "ignored, over 10 MB, in a submodule or outside the worktree"
+        notes.append(f"Not kept ({why}), so not taken back: {names}{more}.")
     return notes
