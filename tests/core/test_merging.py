@@ -20,7 +20,7 @@ from plugloom import (
     TurnEnded,
 )
 from plugloom.model.capabilities import Support
-from plugloom.runtime import tells
+from plugloom.runtime import awaiting, tells
 from plugloom.runtime.pipeline import handle
 from plugloom.testing import Harness
 from plugloom.testing.fakes import FakeCli
@@ -194,3 +194,13 @@ def test_never_more_permitted_than_without_plugloom_outside_dangerous_mode(kinds
         assert before.rewrite == {**CALL.args, "command": " ".join([*words[::-1], "git status"])}
     assert agent.send(ToolFinished(call)).tells == [f"t{n}" for n, kind in enumerate(kinds) if kind == "tells"]
     agent.close()
+
+
+def test_a_plugin_that_judges_no_reads_neither_gets_them_nor_holds_them_up():
+    guard = plugin("Guard", tool_called=lambda e: Block("no"))
+    guard.judges_reads = False
+    agent = Harness(guard)
+    waits = awaiting.of(agent.agent)
+    assert (waits.events, waits.around_writes) == (set(), {ToolCalled})
+    for command, block in [("cat notes | head", None), ("cat notes > copy", "no")]:
+        assert agent.send(ToolCalled(ToolCall("Bash", {"command": command}))).block == block

@@ -43,6 +43,7 @@ class Mask(Plugin):
     """Hide keys, tokens and passwords in tools' results from the model."""
 
     needs = (Capability.REPLACE, Capability.BLOCK)
+    judges_reads = False
     deadline = 20  # a result of megabytes takes seconds, and must not get through for that
 
     def disconnected(self, why: Why) -> None:

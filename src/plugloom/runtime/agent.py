@@ -110,6 +110,11 @@ class Arrow:
         return self.plugin is not None and Capability.REPLACE in (*self.plugin.needs, *self.plugin.wants)
 
     @property
+    def judges_reads(self) -> bool:
+        """A rewrite needs the CLI's verdict, which a bridge asks for only where it waits on every call."""
+        return self.plugin is None or self.plugin.judges_reads or self.rewrites
+
+    @property
     def follows_files(self) -> bool:
         """It stays true while the plugin is reloaded, so that no snapshot is lost."""
         if self.plugin is not None:

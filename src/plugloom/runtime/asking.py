@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from plugloom.model.decide import Proposal, rewritten_call
 from plugloom.model.effects import Effect, Replace
 from plugloom.model.events import Event, ToolCalled, ToolFinished
+from plugloom.model.writing import writes_nothing
 
 from . import guard
 from .agent import Arrow
@@ -38,6 +39,8 @@ class Question:
 async def ask(arrows: Iterable[Arrow], event: Event, ends: float) -> list[Question]:
     """Return once all have answered, or at `ends` by the monotonic clock. The questions are in the order put."""
     listening = [arrow for arrow in arrows if arrow.active and type(event) in arrow.handlers and not arrow.resting]
+    if isinstance(event, ToolCalled) and writes_nothing(event.call):
+        listening = [arrow for arrow in listening if arrow.judges_reads]
     chained = [arrow for arrow in listening if _may_change(arrow, event)]
     questions = {arrow: _put(arrow, event) for arrow in listening if arrow not in chained}
     if isinstance(event, ToolCalled):  # a plugin may rewrite without having said that it would

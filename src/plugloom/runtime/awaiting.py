@@ -32,7 +32,13 @@ class Awaited(NamedTuple):
 
 
 def of(agent: Agent) -> Awaited:
-    answering = {arrow: arrow.awaited() for arrow in agent.arrows.values()}
+    answering = {arrow: set(arrow.awaited()) for arrow in agent.arrows.values()}
+    # A snapshot must come before the call. One that came late after it would credit it with the person's edits.
+    around_writes: set[type[Event]] = {ToolCalled, ToolFinished} if agent.follows_files else set()
+    for arrow, kinds in answering.items():
+        if ToolCalled in kinds and not arrow.judges_reads:
+            kinds.remove(ToolCalled)
+            around_writes.add(ToolCalled)
     events = {kind for kinds in answering.values() for kind in kinds}
     readers = [arrow.plugin for arrow, kinds in answering.items() if arrow.plugin and ToolFinished in kinds]
     shortest = min((plugin.shortest_result for plugin in readers), default=0)
@@ -41,8 +47,6 @@ def of(agent: Agent) -> Awaited:
     if agent.pending or events - carriers - {ToolCalled, PermissionAsked, FilesChanged}:
         events |= carriers
         shortest = 0
-    # A snapshot must come before the call. One that came late after it would credit it with the person's edits.
-    around_writes: set[type[Event]] = {ToolCalled, ToolFinished} if agent.follows_files else set()
     judges = [arrow for arrow, kinds in answering.items() if ToolCalled in kinds]
     return Awaited(events, around_writes, judges, shortest)
 

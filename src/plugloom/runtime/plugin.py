@@ -83,6 +83,8 @@ class Plugin:
     """What it works better with. Where one is missing the arrow is `partly`. An instance may set its own."""
     programs: Collection[str] | None = None
     """If set, `tool_called` answers only shell commands with one of these words, and the CLI waits for no other."""
+    judges_reads: bool = True
+    """If false, `tool_called` gets no call that plainly writes nothing, and the CLI need not wait on those."""
     follows_files: bool = True
     """With a `files_changed` handler, snapshots are taken around calls. Set this to false while it needs none."""
     shortest_result: int = 0
