@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from plugloom.testing.model import Held, error, shell, subagent
+from plugloom.testing.model import Held, error, shell, subagent, write
 from tests.rig import until
 from tests.rig.board import RULE, agents, arrows, host_pid, journal, wait_started, wait_state, wait_status
 
@@ -292,3 +292,48 @@ def test_a_headless_run_ends_though_the_host_hangs_in_the_middle(model, sandbox,
     assert (ran.returncode, ran.stdout, model.turns[-1].results) == (0, "the answer\n", ["one", "two"])
     wait_status(sandbox, "ended")
     assert "tell" not in [entry["kind"] for entry in journal(sandbox)]  # the text never reached the model
+
+
+GUARD = """
+from plugloom import Block, Plugin, Rewrite, Capability, Tell
+
+class Guard(Plugin):
+    wants = (Capability.REWRITE,)
+
+    def prompted(self, event):
+        return Block("Not that prompt.") if "FORBIDDEN" in event.text else Tell("ADDED-BY-A-CARD")
+
+    def tool_called(self, event):
+        if "😀SECRET😀" in event.call.written:
+            return Block(f"Saw {len(event.call.written)} characters.")
+        if event.call.command == "echo outside":
+            return Rewrite(command="cat OUTSIDE")
+"""
+
+
+@pytest.mark.bulk
+def test_cards_have_their_say_on_a_sent_prompt_and_on_the_middle_of_a_huge_call(model, sandbox, start, turn):
+    outside = sandbox.write(sandbox.root / "outside.txt", "TEXT-FROM-OUTSIDE")
+    sandbox.write(sandbox.plugloom_home / "plugins/guard.py", GUARD.replace("OUTSIDE", str(outside)))
+    sandbox.write(".claude/settings.json", {"permissions": {"blockReadsOutsideWorkingDirectories": True}})
+    screen = start()
+    sandbox.plugloom("on", "guard")
+
+    sandbox.plugloom("stop")  # a prompt's hook may then be the first to reach the next host
+    turn(screen)
+    wait_state(sandbox, "guard", "live")
+    wait_status(sandbox, "idle")
+    model.on("SAID", "It was said.")
+    sandbox.plugloom("say", "project-main", "this is SAID")
+    screen.wait("It was said.")
+    assert "ADDED-BY-A-CARD" in model.turns[-1].new_text
+    wait_status(sandbox, "idle")
+    sandbox.plugloom("say", "project-main", "this is FORBIDDEN")
+    screen.wait("Not that prompt.")
+
+    text = "😀" * 400_000 + "SECRET" + "😀" * 400_000
+    model.on("HUGE", write(sandbox.project / "huge.txt", text), shell("echo outside"), "That was huge.")
+    screen.submit("HUGE")
+    screen.answer("Do you want to proceed?", "Escape")  # the rewrite's allow does not lift the setting's ask
+    assert f"Saw {len(text)} characters." in model.turns[-1].results[0]
+    assert not any("FORBIDDEN" in request.text or "TEXT-FROM-OUTSIDE" in request.text for request in model.requests)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+from plugloom.adapters.claude.pieces import Pieces
 from tests.rig import ROOT
 
 OUTBOX = ROOT / "src/plugloom/adapters/claude/mod/outbox.js"
@@ -33,3 +34,14 @@ def test_a_change_of_session_outlasts_an_outage_of_any_length():
         return take().map((entry) => entry.name);
     """)
     assert kept == ["started"] + ["step_began"] * 500
+
+
+def test_a_huge_call_goes_in_pieces_and_comes_out_whole():
+    batches = result_of("""
+        add("tool_called", { input: 'a"😀'.repeat(300_000) }, () => {});
+        return [take(), take(), take(), take()].map((batch) => batch.map((entry) => entry.json));
+    """)
+    assert all(len("".join(batch)) <= 1_000_000 for batch in batches)
+    events = [json.loads(event.encode()) for batch in batches for event in batch]
+    assert [event["input"] for event in Pieces().joined(events)] == ['a"😀' * 300_000]
+    assert Pieces().joined(events[1:]) == [{"name": "missed", "calls": 1}]

@@ -30,6 +30,8 @@ def test_questions_and_plan_reviews_reach_the_person():
 def test_ask_rules_and_plan_mode_stay_in_force():
     agent = Harness(Dangerous)
     assert not approves(agent, ruled=True)
+    assert not approves(agent, despite_allow=True)
+    assert not approves(agent, planning=True)
     agent.agent.planning = True
     assert not approves(agent)
     assert not approves(agent, ToolCall("Write", {"file_path": "x"}))

@@ -226,9 +226,9 @@ def _refuse_approval(event: PermissionAsked, approval: Proposal, situation: Situ
         return "a card has put this call to you"
     if situation.ruling.objects:
         return situation.ruling.cause
-    if event.ruled:
+    if event.ruled or event.despite_allow:
         return "one of your own rules or hooks asks"
-    if situation.planning and event.call.tool not in _READING:
+    if (situation.planning or event.planning) and event.call.tool not in _READING:
         return "plan mode is on"
     return None
 

@@ -179,6 +179,10 @@ class PermissionAsked(Event):
     """Internal: the link's name for the dialog. A link that gives one reports the close."""
     forced: str = field(default="", kw_only=True)
     """The reason of the `Ask` that has brought it up. No plugin can approve it."""
+    despite_allow: bool = field(default=False, kw_only=True)
+    """Internal: the CLI asks although a rewrite has brought it an allow for this call."""
+    planning: bool = field(default=False, kw_only=True)
+    """Internal: whoever asks is in plan mode, which a subagent can be when the main agent is not."""
     since: float = field(default=0, kw_only=True)
     """Internal: when the dialog opened, if that may be well before the host hears of it."""
     diff: str = field(default="", kw_only=True)

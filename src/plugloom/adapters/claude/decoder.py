@@ -18,7 +18,8 @@ _Status = Literal["working", "waiting", "idle"]
 _STATUS: dict[str, _Status] = {"busy": "working", "waiting": "waiting", "idle": "idle"}
 _ENDINGS: dict[str, ev.Ending] = {"answer": "done", "aborted": "stopped"}
 _THE_PERSON = ("composer", "bridge", "sdk")
-_EXPLICIT = ("rule", "hook", "setting", "plugin")
+EXPLICIT = ("rule", "hook", "setting", "plugin")
+"""The fields of a verdict that name something of the person's as its cause."""
 
 
 class ModDecoder(Decoder):
@@ -208,7 +209,7 @@ def _verdict(event: Json) -> tuple[ev.Verdict, bool]:
 
 
 def _is_explicit(verdict: Json) -> bool:
-    return any(map(verdict.get, _EXPLICIT))
+    return any(map(verdict.get, EXPLICIT))
 
 
 def _path(path: str | None) -> Path | None:

@@ -42,9 +42,8 @@ class HooksDecoder(HookDecoder[ClaudeReader]):
         """The payload does not say who asks, but Claude suggests no rule to save when a rule or a hook does."""
         has_hooks = any(own.event is ev.ToolCalled for own in self._rules.own_hooks())
         by_a_hook = has_hooks and "permission_suggestions" not in hook.payload
-        despite_our_allow = self.call(hook).command != call.command  # each rewrite comes with one
-        planning_subagent = bool(hook.subagent and self.planning(hook))
-        return ev.PermissionAsked(call, ruled=by_a_hook or despite_our_allow or planning_subagent)
+        rewritten = self.call(hook).command != call.command  # each rewrite comes with an allow
+        return ev.PermissionAsked(call, ruled=by_a_hook, despite_allow=rewritten, planning=bool(self.planning(hook)))
 
     def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
         event = super().finished(call, hook)

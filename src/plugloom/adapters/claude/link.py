@@ -26,7 +26,8 @@ from plugloom.runtime.link import Answer, Message, Unavailable
 
 from . import trust
 from .calls import MONITOR_STREAMS, is_monitor, tool_call, usage_of
-from .decoder import ModDecoder
+from .decoder import EXPLICIT, ModDecoder
+from .pieces import Pieces
 from .processes import Processes
 from .rules import ClaudeRules
 from .screen import ModScreen
@@ -52,6 +53,7 @@ class ModLink(BridgeLink):
     def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
         super().__init__(adapter, board, agent, launch)
         self._processes = Processes(self)
+        self._pieces = Pieces()
         self._system_changed = False
         self._last_number = 0
         self._made = time.monotonic()
@@ -86,6 +88,7 @@ class ModLink(BridgeLink):
             "reading": _READING if waits.around_writes else None,
             "programs": waits.programs(),
             "judged": waits.programs(to_rewrite=True),
+            "explicit": EXPLICIT,
             "shortest": waits.shortest_result,
             "system": system if self._system_changed else {},
         }
@@ -180,7 +183,7 @@ class ModLink(BridgeLink):
         """The mod sends events again after it has given up waiting. It numbers all but the results of actions."""
         events = [event for event in body["events"] if event.get("number", math.inf) > self._last_number]
         self._last_number = max([self._last_number, *(event.get("number", 0) for event in events)])
-        return body | {"events": events}
+        return body | {"events": self._pieces.joined(events)}
 
 
 def _decision(asked: ev.PermissionAsked, response: Response) -> Json:

@@ -5,7 +5,7 @@
 import { ask, emit, me } from "./host.js";
 import { calls, dialogs } from "./state.js";
 
-const LONGEST_INPUT = 400_000; // characters: the outbox may shorten a longer one
+const LONGEST_INPUT = 400_000; // characters: a greeting, which lists open dialogs, may shorten a longer one
 const LAST_WORD_MS = 3000;
 let count = 0;
 

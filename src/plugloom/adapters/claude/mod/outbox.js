@@ -2,9 +2,12 @@
 
 const MAX_STRING = 400_000;
 const MAX_BODY = 1_000_000; // characters: a body takes 4 MiB, and a character up to three bytes
+const PIECE = MAX_BODY / 2 - 100; // escaping may double it
 const MAX_KEPT = 500;
 const BATCH_MS = 150;
 const FREQUENT = ["tool_called", "tool_finished", "step_began", "step_ended"];
+/** Guards judge these, so nothing of them may be left out. */
+const JUDGED = ["prompted", "tool_called", "permission_asked"];
 /** The host needs these however late, even if Claude did not get its answer. */
 const LASTING = ["started", "moved", "compacted", "subagent_started"];
 
@@ -22,9 +25,22 @@ export const dueIn = (now = Date.now()) =>
 
 /** `answer` is called with the host's answer. An event's number lets the host tell one that is sent again. */
 export function add(name, fields, answer) {
-  const json = encode({ ...fields, name, number: ++count });
+  const json = JUDGED.includes(name) ? inPieces(name, fields) : encode({ ...fields, name, number: ++count });
   const mayWait = !answer && FREQUENT.includes(name) ? BATCH_MS : 0;
   entries.push({ json, answer, name, made: Date.now(), mayWait });
+}
+
+/** The event, or what stands for it once its pieces have gone ahead. */
+function inPieces(name, fields) {
+  const json = JSON.stringify({ ...fields, name, number: ++count });
+  if (json.length <= MAX_BODY) return json;
+  let pieces = 0;
+  for (let start = 0, end = 0; start < json.length; start = end, pieces++) {
+    end = start + PIECE;
+    if ((json.codePointAt(end - 1) ?? 0) > 0xffff) end--; // not through the middle of a character
+    add("tool_piece", { text: json.slice(start, end) });
+  }
+  return JSON.stringify({ name, pieces, number: ++count });
 }
 
 export function encode(event) {

@@ -26,6 +26,7 @@ export function register(on) {
 function session(on) {
   on("session.start", async ($, e, next) => {
     me.interactive = e.isInteractive;
+    turn.begin = (text) => submit($, text);
     me.background = (await $.env.get("CLAUDE_CODE_SESSION_KIND")) === "bg";
     await Promise.all([offer($, "loom", "List and switch this agent's plugins"), greet($)]);
     return next(e);
@@ -56,14 +57,13 @@ function session(on) {
 
 function turns(on) {
   on("prompt.submit", async ($, e, next) => {
-    if (e.text === turn.unheard) turn.unheard = "";
     await noteMove($);
     const { text, block } = await ask($, "prompted", { text: e.text, origin: e.origin, isMeta: e.isMeta }, next.signal);
     if (block) return { drop: block };
     return next(text ? { ...e, context: [...(e.context ?? []), text] } : e);
   });
   on("turn.start", ($, e, next) => {
-    if (!e.agentId) noteTurn($, e);
+    if (!e.agentId) turn.id = e.turnId;
     emit($, "turn_began", { agentId: e.agentId });
     return next(e);
   });
@@ -90,10 +90,9 @@ function turns(on) {
   });
 }
 
-/** Claude does not always put a mod's own prompt to that mod's hook. Cards then hear of it as its turn begins. */
-function noteTurn($, { turnId }) {
-  if (turn.unheard) emit($, "prompted", { text: turn.unheard, origin: { kind: "plugin", name: "plugloom" } });
-  Object.assign(turn, { id: turnId, unheard: "" });
+/** Claude skips the hook whose `$` sends a prompt. So this takes the session's, and cards see each prompt first. */
+function submit($, text) {
+  $.prompt.submit({ text, asUser: true }).catch((error) => $.ui.toast(String(error)));
 }
 
 /** Only the spawn is sure to have the description, and its result may come before the subagent's start or after. */

@@ -12,8 +12,8 @@ export const commands = new Set();
 export const calls = new Map();
 /** @type {Map<string, any>} The dialogs that are open, by name. */
 export const dialogs = new Map();
-/** The id of the main agent's latest turn, and a prompt of ours that the host has yet to hear of. */
-export const turn = { id: "", unheard: "" };
+/** @type {{ id: string, begin?: (prompt: string) => void }} The main agent's latest turn, and the way to a new one. */
+export const turn = { id: "" };
 let isTicking = false;
 
 /** With no state the host is away: views go, but the system prompt stays, as changing it would cost the cache. */
@@ -63,8 +63,7 @@ async function operate($, action, args) {
     case "answer":
       return answer(args);
     case "say":
-      turn.unheard = args.text;
-      return void $.prompt.submit({ text: args.text, asUser: true }).catch((error) => $.ui.toast(String(error)));
+      return turn.begin?.(args.text);
     case "interrupt":
       return $.turn.abort({ turnId: turn.id });
   }

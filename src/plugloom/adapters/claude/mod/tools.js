@@ -10,7 +10,7 @@ const replacements = new Map();
 export async function callTool($, e, next) {
   const { tool, tool_use_id: id, agentId, ...input } = e;
   /** @type {any} */
-  const call = { id, tool, agentId, input, approved: false, asked: "", checked: null };
+  const call = { id, tool, agentId, input, allowUnless: null, asked: "", checked: null };
   calls.set(id, call);
   try {
     const words = typeof input.command === "string" ? input.command.split(/[^\w.+-]+/) : [];
@@ -22,7 +22,8 @@ export async function callTool($, e, next) {
     const answer = await ask($, "tool_called", event, next.signal, { concernsArrows, needsSnapshot });
     const { block, changes, approve } = answer;
     if (block) return { deny: block };
-    Object.assign(call, { approved: approve, asked: answer.ask, input: { ...input, ...changes } });
+    Object.assign(call, { asked: answer.ask, input: { ...input, ...changes } });
+    if (approve) call.allowUnless = told.state.explicit;
     let done;
     do {
       call.isToRepeat = false;
@@ -83,13 +84,13 @@ async function judge($, tool, input) {
   return { verdict, cwd, mode: mode.value };
 }
 
-/** The host's `approve` does what an allow from a hook does: it lifts an ask that no rule, hook or mod is behind. */
+/** Deliver the host's allow as Claude takes a hook's. An ask that it leaves goes to the host with its dialog. */
 export async function checkTool(e, next) {
   const own = await next(e);
   const call = calls.get(e.tool_use_id);
   if (!call) return own;
   if (call.asked && own.decision !== "deny") return { decision: "ask", reason: call.asked };
   call.checked = own;
-  const isPlainAsk = own.decision === "ask" && !(own.rule || own.hook || own.plugin);
-  return call.approved && isPlainAsk ? { decision: "allow" } : own;
+  const isLifted = own.decision === "ask" && call.allowUnless?.every((cause) => !own[cause]);
+  return isLifted ? { decision: "allow" } : own;
 }
