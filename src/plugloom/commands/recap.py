@@ -88,8 +88,9 @@ def _usage(one: Json) -> Iterator[str]:
     if one["tokens"]:
         yield f"{sum(one['tokens'].values()):,} tokens"
     if one["cost"]:
-        yield f"${one['cost']:,.2f}"
-    if one["context_tokens"] and one["context_limit"]:
-        yield f"context {one['context_tokens'] / one['context_limit']:.0%} full"
-    elif one["context_tokens"]:
-        yield f"{one['context_tokens']:,} in context"
+        yield f"${one['cost']:,.2f}" if one["cost"] >= 0.01 else "under $0.01"
+    size, limit = one["context_tokens"], one["context_limit"]
+    if size and limit:
+        yield f"context {size / limit:.0%} of {limit:,}"
+    elif size:
+        yield f"{size:,} in context"

@@ -159,6 +159,7 @@ class Launches:
         except OSError as error:
             raise Refused(f"{error.filename or launch.folder} cannot be written: {error.strerror}.") from None
         agent.model = launch.route.model if launch.route else launch.model or agent.model
+        agent.context_limit = launch.route.context if launch.route else None
         self._link(running)
         if running.adapter.install:  # any other program gets its environment untouched
             command.env[mark.VARIABLE] = str(launch.folder)
@@ -253,6 +254,7 @@ class Launches:
         if self.running.pop(agent.id, None) is None:
             return
         del self.by_token[running.launch.token.encode()]
+        await running.link.read_rest()
         self._followers.pop(agent.id).close()
         running.link.close()
         if running.restarted and not running.restarted.done():

@@ -69,6 +69,8 @@ class RecapReply(Reply):
 async def recap(host: HostDep, agent: str, since: float = 0) -> RecapReply:
     """What an agent was asked, and what came of it. `since` is in seconds since the epoch."""
     found = host.board.agent(agent)
+    if running := host.launches.running.get(found.id):
+        await running.link.measure()
     gist = await asyncio.to_thread(lambda: adapters.find(found.cli).gist(found))
     prompts = gist.prompts if gist else []
     recent = [(time, text) for time, text in prompts if time >= since] or prompts[-1:]  # it may still be at that one
@@ -86,7 +88,7 @@ async def recap(host: HostDep, agent: str, since: float = 0) -> RecapReply:
         tokens=asdict(found.usage) if found.usage.total else None,
         cost=found.cost,
         context_tokens=found.context_tokens,
-        context_limit=found.context_limit,
+        context_limit=found.context_limit or None,
     )
 
 

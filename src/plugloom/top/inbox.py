@@ -134,6 +134,8 @@ class ItemSheet(Sheet):
         yield plain(" · ".join(filter(None, [item["folder"], item["branch"]])), "dim")
         if not item["questions"] and item["form"] != "command" and not item["detail"].startswith(item["text"]):
             yield plain(item["text"])
+        if item["reason"]:
+            yield plain(item["reason"], "yellow")
         for line in item["detail"].split("\n") if item["detail"] else ():
             yield _BAR, texts.diff_line(line) if item["form"] == "diff" else plain(line)
         for place, question in enumerate(item["questions"]):

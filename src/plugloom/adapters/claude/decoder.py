@@ -1,5 +1,6 @@
 """The events of Claude Code's mod."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -45,6 +46,10 @@ class ModDecoder(Decoder):
         if private != (self.agent.private or ""):
             await self.report(ev.Noted(private=private))
 
+    async def note_usage(self, usage: Json) -> None:
+        limit = section(usage, "context").get("window")
+        await self.report(ev.Noted(cost=self._dollars(usage), context_limit=limit))
+
     async def on_hello(self, exchange: Exchange) -> None:
         event, info = exchange.payload, exchange.payload["info"]
         self._status = _STATUS.get(section(info, "state").get("status", "idle"))
@@ -75,6 +80,9 @@ class ModDecoder(Decoder):
             await self.report(ev.Noted(in_turn=False))
         if self._status != "waiting":
             await self.dialogs_closed()
+
+    async def on_measured(self, exchange: Exchange) -> None:
+        await self.note_usage(exchange.payload)
 
     async def on_compacted(self, exchange: Exchange) -> None:
         if self._is_ours(exchange):
@@ -172,10 +180,9 @@ class ModDecoder(Decoder):
     async def _end_subagent(self, name: str, event: Json, failure: str) -> None:
         if not self.is_busy(name):
             return
-        listed, cost = section(event, "listed"), section(event, "listed", "cost")
+        listed = section(event, "listed")
         description = self.agent.subagents[name].description or listed.get("description")
-        dollars = None if cost.get("hasUnknownPrice") else cost.get("usd")
-        await self.report(ev.Noted(description=description, cost=dollars, subagent=name))
+        await self.report(ev.Noted(description=description, cost=self._dollars(listed), subagent=name))
         ending = _ENDINGS.get(event["reason"], "failed")
         await self.report(ev.SubagentEnded(ending, failure if ending == "failed" else "", subagent=name))
 
@@ -186,6 +193,13 @@ class ModDecoder(Decoder):
     async def _note_mode(self, mode: object) -> None:
         if (mode == "plan") != self.agent.planning:
             await self.report(ev.Noted(planning=mode == "plan"))
+
+    def _dollars(self, usage: Mapping[str, object]) -> float | None:
+        """Claude makes a price up for a model that it does not know, and knows none for the person's own server."""
+        cost = section(usage, "cost")
+        if self.launch.route or cost.get("hasUnknownPrice"):
+            return None
+        return cost.get("usd")
 
     def _is_ours(self, exchange: Exchange) -> bool:
         """A fork's attempts at tools, and compaction, come with ids of their own, and never make a step."""

@@ -1,13 +1,14 @@
 """Claude Code's settings hooks."""
 
 import re
+import time
 from dataclasses import replace
 from pathlib import Path
 
 from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.hooks.decoder import Hook, HookDecoder
-from plugloom.adapters.common.records import text_of
+from plugloom.adapters.common.records import Json, text_of
 from plugloom.model import events as ev
 
 from .calls import goes_on, tool_call
@@ -22,6 +23,7 @@ class HooksDecoder(HookDecoder[ClaudeReader]):
     reader = ClaudeReader
     learns = (ev.TokensUsed, ev.SubagentEnded, ev.TurnEnded)
     reports_batches = True
+    longest_pause = 2
 
     def __init__(self, link: AgentLink) -> None:
         super().__init__(link)
@@ -29,6 +31,10 @@ class HooksDecoder(HookDecoder[ClaudeReader]):
         self._rules = link.rules
         self._described: set[str] = set()
         """The subagents whose description is Claude's own, and no guess."""
+        self._last_hook = 0.0
+
+    def translate(self, hook: Hook) -> None:
+        self._last_hook = time.time()
 
     def call(self, hook: Hook) -> ev.ToolCall:
         payload = hook.payload
@@ -68,6 +74,9 @@ class HooksDecoder(HookDecoder[ClaudeReader]):
         starting = [one.call for one in self.calls.of(None) if one.call.tool in ("Agent", "Task")]
         guess = str(starting[0].args.get("description", "")) if len(starting) == 1 else ""
         return self._description_on_file(hook.subagent or "") or guess
+
+    def compaction_is_over(self) -> bool:
+        return self._reported_status()[0] != "busy"
 
     def transcript_of(self, subagent: str) -> Path | None:
         main = self.agent.transcript
@@ -109,8 +118,18 @@ class HooksDecoder(HookDecoder[ClaudeReader]):
         status, since = self._reported_status()
         if status == "busy":  # no hook follows a Yes
             await self.dialogs_closed()
+            if since > self._last_hook:  # a PreCompact hook would print a line each time
+                await self.begin_compaction()
         elif status == "idle" and since > self.transcripts.turn_began:  # nor an Esc before the model's first word
             await self.end_turn("interrupted")
+
+    async def take_status(self, given: Json) -> None:
+        if given.get("session_id") != self.agent.session:
+            return
+        await self.note_context_limit(section(given, "context_window").get("context_window_size"))
+        cost = section(given, "cost").get("total_cost_usd")
+        if cost and cost != self.agent.cost and not self.launch.route:  # Claude knows no price for another server
+            await self.report(ev.Noted(cost=cost))
 
     async def _describe_subagents(self) -> None:
         for name in self.agent.subagents.keys() - self._described:

@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -150,6 +151,11 @@ class ModLink(BridgeLink):
         return bool(
             await self.channel.perform("answer", {"dialog": asked.dialog, "decision": _decision(asked, response)})
         )
+
+    async def measure(self) -> None:
+        if self.agent.in_turn and not self.absence():  # unasked, Claude tells only when a turn has ended
+            with suppress(Unavailable):
+                await self.decoder.note_usage(await self.channel.perform("usage", seconds=2))
 
     async def draft(self) -> str:
         return str(await self.channel.perform("draft")) if self.screen.interactive else ""

@@ -104,6 +104,7 @@ class Rollout(Reader):
                 yield from self._prompted(text_of(payload["message"]))
             case "event_msg", "task_started":
                 self.at_work = True
+                self.context_limit = payload.get("model_context_window")
             case "event_msg", "task_complete" | "turn_aborted":
                 self.at_work = self._answering = False
                 yield self._ending(payload)

@@ -274,6 +274,12 @@ class AgentLink(Link):
         """Whether the conversation goes on in another process, though the launched one has exited."""
         return False
 
+    async def measure(self) -> None:
+        """Bring the agent's cost and context up to date, where the CLI has to be asked for them."""
+
+    async def read_rest(self) -> None:
+        """The CLI has exited. Take in what it wrote after its last event."""
+
     def close(self) -> None:
         """The agent has ended, or is being restarted with a new link."""
         self.closed = True

@@ -40,6 +40,8 @@ class Reader:
         self.subagent = subagent
         self.unread_calls = 0
         """How many records made tool calls that cannot be told."""
+        self.context_limit: int | None = None
+        """How many tokens the latest model can take, if a record has said."""
 
     def read(self, record: Json) -> Iterable[Event | Said]:
         """As it stands, this serves a CLI whose transcripts are not known."""

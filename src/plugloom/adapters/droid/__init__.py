@@ -20,7 +20,7 @@ from . import provider
 from .link import DroidLink
 from .transcript import Session
 
-_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Notification", "Stop")
+_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Notification", "PreCompact", "Stop")
 
 
 class Droid(HookAdapter):

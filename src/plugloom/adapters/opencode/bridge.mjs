@@ -12,6 +12,8 @@ let channel, client, config, directory, screen, lastPrompted, onViewing;
 const sessions = new Map();
 /** By id: `blocked`, the `original` input of a rewrite, and a `note` for an error. */
 const calls = new Map();
+/** How many tokens each model can take, by `provider/model`. */
+const contextLimits = new Map();
 /** By id, the tool and input of each call under way, and the event of each open dialog. A new host needs them. */
 const [begun, dialogs] = [new Map(), new Map()];
 
@@ -152,7 +154,8 @@ async function relay({ type, properties: facts }) {
     channel.send("created", about(info.id));
   } else if (type === "message.updated" && info.role === "assistant") {
     entry(sessions, info.sessionID).agent = info.agent;
-    if (info.time.completed) channel.send("stepped", about(info.sessionID, { message: info }));
+    const limit = contextLimits.get(`${info.providerID}/${info.modelID}`);
+    if (info.time.completed) channel.send("stepped", about(info.sessionID, { message: info, limit }));
   } else if (type === "message.part.updated" && part.type === "text" && part.time?.end) {
     channel.send("said", about(part.sessionID, { text: part.text }));
   } else if (type === "message.part.updated" && part.state?.status === "error" && !calls.get(part.callID)?.blocked) {
@@ -244,7 +247,8 @@ async function server(input, launch) {
       }
     },
 
-    "experimental.chat.system.transform"({ sessionID }, { system }) {
+    "experimental.chat.system.transform"({ sessionID, model }, { system }) {
+      contextLimits.set(`${model?.providerID}/${model?.id}`, model?.limit?.context);
       const { start, end } = channel.state.system;
       if ((start || end) && sessions.get(sessionID)?.parent === null) {
         system[0] = [start, system[0], end].filter(Boolean).join("\n\n");

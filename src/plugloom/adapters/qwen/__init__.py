@@ -24,7 +24,7 @@ IN_ITS_SHELL = "QWEN_CODE"
 KEY_VAR = "QWEN_SERVER_TOKEN"
 """One of the few names that Qwen Code keeps from its shell and hooks. Only `qwen serve` has a use for it."""
 _EVENTS = """SessionStart PermissionRequest PreToolUse PostToolUse PostToolUseFailure PostToolBatch
-    SubagentStart SubagentStop PostCompact Stop StopFailure Notification"""
+    SubagentStart SubagentStop PreCompact PostCompact Stop StopFailure Notification"""
 _REFIRED = '"prompt":""}'
 """How the prompt hook's payload ends when it is fired again, after each tool result."""
 _OTHER_COMMANDS = "auth board channel extensions hooks mcp review sandbox serve sessions update"

@@ -59,6 +59,9 @@ class QwenDecoder(HookDecoder[Chat]):
         begun = self._spawner(hook.subagent or "")
         return str(begun.call.args.get("description", "")) if begun else ""
 
+    def compaction_is_over(self) -> bool:
+        return self.transcripts.reader().command_ended >= self.transcripts.turn_began
+
     def transcript_of(self, subagent: str) -> Path | None:
         main = self.agent.transcript
         return main and main.parents[1] / "subagents" / main.stem / f"agent-{subagent}.jsonl"
@@ -106,6 +109,10 @@ class QwenDecoder(HookDecoder[Chat]):
         """In the foreground it fires however the subagent ended, and the spawning call's result then says how."""
         if not self._spawner(hook.subagent or ""):
             await super().on_subagent_stop(hook)
+
+    async def on_stop(self, hook: Hook) -> None:
+        await self.note_context_limit(hook.payload.get("context_limit"))  # the transcript lacks it for most models
+        await super().on_stop(hook)
 
     async def on_notification(self, hook: Hook) -> None:
         """No hook reports an interrupt. The notice that Qwen Code waits for input is all that follows one."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from plugloom.adapters.common.files import items, section
 from plugloom.adapters.common.parts import results_in
-from plugloom.adapters.common.records import Json, Reader, Said, text_of
+from plugloom.adapters.common.records import Json, Reader, Said, text_of, time_of
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.model import events as ev
 from plugloom.runtime.link import Message
@@ -33,7 +33,12 @@ TOOLS = ToolNames(
 
 
 class Chat(Reader):
+    command_ended = 0.0
+    """When the latest slash command did, however it went."""
+
     def read(self, record: Json) -> Iterator[ev.Event | Said]:
+        if record.get("subtype") == "slash_command":
+            self.command_ended = time_of(record)
         parts = items(section(record, "message").get("parts"))
         if record["type"] == "user":
             yield Said(Message("user", text_of(parts)))
@@ -44,6 +49,7 @@ class Chat(Reader):
             yield Said(Message("assistant", text_of(parts), calls))
         yield from map(Said, results_in(parts))
         if counts := record.get("usageMetadata"):
+            self.context_limit = record.get("contextWindowSize")
             cached = counts.get("cachedContentTokenCount", 0)
             usage = ev.Usage(counts["promptTokenCount"] - cached, counts.get("candidatesTokenCount", 0), cached)
             yield ev.TokensUsed(usage, record.get("model", ""), subagent=self.subagent)

@@ -47,6 +47,10 @@ function session(on) {
     emit($, "status", e);
     return next(e);
   });
+  on("session.measure", ($, e, next) => {
+    emit($, "measured", e);
+    return next(e);
+  });
   on("session.compact", async ($, e, next) => {
     const result = await next(e);
     if (!result?.messages) return result;

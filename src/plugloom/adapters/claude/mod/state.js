@@ -58,6 +58,8 @@ async function operate($, action, args) {
       return $.model.fork(args);
     case "info":
       return $.session.info();
+    case "usage":
+      return $.session.usage();
     case "messages":
       return $.session.messages(args);
     case "answer":

@@ -14,7 +14,7 @@ sub main {
     $SIG{PIPE} = "IGNORE";
     $SIG{ALRM} = sub { die $HUNG };
     alarm $patience;
-    my $payload = $route eq "status" ? "" : read_all(STDIN);
+    my $payload = read_all(STDIN);
     my $answer = eval { ask($route, $payload) };
     alarm 0;
     print $answer // go_without($route, $@);

@@ -22,7 +22,7 @@ def main(folder: str, socket: str, token: str, patience: float, notices: "dict[s
     route, told, hung = sys.argv[1], f"{folder}/told", f"{folder}/hung"
     _signal.signal(_signal.SIGALRM, give_up)
     _signal.setitimer(_signal.ITIMER_REAL, patience)
-    payload = b"" if route == "status" else b"".join(iter(lambda: posix.read(0, 1 << 20), b""))
+    payload = b"".join(iter(lambda: posix.read(0, 1 << 20), b""))
     try:
         if posix.access(hung, posix.F_OK):
             post(socket, token, "ping", b"", PROBE_SECONDS)

@@ -58,6 +58,10 @@ def hook_table(launch: Launch, events: Iterable[str], *, timeout: int = TIMEOUT,
 
 
 def status_command(launch: Launch, theirs: str = "", *, unless: str = "") -> str:
-    """A status line that shows the person's own and then the bands. Their command alone reads the CLI's input."""
+    """A status line that shows the person's own and then the bands. Each is given the CLI's input."""
     ours = hook_command(launch, "status", unless=unless)
-    return f"""theirs=$( {theirs}\n) && [ -n "$theirs" ] && printf '%s\\n' "$theirs"; {ours}""" if theirs else ours
+    if not theirs:
+        return ours
+    given = """printf '%s\\n' "$input" |"""
+    shown = f"""theirs=$( {given} ( {theirs}\n) ) && [ -n "$theirs" ] && printf '%s\\n' "$theirs\""""
+    return f"input=$(cat); {shown}; {given} {{ {ours}; }}"

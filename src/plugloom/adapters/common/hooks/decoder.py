@@ -1,5 +1,6 @@
 """From hooks in Claude Code's dialect to our events. A CLI's own decoder overrides the places where it differs."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -11,7 +12,7 @@ import orjson
 from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.decoder import Decoder, Exchange
 from plugloom.adapters.common.files import section
-from plugloom.adapters.common.records import Reader, text_of
+from plugloom.adapters.common.records import Json, Reader, text_of
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.adapters.common.transcript import R
 from plugloom.model import events as ev
@@ -33,6 +34,8 @@ class HookDecoder(Decoder, Generic[R]):
     """The events to take from a transcript. `Stepped` only if the transcript is current at each hook."""
     reports_batches = False
     """`PostToolBatch` marks the end of an answer's calls."""
+    longest_pause = math.inf
+    """Seconds between looks at an idle agent, for a CLI that can begin work with no hook."""
 
     def __init__(self, link: AgentLink) -> None:
         super().__init__(link)
@@ -40,7 +43,7 @@ class HookDecoder(Decoder, Generic[R]):
         self.transcripts: Transcripts[R] = Transcripts(self.agent, self.reader)
         self._in_step: set[str | None] = set()
         self._sent_back_with = ""
-        self._compacting = False
+        self.compacting = False
         """The person has asked for it between turns."""
         if self.agent.transcript:
             self.transcripts.follow(self.agent.transcript)
@@ -155,10 +158,7 @@ class HookDecoder(Decoder, Generic[R]):
             await self.report(ev.SubagentEnded(subagent=hook.subagent))
 
     async def on_pre_compact(self, hook: Hook) -> None:
-        if self.agent.status == "idle":
-            self._compacting = True
-            self.transcripts.turn_began = time.time()
-            await self.report(ev.Noted(status="working"))
+        await self.begin_compaction()
 
     async def on_post_compact(self, hook: Hook) -> None:
         await self.report(ev.Compacted(subagent=hook.subagent))
@@ -185,14 +185,19 @@ class HookDecoder(Decoder, Generic[R]):
         """It is called twice a second while the agent works, and a few times after."""
         for writer in list(self.transcripts.followed):
             await self.catch_up(writer)
-        if self._compacting and self.compaction_is_over():
-            self._compacting = False
+        if self.compacting and self.compaction_is_over():
+            self.compacting = False
             if not self.agent.in_turn:
                 await self.report(ev.Noted(status="idle"))
+
+    async def take_status(self, given: Json) -> None:
+        """What the CLI gives its status line, every few seconds."""
 
     async def catch_up(self, writer: str | None, *, at_work: bool = False) -> None:
         for event in self.transcripts.news(writer, at_work=at_work):
             await self.learn(event)
+        if writer is None:
+            await self.note_context_limit(self.transcripts.reader().context_limit)
 
     async def learn(self, event: ev.Event) -> None:
         """Take an event of a transcript, unless a hook reports it."""
@@ -208,6 +213,16 @@ class HookDecoder(Decoder, Generic[R]):
     async def report(self, event: ev.Event) -> None:
         self._keep_up_with(event, event.subagent)
         await super().report(event)
+
+    async def note_context_limit(self, limit: object) -> None:
+        if isinstance(limit, int) and limit != self.agent.context_limit:
+            await self.report(ev.Noted(context_limit=limit))
+
+    async def begin_compaction(self) -> None:
+        if self.agent.status == "idle":
+            self.compacting = True
+            self.transcripts.turn_began = time.time()
+            await self.report(ev.Noted(status="working"))
 
     async def begin_call(self, hook: Hook) -> tuple[ev.ToolCall, Decision]:
         await self._infer_step(hook.subagent)
@@ -254,7 +269,7 @@ class HookDecoder(Decoder, Generic[R]):
 
     def _keep_up_with(self, event: ev.Event, subagent: str | None) -> None:
         if isinstance(event, ev.Prompted) and subagent is None:
-            self.transcripts.turn_began = time.time()
+            self.transcripts.turn_began, self.compacting = time.time(), False
         if isinstance(event, ev.TurnEnded | ev.SubagentEnded | ev.Started):
             self._end_step(subagent)
 

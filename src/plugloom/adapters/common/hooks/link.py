@@ -2,7 +2,7 @@
 
 POST /agent/<the CLI's name for the event>  {until, hold, payload}            ->  what the hook prints, or a ticket
 POST /agent/answer                          {until, hold, payload: {ticket}}  ->  the same
-POST /agent/status                                                            ->  the bands, as text
+POST /agent/status                          {until, hold, payload}            ->  the bands, as text
 """
 
 import asyncio
@@ -55,6 +55,7 @@ class HookLink(AgentLink):
         if route == "ping":
             return None
         if route == "status":
+            await self.decoder.take_status(body["payload"])
             return self._views.bands(self.status_rows, self.board.services.now()).encode()
         if route == "answer":
             answer = await self._tickets.ask_again(body["payload"]["ticket"], body["hold"], body["until"])
@@ -96,6 +97,9 @@ class HookLink(AgentLink):
         transcripts = self.decoder.transcripts
         await self.decoder.catch_up(writer := transcripts.writer(subagent))
         return transcripts.followed[writer].messages(subagent, last) if writer in transcripts.followed else []
+
+    async def read_rest(self) -> None:
+        await self.decoder.catch_up(None)
 
     def refresh(self) -> None:
         if self.closed or not self._at_work():
@@ -147,4 +151,4 @@ class HookLink(AgentLink):
                 return
             await self.decoder.look()
             await self._make_up_for_missed_hooks()
-            pause = LOOK_SECONDS if self._at_work() else pause * 2
+            pause = LOOK_SECONDS if self._at_work() else min(pause * 2, self.decoder.longest_pause)
