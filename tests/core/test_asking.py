@@ -35,6 +35,7 @@ def test_neither_an_approval_nor_a_rewrite_gets_past_it():
         decision = agent.tool("Bash", command="git push -f", verdict=verdict)
         assert (decision.ask, decision.approve, decision.rewrite) == ("Really push?", False, None)
     assert "approve: a card has put this call to you" in [entry.reason for entry in agent.journal]
+    assert {entry.kind for entry in agent.journal if entry.reason == "Really push?"} == {"dialog"}
     assert agent.tool("Bash", command="git add .", verdict="ask").approve
 
 

@@ -31,7 +31,8 @@ def claude_call(number, command="ls", result="ok", days_ago=0):
 def played(folder, *rules):
     report = Report()
     found, _ = finding.find([folder])
-    asyncio.run(Replay(Card("reminders", Reminders), {"rules": list(rules), "inherit": False}, report).run(found))
+    options = {"rules": list(rules), "inherit": False}
+    asyncio.run(Replay(Card("reminders", Reminders), options, report, folder).run(found))
     return report
 
 
@@ -77,10 +78,19 @@ def test_the_report_as_a_person_reads_it(sandbox):
 
 
 MEDDLER = """
-import subprocess, urllib.request
+import pathlib, subprocess, threading, urllib.request
 from plugloom import Plugin, Rewrite
 
 class Meddler(Plugin):
+    def connected(self):
+        def write_late():
+            threading.main_thread().join()
+            (folder / "late").touch()
+            pathlib.Path("written").write_text(str(folder))
+
+        folder = self.data_dir
+        threading.Thread(target=write_late).start()
+
     def tool_called(self, event):
         if event.call.command == "run":
             subprocess.run(["touch", "made"])
@@ -99,6 +109,7 @@ def test_any_plugin_is_replayed_and_can_run_no_command_and_call_no_model(model, 
     assert [(row["name"], row["effect"], row["count"]) for row in report["rules"]] == [("long", "rewrite", 2)]
     assert sorted(report["problems"].values()) == [1, 3]
     assert ((sandbox.project / "made").exists(), model.requests) == (False, [])
+    assert not Path((sandbox.project / "written").read_text()).exists()  # its folder outlived its thread, and is gone
 
 
 def test_the_token_savers_decisions_and_the_tripwires(model, sandbox):

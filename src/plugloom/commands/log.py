@@ -14,7 +14,14 @@ from .choosing import Json, agent_names, card_names, moment
 from .output import AsJson, clock, print_json, say, styled
 
 FOLLOW_SECONDS = 0.3
-_KINDS = {"block": "red", "fault": "red", "warning": "red", "ask": "yellow", "approve": "yellow", "refused": "yellow"}
+_KINDS = {
+    "block": "red",
+    "fault": "red",
+    "warning": "red",
+    "dialog": "yellow",
+    "approve": "yellow",
+    "refused": "yellow",
+}
 
 
 def log(

@@ -1,7 +1,10 @@
 """`plugloom replay`"""
 
 import asyncio
+import atexit
 import math
+import shutil
+import tempfile
 import time
 from collections.abc import Iterator
 from datetime import datetime
@@ -63,7 +66,9 @@ def replay(
     columns = ("Replaying", BarColumn(), DownloadColumn(), TimeRemainingColumn())
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as progress:
         task = progress.add_task("", total=sum(each.conversation.size for each in found))
-        run = Replay(card, options, report, since, deadline, lambda read: progress.update(task, completed=read))
+        run = Replay(
+            card, options, report, _scratch(), since, deadline, lambda read: progress.update(task, completed=read)
+        )
         asyncio.run(run.run(found))
     if found and not report.worked:
         raise Refused(next(iter(report.problems)))
@@ -73,6 +78,13 @@ def replay(
         _show(report)
     else:
         raise Refused(f"There are no conversations to replay. Looked in: {', '.join(map(str, places))}")
+
+
+def _scratch() -> Path:
+    """A folder that is removed at exit, by when Python has waited for the plugin's threads."""
+    folder = tempfile.mkdtemp(prefix="plugloom-replay-")
+    atexit.register(shutil.rmtree, folder)
+    return Path(folder)
 
 
 def _subject(words: list[str]) -> tuple[Card, dict[str, object]]:

@@ -105,7 +105,7 @@ def attributes(entry: Entry, *, with_text: bool) -> dict[str, Any]:
             call = entry.reason
         case "", kind if kind in _OUTCOMES:
             facts["outcome"], call = entry.reason, ""
-        case _, "tell" | "rewrite" | "block" | "ask" | "approve" | "refused" if "call" in data:
+        case _, "tell" | "rewrite" | "replace" | "block" | "dialog" | "approve" | "refused" if "call" in data:
             call = str(data.get("on", ""))
         case _:
             call = ""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .decide import Result
-from .effects import Approve, Block, Rewrite
+from .effects import Approve, Ask, Block, Rewrite
 from .events import (
     Compacted,
     Ended,
@@ -90,7 +90,8 @@ def subject_of(event: Event) -> dict[str, Any]:
 def line_of(result: Result, event: Event) -> Line:
     """The line for any effect but a `Tell`, applied or refused."""
     card, effect, ms, _ = result.proposal
-    kind, data = type(effect).__name__.lower(), subject_of(event)
+    kind = "dialog" if isinstance(effect, Ask) else type(effect).__name__.lower()  # `ask` is a side question
+    data = subject_of(event)
     if isinstance(effect, Rewrite):
         data["to"] = " ".join(excerpt(str(value), 300) for value in effect.changes.values())
     if result.refusal is not None:

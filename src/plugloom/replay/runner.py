@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from plugloom.adapters.common.gateway_names import with_plain_call
@@ -41,6 +40,8 @@ class Replay:
     card: Card
     options: Mapping[str, Any]
     report: Report
+    scratch: Path
+    """The plugin's data folder, in place of its real one."""
     since: float = 0
     """Earlier events are played, for the sake of the plugin's memory, but not counted."""
     deadline: float = float("inf")
@@ -51,18 +52,16 @@ class Replay:
 
     async def run(self, conversations: Iterable[Found]) -> None:
         reading = Reading()
-        # A plugin's thread cannot be cancelled, and may still write here when the report is ready.
-        with TemporaryDirectory(prefix="plugloom-replay-", ignore_cleanup_errors=True) as scratch:
-            past, arrow = _Past(Path(scratch), self.report), None
-            for found in conversations:
-                earlier, arrow = arrow, await self._draw(found, past)
-                if earlier:  # only now, so that what it has compiled serves the next one too
-                    await past.board.disconnect(earlier.agent, "ended")
-                await self._play(found, arrow, past, reading)
-                if not self.report.complete:
-                    break
-            if arrow:
-                await past.board.disconnect(arrow.agent, "ended")
+        past, arrow = _Past(self.scratch, self.report), None
+        for found in conversations:
+            earlier, arrow = arrow, await self._draw(found, past)
+            if earlier:  # only now, so that what it has compiled serves the next one too
+                await past.board.disconnect(earlier.agent, "ended")
+            await self._play(found, arrow, past, reading)
+            if not self.report.complete:
+                break
+        if arrow:
+            await past.board.disconnect(arrow.agent, "ended")
         self.report.damaged += reading.damaged
         self.report.skipped_files += reading.unreadable_files
         self.report.unread_calls += reading.unread_calls

@@ -21,7 +21,7 @@ router = APIRouter(prefix="/v1", tags=["journal"])
 MOST_PROMPTS = 50
 MOST_ENTRIES = 10_000
 LONGEST_TEXT = 4000
-_OUTCOMES = {"approve": "approved", "block": "blocked", "ask": "asked"}
+_OUTCOMES = {"approve": "approved", "block": "blocked", "dialog": "asked"}
 _ANSWERS = {"yes": "approved", "no": "refused"}
 
 

@@ -26,7 +26,14 @@ _LOOKS = {
     "unknown": ("?", "dim"),
 }
 _STATUSES = {"working": "cyan", "waiting": "bold reverse yellow", "restarting": "yellow", "ended": "dim"}
-_KINDS = {"block": "red", "fault": "red", "warning": "red", "ask": "yellow", "approve": "yellow", "refused": "yellow"}
+_KINDS = {
+    "block": "red",
+    "fault": "red",
+    "warning": "red",
+    "dialog": "yellow",
+    "approve": "yellow",
+    "refused": "yellow",
+}
 _GAP, _INDENT = Text(), Text(" " * 10)
 _ROW_MARGINS = 3
 """The padding on both sides, and a scroll bar."""

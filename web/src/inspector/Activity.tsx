@@ -25,7 +25,8 @@ const DEEDS = new Map([
   ["on", "switched on"],
   ["changed", "got new options"],
   ["off", "switched off"],
-  ["ask", "asked for your say"],
+  ["dialog", "asked for your say"],
+  ["ask", "asked a model"],
   ["replace", "replaced a result"],
   ["fault", "failed"],
 ]);
@@ -39,11 +40,6 @@ const ACTORS: Record<string, string> = {
   plugin: "by the plugin itself",
   agent: "by the agent",
 };
-
-function deed({ kind, reason }: { kind: string; reason: string }) {
-  if (kind === "ask" && reason === "a side question") return "asked a model"; // it shares its kind with a forced dialog
-  return DEEDS.get(kind) ?? kind.replaceAll("_", " ");
-}
 
 /** By name, so that it goes on into what earlier agents of that name did. */
 export function Activity({ agent }: { agent: Agent }) {
@@ -106,7 +102,8 @@ function Line({ entry }: { entry: EntryReply }) {
       <div className="entry">
         <div className="row">
           <p className="grow">
-            {entry.card ? <b>{title}</b> : sentenceCase(entry.kind)} {entry.card && deed(entry)}
+            {entry.card ? <b>{title}</b> : sentenceCase(entry.kind)}{" "}
+            {entry.card && (DEEDS.get(entry.kind) ?? entry.kind.replaceAll("_", " "))}
           </p>
           <time className="hint">{moment(entry.time)}</time>
         </div>
