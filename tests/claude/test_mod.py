@@ -312,15 +312,13 @@ class Guard(Plugin):
 
 
 @pytest.mark.bulk
-def test_cards_have_their_say_on_a_sent_prompt_and_on_the_middle_of_a_huge_call(model, sandbox, start, turn):
+def test_cards_have_their_say_on_a_sent_prompt_and_on_the_middle_of_a_huge_call(model, sandbox, start):
     outside = sandbox.write(sandbox.root / "outside.txt", "TEXT-FROM-OUTSIDE")
     sandbox.write(sandbox.plugloom_home / "plugins/guard.py", GUARD.replace("OUTSIDE", str(outside)))
     sandbox.write(".claude/settings.json", {"permissions": {"blockReadsOutsideWorkingDirectories": True}})
     screen = start()
     sandbox.plugloom("on", "guard")
 
-    sandbox.plugloom("stop")  # a prompt's hook may then be the first to reach the next host
-    turn(screen)
     wait_state(sandbox, "guard", "live")
     wait_status(sandbox, "idle")
     model.on("SAID", "It was said.")
@@ -334,6 +332,7 @@ def test_cards_have_their_say_on_a_sent_prompt_and_on_the_middle_of_a_huge_call(
     text = "😀" * 400_000 + "SECRET" + "😀" * 400_000
     model.on("HUGE", write(sandbox.project / "huge.txt", text), shell("echo outside"), "That was huge.")
     screen.submit("HUGE")
-    screen.answer("Do you want to proceed?", "Escape")  # the rewrite's allow does not lift the setting's ask
-    assert f"Saw {len(text)} characters." in model.turns[-1].results[0]
+    screen.wait("Do you want to proceed?")  # the rewrite's allow does not lift the setting's ask
+    screen.answer("Do you want to proceed?", "Escape")
+    assert f"Saw {len(text)} characters." in model.turns[-1].results[-1]
     assert not any("FORBIDDEN" in request.text or "TEXT-FROM-OUTSIDE" in request.text for request in model.requests)

@@ -8,6 +8,8 @@ import { commands, offer, told, turn } from "./state.js";
 import { attachFile, callTool, checkTool, storeResult } from "./tools.js";
 import { draw } from "./views.js";
 
+const OURS = { kind: "plugin", name: "plugloom" };
+
 export function register(on) {
   session(on);
   turns(on);
@@ -26,7 +28,7 @@ export function register(on) {
 function session(on) {
   on("session.start", async ($, e, next) => {
     me.interactive = e.isInteractive;
-    turn.begin = (text) => submit($, text);
+    turn.begin = (text) => void submit($, text).catch((error) => $.ui.toast(String(error)));
     me.background = (await $.env.get("CLAUDE_CODE_SESSION_KIND")) === "bg";
     await Promise.all([offer($, "loom", "List and switch this agent's plugins"), greet($)]);
     return next(e);
@@ -61,6 +63,7 @@ function session(on) {
 
 function turns(on) {
   on("prompt.submit", async ($, e, next) => {
+    if (e.origin?.kind === OURS.kind && e.origin.name === OURS.name) return next(e); // `submit` has asked
     await noteMove($);
     const { text, block } = await ask($, "prompted", { text: e.text, origin: e.origin, isMeta: e.isMeta }, next.signal);
     if (block) return { drop: block };
@@ -94,9 +97,12 @@ function turns(on) {
   });
 }
 
-/** Claude skips the hook whose `$` sends a prompt. So this takes the session's, and cards see each prompt first. */
-function submit($, text) {
-  $.prompt.submit({ text, asUser: true }).catch((error) => $.ui.toast(String(error)));
+/** Claude may skip a mod's hook for that mod's own prompt, so the cards are asked before it is sent. */
+async function submit($, prompt) {
+  const { text, block } = await ask($, "prompted", { text: prompt, origin: OURS });
+  if (block) return $.ui.toast(`A prompt was held back: ${block}`);
+  if (text) await $.session.append({ message: { type: "user", content: [{ type: "text", text }] } });
+  await $.prompt.submit({ text: prompt, asUser: true });
 }
 
 /** Only the spawn is sure to have the description, and its result may come before the subagent's start or after. */
