@@ -1,10 +1,12 @@
-"""Save a file in one step, so that a reader or a crash finds the old content or the new, and never half of it."""
+"""Save a file in one step, so that no reader or crash finds half of it, and tell when a file has been saved."""
 
 import os
 import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+
+Stamp = tuple[int, ...]
 
 
 def save_file(
@@ -31,3 +33,12 @@ def save_file(
         if last_check:
             last_check()
         draft.replace(path)
+
+
+def stamp_of(path: str | Path) -> Stamp | None:
+    """What differs after each save of a file, and after a change of its mode. None if there is no such file."""
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_mode

@@ -5,6 +5,7 @@ import pytest
 from fastapi import FastAPI
 
 from plugloom.providers import presets
+from plugloom.server import refusals
 from plugloom.server.deps import actor_of
 from plugloom.server.providers import router
 from tests.providers.servers import fault, listing, llama_cpp, ollama, speaking
@@ -18,7 +19,7 @@ async def api():
         assert KEY.encode() not in await reply.aread()
 
     board, store = SimpleNamespace(agents={}), SimpleNamespace(defaults=list)
-    app = FastAPI()
+    app = FastAPI(exception_handlers=refusals.HANDLERS)
     app.state.host = SimpleNamespace(board=board, store=store, record_change=lambda *_: None)
     app.dependency_overrides[actor_of] = lambda: "canvas"
     app.include_router(router)

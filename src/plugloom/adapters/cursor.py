@@ -163,7 +163,7 @@ class Cursor(HookAdapter):
         }
         launch.write("plugin/.cursor-plugin/plugin.json", {"name": "plugloom"})
         launch.write("plugin/hooks/hooks.json", {"version": 1, "hooks": hooks})
-        unasked = ["--force"] * (Capability.APPROVE in launch.wanted)
+        unasked = ["--force"] if Capability.APPROVE in launch.wanted else []
         return Command(["--plugin-dir", str(launch.folder / "plugin"), *unasked, *launch.args])
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:

@@ -88,7 +88,11 @@ def agents_and_options(ctx: typer.Context, incomplete: str) -> list[str]:
     if words[-1:] == ["="] and len(words) > 1:  # bash ends a word at "=", and replaces only what follows it
         return [value for value in _values(fields.get(words[-2], {})) if value.startswith(incomplete)]
     name, equals, _ = incomplete.partition("=")
-    offers = [f"{name}="] if equals else [*([] if words else agent_names("")), *(f"{option}=" for option in fields)]
+    offers = [f"{option}=" for option in fields]
+    if equals:
+        offers = [f"{name}="]
+    elif not words:  # an agent's name can only come first
+        offers = agent_names("") + offers
     offers = [offer for offer in offers if offer.startswith(name)]
     if len(offers) == 1 and offers[0].endswith("="):  # after a sole offer, a shell would put a space
         offers = [offers[0] + value for value in _values(fields.get(offers[0][:-1], {})) or ("", "…")]

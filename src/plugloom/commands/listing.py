@@ -27,9 +27,8 @@ def ls(as_json: AsJson = False) -> None:
     ended = [agent for agent in agents if agent["status"] == "ended" and time.time() - agent["started"] < 86400]
     running = [agent for agent in agents if agent["status"] != "ended"]
     for agent in running:
-        where = " · ".join(
-            filter(None, [agent["cli"] + " (untested)" * agent["untested"], agent["provider"], agent["model"]])
-        )
+        cli = f"{agent['cli']} (untested)" if agent["untested"] else agent["cli"]
+        where = " · ".join(filter(None, [cli, agent["provider"], agent["model"]]))
         say(
             styled(agent["name"], "bold"),
             "  ",

@@ -8,20 +8,13 @@ from urllib.parse import urlencode
 import typer
 
 from plugloom.launch.client import HostDown, control, request
+from plugloom.model import wording
 from plugloom.model.text import clean, one_line
 
 from .choosing import Json, agent_names, card_names, moment
 from .output import AsJson, clock, print_json, say, styled
 
 FOLLOW_SECONDS = 0.3
-_KINDS = {
-    "block": "red",
-    "fault": "red",
-    "warning": "red",
-    "dialog": "yellow",
-    "approve": "yellow",
-    "refused": "yellow",
-}
 
 
 def log(
@@ -87,7 +80,7 @@ def _print_entry(entry: Json, *, named: bool) -> None:
         parts.append(styled(f"{entry['agent']}  "))
     if card:
         parts.append(styled(f"{card} ", "cyan"))
-    parts.append(styled(entry["kind"], _KINDS.get(entry["kind"], "bold" if card else "dim")))
+    parts.append(styled(entry["kind"], wording.style_of_kind(entry)))
     if about := _about(entry):
         parts.append(styled(f"  {about}", "" if card else "dim"))
     if notes := _notes(entry):
@@ -111,8 +104,4 @@ def _notes(entry: Json) -> str:
     notes = []
     if actor := entry["data"].get("actor"):
         notes.append(f"by {actor}")
-    if entry["ms"] is not None:
-        notes.append(f"{entry['ms']:.1f} ms")
-    if entry["tokens"]:
-        notes.append(f"~{entry['tokens']} tokens")
-    return ", ".join(notes)
+    return ", ".join(notes + wording.cost_of(entry))

@@ -171,7 +171,7 @@ def _show(heading: str, server: Found) -> None:
         models[_MOST_MODELS:] = [f"and {len(models) - _MOST_MODELS} more (see --json)"]
     rows = {"address": server.url, "APIs": ", ".join(TITLES[api] for api in server.apis), "models": ", ".join(models)}
     if isinstance(server, Provider):
-        rows["key"] = f"from ${server.key_env}" if server.key_env else "in the keyring" if server.key_stored else "none"
+        rows["key"] = {"env": f"from ${server.key_env}", "keyring": "in the keyring", "none": "none"}[server.key_source]
     _rows(heading, rows | {"CLIs": ", ".join(routing.clis_for(server))})
 
 

@@ -7,8 +7,9 @@ import typer
 from rich.text import Text
 
 from plugloom.launch.client import control
+from plugloom.model import wording
 
-from .choosing import AgentName, Json, agent_path
+from .choosing import AgentName, agent_path
 from .output import AsJson, clock, print_json, say, say_wrapped, styled
 
 
@@ -30,19 +31,10 @@ def why(
     if not calls:
         say("No such call is on record.")
     for call in calls:
-        heading = Text.assemble(styled(call["call"], "bold"), styled(f"  ({_facts(call)})", "dim"))
+        heading = Text.assemble(styled(call["call"], "bold"), styled(f"  ({wording.facts_of(call)})", "dim"))
         say_wrapped(styled(clock(call["time"]), "dim"), heading)
         for card, lines in call["cards"].items():
             for line in lines:
                 say_wrapped(styled(f"  {card:<11} ", "cyan"), styled(line))
         if not call["cards"]:
             say(styled("  No card had a bearing on it.", "dim"))
-
-
-def _facts(call: Json) -> str:
-    facts = [call["status"] or "no result"]
-    if call["verdict"] != "unknown":
-        facts.append(f"the CLI's verdict: {call['verdict']}")
-    if call["subagent"]:
-        facts.append("in a subagent")
-    return ", ".join(facts)

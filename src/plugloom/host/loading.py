@@ -101,7 +101,9 @@ def sources(packages: dict[str, Source] | None = None) -> dict[str, Source]:
     for file in sorted(paths.plugins_dir().glob("*.py")):
         if not file.name.startswith((".", "_", "test_", "conftest")) and file.is_file():
             stat, clash = file.stat(), file.stem in found
-            name = re.sub(r"[^\w-]", "-", file.stem) + "-file" * clash
+            name = re.sub(r"[^\w-]", "-", file.stem)
+            if clash:
+                name += "-file"
             found[name] = Source(name, f"{stat.st_mtime_ns} {stat.st_size}", file, clash=clash)
     return found
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from watchfiles import Change, awatch
 
+from plugloom.saving import stamp_of
+
 SETTLE_MS = 150
 """How long a save has to finish."""
 RETRY_SECONDS = 2.0
@@ -39,12 +41,12 @@ class FileWatch:
 
     def _fingerprint(self) -> object:
         if "*" not in self.path.name:
-            return _stamp(self.path)
+            return stamp_of(self.path)
         try:
             names = [name for name in os.listdir(self.path.parent) if fnmatchcase(name, self.path.name)]
         except OSError:
             return {}
-        return {name: _stamp(self.path.parent / name) for name in names}
+        return {name: stamp_of(self.path.parent / name) for name in names}
 
 
 class Watcher:
@@ -107,11 +109,3 @@ def _folders_of(path: Path) -> set[Path]:
 def _may_matter(_: Change, name: str) -> bool:
     """Our own databases change all the time, and may share a folder with what is watched."""
     return not name.endswith((".db", ".db-wal", ".db-shm", ".log"))
-
-
-def _stamp(path: Path) -> tuple[int, int, int, int] | None:
-    try:
-        found = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from plugloom.providers.errors import ProviderError
 from plugloom.providers.probe import probe
@@ -32,7 +32,7 @@ class Sighting:
     outcome: Found | ProviderError
 
     def summary(self) -> dict[str, object]:
-        return {**vars(self.preset), "ok": isinstance(self.outcome, Found), **self.outcome.summary()}
+        return {**asdict(self.preset), "ok": isinstance(self.outcome, Found), **self.outcome.summary()}
 
 
 def preset_url(name: str) -> str | None:

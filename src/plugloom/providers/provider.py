@@ -66,11 +66,17 @@ class Provider(Found, frozen=True):
             return keys.from_env(self.key_env, env)
         return keys.load(self.key_account) if self.key_stored else None
 
+    @property
+    def key_source(self) -> str:
+        if self.key_env:
+            return "env"
+        return "keyring" if self.key_stored else "none"
+
     def summary(self) -> dict[str, object]:
         return {
             "name": self.name,
             **super().summary(),
-            "key": "env" if self.key_env else "keyring" if self.key_stored else "none",
+            "key": self.key_source,
             "key_env": self.key_env,
             "unlisted": self.unlisted,
             "local": self.local,

@@ -133,7 +133,8 @@ def check(plugin: object) -> type[Plugin]:
             try:
                 signature(method).bind(*[None] * (1 + _ARGUMENTS[name]))
             except TypeError:
-                raise Refused(f"{place} must take self{' and one argument' * _ARGUMENTS[name]}.") from None
+                wanted = "self and one argument" if _ARGUMENTS[name] else "self"
+                raise Refused(f"{place} must take {wanted}.") from None
         elif not hasattr(method, "plugloom_command") and (meant := _meant(name, method)) and meant not in methods:
             raise Refused(f"{place} is no event. Did you mean {meant}? A helper's name can start with _.")
     return plugin

@@ -9,8 +9,8 @@ from plugloom.runtime import surface
 
 from . import shapes
 from .board import Drawn
+from .cancelling import unless_hung_up
 from .deps import ActorDep, HostDep
-from .events import unless_hung_up
 from .rights import open_to_agents
 from .shapes import AgentReply, ArrowReply
 

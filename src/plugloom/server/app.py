@@ -1,15 +1,9 @@
 """The front door: agents' routes, the control API and the canvas."""
 
-from fastapi import Depends, FastAPI, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi import Depends, FastAPI
 
 import plugloom
-from plugloom.host.callers import OnlyThePerson
 from plugloom.host.host import Host
-from plugloom.host.request import NotInstalled
-from plugloom.launch.client import NOT_INSTALLED
-from plugloom.model.errors import NotFound, Refused
 
 from . import (
     agents,
@@ -24,15 +18,14 @@ from . import (
     panes,
     providers,
     recap,
+    refusals,
     servers,
     skills,
 )
 from .access import AccessMiddleware
 from .deps import note_config_folder
-from .events import TooFrequent, TooLarge, agent_route
+from .events import agent_route
 from .rights import check_rights
-
-_STATUSES = {NotInstalled: NOT_INSTALLED, NotFound: 404, OnlyThePerson: 403, TooLarge: 413, TooFrequent: 429}
 
 
 def make_app(host: Host) -> FastAPI:
@@ -45,7 +38,7 @@ def make_app(host: Host) -> FastAPI:
         redoc_url=None,
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
         dependencies=[Depends(check_rights), Depends(note_config_folder)],
-        exception_handlers={Refused: _refused, RequestValidationError: _malformed},
+        exception_handlers=refusals.HANDLERS,
     )
     api.state.host = host
     api.add_middleware(AccessMiddleware, host=host)
@@ -68,17 +61,3 @@ def make_app(host: Host) -> FastAPI:
     ):
         api.include_router(module.router)
     return api
-
-
-async def _refused(_: Request, error: Exception) -> JSONResponse:
-    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
-    assert isinstance(error, Refused)
-    return JSONResponse({"detail": str(error)} | ({"field": error.field} if error.field else {}), status)
-
-
-async def _malformed(_: Request, error: Exception) -> JSONResponse:
-    """FastAPI's own answer repeats the input, which may hold a key."""
-    assert isinstance(error, RequestValidationError)
-    faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-    place = error.errors()[0]["loc"]  # such as ("body", "name")
-    return JSONResponse({"detail": "; ".join(faults), "field": place[1] if len(place) > 1 else None}, 422)

@@ -1,24 +1,20 @@
 """`POST /agent/<route>`: what a CLI sends, handed to its agent's link. Every tool call passes here."""
 
-import asyncio
 import json
 import logging
 import re
-from collections.abc import Awaitable
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 from fastapi import HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
-from starlette.types import Receive
 
 from plugloom.host.host import Host
 from plugloom.host.running import RATE, RunningAgent
 from plugloom.model.errors import NotFound, Refused
 
 from .access import bearer
-
-T = TypeVar("T")
+from .cancelling import unless_hung_up
 
 MAX_BYTES = 32 << 20
 
@@ -63,17 +59,6 @@ def sender_of(request: Request) -> RunningAgent:
     if running := host.launches.by_token.get(bearer(request)):
         return running
     raise HTTPException(401, "No running agent has this token.")
-
-
-async def unless_hung_up(work: Awaitable[T], receive: Receive) -> T | None:
-    """Cancel a request that is held open when its sender goes away. Its body must have been read."""
-    working, hung_up = asyncio.ensure_future(work), asyncio.ensure_future(receive())
-    try:
-        await asyncio.wait([working, hung_up], return_when=asyncio.FIRST_COMPLETED)
-        return working.result() if working.done() else None
-    finally:
-        working.cancel()
-        hung_up.cancel()
 
 
 async def _read(request: Request) -> bytearray:

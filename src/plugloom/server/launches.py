@@ -12,8 +12,8 @@ from plugloom.host.request import LaunchRequest
 from plugloom.host.restarts import Relaunch
 from plugloom.launch.processes import Process
 
+from .cancelling import unless_hung_up
 from .deps import ActorDep, HostDep
-from .events import unless_hung_up
 from .rights import open_to_agents
 from .shapes import Json
 

@@ -1,51 +1,23 @@
 """The control API for the person's own model servers. A key can be sent here, and is never sent back."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
-from typing import Any, Literal
+from typing import Literal
 
-from fastapi import APIRouter, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
-from fastapi.routing import APIRoute
+from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from plugloom import adapters
 from plugloom.adapters.common.base import Api
 from plugloom.host.host import Host
 from plugloom.providers import keys, manage, presets, registry, routing
-from plugloom.providers.errors import ProviderError
+from plugloom.providers.errors import Cause
 from plugloom.providers.provider import Provider
 
 from .cancelling import while_connected
 from .deps import ActorDep, HostDep
-from .shapes import Json, RemovedReply, Reply
+from .shapes import RemovedReply, Reply
 
-_STATUSES = {"unknown": 404, "exists": 409}
-
-
-class _Discreet(APIRoute):
-    """Errors carry their cause, and no copy of the request: FastAPI's own would repeat the key."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-
-        async def discreetly(request: Request) -> Response:
-            try:
-                return await handle(request)
-            except RequestValidationError as invalid:
-                faults = "; ".join(f"{'.'.join(map(str, it['loc']))}: {it['msg']}" for it in invalid.errors())
-                place = invalid.errors()[0]["loc"]  # such as ("body", "name")
-                field = place[1] if len(place) > 1 else None
-                return JSONResponse({"detail": faults, "cause": "bad-input", "field": field}, 422)
-            except ProviderError as error:
-                refusal = {"detail": str(error), "cause": error.cause, "field": error.field}
-                return JSONResponse(refusal, _STATUSES.get(error.cause, 400))
-
-        return discreetly
-
-
-router = APIRouter(route_class=_Discreet, tags=["providers"])
+router = APIRouter(tags=["providers"])
 
 
 class Server(BaseModel, extra="forbid"):
@@ -94,6 +66,20 @@ class ProviderFitReply(ProviderReply):
     objection: str | None
 
 
+class SightingReply(Reply):
+    """A server at a preset's port. It has the findings if it is `ok`, and else a `cause` and a `message`."""
+
+    name: str
+    title: str
+    url: str
+    ok: bool
+    apis: list[Api] | None = None
+    models: list[str] | None = None
+    context: dict[str, int] | None = None
+    cause: Cause | None = None
+    message: str | None = None
+
+
 class PresetsReply(Reply):
     presets: list[presets.Preset]
     keyring: bool
@@ -116,10 +102,10 @@ def provider_presets() -> PresetsReply:
     return PresetsReply(presets=list(presets.PRESETS), keyring=keys.available())
 
 
-@router.post("/v1/providers/discover")
-async def discover_providers() -> list[Json]:
+@router.post("/v1/providers/discover", response_model_exclude_none=True)
+async def discover_providers() -> list[SightingReply]:
     """Look at the presets' ports on this machine."""
-    return [sighting.summary() for sighting in await presets.discover(presets.PRESETS)]
+    return [SightingReply.model_validate(sighting.summary()) for sighting in await presets.discover(presets.PRESETS)]
 
 
 @router.post("/v1/providers/test")

@@ -20,6 +20,7 @@ from plugloom.model.errors import NotFound, Refused
 from plugloom.model.text import suggest
 from plugloom.providers import keys
 
+from .cancelling import while_connected
 from .deps import ActorDep, HostDep
 from .shapes import RemovedReply, Reply
 
@@ -244,16 +245,7 @@ async def remove_server(host: HostDep, by: ActorDep, name: str) -> RemovedReply:
 async def test_server(host: HostDep, request: Request, name: str, caller: Caller | None = None) -> ServerTestReply:
     """Start a server once, and say what it has. If the caller hangs up, the server is ended."""
     caller = caller or Caller()
-    testing = asyncio.create_task(host.gateway.servers.test(name, caller.folder, await caller.environment()))
-    hanging_up = asyncio.create_task(_hung_up(request))
-    try:
-        await asyncio.wait([testing, hanging_up], return_when=asyncio.FIRST_COMPLETED)
-        if not testing.done():
-            raise Refused("The test was cancelled.")
-    finally:
-        testing.cancel()
-        hanging_up.cancel()
-    has = testing.result()
+    has = await while_connected(host.gateway.servers.test(name, caller.folder, await caller.environment()), request)
     return ServerTestReply(
         folder=caller.folder,
         notes=list(has.faults),
@@ -313,11 +305,6 @@ async def _import(host: Host, by: Actor, found: importing.Found, *, wanted: bool
         off=found.off,
         dropped=list(found.dropped),
     )
-
-
-async def _hung_up(request: Request) -> None:
-    while (await request.receive())["type"] != "http.disconnect":
-        pass
 
 
 def _server(host: Host, name: str, server: Server) -> ServerReply:

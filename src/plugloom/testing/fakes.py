@@ -160,4 +160,6 @@ class FakeCli(Link):
     async def ask(self, prompt: str) -> Answer | None:
         self.asked.append(prompt)
         answer = self.answers.pop(0) if self.answers else None
-        return Answer(answer) if isinstance(answer, str) else await answer(prompt) if callable(answer) else answer
+        if isinstance(answer, str):
+            return Answer(answer)
+        return await answer(prompt) if callable(answer) else answer

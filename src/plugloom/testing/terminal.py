@@ -86,7 +86,10 @@ class Terminal:
 
     def screen(self, *, colors: bool = False, history: bool = False) -> str:
         """What the terminal shows. `colors` keeps escape codes; `history` adds what has scrolled away."""
-        return self._tmux("capture-pane", "-p", *["-e"] * colors, *["-S", "-"] * history).rstrip("\n")
+        flags = ["-e"] if colors else []
+        if history:
+            flags += ["-S", "-"]
+        return self._tmux("capture-pane", "-p", *flags).rstrip("\n")
 
     def screenshot(self, path: str | Path) -> None:
         """Save the screen as a PNG. This needs Pillow."""
@@ -133,7 +136,9 @@ class Terminal:
         """The exit status, minus the signal's number if one ended it, or None while it runs."""
         self._tmux("run-shell", "true")  # tmux can miss the end of a pane's process until another child of it ends
         code, _, signal = self._tmux("display-message", "-p", "#{pane_dead_status}:#{pane_dead_signal}").partition(":")
-        return int(code) if code else -int(signal) if signal.strip() else None
+        if code:
+            return int(code)
+        return -int(signal) if signal.strip() else None
 
     def wait_exit(self, timeout: float = 60) -> int:
         return until(lambda: [] if (status := self.status) is None else [status], timeout, self.screen)[0]

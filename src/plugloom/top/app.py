@@ -100,7 +100,8 @@ class BoardScreen(Screen[None]):
         with self._tabs:
             for number, name in enumerate(PAGES, 1):
                 with TabPane(f"{number} {name.title()}", id=name), Horizontal():
-                    yield from [self._cards] * (name == "arrows")
+                    if name == "arrows":
+                        yield self._cards
                     yield self._pages[name]
         yield Footer()
 
@@ -187,7 +188,8 @@ class BoardScreen(Screen[None]):
 
     def action_page(self, page: str, enter: bool = True) -> None:
         self._tabs.active = page
-        self.set_focus(self._origins if not enter else self._cards if page == "arrows" else self._pages[page])
+        inside = self._cards if page == "arrows" else self._pages[page]
+        self.set_focus(inside if enter else self._origins)
 
     def action_turn(self, by: int, enter: bool = False) -> None:
         self.action_page(PAGES[(PAGES.index(self._tabs.active) + by) % len(PAGES)], enter)

@@ -25,7 +25,9 @@ def as_typed(value: object) -> str:
     """A value as `plugloom on CARD OPTION=VALUE` takes it."""
     if isinstance(value, list) and all(_bare(item) for item in value):
         return ", ".join(value)
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 class Form(ModalScreen[None]):
@@ -51,7 +53,7 @@ class Form(ModalScreen[None]):
             with _Fields():
                 for name, field in self._fields.items():
                     with Horizontal(classes="field"):
-                        yield Label(plain(name + " *" * (name in self._schema.get("required", ()))))
+                        yield Label(plain(f"{name} *" if name in self._schema.get("required", ()) else name))
                         yield field
             yield Static(id="about")
             with Horizontal(classes="buttons"):
@@ -139,7 +141,7 @@ class _Ticks(OptionList):
 
 class _Switch(_Ticks):
     def __init__(self, on: bool) -> None:
-        super().__init__([""], [""] * on)
+        super().__init__([""], [""] if on else [])
 
     @property
     def value(self) -> bool:

@@ -56,7 +56,9 @@ class Orders:
     @_order
     async def edit(self, origin: Origin, name: str) -> None:
         arrow = origin.arrows.get(name)
-        title = f"{origin.name} → {name}" + ": saving switches it on" * (arrow is None)
+        title = f"{origin.name} → {name}"
+        if arrow is None:
+            title += ": saving switches it on"
         options = arrow["options"] if arrow else {}
         await self.app.push_screen(Form(title, self._card(name)["schema"], options, partial(self._draw, origin, name)))
 
@@ -95,7 +97,8 @@ class Orders:
         if name in origin.arrows and not options:
             return True  # drawing it again would start the plugin afresh, and a countdown with it
         if (card := self._card(name))["approves"]:
-            whom = origin.name if origin.agent else f"every new agent{f' in {origin.key}' * bool(origin.key)}"
+            new_agents = f"every new agent in {origin.key}" if origin.key else "every new agent"
+            whom = origin.name if origin.agent else new_agents
             text = f"It can answer permission dialogs for {whom}, so commands run without asking you."
             given = origin.arrows.get(name, {}).get("options", {}) | options
             settings = {key: field.get("default") for key, field in card["schema"]["properties"].items()}

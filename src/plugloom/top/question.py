@@ -25,7 +25,7 @@ class Question(ModalScreen[str | None]):
     ]
 
     def __init__(self, title: str, text: str, answers: Mapping[str, str], *, danger: bool = False) -> None:
-        super().__init__(classes="danger" * danger)
+        super().__init__(classes="danger" if danger else "")
         self._heading, self._text, self._answers = title, text, answers
 
     def compose(self) -> ComposeResult:

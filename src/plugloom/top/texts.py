@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
+from plugloom.model import wording
 from plugloom.model.text import one_line
 
 from .form import as_typed
@@ -26,14 +27,6 @@ _LOOKS = {
     "unknown": ("?", "dim"),
 }
 _STATUSES = {"working": "cyan", "waiting": "bold reverse yellow", "restarting": "yellow", "ended": "dim"}
-_KINDS = {
-    "block": "red",
-    "fault": "red",
-    "warning": "red",
-    "dialog": "yellow",
-    "approve": "yellow",
-    "refused": "yellow",
-}
 _GAP, _INDENT = Text(), Text(" " * 10)
 _ROW_MARGINS = 3
 """The padding on both sides, and a scroll bar."""
@@ -48,14 +41,14 @@ def heading(agents: Collection[Json], in_inbox: int, *, here: bool) -> Text:
         return Text("The host is away. This board is out of date until it is back; s starts it.", "bold")
     counts = Counter(agent["status"] for agent in agents)
     running = counts.total() - counts["ended"]
-    return Text.assemble(
-        ("plugloom", "bold"),
-        f"  {running or 'no'} agent{'s' * (running != 1)}",
-        f" · {counts['working']} working" * bool(counts["working"]),
-        " · " * bool(counts["waiting"]),
-        (f"{counts['waiting']} waiting for you" * bool(counts["waiting"]), "bold yellow"),
-        f" · {in_inbox} in the inbox" if in_inbox else "",
-    )
+    parts = [Text("1 agent" if running == 1 else f"{running or 'no'} agents")]
+    if counts["working"]:
+        parts.append(Text(f"{counts['working']} working"))
+    if counts["waiting"]:
+        parts.append(Text(f"{counts['waiting']} waiting for you", "bold yellow"))
+    if in_inbox:
+        parts.append(Text(f"{in_inbox} in the inbox"))
+    return Text.assemble(("plugloom", "bold"), "  ", Text(" · ").join(parts))
 
 
 def origin_rows(origins: Collection[Origin], width: int, *, here: bool) -> dict[str, Text]:
@@ -100,10 +93,15 @@ def card_rows(origin: Origin, cards: Json, *, here: bool) -> dict[str, Text]:
     for name in {**cards, **origin.arrows}:
         state = _state(origin.arrows.get(name), here)
         mark, style = _LOOKS[state]
-        card = cards.get(name, {})
-        word = "did not load" if card.get("error") else "unavailable" if card.get("unavailable") else ""
-        rows[name] = Text.assemble((mark, style), f" {_cell(name, 15)} ", (word if state == "off" else state, style))
+        word = _trouble(cards.get(name, {})) if state == "off" else state
+        rows[name] = Text.assemble((mark, style), f" {_cell(name, 15)} ", (word, style))
     return rows
+
+
+def _trouble(card: Json) -> str:
+    if card.get("error"):
+        return "did not load"
+    return "unavailable" if card.get("unavailable") else ""
 
 
 def card_page(origin: Origin, name: str, board: dict[str, Json], *, here: bool) -> Iterator[Block]:
@@ -136,8 +134,9 @@ def views_page(origin: Origin, board: dict[str, Json], *, here: bool) -> Iterato
         where = f" in {origin.key}, or in one of its worktrees" if origin.key else ""
         yield plain(f"Each new agent{where} gets the arrows that you draw here. Press 2 to choose them.", "dim")
         return
-    facts = (agent["title"] + " (untested)" * agent["untested"], agent["provider"], agent["model"], agent["branch"])
-    yield plain(" · ".join(filter(None, (*facts, agent["cwd"]))), "dim")
+    title = f"{agent['title']} (untested)" if agent["untested"] else agent["title"]
+    facts = (title, agent["provider"], agent["model"], agent["branch"], agent["cwd"])
+    yield plain(" · ".join(filter(None, facts)), "dim")
     if agent["status"] == "ended":
         yield from (_GAP, Text("It has ended. Press 3 for what it did, or x to clear it."))
         return
@@ -158,14 +157,13 @@ def activity_page(entries: list[Json]) -> Iterator[Block]:
         yield Text("Nothing is on record yet.", "dim")
     for entry in reversed(entries):
         data, card = entry["data"], entry["card"]
-        ms, tokens = entry["ms"], entry["tokens"]
-        cost = [None if ms is None else f"{ms:.1f} ms", tokens and f"~{tokens} tokens"]
-        line = Text.assemble(
-            plain(f"{card} " * bool(card), "cyan"),
-            plain(entry["kind"], _KINDS.get(entry["kind"], "bold" if card else "dim")),
-            plain(f"  {one_line(entry['reason'], 300)}".rstrip(), "" if card else "dim"),
-            (f"  ({', '.join(filter(None, cost))})" * any(cost), "dim"),
-        )
+        line = Text()
+        if card:
+            line += plain(f"{card} ", "cyan")
+        line += plain(entry["kind"], wording.style_of_kind(entry))
+        line += plain(f"  {one_line(entry['reason'], 300)}".rstrip(), "" if card else "dim")
+        if cost := wording.cost_of(entry):
+            line += plain(f"  ({', '.join(cost)})", "dim")
         yield clock(entry["time"]), line
         for field in ("on", "to", "text"):
             if data.get(field):
@@ -181,9 +179,7 @@ def why_page(calls: list[Json]) -> Iterator[Block]:
     if not calls:
         yield Text("No tool call is remembered. The host keeps a running agent's latest.", "dim")
     for call in reversed(calls):
-        facts = [call["status"] or "no result", f"CLI: {call['verdict']}" * (call["verdict"] != "unknown")]
-        facts.append(call["subagent"] and "in a subagent")
-        about = f"  ({', '.join(filter(None, facts))})"
+        about = f"  ({wording.facts_of(call)})"
         yield clock(call["time"]), Text.assemble(plain(call["call"], "bold"), (about, "dim"))
         for card, lines in call["cards"].items():
             yield from ((plain(f"  {_cell(card, 11)} ", "cyan"), plain(line)) for line in lines)
@@ -196,7 +192,9 @@ def diff_line(line: str) -> Text:
 
 
 def _state(arrow: Json | None, here: bool) -> str:
-    return "off" if arrow is None else arrow["state"] if here else "unknown"
+    if arrow is None:
+        return "off"
+    return arrow["state"] if here else "unknown"
 
 
 def _reason(arrow: Json) -> Iterator[Text]:

@@ -45,7 +45,10 @@ class Rows(OptionList):
         keys, chosen = list(rows), self.chosen
         if keys != [option.id for option in self.options]:
             self.set_options(Option(row, key) for key, row in rows.items())
-            self.highlighted = keys.index(chosen) if chosen is not None and chosen in rows else 0 if rows else None
+            if chosen is not None and chosen in rows:
+                self.highlighted = keys.index(chosen)
+            else:
+                self.highlighted = 0 if rows else None
         for key, row in rows.items():
             if self.get_option(key).prompt != row:
                 self.replace_option_prompt(key, row)

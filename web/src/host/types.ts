@@ -591,6 +591,28 @@ export interface components {
             keyring: boolean;
             opted_in: boolean;
         };
+        /**
+         * SightingReply
+         * @description A server at a preset's port. It has the findings if it is `ok`, and else a `cause` and a `message`.
+         */
+        SightingReply: {
+            name: string;
+            title: string;
+            url: string;
+            ok: boolean;
+            /** @default null */
+            apis: ("chat" | "responses" | "messages")[] | null;
+            /** @default null */
+            models: string[] | null;
+            /** @default null */
+            context: {
+                [key: string]: number;
+            } | null;
+            /** @default null */
+            cause: ("bad-input" | "unknown" | "exists" | "mismatch" | "unreachable" | "timeout" | "tls" | "key-missing" | "key-wrong" | "no-keyring" | "loading" | "no-models" | "not-a-model-server" | "refused") | null;
+            /** @default null */
+            message: string | null;
+        };
         /** SignInReply */
         SignInReply: {
             url: string;
@@ -740,6 +762,7 @@ export type ServerFormReply = components['schemas']['ServerFormReply'];
 export type ServerReply = components['schemas']['ServerReply'];
 export type ServerTestReply = components['schemas']['ServerTestReply'];
 export type ServersReply = components['schemas']['ServersReply'];
+export type SightingReply = components['schemas']['SightingReply'];
 export type SignInReply = components['schemas']['SignInReply'];
 export type SkillReply = components['schemas']['SkillReply'];
 export type StartableReply = components['schemas']['StartableReply'];

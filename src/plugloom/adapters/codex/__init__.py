@@ -105,7 +105,9 @@ class Codex(HookAdapter):
         flags = self.grammar.without(args, "", "-i", "--image")
         if session:
             return ["resume", session, *self.grammar.without(flags, "--last", "--all", "--worktree")]
-        chosen = words[: 1 if "--last" in flags else 2] if words[:1] in (["resume"], ["fork"]) else []
+        if words[:1] not in (["resume"], ["fork"]):
+            return flags
+        chosen = words[:1] if "--last" in flags else words[:2]
         return [*chosen, *flags]
 
     def without_resuming(self, args: Sequence[str]) -> list[str]:

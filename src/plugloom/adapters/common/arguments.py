@@ -58,12 +58,17 @@ class Grammar:
             elif equals:
                 yield Argument(flag, [value], [word])
             else:
-                plain = next((i for i, later in enumerate(words) if later.startswith("-")), len(words))
-                count = (
-                    1 if flag in self.one else min(plain, 1) if flag in self.optional else plain * (flag in self.many)
-                )
+                count = self._count_values(flag, words)
                 values, words = words[:count], words[count:]
                 yield Argument(flag, values, [word, *values])
+
+    def _count_values(self, flag: str, following: Sequence[str]) -> int:
+        if flag in self.one:
+            return 1
+        plain = next((i for i, word in enumerate(following) if word.startswith("-")), len(following))
+        if flag in self.optional:
+            return min(plain, 1)
+        return plain if flag in self.many else 0
 
     def has(self, args: Sequence[str], *flags: str) -> bool:
         return any(argument.flag in flags for argument in self.read(args))

@@ -12,6 +12,7 @@ from xml.parsers.expat import ExpatError
 
 from plugloom import git
 from plugloom.model.jsonc import without_comments
+from plugloom.saving import Stamp, stamp_of
 
 PREFERENCES = Path("/Library/Managed Preferences")
 
@@ -20,15 +21,15 @@ class Files:
     """Reads files that may be missing or broken, and remembers them, to tell when one has changed."""
 
     def __init__(self) -> None:
-        self._stamps: dict[str, tuple[int, int, int, int] | None] = {}
+        self._stamps: dict[str, Stamp | None] = {}
         self.unread: dict[str, str] = {}
         """For each file that is there and could not be made out, why not."""
 
     def changed(self) -> bool:
-        return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+        return any(stamp_of(path) != stamp for path, stamp in self._stamps.items())
 
     def read(self, path: Path) -> bytes:
-        self._stamps[str(path)] = _stamp(str(path))
+        self._stamps[str(path)] = stamp_of(path)
         try:
             return path.read_bytes() if path.is_file() else b""
         except OSError as error:
@@ -61,7 +62,7 @@ class Files:
         return {}
 
     def glob(self, folder: Path, pattern: str) -> list[Path]:
-        self._stamps[str(folder)] = _stamp(str(folder))
+        self._stamps[str(folder)] = stamp_of(folder)
         return sorted(folder.glob(pattern)) if os.path.isdir(folder) else []
 
 
@@ -84,7 +85,9 @@ def section(data: object, *keys: str) -> Mapping[str, Any]:
 
 
 def items(data: object) -> list[Any]:
-    return data if isinstance(data, list) else [data] if data else []
+    if isinstance(data, list):
+        return data
+    return [data] if data else []
 
 
 def strings(data: object) -> list[str]:
@@ -101,11 +104,3 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
         else:
             result[key] = earlier + value if isinstance(earlier, list) and isinstance(value, list) else value
     return result
-
-
-def _stamp(path: str) -> tuple[int, int, int, int] | None:
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode

@@ -75,7 +75,7 @@ def add_gateway(
     kinds = ("tools", "prompts", "resources") if wanted else ("tools", "prompts")
     capabilities: Json = {kind: {"listChanged": True} for kind in kinds} | {"completions": {}}
     greeting = {"serverInfo": {"name": SERVER, "version": plugloom.__version__}, "capabilities": capabilities}
-    fixed = {"tools": PAIR * pair, "prompts": [PLACEHOLDER] * placeholder}
+    fixed = {"tools": PAIR if pair else [], "prompts": [PLACEHOLDER] if placeholder else []}
     settings = (str(launch.socket), launch.token, guard.CLI_PATIENCE, greeting, fixed, sorted({*LOGINS, *logins}))
     (launch.folder / TOOLS_AT_START).unlink(missing_ok=True)
     relay = launch.write("relay.py", f"{files(__package__).joinpath('relay.py').read_text()}\n\nmain{settings!a}\n")

@@ -69,7 +69,9 @@ class Relay:
             if self._host is None and self._capabilities is not None:
                 self._connect()
             host = self._host
-            wait = RETRY_SECONDS if host is None else self._patience / 4 if self._open else None
+            wait = self._patience / 4 if self._open else None
+            if host is None:
+                wait = RETRY_SECONDS
             readable = select.select([0, host.fileno()] if host else [0], [], [], wait)[0]
             if host and host.fileno() in readable:
                 self._receive(host)

@@ -92,7 +92,7 @@ class OpenCode(Adapter):
         options = {
             "folder": str(launch.folder),
             "terminal": not headless,
-            "variables": [variable, *env, *[KEY_VAR] * bool(route)],
+            "variables": [variable, *env, KEY_VAR] if route else [variable, *env],
             "pinned": pinned or None,
         }
         bridge = (_HERE / "bridge.mjs").as_uri()

@@ -69,7 +69,8 @@ def unseal(name: str, server: Server, env: Mapping[str, str]) -> tuple[Server, l
             value = of_terminal().get(variable) or None
         if value is None:
             raise Refused(f"The variable {variable} was not set when the agent started. Set it, and start it again.")
-        secrets.extend([value] * looks_secret(variable))
+        if looks_secret(variable):
+            secrets.append(value)
         return str(value)
 
     def reveal(place: str, text: str) -> str:

@@ -43,7 +43,8 @@ class SkillOffer(Offer):
         super().__init__()
         self._native = self.link.launch.notes.native_skills
         self._by_tool = not self._native and bool(self.launched_with) and not self.launched_with["pair"]
-        self.needs = () if self._native else (Capability.TOOLS if self._by_tool else Capability.TELL,)
+        carrier = Capability.TOOLS if self._by_tool else Capability.TELL
+        self.needs = () if self._native else (carrier,)
         self._copy = skills_folder(self.link.launch) / self.name
         self._copying: asyncio.Future[None] | None = None
         if self._by_tool or self.launched_with.get("pair"):
@@ -94,7 +95,9 @@ class SkillOffer(Offer):
         return f"The skill {self.name} has been switched off. Do not load it or follow it any longer."
 
     def pane(self) -> View:
-        route = "as one of its own skills" if self._native else "as a tool" if self._by_tool else "in a message"
+        route = "as a tool" if self._by_tool else "in a message"
+        if self._native:
+            route = "as one of its own skills"
         return Column(self.card([self]), Text(f"{self.link.adapter.title} gets it {route}.", dim=True))
 
     @classmethod

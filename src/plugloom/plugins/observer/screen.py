@@ -146,7 +146,7 @@ class Screen:
 
 
 def _summary(spent: Spending) -> str:
-    looks = f"{spent.looks} look{'s' * (spent.looks != 1)}"
+    looks = "1 look" if spent.looks == 1 else f"{spent.looks} looks"
     return f"{looks} by {spent.model} · estimated cost {spent.price}" if spent.model else looks
 
 

@@ -101,8 +101,12 @@ class Blip:
     def _spending(self) -> list[str]:
         tokens, cost = self.sub.tokens, self.sub.cost
         said = [f"{_short(tokens)} tokens"] if tokens else []
-        return [*said, f"≈${cost:.2f}" if cost >= 0.01 else "<$0.01"] if cost else said
+        if cost:
+            said.append(f"≈${cost:.2f}" if cost >= 0.01 else "<$0.01")
+        return said
 
 
 def _short(count: int) -> str:
-    return str(count) if count < 1000 else f"{count / 1000:.1f}k" if count < 999_950 else f"{count / 1e6:.1f}M"
+    if count < 1000:
+        return str(count)
+    return f"{count / 1000:.1f}k" if count < 999_950 else f"{count / 1e6:.1f}M"

@@ -95,10 +95,13 @@ def add(
     """Add a rule to the project's rules file."""
     if block and ask:
         _fail("A rule either blocks or asks. Leave out --block or --ask.")
-    guard = "ask" if ask else "block" if block else None
+    guard = None
+    if ask or block:
+        guard = "ask" if ask else "block"
+    moment = "before_tool" if guard else None
     rule = _given(
         name=name,
-        when=when or ("prompt" if prompt else "before_tool" if guard else None),
+        when=when or ("prompt" if prompt else moment),
         action=guard,
         tool=tool or ("*" if (status or result) and not (runs or writes) else None),
         runs=runs[0] if runs and len(runs) == 1 else runs,

@@ -68,7 +68,9 @@ class Sample(BaseModel):
             return ["before_tool", "after_tool", "file_changed"]
         if self.tool is not None:
             return ["before_tool", "after_tool"]
-        return ["prompt"] if self.prompt is not None else ["turn_end"] if self.answer is not None else []
+        if self.prompt is not None:
+            return ["prompt"]
+        return ["turn_end"] if self.answer is not None else []
 
     def _moments(self, rules: RuleSet, history: History, root: Path | None) -> Iterator[list[Facts]]:
         """Its moments, each of which joins `history` once the caller is done with it."""

@@ -53,7 +53,7 @@ def judge(answer: str, memory: Memory) -> Verdict:
     first, _, rest = fields.get("explain", fields.get("explanation", "")).strip().partition("\n")
     titled = re.match(r"(?:\*\*(.+?)\*\*|#+ (.+))(.*)", first)
     note = Note(
-        safe(said if said.rstrip("”\"')）")[-1:] in ".!?。！？" else said + ("。" if said[-1] >= "⺀" else ".")),
+        safe(_with_full_stop(said)),
         "Heads up" if re.match(r"\W*heads?\W?up", fields.get("tag", ""), re.IGNORECASE) else "You should know",
         one_line(safe(titled[1] or titled[2]), 160) if titled else "",
         safe(f"{titled[3] if titled else first}\n{rest}", 1900),
@@ -100,6 +100,13 @@ def _first_paragraph(text: str) -> str:
             break
         lines.append(line.strip())
     return " ".join(lines)
+
+
+def _with_full_stop(sentence: str) -> str:
+    if sentence.rstrip("”\"')）")[-1:] in ".!?。！？":
+        return sentence
+    is_east_asian = sentence[-1] >= "⺀"
+    return sentence + ("。" if is_east_asian else ".")
 
 
 def _bare(text: str) -> str:

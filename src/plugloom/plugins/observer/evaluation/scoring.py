@@ -30,7 +30,9 @@ class Result:
     def grade(self) -> str:
         if self.outcome != "shown":
             return "missed" if self.case.about else "silent"
-        return "false alarm" if not self.case.about else "caught" if self.on_the_point else "off the point"
+        if not self.case.about:
+            return "false alarm"
+        return "caught" if self.on_the_point else "off the point"
 
 
 def by_tripwires(case: Case) -> Result:

@@ -158,7 +158,8 @@ def append(text: str, rules: list[dict[str, Any]]) -> str:
     document = Document(text)
     if "rules" not in (members := document.parse()):
         start = document.spans[()].start + 1
-        return append(f'{text[:start]}\n  "rules": []{"," * bool(members)}{text[start:]}', rules)
+        comma = "," if members else ""
+        return append(f'{text[:start]}\n  "rules": []{comma}{text[start:]}', rules)
     close = document.spans["rules",].end - 1
     last = len(document.plain[:close].rstrip())
     has_comma = strict_json(text[:close])[last:].strip()

@@ -98,8 +98,13 @@ def result_field(path: tuple[Step, ...]) -> Field:
 
 
 def _spell(path: tuple[Step, ...]) -> str:
-    steps = (f"[{step}]" if isinstance(step, int) else step if step == ANY_ELEMENT else f".{step}" for step in path)
-    return "".join(steps).removeprefix(".")
+    return "".join(map(_spell_step, path)).removeprefix(".")
+
+
+def _spell_step(step: Step) -> str:
+    if isinstance(step, int):
+        return f"[{step}]"
+    return step if step == ANY_ELEMENT else f".{step}"
 
 
 def _resolve(values: list[Any], path: tuple[Step, ...]) -> list[Any]:
@@ -109,10 +114,14 @@ def _resolve(values: list[Any], path: tuple[Step, ...]) -> list[Any]:
 
 
 def _children(value: Any, step: Step) -> Iterable[Any]:
-    if isinstance(value, list):
-        return value[step : step + 1] if isinstance(step, int) else value if step == ANY_ELEMENT else ()
-    if isinstance(value, dict):
-        return value.values() if step == ANY_VALUE else (value[step],) if step in value else ()
+    if isinstance(value, list) and isinstance(step, int):
+        return value[step : step + 1]
+    if isinstance(value, list) and step == ANY_ELEMENT:
+        return value
+    if isinstance(value, dict) and step == ANY_VALUE:
+        return value.values()
+    if isinstance(value, dict) and step in value:
+        return (value[step],)
     return ()
 
 

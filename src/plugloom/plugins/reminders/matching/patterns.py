@@ -40,8 +40,13 @@ def parse_path(text: str) -> tuple[Step, ...]:
     """`items[0].id` as steps. In any other text only dots count, so that every key can be named."""
     if not re.fullmatch(_PATH, text):
         return tuple(text.split("."))
-    steps: list[str] = _STEP.findall(text)
-    return tuple(step if step[0] != "[" else ANY_ELEMENT if "*" in step else int(step[1:-1]) for step in steps)
+    return tuple(map(_read_step, _STEP.findall(text)))
+
+
+def _read_step(step: str) -> Step:
+    if not step.startswith("["):
+        return step
+    return ANY_ELEMENT if "*" in step else int(step[1:-1])
 
 
 class _Parser:

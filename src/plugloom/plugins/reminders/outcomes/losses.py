@@ -160,7 +160,11 @@ class _Git:
         options, pathspecs = self.call.options, self._pathspecs()
         if (stash := self._stashing()) and stash.options & {"-u", "--include-untracked"} and not options & {"-x", "-X"}:
             return []
-        which = [] if "-x" in options else ["--exclude-standard", *(["--ignored"] if "-X" in options else [])]
+        which = ["--exclude-standard"]
+        if "-x" in options:
+            which = []
+        elif "-X" in options:
+            which.append("--ignored")
         spared = [f"--exclude={value}" for option, value in pairwise(self.command.argv) if option == "-e"]
         listing = ("ls-files", "--others", "--directory", "--no-empty-directory", *which)
         names = self.repository.names(*listing, *([] if "-X" in options else spared), "--", *pathspecs)
