@@ -135,7 +135,7 @@ def test_what_codex_types_into_a_shell_is_named_as_unchecked(model, sandbox):
     assert [entry["kind"] for entry in journal(sandbox) if entry["card"] == "greeter"] == ["on", "refused"]
 
 
-@clis("codex", bulk=["gemini", "copilot", "pi"])
+@clis("codex", bulk=["claude_hooks", "qwen", "gemini", "copilot", "pi"])
 def test_an_agent_that_compacts_is_working(cli, model, sandbox):
     """field fault: status-compacting"""
     talk = Conversation(DRIVERS[cli], sandbox)
@@ -148,28 +148,28 @@ def test_an_agent_that_compacts_is_working(cli, model, sandbox):
     model.on_side("", held)
     requests = len(model.requests)
 
-    slash(talk, "/compact", lambda _: len(model.requests) > requests)
+    slash(talk, "/compress" if cli == "qwen" else "/compact", lambda _: len(model.requests) > requests)
 
     talk.wait_status("working")
     held.release()
     talk.wait_status("idle")
 
 
-@clis("claude", "codex")
+@clis("claude", "codex", bulk=["copilot", "droid"])
 def test_an_agent_that_asks_to_trust_its_folder_is_waiting(cli, sandbox):
     talk = Conversation(DRIVERS[cli], sandbox)
-    for file in (sandbox.home / ".claude.json", sandbox.home / ".codex/config.toml"):
-        if file.exists():
+    for name in (".claude.json", ".codex/config.toml", ".copilot/config.json", ".factory/settings.json"):
+        if (file := sandbox.home / name).exists():
             file.write_text(file.read_text().replace(str(sandbox.project), "/elsewhere"))
     talk.terminal = sandbox.terminal(["plugloom", "run", "--name", NAME, cli])
 
-    talk.wait(lambda screen: "rust" in screen and (cli == "codex" or "❯ No" in screen))
+    talk.wait(lambda screen: "rust" in screen and (cli != "claude" or "❯ No" in screen))
     talk.wait_status("waiting")
     while "❯ No" in talk.look():  # a dialog takes no keys in its first moments
         talk.terminal.press("Down")
         with suppress(TimeoutError):
             talk.terminal.wait_gone("❯ No", timeout=2)
-    talk.terminal.answer("rust", "Enter")
+    talk.terminal.answer("Trust this" if cli == "droid" else "rust", "Enter")
     talk.wait_status("idle")
 
 

@@ -5,12 +5,14 @@ import shlex
 
 import pytest
 
-from plugloom.testing.model import shell
 from tests.conformance.conversation import set_up
 from tests.conformance.driver import drivers
 from tests.rig import until
 
 RARER = ("codex", "opencode", "pi", "qwen", "gemini", "copilot", "droid")
+PRICED = ("claude",)
+"""The CLIs that know a price for the scripted model."""
+SIZED = ("claude", "codex", "pi", "qwen")
 GUARD = {"when": "before_tool", "action": "ask", "runs": "ls guarded", "message": "Sure?"}
 
 
@@ -22,7 +24,7 @@ def test_an_ended_agent_is_recapped_from_its_transcript(name, model, sandbox):
     sandbox.write("notes.txt", "old\n")
     sandbox.write(".plugloom/reminders.json", {"rules": [GUARD, {"when": "prompt", "message": "Take care."}]})
     edits = driver.edit(str(sandbox.project / "notes.txt"), "old", "new") if name == "claude" else []
-    model.on("TIDY", *edits, shell("ls guarded"), "All is tidy. " * 12)
+    model.on("TIDY", *edits, driver.shell("ls guarded"), "All is tidy. " * 12)
     sandbox.plugloom("run", "--name", "one", "--with", "reminders,checkpoints", *cli.headless("TIDY up", *driver.args))
 
     (recap,) = json.loads(sandbox.plugloom("recap", "--json"))
@@ -32,6 +34,8 @@ def test_an_ended_agent_is_recapped_from_its_transcript(name, model, sandbox):
     assert [(one["outcome"], one["call"]) for one in recap["decisions"]] == [("blocked", "Bash ls guarded")]
     assert "Sure? This call needs the user's approval" in model.turns[-1].text
     assert recap["tokens"]["output"]
+    assert bool(recap["cost"]) == (name in PRICED)
+    assert bool(recap["context_limit"]) == (name in SIZED), recap["context_limit"]
     if edits:
         assert recap["files"] == [{"path": "notes.txt", "added": 1, "removed": 1}]
         printed = sandbox.plugloom("recap", "one", "--since", "1h")

@@ -12,6 +12,7 @@ from plugloom.model import events as ev
 from plugloom.model.decide import Decision
 from plugloom.model.effects import Approve, Ask, Block, Replace, Rewrite, Tell
 
+from . import settings
 from .decoder import SHELL_END, CopilotDecoder
 from .rules import CopilotRules
 from .transcript import TOOLS
@@ -66,6 +67,9 @@ class CopilotLink(HookLink):
         if event.status == "error" and not (event.call.command and SHELL_END.search(event.text[-400:])):
             return "Copilot CLI lets no hook change the message of a tool that failed"
         return None
+
+    def asks_for_trust(self) -> bool:
+        return settings.asks_for_trust(self.launch, self.agent.started)
 
     def readable_folder(self) -> Path | None:
         if "--disallow-temp-dir" in self.launch.args:

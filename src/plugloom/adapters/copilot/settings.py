@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from plugloom.adapters.common import trusted_folders
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.base import Launch
 from plugloom.adapters.common.files import Files, git_roots, merged
@@ -34,6 +35,17 @@ def hooks_off(launch: Launch, files: Files) -> str | None:
     root = next(git_roots(launch.cwd), launch.cwd)
     off = merged(*layers(launch, root, files).values()).get("disableAllHooks")
     return "Copilot CLI's settings have disableAllHooks on." if off else None
+
+
+def asks_for_trust(launch: Launch, started: float) -> bool:
+    """A yes for one session is saved nowhere. But language servers start only after it, and the log tells of them."""
+    if launch.notes.headless or GRAMMAR.has(launch.args, "--log-dir", "--log-level"):
+        return False
+    trusted = Files().json(home(launch) / "config.json", comments=True).get("trustedFolders", [])
+    if trusted_folders.covers(trusted, launch.cwd):
+        return False
+    logs = [log for log in home(launch).glob("logs/process-*.log") if log.name > f"process-{started * 1000:.0f}"]
+    return not logs or b"lsp::" not in Files().read(min(logs))
 
 
 def layers(launch: Launch, root: Path, files: Files) -> dict[str, Mapping[str, Any]]:

@@ -20,7 +20,7 @@ from . import provider
 from .link import DroidLink
 from .transcript import Session
 
-_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Notification", "PreCompact", "Stop")
+_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Notification", "Stop")
 
 
 class Droid(HookAdapter):

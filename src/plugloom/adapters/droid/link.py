@@ -1,8 +1,9 @@
 """One Droid agent."""
 
+from plugloom.adapters.common import trusted_folders
 from plugloom.adapters.common.base import Adapter, Launch
 from plugloom.adapters.common.encoder import Encoder
-from plugloom.adapters.common.files import Files
+from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.hooks.adapter import home_of
 from plugloom.adapters.common.hooks.encoder import block, context, deny
 from plugloom.adapters.common.hooks.link import HookLink
@@ -55,6 +56,11 @@ class DroidLink(HookLink):
     def output(self, event: str, reply: Json, text: str) -> Json | bytes | None:
         """Droid draws a line for each hook that does not ask it not to."""
         return super().output(event, reply | {"suppressOutput": True}, text)
+
+    def asks_for_trust(self) -> bool:
+        settings = Files().json(home_of(self.launch, "", ".factory") / "settings.json", comments=True)
+        is_exec = self.adapter.grammar.values(self.launch.args, "")[:1] == ["exec"]
+        return not is_exec and not trusted_folders.covers(section(settings, "trustedFolders"), self.launch.cwd)
 
     def close(self) -> None:
         super().close()
