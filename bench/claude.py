@@ -5,6 +5,7 @@ import sys
 
 from .calls import EVERY_CARD, Setup, compare
 
+SIX_CARDS = ("caveman", "dangerous", "observer", "radar", "reminders", "tokensaver")
 EMPTY_HOOK = {
     "type": "command",
     "command": shlex.join([sys.executable, "-c", "import json, sys; json.load(sys.stdin)"]),
@@ -27,7 +28,7 @@ def setups(stack):
         "an empty Python hook, before and after": Setup(stack, "claude", settings={"hooks": hooks}),
         "a mod that only passes events on": mod,
         "plugloom, no arrows": Setup(stack, "claude", cards=()),
-        "plugloom, Radar and 100 rules": Setup(stack, "claude", cards=("radar", "reminders")),
+        "plugloom, six cards": Setup(stack, "claude", cards=SIX_CARDS),
         "plugloom, every card": Setup(stack, "claude", cards=EVERY_CARD),
     }
 

@@ -7,12 +7,17 @@ from .calls import EVERY_CARD, ROUNDS, Setup, compare
 
 CLIS = os.environ.get("BENCH_CLIS", "codex qwen gemini copilot opencode").split()
 AS_IT_COMES = {"qwen": {"tools": {"shell": {"enableInteractiveShell": False}}}}
+FIRED_FOR_A_CALL = {"qwen": ("PreToolUse", "PostToolUse", "PostToolBatch", "UserPromptSubmit")}
+"""Where the hooks that plugloom needs fire more than twice a call, the shell's `:` on each of them is the floor."""
 
 
 def setups(cli, stack):
-    setup = partial(Setup, stack, cli, settings=AS_IT_COMES.get(cli))
+    settings = AS_IT_COMES.get(cli, {})
+    setup = partial(Setup, stack, cli, settings=settings)
+    empty = {event: [{"hooks": [{"type": "command", "command": ":"}]}] for event in FIRED_FOR_A_CALL.get(cli, ())}
     return {
         f"{cli}, no hooks": setup(),
+        **({f"{cli}, hooks that do nothing": setup(settings=settings | {"hooks": empty})} if empty else {}),
         f"{cli}, plugloom, no arrows": setup(cards=()),
         f"{cli}, plugloom, every card": setup(cards=EVERY_CARD),
     }

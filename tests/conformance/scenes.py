@@ -69,10 +69,15 @@ def usage_adds_up(talk):
     def total():
         return sum(sum(used["usage"].values()) for used in talk.seen("TokensUsed") if used["subagent"] is None)
 
-    assert total() == 0
+    def earlier_turns_are_counted(_):
+        tokens = talk.api("GET", f"/agents/{NAME}/recap")["tokens"] or {}
+        return sum(tokens.values()) >= 120 * len(talk.model.turns)
+
+    talk.wait(earlier_turns_are_counted)  # a transcript can lag for seconds
+    before = total()
     talk.run("expr 1 + 1", "expr 1 + 2", "expr 1 + 3")
-    talk.wait(lambda _: total() >= 480)
-    assert total() == 480
+    talk.wait(lambda _: total() >= before + 480)
+    assert total() == before + 480
 
 
 def own_hook_still_runs(talk):
