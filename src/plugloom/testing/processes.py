@@ -29,15 +29,22 @@ class Descendants:
 
     def end(self) -> None:
         with suppress(TimeoutError):
-            self._signal(signal.SIGTERM)
-            until(lambda: not self.alive(), timeout=3)
-        until(lambda: not self._signal(signal.SIGKILL), explain=self.alive)
+            self._end_with(signal.SIGTERM, timeout=3)
+        self._end_with(signal.SIGKILL, timeout=60)
 
-    def _signal(self, number: int) -> list[int]:
-        for pid in (found := self.alive()):
-            with suppress(ProcessLookupError):
-                os.kill(pid, number)
-        return found
+    def _end_with(self, number: int, timeout: float) -> None:
+        """Signal each process once, also one that starts meanwhile: a launcher replaces a host that has gone."""
+        signalled: set[int] = set()
+
+        def all_gone() -> bool:
+            alive = self.alive()
+            for pid in set(alive) - signalled:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, number)
+            signalled.update(alive)
+            return not alive
+
+        until(all_gone, timeout, explain=self.alive)
 
 
 def _environment(pid: int) -> str:
