@@ -2,6 +2,7 @@
 
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -40,6 +41,25 @@ def test_closing_ends_its_daemons_and_host_and_no_others(model, sandbox):
     until(lambda: not any(map(running, started)))
     assert not closing.root.exists()
     assert neighbour.poll() is None
+
+
+STARTS_ANOTHER_AS_IT_ENDS = """
+import os, signal, sys
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+print("ready", flush=True)
+signal.sigwait([signal.SIGTERM])
+if os.fork():
+    os.wait()
+else:
+    signal.sigwait([signal.SIGTERM])
+    open(sys.argv[1], "w").close()
+"""
+
+
+def test_a_process_that_starts_during_the_close_is_asked_to_end_too(model, tmp_path):
+    with pinned_sandbox(model) as closing:
+        closing.start([sys.executable, "-c", STARTS_ANOTHER_AS_IT_ENDS, tmp_path / "asked"]).stdout.readline()
+    assert (tmp_path / "asked").exists()
 
 
 def test_a_stale_host_pid_ends_nobody(model, sandbox):

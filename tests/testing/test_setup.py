@@ -1,4 +1,4 @@
-"""script/setup, on steps of the test's own."""
+"""script/setup and script/test, on steps and checks of the test's own."""
 
 import re
 import shutil
@@ -44,6 +44,19 @@ def test_an_unknown_step_lists_the_known(sandbox, steps):
     done = sandbox.run(["script/setup", "knwon"])
     assert done.returncode == 1
     assert "no step named knwon. The steps: known" in done.stderr
+
+
+@pytest.mark.parametrize(("check", "tests", "failed"), [(0, 0, ""), (1, 0, "first"), (0, 1, "pytest")])
+def test_a_failure_of_a_check_or_a_test_fails_the_run_and_hides_nothing(sandbox, steps, check, tests, failed):
+    steps("known", "")
+    shutil.copy(ROOT / "script/test", sandbox.project / "script")
+    sandbox.write("script/check.d/first.sh", f"exit {check}")
+    sandbox.write("script/check.d/second.sh", "echo the second check ran")
+    sandbox.write(".venv/bin/pytest", f"#!/bin/sh\necho the tests ran\nexit {tests}", executable=True)
+
+    done = sandbox.run(["script/test"])
+    assert (done.returncode, done.stderr) == ((1, f"script/test: failed: {failed}\n") if failed else (0, ""))
+    assert "the second check ran" in done.stdout and "the tests ran" in done.stdout
 
 
 def test_every_dependency_is_pinned_without_an_address():

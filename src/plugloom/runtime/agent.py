@@ -99,7 +99,7 @@ class Arrow:
 
     @property
     def resting(self) -> bool:
-        return self.strikes.resting or self.card.allotment.timeouts.resting
+        return self.strikes.resting or self.card.limits.timeouts.resting
 
     @property
     def rewrites(self) -> bool:

@@ -15,7 +15,7 @@ from plugloom.model.text import excerpt, one_line, suggest
 from . import awaiting, connection, options
 from .agent import Agent, Arrow
 from .card import Card
-from .chore import Chore
+from .debouncer import Debouncer
 from .files import Files
 from .health import held_by_flag, obstacle
 from .memory import Memory
@@ -41,8 +41,8 @@ class Board:
         self.files = Files()
         self.listeners: set[Callable[[Agent | None], None]] = set()
         """Called with each agent that has changed, or with None after any other change. They must be quick."""
-        self._refreshes = Chore(services, REFRESH, self.refresh)
-        self._saves = Chore(services, SAVE_FACTS, self.save)
+        self._refreshes = Debouncer(services, REFRESH, self.refresh)
+        self._saves = Debouncer(services, SAVE_FACTS, self.save)
         self._toasts: dict[Agent, list[str]] = {}
         self._warned: set[tuple[str, str]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -81,7 +81,7 @@ class Board:
             card.shared = Memory(self.services.load_shared(card.name))
         known.kind, known.source, known.error, known.traceback = card.kind, card.source, card.error, card.traceback
         if card.plugin is not None:
-            known.plugin, known.allotment = card.plugin, card.allotment
+            known.plugin, known.limits = card.plugin, card.limits
         for arrow in self.arrows_to(known):
             arrow.card = known
             if card.plugin is not None:
@@ -120,7 +120,7 @@ class Board:
         if earlier:
             arrow.state = earlier.state
         self.services.save_arrow(agent.id, arrow.saved())  # first, so that a full disk leaves all as it was
-        card.allotment.timeouts.clear()
+        card.limits.timeouts.clear()
         agent.arrows[name] = arrow
         agent.pending[:] = [pending for pending in agent.pending if not (pending.card == name and pending.lasting)]
         shown = " ".join(f"{key}={excerpt(str(value), 80)}" for key, value in settled.items())

@@ -17,7 +17,7 @@ from plugloom.model.events import EVENTS, Event
 from .guard import MAX_DEADLINE
 from .memory import Memory
 from .plugin import API_VERSION, Plugin
-from .runner import Allotment
+from .runner import CardLimits
 
 if sys.version_info >= (3, 14):  # where an annotation may name what is imported only for type checkers
     from annotationlib import Format
@@ -58,7 +58,7 @@ class Card:
     """Why its latest version did not load. `plugin` is then the last good one."""
     traceback: str = ""
     shared: Memory = field(default_factory=Memory)
-    allotment: Allotment = field(default_factory=Allotment)
+    limits: CardLimits = field(default_factory=CardLimits)
 
     @property
     def title(self) -> str:

@@ -76,7 +76,7 @@ class Connection:
         self.services = board.services
         # The tasks of a server's card are the gateway's, and serve other arrows too.
         adopts = arrow.card.kind == "plugin"
-        self.runner = Runner(board.services, self, arrow.strikes, arrow.card.allotment, adopts=adopts)
+        self.runner = Runner(board.services, self, arrow.strikes, arrow.card.limits, adopts=adopts)
 
     def instantiate(self, kind: type[Plugin]) -> Any:
         settings, events = options.parse(self._arrow.card, self._arrow.options)

@@ -56,7 +56,7 @@ def health(arrow: Arrow) -> Health:
     if (card.kind == "plugin" or Capability.TELL in plugin.needs) and (absence := link.absence()):
         return Health("not connected", absence)
     problem = None if arrow.resting else arrow.runner.call("problem", plugin.problem)
-    if arrow.strikes.out or (card.allotment.timeouts.out and arrow.resting):
+    if arrow.strikes.out or (card.limits.timeouts.out and arrow.resting):
         return Health("failing", arrow.strikes.fault or "It ran out of time three times for other agents.")
     if isinstance(problem, Waiting):
         return Health("not connected", one_line(problem, 1000))

@@ -39,7 +39,7 @@ class Supervisor(Protocol):
         """Code has run that may have changed what the plugin shows and remembers."""
 
 
-class Allotment:
+class CardLimits:
     """What a card's arrows share, or twenty arrows to a hung plugin would stall the host sixty times."""
 
     def __init__(self) -> None:
@@ -49,14 +49,14 @@ class Allotment:
 
 class Runner:
     def __init__(
-        self, services: Services, supervisor: Supervisor, strikes: Strikes, allotment: Allotment, *, adopts: bool
+        self, services: Services, supervisor: Supervisor, strikes: Strikes, limits: CardLimits, *, adopts: bool
     ) -> None:
         self.adopts = adopts
         """Tasks and threads that the code starts by itself are this runner's too."""
         self.in_timer = False
         """The code at work was called by a timer."""
         self._services, self._supervisor = services, supervisor
-        self._strikes, self._timeouts, self._threads = strikes, allotment.timeouts, allotment.threads
+        self._strikes, self._timeouts, self._threads = strikes, limits.timeouts, limits.threads
         self._loop, self._loop_thread = asyncio.get_running_loop(), threading.current_thread()
         self._tasks: set[asyncio.Future[Any]] = set()
         self._timers: set[Cancellable] = set()

@@ -66,7 +66,7 @@ async def act(host: HostDep, by: ActorDep, card: str, name: str, arguments: dict
                 return await guard.stepwise(method(**given), guard.run)
         if on_loop:
             return guard.run(lambda: method(**given))
-        return await asyncio.wrap_future(found.allotment.threads.submit(method, **given))
+        return await asyncio.wrap_future(found.limits.threads.submit(method, **given))
     except (Refused, asyncio.CancelledError):
         raise
     except BaseException as error:

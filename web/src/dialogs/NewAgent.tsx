@@ -11,7 +11,7 @@ import { useLoad } from "../ui/hooks";
 import { approvalWarning } from "./DrawArrow";
 import { FolderField, useFolder, useLatestFolder } from "./FolderField";
 
-type Wish = {
+type Choices = {
   cli: string;
   folder: string;
   name: string;
@@ -28,20 +28,20 @@ export function NewAgent() {
   const setup = useLoad(() => api<ClisReply>("GET", "/v1/canvas/clis"));
   const installed = setup.data?.clis.filter((cli) => cli.installed) ?? [];
   const [lastCli] = useState(Object.values(useBoard.getState().agents).at(-1)?.cli ?? "claude");
-  const draft = useDraft<Wish>("new agent", { ...BLANK, cli: lastCli, folder: useLatestFolder() });
-  const { values: wish, change } = draft;
-  const branch = wish.worktree;
+  const draft = useDraft<Choices>("new agent", { ...BLANK, cli: lastCli, folder: useLatestFolder() });
+  const { values: form, change } = draft;
+  const branch = form.worktree;
   const [accepted, setAccepted] = useState(false);
-  const cli = installed.find((one) => one.name === wish.cli) ?? installed[0];
-  const found = useFolder(wish.folder);
+  const cli = installed.find((one) => one.name === form.cli) ?? installed[0];
+  const found = useFolder(form.folder);
   const where = found?.path || useBoard.getState().home;
   const planned = useLoad(() => api<NewAgentReply>("GET", route`/v1/new-agent?folder=${where}`), where).data;
   const cards = useBoard((board) => board.cards);
-  const approving = wish.cards.some((name) => cards[name]?.approves);
+  const approving = form.cards.some((name) => cards[name]?.approves);
 
   async function submit(signal: AbortSignal) {
     const worktree = found?.branch ? (branch ?? "") : "";
-    const agent = await api<AgentReply>("POST", "/v1/canvas/agents", { ...wish, cli: cli?.name, worktree }, signal);
+    const agent = await api<AgentReply>("POST", "/v1/canvas/agents", { ...form, cli: cli?.name, worktree }, signal);
     goToTerminal(agent.id);
   }
 
@@ -81,7 +81,7 @@ export function NewAgent() {
           label="Name"
           name="name"
           placeholder="After its repo and branch"
-          value={wish.name}
+          value={form.name}
           onChange={(name) => change({ name })}
         />
       </div>
@@ -89,7 +89,7 @@ export function NewAgent() {
         label="Folder"
         required
         data-first
-        value={wish.folder}
+        value={form.folder}
         found={found}
         onChange={(folder) => change({ folder })}
       />
@@ -114,8 +114,8 @@ export function NewAgent() {
           onChange={(worktree) => change({ worktree })}
         />
       )}
-      {cli && <ModelFields cli={cli} wish={wish} change={change} />}
-      <Arrows planned={planned} chosen={wish.cards} onChange={(cards) => change({ cards })} />
+      {cli && <ModelFields cli={cli} form={form} change={change} />}
+      <Arrows planned={planned} chosen={form.cards} onChange={(cards) => change({ cards })} />
       <Notice tone="info">{planned?.notices.join("\n")}</Notice>
     </FormDialog>
   );
@@ -134,12 +134,12 @@ function NoCli({ clis }: { clis: StartableReply[] }) {
 /** Offers only the providers that this CLI can use. */
 function ModelFields({
   cli,
-  wish,
+  form,
   change,
 }: {
   cli: StartableReply;
-  wish: Wish;
-  change: (part: Partial<Wish>) => void;
+  form: Choices;
+  change: (part: Partial<Choices>) => void;
 }) {
   const saved = useLoad(() => api<ProviderFitReply[]>("GET", route`/v1/providers?cli=${cli.name}`), cli.name);
   const providers = (saved.fresh && saved.data) || [];
@@ -151,15 +151,15 @@ function ModelFields({
       <SelectField
         label="Provider"
         choices={{ "": "The CLI's own", ...Object.fromEntries(fitting.map(({ name }) => [name, name])) }}
-        value={wish.provider}
+        value={form.provider}
         onChange={(provider) => change({ provider, model: modelsOf(provider)[0] ?? "" })}
         hint={saved.error ?? (unfit.length > 0 && `${cli.title} cannot use ${unfit.join(", ")}.`)}
       />
-      {wish.provider ? (
+      {form.provider ? (
         <SelectField
           label="Model"
-          choices={Object.fromEntries(modelsOf(wish.provider).map((id) => [id, id]))}
-          value={wish.model}
+          choices={Object.fromEntries(modelsOf(form.provider).map((id) => [id, id]))}
+          value={form.model}
           onChange={(model) => change({ model })}
         />
       ) : (
@@ -167,7 +167,7 @@ function ModelFields({
           label="Model"
           placeholder="The CLI's default"
           disabled={!cli.model_flag}
-          value={wish.model}
+          value={form.model}
           onChange={(model) => change({ model })}
         />
       )}

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-import orjson
-
 from plugloom.model.events import Event
 from plugloom.runtime.link import Message
 
@@ -50,11 +48,8 @@ class Reader:
 
 def parse(line: bytes) -> Json:
     """Raises one of `OTHER_SHAPE` if the line is no record."""
-    try:
-        record = orjson.loads(line)
-    except orjson.JSONDecodeError:
-        # JavaScript writes half a surrogate pair where it cuts a text, and orjson refuses that.
-        record = json.loads(line.decode("utf-8-sig"))
+    # Not orjson, which refuses the half of a surrogate pair that JavaScript writes where it cuts a text.
+    record = json.loads(line.decode("utf-8-sig"))
     if not isinstance(record, dict):
         raise TypeError("a record is an object")
     return record

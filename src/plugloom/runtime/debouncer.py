@@ -6,8 +6,8 @@ from .agent import Agent
 from .services import Services
 
 
-class Chore:
-    """It gathers agents for some seconds, then serves one in each turn of the loop, so that requests get in between."""
+class Debouncer:
+    """Gathers agents for some seconds, then serves one in each turn of the loop, so that requests get in between."""
 
     def __init__(self, services: Services, seconds: float, work: Callable[[Agent], None]) -> None:
         self._services, self._seconds, self._work = services, seconds, work
