@@ -1,6 +1,7 @@
 """Find keys, tokens and passwords in text: by a vendor's format, by the syntax around them, or by their name.
 
 The time is linear in the text. Each pattern is bounded, or starts only where a run of its characters starts.
+A possessive group ends in `|(?!)` where Python before 3.11.5 needs that: see tests/test_regexes.py.
 """
 
 import re
@@ -44,7 +45,7 @@ _SYNTAXES = [
     for pattern in (
         # A private key, to its last line or to where the text was cut.
         r"(?s)PRIVATE KEY(?: BLOCK)?-----(?=.{0,200}?[A-Za-z\d+/]{16})"
-        r"(?P<secret>(?:(?!-----).)++(?=-----END)|[\s\w+/=\\]++)",
+        r"(?P<secret>(?:(?!-----).|(?!))++(?=-----END)|[\s\w+/=\\]++)",
         # A URL's password, which may itself hold / or @, and a token in place of its user.
         r"""://[^\s:/"'\[]{0,100}:(?!\d+[/?#])(?P<secret>[^\s"'@]{1,500}+(?:@[^\s"'@/]{0,100}+)*)@""",
         r"://(?P<secret>[A-Za-z\d_]{24,}+)@",
@@ -65,8 +66,8 @@ _NAME = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _VALUE = re.compile(
-    r"""(?P<quote>\\{0,7}["'`])(?P<quoted>(?:\\\\(?P=quote)|(?!(?P=quote))\\?.)*+)
-    | (?P<bare>(?:(?!\\[nr"']|[,;&](?:\s|$|&|[\w-]{1,50}=))[^\s"'`])++)""",
+    r"""(?P<quote>\\{0,7}["'`])(?P<quoted>(?:\\\\(?P=quote)|(?!(?P=quote))\\?.|(?!))*+)
+    | (?P<bare>(?:(?!\\[nr"']|[,;&](?:\s|$|&|[\w-]{1,50}=))[^\s"'`]|(?!))++)""",
     re.VERBOSE,
 )
 _LONGEST_JUDGED = 200

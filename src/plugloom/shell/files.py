@@ -107,7 +107,7 @@ def _named(command: Command) -> Iterator[tuple[str, How, str | None]]:
 
 def _replacement(script: str) -> str | None:
     """What `s/old/new/` puts in."""
-    found = re.search(r"s([/|#,])(?:(?!\1).){0,1000}+\1((?:(?!\1).)*+)\1", script[:10_000])
+    found = re.search(r"s([/|#,])(?:(?!\1).|(?!)){0,1000}+\1((?:(?!\1).|(?!))*+)\1", script[:10_000])
     return found[2] if found else None
 
 

@@ -18,7 +18,7 @@ _COMPOUND = rf"(?:(?:if|while|until|for|select|case|\{{|\[\[){_WORD_END}|\()"
 _GAP = r"(?:[ \t]|\\\n)"
 # Before a simple command, `time` is taken for a program that starts it.
 _PREFIX = re.compile(
-    rf"!{_WORD_END}|time(?:{_GAP}++-[p-])*+{_WORD_END}{_GAP}*+(?={_COMPOUND}|(?:!|time|coproc){_WORD_END})"
+    rf"!{_WORD_END}|time(?:{_GAP}++-[p-]|(?!))*+{_WORD_END}{_GAP}*+(?={_COMPOUND}|(?:!|time|coproc){_WORD_END})"
 )
 _COPROCESS_NAME = re.compile(rf"(?!{_COMPOUND})\w++{_GAP}*+(?={_COMPOUND})")
 _PARENTHESES = re.compile(rf"\({_GAP}*+\)")

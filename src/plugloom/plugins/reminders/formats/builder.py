@@ -34,7 +34,7 @@ _OUTCOMES = {
 _MISTAKES = (
     (r"Bash\(.*\w:\*\)$", "the colon is matched as it stands", "For any arguments, write a space or just *."),
     (
-        r"""(?:(?:Read|Edit|MultiEdit|Write)\|?)++\((?:file_path *[~=] *["'][\w.]|[\w.][^~=]*+$)""",
+        r"""(?:(?:Read|Edit|MultiEdit|Write)\|?|(?!))++\((?:file_path *[~=] *["'][\w.]|[\w.][^~=]*+$)""",
         "a call's path is absolute, so a relative one never matches",
         "Put **/ in front of it.",
     ),

@@ -33,7 +33,7 @@ class Value:
     @property
     def listed(self) -> list["Value"]:
         """The items of `["a", "b"]`, or else itself: `[ab]` is a pattern."""
-        if not re.fullmatch(rf"\[\s*+(?:(?:{_ITEM})\s*+(?:,\s*+|(?=\])))*+\]", self.written):
+        if not re.fullmatch(rf"\[\s*+(?:(?:{_ITEM})\s*+(?:,\s*+|(?=\]))|(?!))*+\]", self.written):
             return [self]
         return [Value(item[0], self.line, self.column + item.start()) for item in re.finditer(_ITEM, self.written)]
 

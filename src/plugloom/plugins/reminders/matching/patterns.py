@@ -13,7 +13,7 @@ _OPS = {"~": "glob", "=": "exact", "=~": "regex", "!~": "not_glob", "!=": "not_e
 _OP = r"!=~|=~|!=|!~|~|="
 _NAME = r"(?:[\w-]++|\*)"
 _INDEX = r"\[\s*+(?:[0-9]{1,9}|\*)\s*+\]"
-_PATH = rf"{_NAME}(?:\.{_NAME}|{_INDEX})*+"
+_PATH = rf"{_NAME}(?:\.{_NAME}|{_INDEX}|(?!))*+"
 # The second form is a condition with a broken path, which should not pass for a glob.
 _STARTS_CONDITION = re.compile(rf"""{_PATH}\s*+(?:{_OP})|[\w.*\[\]-]*+\s*+(?:{_OP})\s*+["']""")
 _STARTS_COMMAND = re.compile(r"""[a-z0-9-]++ +~/|[A-Z][A-Z0-9_]++=[^\s"'~]""")  # `cat ~/x` and `CI=1 make`
