@@ -73,6 +73,9 @@ def test_one_conversation(way, sandbox, model):
     model.wait_for("<task-notification>")
     assert claude.files() == {"on.txt", "written.txt", "child.txt"}
     assert sandbox.plugloom("log", "risky").count("approve") == 3
+    [approved] = json.loads(sandbox.plugloom("why", "risky", "--match", "touch on.txt", "--json"))
+    [line] = approved["cards"]["dangerous"]  # and none on rules or hooks, as none covers this call
+    assert line.startswith("approve") and "not applied" not in line
 
     claude.asks(shell("touch ruled.txt"))
     claude.asks(write("guarded.txt", "x"))
