@@ -173,6 +173,15 @@ def test_the_budget_holds_across_agents_until_midnight():
     assert other.health.state == "live"
 
 
+def test_a_question_that_times_out_counts_towards_the_budget():
+    agent = Harness(Observer, {"timeout": 0.05, "token_budget": 1000})
+    held(agent, note())
+    turn(agent)
+    agent.until(lambda: recorded(agent))
+    assert recorded(agent) == ["timed_out"]
+    assert "budget of 1,000 tokens is spent" in agent.health.reason
+
+
 def test_a_long_prompt_pays_its_tiers_price(agent):
     look(agent, "claude-sonnet-4-5", Usage(input=1000, cache_read=200_000))
     assert recorded(agent, field="estimated_cost") == [pytest.approx(0.006 + 0.12)]

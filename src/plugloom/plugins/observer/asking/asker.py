@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from plugloom import Capability, Message, Plugin, Refused, Unavailable, config_dir
 
 from ..options import ObserverOptions
-from .routes import Fork, Question, Remote, Reply
+from .routes import Fork, Question, Remote, Reply, Sent
 from .spending import Spending, dollars
 
 _MESSAGES = 400
@@ -38,11 +38,14 @@ class Asker:
         """None if there is no conversation yet. Raises `TimeoutError` or `Unavailable`."""
         if obstacle := self.obstacle():
             raise Unavailable(obstacle)
+        sent: list[Sent] = []
         try:
             async with asyncio.timeout(self._options.timeout):
-                reply = await self._route.ask(question)
+                reply = await self._route.ask(question, sent.append)
         except TimeoutError:
             self.failure = f"The model gave no answer in {self._options.timeout:g} s."
+            if sent:
+                self._book(await sent[0].unanswered())
             raise
         except (Unavailable, Refused) as error:
             self.failure = str(error)

@@ -35,14 +35,34 @@ class Reply:
 
 
 @dataclass(frozen=True)
+class Sent:
+    """A question that is under way. A model goes on with it, and charges for it, though nobody waits any longer."""
+
+    model: str
+    usage: Usage
+    """An estimate, with an answer of full length."""
+    url: str = ""
+    local: bool = False
+
+    async def unanswered(self) -> Reply:
+        cost = await prices.estimate(self.usage, self.model, self.url, local=self.local)
+        return Reply("", self.model, self.usage, cost)
+
+
+OnSent = Callable[[Sent], object]
+
+
+@dataclass(frozen=True)
 class Fork:
     """The agent's own model, on the agent's own prefix, so that the cache serves it."""
 
     agent: Agent
     options: ObserverOptions
 
-    async def ask(self, question: Question) -> Reply | None:
-        answer = await self.agent.ask(question(self.options.context))
+    async def ask(self, question: Question, on_sent: OnSent) -> Reply | None:
+        asked, prefix = question(self.options.context), self.agent.context_tokens or 0
+        on_sent(Sent(self.agent.model, Usage(input=_tokens(asked), output=_USUAL_ANSWER_TOKENS, cache_read=prefix)))
+        answer = await self.agent.ask(asked)
         if answer is None:
             return None
         model = answer.model or self.agent.model
@@ -80,7 +100,7 @@ class Remote:
             )
         return serving[0].name, serving[0].local
 
-    async def ask(self, question: Question) -> Reply | None:
+    async def ask(self, question: Question, on_sent: OnSent = lambda sent: None) -> Reply | None:
         from plugloom.providers.client import Client, Unfinished
 
         messages, options = await self._read(), self._options
@@ -98,7 +118,7 @@ class Remote:
         if stated:  # a longer answer takes room from the prompt only where the server's limit is known
             prompt_tokens = min(prompt_tokens, stated - answer_tokens)
         asked = question(context)
-        room = prompt_tokens - len((_SYSTEM + asked).encode()) // BYTES_PER_TOKEN
+        room = prompt_tokens - _tokens(_SYSTEM + asked)
         if room < 200:
             raise Unavailable(
                 f"A context of {context:,} tokens is too small for the question, a conversation "
@@ -109,6 +129,8 @@ class Remote:
         if ruled_out := policy.private or (None if client.local else policy.local_only):
             raise Unavailable(ruled_out)
         prompt = f"<conversation>\n{conversation}\n</conversation>\n\n{asked}"
+        at_most = Usage(input=_tokens(_SYSTEM + prompt), output=answer_tokens)
+        on_sent(Sent(client.model.id, at_most, client.provider.url, client.local))
         failure = ""
         try:
             done = await client.complete(prompt, system=_SYSTEM, max_tokens=answer_tokens, seconds=options.timeout + 5)
@@ -124,3 +146,7 @@ class Remote:
         usage = Usage(**asdict(done.usage)) if done.usage else None
         cost = await prices.estimate(usage, client.model.id, client.provider.url, local=client.local)
         return Reply(done.text, client.model.id, usage, cost, failure)
+
+
+def _tokens(text: str) -> int:
+    return len(text.encode()) // BYTES_PER_TOKEN
