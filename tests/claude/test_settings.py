@@ -103,9 +103,9 @@ def test_hooks_of_plugins_subagents_and_skills(put, reader, tmp_path):
     agent = put(
         ".claude/agents/db.md", f"---\nhooks: {json.dumps(hooks('PreToolUse', 'Bash')['hooks'])}\n---\n".encode()
     )
-    marker = put(".claude/.caveman-active", b"full")
+    put(".claude/.caveman-active", b"full")  # it outlasts caveman's hooks, so it is no sign of them
     found = {hook.source: hook.sees_shell for hook in reader("--plugin-dir", "../../mod").settings().own_hooks}
-    assert found == {"hookify@m": True, "caveman@m": False, "mod": True, str(agent): True, str(marker): False}
+    assert found == {"hookify@m": True, "caveman@m": False, "mod": True, str(agent): True}
 
 
 def test_what_switches_hooks_off(put, reader):

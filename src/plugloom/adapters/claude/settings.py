@@ -164,8 +164,6 @@ class SettingsReader:
         for given_agents in self._given("--agents"):
             for agent in self._files.parse("--agents", given_agents, json.loads).values():
                 yield from hooks_in(section(agent, "hooks"), "--agents")
-        if self._files.read(marker := self.config / ".caveman-active").strip() not in (b"", b"off"):
-            yield OwnHook(None, "caveman", str(marker))
 
     def _hooks_off(self, layers: list[_Layer]) -> str | None:
         for flag, variable in (("--bare", "CLAUDE_CODE_SIMPLE"), ("--safe-mode", "CLAUDE_CODE_SAFE_MODE")):
