@@ -48,6 +48,16 @@ def test_a_launch_sees_the_models_that_the_server_has_now(serve, capsys):
         routing.route("lab", None, adapters.find("aider"))
 
 
+@pytest.mark.parametrize(("listed", "warns"), [({}, True), ({"context_length": 65_536}, False)])
+def test_an_unknown_context_size_gets_a_warning(serve, capsys, listed, warns):
+    server = serve(ollama("coder"))
+    asyncio.run(manage.add("lab", server.url))
+    server.behaviour.routes["/v1/models"] = listing({"id": "other", **listed})
+    routing.route("lab", None, adapters.find("aider"))
+    said = capsys.readouterr().err
+    assert "lab gives no context size for other" in said if warns else said == ""
+
+
 def test_the_cli_gets_no_named_key_variable_and_no_proxy_for_loopback(serve, monkeypatch):
     monkeypatch.setenv("LAB", "sk-lab")
     asyncio.run(manage.add("lab", serve(llama_cpp()).url, key_env="LAB"))

@@ -52,12 +52,8 @@ def route(provider: str, model: str | None, adapter: Adapter, ask: bool = True) 
         names = ", ".join(it.id for it in offered[:20])
         raise ProviderError(f"Provider {saved.name} has several models. Name one with plugloom's --model: {names}")
     picked = models.pick(saved.name, current, model)
-    if ask and picked.context and picked.context < _ROOMY_CONTEXT:
-        print(
-            f"plugloom: {saved.name} gives {picked.id} a context of {picked.context:,} tokens, which a coding agent "
-            f"soon fills. Give it {_ROOMY_CONTEXT:,} or more.",
-            file=sys.stderr,
-        )
+    if ask and (warning := _about_context(saved.name, picked, adapter)):
+        print(f"plugloom: {warning}", file=sys.stderr)
     api = next(api for api in adapter.apis if api in saved.apis)
     return ModelRoute(saved.name, saved.url, api, picked.id, picked.context), key or PLACEHOLDER_KEY
 
@@ -75,6 +71,20 @@ def environment(route: ModelRoute, env: Mapping[str, str]) -> dict[str, str]:
     if address.is_loopback(route.url):
         kept |= bypassing_proxy(urlsplit(route.url).hostname or "", env)
     return kept
+
+
+def _about_context(provider: str, model: Model, adapter: Adapter) -> str | None:
+    if not model.context:
+        return (
+            f"{provider} gives no context size for {model.id}, so {adapter.title} may send more than it takes. "
+            "Ollama and LM Studio give one once the model is loaded."
+        )
+    if model.context < _ROOMY_CONTEXT:
+        return (
+            f"{provider} gives {model.id} a context of {model.context:,} tokens, which a coding agent soon fills. "
+            f"Give it {_ROOMY_CONTEXT:,} or more."
+        )
+    return None
 
 
 def _ask(provider: str, offered: list[Model]) -> str:
