@@ -143,3 +143,21 @@ def test_without_a_keyring_the_urls_come_from_a_variable(sandbox, receiver):
     with control(sandbox) as api:
         Puppet(sandbox, api, "one").send("turn_ended", answer="Done.")
         until(lambda: receiver.received, 25)
+
+
+def test_a_url_that_is_replaced_or_dropped_leaves_the_keyring(sandbox, receiver, tmp_path):
+    sandbox.env |= {"PYTHONPATH": str(ROOT), "KEYRING_TEST_VAULT": str(tmp_path)}
+    sandbox.env["PYTHON_KEYRING_BACKEND"] = "tests.gateway.vault.FolderKeyring"
+
+    def kept_after(*command):
+        sandbox.plugloom(*command)
+        return sorted(file.read_text().removeprefix(receiver.url) for file in tmp_path.iterdir())
+
+    assert kept_after("on", "notify", "--default", f"to={receiver.url}1") == ["1"]
+    with control(sandbox) as api:
+        Puppet(sandbox, api, "one")
+        assert kept_after("on", "notify", "--default", f"to={receiver.url}2") == ["2"]
+        assert kept_after("on", "notify", "one", f"to={receiver.url}3") == ["2", "3"]
+        assert kept_after("on", "notify", "one", f"to={receiver.url}4") == ["2", "4"]
+        assert kept_after("off", "notify", "one") == ["2"]
+        assert kept_after("on", "notify", "--default", "to=env:PHONE") == []

@@ -59,6 +59,9 @@ class Defaults:
         self._record(project, name, "default on", by, default.options)
         return default
 
+    def own_options(self, folder: str, card: str) -> Json:
+        return self._options(self._project(folder), card)
+
     def drop(self, folder: str, card: str, by: Actor) -> None:
         project = self._project(folder)
         if not any(old[:2] == (project, card) for old in self._store.defaults()):

@@ -26,7 +26,7 @@ from .project_files import ProjectFiles
 from .prompts import Prompts
 from .restarts import Restarts
 from .restoring import restore
-from .secret_options import put_away
+from .secret_options import forget_unused, names_in, put_away
 from .services import HostServices
 from .tasks import Tasks
 from .telemetry import Telemetry
@@ -79,8 +79,10 @@ class Host:
         """Draw an arrow, and return once it counts for the agent's next event."""
         await self.catalogue.try_again(card)
         earlier = agent.arrows[card].options if card in agent.arrows else {}
-        options = await put_away(self.board.usable(card), options, earlier, cwd or str(agent.cwd))
+        own = [name for name in names_in(earlier) if self.store.holders(name) == 1]
+        options = await put_away(self.board.usable(card), options, earlier, cwd or str(agent.cwd), own=own)
         arrow = await self.board.draw(agent, card, options, by=by, cwd=cwd)
+        await forget_unused(self.store, earlier)
         await agent.link.settle()
         await self.gateway.settle(agent, card)
         return arrow

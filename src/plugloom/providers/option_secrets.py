@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from plugloom import paths
@@ -29,9 +30,13 @@ def read_secret(value: str, env: Mapping[str, str] | None = None) -> str:
     return keys.load(_account(named[2]))
 
 
-def keep(option: str, value: str) -> str:
-    """Put a value into the keyring, and return its name. This blocks."""
-    id = secrets.token_hex(4)
+def is_in_keyring(value: object) -> bool:
+    return isinstance(value, str) and is_secret_name(value) and value.startswith("secret:")
+
+
+def keep(option: str, value: str, instead_of: str = "") -> str:
+    """Put a value into the keyring, and return its name: a new one, or that of the value it replaces. This blocks."""
+    id = instead_of.removeprefix("secret:") or secrets.token_hex(4)
     try:
         keys.store(_account(id), value)
     except ProviderError:
@@ -40,10 +45,17 @@ def keep(option: str, value: str) -> str:
             f"Export it as a variable in your shell's profile, and write {option}=env:NAME.",
             field=option,
         ) from None
-    list_file().parent.mkdir(parents=True, exist_ok=True)
-    with list_file().open("a") as listed:
-        print(id, file=listed)
+    if _account(id) not in accounts():
+        list_file().parent.mkdir(parents=True, exist_ok=True)
+        with list_file().open("a") as listed:
+            print(id, file=listed)
     return f"secret:{id}"
+
+
+def forget(name: str) -> None:
+    """If the keyring is locked, the value stays for `plugloom uninstall`. This blocks."""
+    with suppress(ProviderError):
+        keys.forget(_account(name.removeprefix("secret:")))
 
 
 def list_file() -> Path:

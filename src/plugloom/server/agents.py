@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 from plugloom.host import untrusted
+from plugloom.host.secret_options import forget_unused
 from plugloom.model.errors import NotFound, Refused
 from plugloom.runtime import surface
 
@@ -68,7 +69,9 @@ async def remove(host: HostDep, by: ActorDep, agent: str, card: str) -> ArrowRep
     found = host.board.agent(agent)
     if card not in found.arrows:
         raise NotFound(f"{found.name} has no arrow to {host.board.card(card).name}.")
-    await host.board.remove(found.arrows[card], by=by)
+    arrow = found.arrows[card]
+    await host.board.remove(arrow, by=by)
+    await forget_unused(host.store, arrow.options)
     await found.link.settle()
     return shapes.arrow(found.arrows[card]) if card in found.arrows else None
 

@@ -9,7 +9,7 @@ from plugloom.host import trust
 from plugloom.host.defaults import Planned
 from plugloom.host.host import Host
 from plugloom.host.places import Place
-from plugloom.host.secret_options import put_away
+from plugloom.host.secret_options import forget_unused, names_in, put_away
 from plugloom.model.actor import Actor
 from plugloom.model.errors import NotFound, Refused
 
@@ -70,15 +70,19 @@ async def defaults(host: HostDep) -> list[DefaultReply]:
 async def put_default(host: HostDep, by: ActorDep, card: str, drawn: Drawn, project: str = "") -> DefaultReply:
     """Give new agents an arrow: everywhere, or in the project that holds the folder `project`."""
     await host.catalogue.try_again(card)
-    options = await put_away(host.board.usable(card), drawn.options, {}, drawn.cwd or project)
-    default = host.defaults.put(project, card, options, drawn.cwd or project, by)
+    earlier, cwd = host.defaults.own_options(project, card), drawn.cwd or project
+    options = await put_away(host.board.usable(card), drawn.options, earlier, cwd, own=names_in(earlier))
+    default = host.defaults.put(project, card, options, cwd, by)
+    await forget_unused(host.store, earlier)
     return DefaultReply(project=default.project, card=card, options=default.options)
 
 
 @router.delete("/defaults/{card}")
 async def drop_default(host: HostDep, by: ActorDep, card: str, project: str = "") -> None:
     """Remove a default arrow. Without its own, a project follows the general one."""
+    former = host.defaults.own_options(project, card)
     host.defaults.drop(project, card, by)
+    await forget_unused(host.store, former)
 
 
 @router.get("/opt-outs")
@@ -90,7 +94,9 @@ async def opt_outs(host: HostDep) -> list[OptOutReply]:
 @router.put("/opt-outs/{card}")
 async def opt_out(host: HostDep, by: ActorDep, card: str, project: Folder) -> None:
     """Give new agents in a project no arrow to a card. This removes the project's own default too."""
+    former = host.defaults.own_options(project, card)
     host.defaults.opt_out(project, card, by)
+    await forget_unused(host.store, former)
 
 
 @router.delete("/opt-outs/{card}")

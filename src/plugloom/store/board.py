@@ -120,6 +120,16 @@ class BoardStore:
     def drop_default(self, project: str, card: str) -> None:
         self._write_or_mark("DELETE FROM defaults WHERE project = ? AND card = ?", project, card)
 
+    def holders(self, text: str) -> int:
+        """How many arrows and defaults have this text in their options."""
+        every = "SELECT options FROM arrows WHERE NOT leaving UNION ALL SELECT options FROM defaults"
+        query = f"SELECT count(*) FROM ({every}) WHERE instr(options, ?)"
+        return int(self._db.execute(query, [text.encode()]).fetchone()[0])
+
+    def remembers(self, text: str) -> bool:
+        """Whether a stored value, such as a past conversation's arrows, has this text."""
+        return bool(self._db.execute("SELECT 1 FROM things WHERE instr(value, ?)", [text.encode()]).fetchone())
+
     def opt_outs(self) -> list[OptOut]:
         return [OptOut(*row) for row in self._db.execute("SELECT project, card FROM opt_outs ORDER BY rowid")]
 
