@@ -234,3 +234,15 @@ def test_no_rule_and_no_input_raises_and_a_refusal_beats_any_allow(person, tool,
     rules, at = person.start("claude"), person.project
     for call in (bash(text), ToolCall(tool, {"file_path": text, "url": text})):
         assert not (rules.ruling(call, at).objects and rules.verdict(call, at, at, "default")[0] == "allow")
+
+
+@pytest.mark.parametrize(("ruled", "written"), [("caf\xe9", "cafe\u0301"), ("cafe\u0301", "caf\xe9")])
+def test_both_spellings_of_an_accent_are_one_path(person, ruled, written):
+    person.write(".claude/settings.json", {"permissions": {"deny": [f"Edit(./{ruled}/**)"]}})
+    assert person.start("claude").ruling(writing(person.project / written / "f"), person.project).says == "deny"
+
+
+def test_a_misspelt_decision_is_not_taken_for_an_allow(person):
+    person.write("~/.gemini/policies/a.toml", '[[rule]]\ncommandPrefix="git push"\ndecision="Deny"')
+    rules = person.start("gemini")
+    assert [rules.ruling(bash(one), person.project).says for one in ("git push", "ls")] == ["unsure", "nothing"]

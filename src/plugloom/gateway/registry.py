@@ -68,7 +68,7 @@ class Registry(Generic[S, E]):
     def read(self) -> S:
         try:
             content = json.loads(self.file.read_bytes().strip() or f'{{"version": {VERSION}}}')
-            if isinstance(content, dict) and content.get("version", VERSION) != VERSION:
+            if isinstance(content, dict) and str(content.get("version", VERSION)) != str(VERSION):
                 raise Refused(f"{self.file} is from another version of plugloom. Upgrade, or move the file away.")
             saved = self.model.model_validate(content)
         except FileNotFoundError:

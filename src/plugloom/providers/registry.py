@@ -26,7 +26,7 @@ def load() -> dict[str, Provider]:
     path = _path()
     try:
         content = json.loads(path.read_bytes().strip() or json.dumps({"version": VERSION, "providers": []}))
-        if isinstance(content, dict) and content.get("version", VERSION) != VERSION:
+        if isinstance(content, dict) and str(content.get("version", VERSION)) != str(VERSION):
             raise ProviderError(f"{path} is from another version of plugloom. Upgrade, or move the file away.")
         return {provider.name: provider for provider in _Saved.model_validate(content).providers}
     except FileNotFoundError:

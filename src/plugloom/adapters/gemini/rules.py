@@ -67,10 +67,11 @@ def _plainly_names(rule: Rule, subject: Subject) -> bool:
 
 
 def _of(given: object, file: Path) -> Iterator[Rule]:
-    """A rule with a regular expression could be about any call of its tool."""
+    """A rule with a regular expression could be about any call of its tool, and an unknown decision could be a no."""
     rule, source = section(given), str(file)
-    if not (says := _DECISIONS.get(str(rule.get("decision")))):
+    if rule.get("decision") == "allow":
         return
+    says = _DECISIONS.get(str(rule.get("decision")), "unsure")
     if "commandRegex" in rule or "argsPattern" in rule:
         says = "unsure"
     for tool in strings(rule.get("toolName")) or ["*"]:

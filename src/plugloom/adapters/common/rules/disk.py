@@ -1,8 +1,9 @@
-"""Paths and path patterns, with links followed. Case does not count, as on macOS."""
+"""Paths and path patterns, with links followed. As on macOS, neither case nor the spelling of an accent counts."""
 
 import fnmatch
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from itertools import takewhile
@@ -10,6 +11,10 @@ from pathlib import Path
 
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _WILDCARD = re.compile(r"[*?\[]")
+
+
+def folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).lower()
 
 
 class Disk:
@@ -27,10 +32,10 @@ class Disk:
         target = os.path.join(self._real_folder(folder), name)
         if os.path.islink(target):
             target = os.path.realpath(target)
-        return frozenset(os.path.normpath(one).lower() for one in (path, target))
+        return frozenset(folded(os.path.normpath(one)) for one in (path, target))
 
     def _matcher(self, pattern: str) -> re.Pattern[str]:
-        globs = {glob.lower() for one in _alternatives(pattern) for glob in self._globs(one)}
+        globs = {folded(glob) for one in _alternatives(pattern) for glob in self._globs(one)}
         return re.compile("|".join(map(fnmatch.translate, sorted(globs))))
 
     def _globs(self, pattern: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from plugloom import paths
 
+from .disk import folded
 from .subjects import File
 
 _SETTINGS = {
@@ -36,7 +37,7 @@ class Protected:
         named += [file for folder in set(folders) for file in _settings_in(folder)]
         named += _links_in(paths.config_dir())
         # People keep their settings in a repository of dotfiles, and link to them.
-        self._places = {os.path.realpath(path).lower(): path for path in named}
+        self._places = {folded(os.path.realpath(path)): path for path in named}
 
     def covers(self, file: File) -> bool:
         folders = tuple(f"{name.rstrip('/')}/" for name in file.names if file.removed)
