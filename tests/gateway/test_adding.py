@@ -219,10 +219,10 @@ def test_an_import_keeps_the_limits_or_names_them(tmp_path):
         "a": (
             Server(command=["a"], without_tools=["wipe"], timeout=900),
             True,
-            ["default_tools_approval_mode", "tools.drop"],
+            [],
         ),
         "b": (remote, True, ["trust", "oauth.redirectUri"]),
-        "c": (Server(command=["c"], without_tools=["wipe"]), False, ["the ask rule mcp__c__drop"]),
+        "c": (Server(command=["c"], without_tools=["wipe"]), False, []),
         "d": (Server(command=["d"], without_tools=["wipe*"]), False, []),
     }
 

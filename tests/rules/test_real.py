@@ -4,15 +4,26 @@ import json
 
 import pytest
 
-from plugloom.testing.model import call, shell, write
+from plugloom.testing.model import call, edit, shell, write
 from tests.claude.ways import ON_HOOKS
 from tests.conformance.conversation import Conversation
+from tests.conformance.driver import Driver
+from tests.conformance.drivers.qwen import LINGERING_BASH
+from tests.gateway.scenes import gateway_call
+from tests.rig import until
 from tests.rig.board import journal
 from tests.rules import dialects
 
 
 def refusals(sandbox):
     return "\n".join(entry["reason"] for entry in journal(sandbox) if entry["kind"] == "refused")
+
+
+def given(cli, dialog, settings):
+    """A person with these settings."""
+    driver = Driver()
+    driver.cli, driver.dialog, driver.settings = cli, dialog, lambda box, hook: settings
+    return driver
 
 
 def test_claude_on_hooks(sandbox, model):
@@ -65,3 +76,62 @@ def test_gemini_keeps_an_allowed_command_allowed_and_its_settings_safe(sandbox, 
     sandbox.plugloom("run", "--with", "dangerous,tokensaver", *cli.headless("GO", allowed))
     assert "On branch main" in model.turns[-1].results[0]
     assert not (sandbox.project / ".gemini/settings.json").exists()
+
+
+ON_A_SERVER = {
+    "claude": {"permissions": {"allow": ["mcp__plugloom"], "ask": ["mcp__db__drop"], "deny": ["mcp__db__wipe"]}},
+    "qwen": {"permissions": {"allow": ["mcp__plugloom"], "ask": ["mcp__db__drop"], "deny": ["mcp__db__wipe"]}},
+    "opencode": {"permission": {"db_drop": "ask", "db_wipe": "deny"}},
+    "codex": {
+        "mcp_servers": {"db": {"command": "db", "enabled": False, "tools": {"drop": {"approval_mode": "prompt"}}}}
+    },
+}
+DIALOGS = {
+    "claude": "Do you want to proceed?",
+    "qwen": dialects.Qwen.dialog,
+    "opencode": dialects.OpenCode.dialog,
+    "codex": dialects.Codex.dialog,
+}
+
+
+@pytest.mark.bulk
+@pytest.mark.parametrize("cli", ON_A_SERVER)
+def test_rules_on_a_server_hold_for_its_card(sandbox, model, cli):
+    sandbox.plugloom("mcp", "add", "db", "--", dialects.SERVER["command"], *dialects.SERVER["args"], "drop")
+    talk = Conversation(given(cli, DIALOGS[cli], ON_A_SERVER[cli]), sandbox)
+    talk.start(options=["--with", "db,dangerous"])
+    until(lambda: talk.arrow("db")["state"] == "live", explain=lambda: talk.arrow("db"))
+
+    turn = talk.turn(*(gateway_call("db", tool, text="it") for tool in ("count", "drop", "wipe")))
+    ran = [tool for tool in ("count", "drop", "wipe") if f"{tool}: it" in turn.news]
+    assert list(turn.dialogs) == [1]
+    assert ran == ["count", "drop", *["wipe"] * (cli == "codex")]  # Codex has no deny rule on a tool
+    assert ("call_tool" in turn.dialogs[1]) == (cli == "codex")
+
+
+@pytest.mark.bulk
+def test_copilot_denies_an_edit_through_a_link(sandbox, model):
+    cli, target = sandbox.prepare("copilot"), sandbox.write("AGENTS.md", "old\n")
+    (sandbox.project / "CLAUDE.md").symlink_to("AGENTS.md")
+    edits = [edit(sandbox.project / "CLAUDE.md", "old", "new"), shell("echo new > CLAUDE.md")]
+    model.on("GO", *edits, write(sandbox.project / "free.md", "new"))
+    sandbox.plugloom("run", "--with", "dangerous", *cli.headless("GO", "--deny-tool=write(AGENTS.md)"))
+    assert (target.read_text(), (sandbox.project / "free.md").read_text().strip()) == ("old\n", "new")
+    assert refusals(sandbox).count("write(AGENTS.md) in --deny-tool") == 2
+
+
+@pytest.mark.bulk
+def test_qwen_keeps_a_bare_edit_rule_and_one_in_a_file_that_breaks(sandbox):
+    sandbox.write(sandbox.bin / "bash", LINGERING_BASH, executable=True)
+    (sandbox.project / "guarded").mkdir()
+    talk = Conversation(given("qwen", dialects.Qwen.dialog, {"permissions": {"ask": ["Edit"]}}), sandbox)
+    talk.start(options=["--with", "dangerous"])
+    steps = [shell("echo x > guarded/f"), write(sandbox.project / "g", "x"), shell("git tag one")]
+    assert list(talk.turn(*steps).dialogs) == [0, 1]
+    assert "the ask rule Edit in" in refusals(sandbox)
+
+    settings = sandbox.home / ".qwen/settings.json"
+    settings.write_text(settings.read_text().rstrip().removesuffix("}") + ",}")
+    assert list(talk.turn(shell("echo y > guarded/f"), shell("git tag two")).dialogs) == [0, 1]
+    arrow = talk.arrow("dangerous")
+    assert (arrow["state"], f"{settings} cannot be read" in arrow["reason"]) == ("partly", True)

@@ -113,8 +113,8 @@ class Endpoint:
         if not (isinstance(link, AgentLink) and self._has("pair")):
             return self._listing.listed("tools")
         if self._at_start is None:
-            tools = self._listing.tools.items()
-            self._at_start = {name: tool.listed for name, tool in tools if tool.offer.waits_for_cli}
+            tools = [(name, tool) for name, tool in self._listing.tools.items() if tool.offer.waits_for_cli]
+            self._at_start = {name: tool.listed for name, tool in tools if not tool.offer.needs_pair(tool.own)}
             with suppress(OSError):  # for a later host, and for the CLI's subagents
                 link.launch.write(TOOLS_AT_START, json.dumps(self._at_start))
             self.sync()

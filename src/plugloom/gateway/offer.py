@@ -48,6 +48,10 @@ class Offer(Plugin):
         """Answer a request that names things as the catalogue does. Raises `RpcError` or `Refused`."""
         raise NotImplementedError
 
+    def needs_pair(self, tool: str) -> bool:
+        """Whether only `call_tool`, about which the CLI always asks, may lead to this tool."""
+        return False
+
     def news(self) -> str:
         """What the model has to be told, once in each context."""
         return ""

@@ -14,6 +14,8 @@ def find(search: Search) -> Iterator[Entry]:
         server = {**merged(section(own, name), section(project, name))}
         server |= {key: value for key, value in section(project, name).items() if isinstance(value, list)}
         settings_of_tools = section(server.pop("tools", None))
+        server.pop("default_tools_approval_mode", None)  # Codex's rules reader applies it to the card
+        others = [tool for tool, settings in settings_of_tools.items() if set(section(settings)) - {"approval_mode"}]
         for entry in entries_in({name: server}, project_file if name in project else own_file):
-            entry.dropped += [f"tools.{tool}" for tool in settings_of_tools]
+            entry.dropped += [f"tools.{tool}" for tool in others]
             yield entry

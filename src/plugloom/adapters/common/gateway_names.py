@@ -54,6 +54,11 @@ def with_plain_call(event: Event) -> Event:
     return event
 
 
+def is_through_gateway(call: ToolCall) -> bool:
+    """Whether this plain call goes to a card, and not to a server of the CLI's own with the same name."""
+    return bool(call.raw and _CALLED.fullmatch(str(call.raw["tool"])))
+
+
 def is_wrapped(call: ToolCall) -> bool:
     """Whether the CLI has the input of this plain call in the `arguments` of `call_tool`."""
     as_called = _CALLED.fullmatch(str(call.raw["tool"])) if call.raw else None

@@ -83,13 +83,12 @@ def entries_in(table: Mapping[str, Any], source: Path | str, *, timeouts_a_secon
 
 
 def apply_rules(entries: Sequence[Entry], permissions: Mapping[str, Any]) -> None:
-    """Keep the denials among rules of the form `mcp__server__tool`, as a card's tools have other names."""
+    """Keep the denials among rules of the form `mcp__server__tool`, so that they hold in every CLI."""
     for entry in entries:
         naming = re.compile(rf"mcp__{re.escape(entry.name)}(?:__(?P<tool>.+))?")
         for rule in strings(permissions.get("deny")):
             if named := naming.fullmatch(rule):
                 entry.withhold(named["tool"] or "*")
-        entry.dropped += [f"the ask rule {rule}" for rule in strings(permissions.get("ask")) if naming.fullmatch(rule)]
 
 
 def apply_lists(entries: Sequence[Entry], lists: Mapping[str, Any]) -> None:

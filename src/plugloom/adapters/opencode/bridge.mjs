@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { Channel } from "../common/bridge/channel.mjs";
 
 const KEPT_CALLS = 2000;
+const NO_SERVER = /^(\*|plugloom.*|external_directory|doom_loop|plan_enter|plan_exit)$/;
 
 /** The CLI starts its plugins afresh when its settings change, but loads this module once. */
 let channel, client, config, directory, screen, lastPrompted, onViewing;
@@ -78,6 +79,25 @@ function pin(pinned) {
     for (const one of Object.values(named ?? {})) if (one?.model) one.model = pinned.model;
   }
   if (config.subagent_model) config.subagent_model = pinned.model;
+}
+
+/** A rule that limits `db_wipe` also limits `plugloom_db__wipe`, which is that tool of a card. Their order stays. */
+function coverCards(owner) {
+  if (typeof owner?.permission !== "object" || !owner.permission) return;
+  const own = Object.entries(owner.permission);
+  const deniesCards = own.some(([name, action]) => name.startsWith("plugloom") && action === "deny");
+  const copied = deniesCards ? ["deny"] : ["deny", "ask"]; // a later ask would lift that denial
+  const rules = own.flatMap(([name, action]) => {
+    const limits = copied.includes(action) && !NO_SERVER.test(name);
+    return [name, ...(limits ? namesOfCards(name) : [])].map((one) => [one, action]);
+  });
+  owner.permission = Object.fromEntries(rules);
+}
+
+/** Any underscore may be the one that ends the server's name. */
+function namesOfCards(name) {
+  const split = [...name.matchAll(/_/g)].map(({ index }) => `${name.slice(0, index)}_${name.slice(index)}`);
+  return [...split, ...(name.endsWith("*") ? [name] : [])].map((one) => `plugloom_${one}`);
 }
 
 function opened(name, request) {
@@ -176,6 +196,7 @@ async function server(input, launch) {
   return {
     config(settings) {
       config = settings;
+      for (const owner of [config, ...Object.values(config.agent ?? {})]) coverCards(owner);
       if (launch.pinned) pin(launch.pinned);
       if (!channel) connect(launch);
     },

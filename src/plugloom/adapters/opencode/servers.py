@@ -27,5 +27,3 @@ def _apply_rules(entry: Entry, settings: Mapping[str, Any]) -> None:
             continue
         if says is False or says == "deny":
             entry.withhold(pattern.removeprefix(entry.name).removeprefix("_"))
-        elif says is not True and says != "allow":
-            entry.dropped.append(f"the rule on {pattern}")

@@ -10,8 +10,11 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from plugloom.adapters.common.gateway_names import CALL, LIST, SERVER, listed_name
+from plugloom.adapters.common.gateway_names import CALL, LIST, SERVER, is_through_gateway, is_wrapped, listed_name
+from plugloom.model.capabilities import Capability
+from plugloom.model.effects import Ask, Block
 from plugloom.model.errors import Refused
+from plugloom.model.events import Event, ToolCalled
 from plugloom.model.text import one_line, suggest
 from plugloom.model.views import Column, Table, Text, View
 from plugloom.runtime.plugin import Partly, Waiting
@@ -77,6 +80,25 @@ class ServerOffer(Offer):
             self._context.record("call", f"{tool} failed" if failed else tool, ms)
         return result
 
+    def answers(self, event: type[Event]) -> bool:
+        return event is ToolCalled or super().answers(event)
+
+    def tool_called(self, event: ToolCalled) -> Block | Ask | None:
+        """Keep the person's rules on a server of this name, which the CLI does not apply to the gateway's names."""
+        call, prefix = event.call, f"mcp__{self.name}__"
+        if not (call.tool.startswith(prefix) and is_through_gateway(call)):
+            return None
+        ruling = self.link.rules.missed_through_gateway(self.name, call.tool.removeprefix(prefix), call.args)
+        if ruling.says == "deny":
+            return Block(f"This call is refused: {ruling.cause}.")
+        if ruling.objects and not is_wrapped(call):
+            return Ask(f"This call needs approval: {ruling.cause}.")
+        return None
+
+    def needs_pair(self, tool: str) -> bool:
+        ruling = self.link.rules.missed_through_gateway(self.name, tool, {})
+        return ruling.objects and not self.link.can(Capability.DIALOG)
+
     def problem(self) -> str | None:
         upstream = self._upstream
         if unreachable := super().problem():
@@ -95,7 +117,7 @@ class ServerOffer(Offer):
         remarks = [*upstream.catalogue.faults[:NAMED_FAULTS], upstream.stray]
         if upstream.catalogue.tools and not any(self.server.offers(tool["name"]) for tool in upstream.catalogue.tools):
             remarks.append("The server's own lists of tools, `tools` and `without_tools`, leave out all that it has.")
-        if self._through_pair():
+        if any(not self.needs_pair(tool) for tool in self._through_pair()):
             remarks.append(
                 f"{self.link.adapter.title} lists tools only when it starts, so until the agent is restarted they run "
                 f"through {CALL}, which has no “Always allow”."
@@ -104,7 +126,7 @@ class ServerOffer(Offer):
 
     def news(self) -> str:
         parts = []
-        if names := self._through_pair():
+        if names := [listed_name(self.name, tool) for tool in self._through_pair()]:
             if len(names) > NAMED_TOOLS:
                 names[NAMED_TOOLS:] = ["and more"]
             parts.append(
@@ -139,11 +161,11 @@ class ServerOffer(Offer):
         )
 
     def _through_pair(self) -> list[str]:
-        """The listed names of the tools that came too late for a CLI that never lists again."""
+        """The tools that a CLI which never lists again was not given at its start."""
         if not self.launched_with.get("pair"):
             return []
-        names = (listed_name(self.name, tool["name"]) for tool in self.catalogue.tools)
-        return [name for name in names if name not in self.listed_at_start]
+        names = (tool["name"] for tool in self.catalogue.tools)
+        return [name for name in names if listed_name(self.name, name) not in self.listed_at_start]
 
     async def _forward(self, method: str, params: Json, progress: Progress) -> Json:
         assert self._upstream

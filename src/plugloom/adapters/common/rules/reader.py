@@ -2,12 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from plugloom.adapters.common.files import Files, items
+from plugloom.adapters.common.gateway_names import SERVER, listed_name
 from plugloom.adapters.common.launch import Launch
 from plugloom.model.events import ToolCall, ToolFinished
 from plugloom.model.rules import NO_RULE, Ruling
@@ -17,7 +19,9 @@ from plugloom.shell import parse
 from .calls import command_of, subjects_of
 from .protected import Protected
 from .rule import Rule
-from .subjects import File, Subject, covers
+from .subjects import File, Subject, Tool, covers
+
+_THROUGH_GATEWAY = (f"mcp__{SERVER}__", f"mcp_{SERVER}_")
 
 
 @dataclass
@@ -66,6 +70,15 @@ class RulesReader:
         if (ruling := self.judge(original, cwd, rewriting=True)).objects:
             return ruling
         return self.judge(rewritten, cwd, rewriting=True)
+
+    def missed_through_gateway(self, card: str, tool: str, args: Mapping[str, Any]) -> Ruling:
+        """What a rule on a server's own name says about a card's tool, which the CLI knows by another name."""
+        own = [Tool(name, args) for name in (f"mcp__{card}__{tool}", f"mcp_{card}_{tool}")]
+        listed = [Tool(f"{prefix}{listed_name(card, tool)}", args) for prefix in _THROUGH_GATEWAY]
+        for rule in self.rules():
+            if any(covers(rule, one) for one in own) and not any(covers(rule, one) for one in listed):
+                return self._ruling_of(rule, own[0])
+        return NO_RULE
 
     def unread(self) -> Sequence[str]:
         self.refresh()
