@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from plugloom.plugins.reminders.matching import matchers
 from plugloom.plugins.reminders.matching.facts import Facts
 from plugloom.plugins.reminders.memory import History
 from tests.reminders.helpers import bash, edit, load, names, rule
@@ -151,3 +152,9 @@ def test_deep_values_match_nothing_and_break_nothing():
         deep = {"a": deep}
     loaded = load(rule("T(a ~ '*x*')"), rule(output={"content": {"fields": [{"path": "a", "value": "*"}]}}))
     assert not loaded.index.matches(Facts("after_tool", "T", deep, text="[" * 100_000))
+
+
+@pytest.mark.parametrize("ruled", ["caf\xe9", "cafe\u0301"])
+def test_a_glob_takes_both_spellings_of_an_accent(ruled):
+    matches = matchers.glob(f"*/{ruled}.toml")
+    assert [matches(f"/{name}.toml".encode()) for name in ("caf\xe9", "cafe\u0301", "cafe")] == [True, True, False]

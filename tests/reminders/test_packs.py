@@ -85,7 +85,20 @@ CASES = {
     ),
     f"{STASHED}; git stash apply -q": ([], ["git stash drop"]),
     AHEAD: (["git reset --hard HEAD~1"], ["git reset --hard main", "git reset HEAD~1"]),
-    BRANCH: (["git branch -D side", "git branch --delete --force side"], ["git branch -d side", "git branch -D none"]),
+    BRANCH: (
+        [
+            *("git branch -D side", "git branch --delete --force side", "git checkout -B side", "git switch -C side"),
+            *("git branch -f side main", "git -C . checkout -qB side main"),
+        ],
+        [
+            *("git branch -d side", "git branch -D none", "git checkout -B new", "git -C . switch -C side side"),
+            *("git branch -f docs side", "git branch -f -m side other"),
+        ],
+    ),
+    f"{EDITED}; echo 1 > old.py": (
+        ["git show HEAD:src/app.py > src/app.py", "cd src && git show HEAD:./app.py >app.py"],
+        ["git show HEAD:src/app.py > old.py", "git show HEAD:docs/a.md > docs/a.md", "git show 2>/dev/null"],
+    ),
     WORKTREE: ([], ["git worktree remove --force ../wt"]),
     f"{WORKTREE}; touch ../wt/new": (["git worktree remove --force ../wt", "git worktree remove -f wt"], []),
     f"{ENV}; {EDITED}; touch .env.example": (

@@ -27,7 +27,7 @@ _MOMENTS_OF = {
     "answer": ("turn_end",),
 }
 _OUTCOMES = {
-    "discard_work": Would("discard", outcomes.DISCARDING, outcomes.discarded, in_doubt=outcomes.DISCARDING),
+    "discard_work": Would("discard", outcomes.LOOKED_INTO, outcomes.discarded, in_doubt=outcomes.DISCARDING),
     "wipe_project": Would("delete", ("rm -r",), outcomes.wiped),
 }
 # Patterns that are right in Claude Code's permission rules, and here match no call.

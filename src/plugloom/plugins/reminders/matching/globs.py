@@ -1,6 +1,7 @@
 """Globs, translated to RE2 so that no glob can backtrack."""
 
 import re
+import unicodedata
 
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _TOKEN = re.compile(
@@ -26,7 +27,7 @@ def translate(glob: str) -> str:
     """
     parts: list[str] = []
     braces: list[list[int]] = []  # for each open brace: where it is in `parts`, then where its commas are
-    for token in _TOKEN.finditer(glob):
+    for token in _TOKEN.finditer(unicodedata.normalize("NFC", glob)):
         if token[0] == "{":
             braces.append([len(parts)])
         elif token[0] == "," and braces:
@@ -56,7 +57,13 @@ def _part(token: re.Match[str]) -> str:
     if token["members"]:
         ranges = ("-".join(map(_character, filter(None, ends))) for ends in _MEMBER.findall(token["members"]))
         return f"[{'^' if token['negated'] else ''}{''.join(ranges)}]"
-    return "[^/]" if token[0] == "?" else literal(token[0])
+    return "[^/]" if token[0] == "?" else _either_spelling(token[0])
+
+
+def _either_spelling(character: str) -> str:
+    """macOS may spell a file's é as e and an accent."""
+    apart = unicodedata.normalize("NFD", character)
+    return literal(character) if apart == character else f"(?:{literal(character)}|{literal(apart)})"
 
 
 def _character(written: str) -> str:

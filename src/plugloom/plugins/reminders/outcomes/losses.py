@@ -1,6 +1,7 @@
 """The work that a command line would throw away for good."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -13,10 +14,13 @@ from .repository import CannotTell, Dirty, Repository, Site, commands, operands
 DISCARDING = (
     *("git reset --hard", "git restore", "git checkout", "git switch -f", "git clean -f", "git rm -f"),
     *("git stash drop", "git stash clear", "git branch -D", "git worktree remove -f", "rm -r"),
+    *("git switch -C", "git branch -f"),
 )
-"""The commands that `discarded` looks into."""
+"""The commands that are made to discard."""
+LOOKED_INTO = (*DISCARDING, "git show")
 _DISCARDING = [Invocation.parse(pattern) for pattern in DISCARDING]
 _CHECKING_OUT = [Invocation.parse(pattern) for pattern in ("git clone", "git worktree add")]
+_SHOWING = Invocation.parse("git show")
 _REMOVING = Invocation.parse("rm -r")
 
 
@@ -28,6 +32,8 @@ def discarded(line: str, site: Site | None) -> list[str]:
         call = Invocation.of(command)
         if call.program == "rm" and _REMOVING.covers(call):
             lost += _removed(command, site) if site and not command.remote else []
+        elif _SHOWING.covers(call):
+            lost += _overwritten(command, site) if site and not command.remote else []
         elif any(pattern.covers(call) for pattern in _DISCARDING) and not _is_harmless(call):
             lost += _discarded_by(command, earlier, site)
         if call.program == "git" and call.operands:
@@ -70,7 +76,7 @@ def _may_only_switch(command: Command) -> bool:
 
 def _is_harmless(call: Invocation) -> bool:
     only_unstages = call.operands[0] == "restore" and "-S" in call.options and "-W" not in call.options
-    only_branches = call.operands[0] == "checkout" and "-f" not in call.options and call.options & {"-b", "-B"}
+    only_branches = call.operands[0] == "checkout" and "-f" not in call.options and "-b" in call.options
     return bool(call.dry_run or only_unstages or only_branches)
 
 
@@ -90,11 +96,11 @@ class _Git:
             "reset": self._reset,
             "restore": self._restore,
             "checkout": self._checkout,
-            "switch": self._uncommitted,
+            "switch": self._switch,
             "rm": lambda: self._uncommitted(self._pathspecs()) if "--cached" not in self.call.options else [],
             "clean": self._clean,
             "stash": self._stash,
-            "branch": lambda: self.repository.commits_only_on(operands(self.command)),
+            "branch": self._branch,
             "worktree": self._worktree,
         }
         return judges[self.call.operands[0]]()
@@ -139,7 +145,24 @@ class _Git:
         judge = self._uncommitted if "-S" in self.call.options else self._unstaged
         return judge(self._pathspecs())
 
+    def _branch(self) -> list[str]:
+        words = operands(self.command)
+        if "-d" in self.call.options:
+            return self.repository.commits_only_on(words)
+        if self.call.options & {"-m", "--move", "-c", "--copy"}:  # the last name is the one that is overwritten
+            return self.repository.commits_only_on(words[-1:], words[:-1] or ["HEAD"])
+        return self.repository.commits_only_on(words[:1], words[1:2] or ["HEAD"])
+
+    def _switch(self) -> list[str]:
+        """Also `git checkout -B`. With that option or `-C`, a branch that exists starts afresh."""
+        after_subcommand = self.command.argv[self.command.argv.index(self.call.operands[0]) :]
+        moved = [name for option, name in pairwise(after_subcommand) if re.fullmatch(r"-[a-z]*[BC]", option)]
+        commits = self.repository.commits_only_on(moved, operands(self.command)[:1] or ["HEAD"]) if moved else []
+        return commits + (self._uncommitted() if "-f" in self.call.options else [])
+
     def _checkout(self) -> list[str]:
+        if "-B" in self.call.options:
+            return self._switch()
         try:
             words, argv = operands(self.command), self.command.argv
         except CannotTell:
@@ -216,6 +239,18 @@ def _removed(command: Command, site: Site) -> Iterator[str]:
             yield from _unsaved(repository, pathspecs)
         else:
             yield from (file.name for file in repository.dirty(pathspecs) if file.unstaged)
+
+
+def _overwritten(command: Command, site: Site) -> list[str]:
+    """`git show HEAD:FILE > FILE` is `git restore` by another name."""
+    targets = [redirect.target for redirect in command.redirects if redirect.operator in (">", ">|")]
+    paths = [
+        _real(path) for target in targets for path in shell.paths(command, target, site.cwd) if os.path.isfile(path)
+    ]
+    inside = [f":(literal){path}" for path in paths if path.is_relative_to(_real_root(site))]
+    if not (inside and git.checkout_of(site.root)):
+        return []
+    return [file.name for file in Repository(site.root, site).dirty(inside) if file.unstaged]
 
 
 def _wiped_by(command: Command, operand: str, site: Site) -> list[str]:
