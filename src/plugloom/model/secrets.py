@@ -54,7 +54,11 @@ _SYNTAXES = [
         r"""(?i)\bcookie\\*["']?: *\\*["']?(?P<secret>[\w.-]{1,100}=[^\n"'\\]++)""",
         r"""\s(?:-u|--user)[ =]["']?(?!\d+:\d+\b)[\w.@-]{1,100}:(?P<secret>[^\s"']++)""",
         r"""\b(?:mysql\w{0,10}|mariadb) [^\n|;&]{0,200}?(?<= )-p["']?(?P<secret>[^\s"']++)""",
-        r"""\b(?:sshpass|docker login) [^\n|;&]{0,200}?(?<= )-p ?["']?(?P<secret>[^\s"']++)""",
+        r"""\b(?:sshpass|(?:docker|podman|az) login) [^\n|;&]{0,200}?(?<= )-p ?["']?(?P<secret>[^\s"']++)""",
+        r"""\bredis-cli [^\n|;&]{0,200}?(?<= )-a ["']?(?P<secret>[^\s"']++)""",
+        r"""\bgh secret set [^\n|;&]{0,200}?(?<= )(?:-b|--body)[ =]["']?(?P<secret>[^\s"']++)""",
+        r"""\becho (?:-n )?["']?(?P<secret>[^\s"'|]{1,500}+)["']? ?\|[^\n|;&]{0,200}?--(?:password-stdin|with-token)""",
+        r"(?i)<(?:password|passphrase|secret|api_?key)>(?P<secret>[^\s<]{1,500}+)</",
     )
 ]
 
