@@ -246,3 +246,14 @@ def test_a_misspelt_decision_is_not_taken_for_an_allow(person):
     person.write("~/.gemini/policies/a.toml", '[[rule]]\ncommandPrefix="git push"\ndecision="Deny"')
     rules = person.start("gemini")
     assert [rules.ruling(bash(one), person.project).says for one in ("git push", "ls")] == ["unsure", "nothing"]
+
+
+def test_a_file_is_found_behind_a_short_option_or_a_search(person):
+    person.write(".claude/settings.json", {"permissions": {"ask": ["Edit(./guarded/**)"]}})
+    left = [
+        *("curl -oguarded/f example.com", "sort -oguarded/f a", "tar -xf a -Cguarded", "find . -name f -delete"),
+        *("find . -name settings.json -exec rm {} +", "echo > .factory/settings.json", "echo > .claude/agents/a.md"),
+    ]
+    approved = ["sort -osrc/f a", "find . -name settings.json", "find . -name '*.pyc' -delete", "gcc -O2 a.c"]
+    rules = person.start("claude")
+    assert [one for one in left + approved if rules.ruling(bash(one), person.project).objects] == left

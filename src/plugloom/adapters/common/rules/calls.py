@@ -36,6 +36,8 @@ _GIT_READERS = frozenset(["add", "blame", "commit", "diff", "grep", "log", "ls-f
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|bash|sh|zsh|source|\.")
 _IN_PLACE = re.compile(r"-[a-zE0]{0,3}i(?!name|path|regex)|--in-?place|inplace")
 _MAY_WRITE = re.compile(r"^(-o|--output|-delete|-fprint)|>|\bw ")
+_ATTACHED_PATH = re.compile(r"-[oOC].")
+_SOUGHT = re.compile(r""" -i?name +['"]?([\w.-]+)(?=['"]?(?:\s|$))""")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _ASSIGNMENT = re.compile(r"""\b(\w+)=("[^"]*"|'[^']*'|[^\s;&|)]*)""")
 _NAME = re.compile(r"""[^\s'"`;&|<>()=,{}]+""")
@@ -44,6 +46,7 @@ _FILLED_IN = re.compile(r"[$`{]")
 _POSSIBLE_PATH = re.compile(r"[^\0\ud800-\udfff]{1,4096}")
 _MAX_VALUE = 500
 _MAX_MATCHES = 1000
+_MAX_SOUGHT = 10
 _MAX_WILD_LEVELS = 2
 
 
@@ -79,6 +82,8 @@ class _Line:
         """Where the command at hand runs, whether or not the line's `cd`s succeed."""
         self._searched: set[str] = set()
         """The programs for which the whole line has been searched for names."""
+        self._sought = _SOUGHT.findall(text)[:_MAX_SOUGHT]
+        """The whole names that `find` looks for."""
         self._variables = _variables(text, {**env, "PWD": str(start)})
 
     def subjects(self) -> Iterator[Subject]:
@@ -116,7 +121,11 @@ class _Line:
         for word in words:
             yield from (Host(host_pattern(host), program in _FETCHERS) for host in _URL.findall(word))
         given = [*words, *(word.partition("=")[2] for word in words if "=" in word)]
-        names = self._with_hidden(given, program, fed=not {"xargs", "find"}.isdisjoint(command.via))
+        given += [word[2:] for word in words if _ATTACHED_PATH.match(word)]
+        fed = not {"xargs", "find"}.isdisjoint(command.via)
+        if fed or program == "find":  # a look one folder down, where settings lie; the whole tree would take too long
+            given += [f"{folder}/{name}" for name in self._sought for folder in ("*", ".*")]
+        names = self._with_hidden(given, program, fed=fed)
         if _READERS.fullmatch(program):
             yield from self._files(names or ["."], reads=True)
         elif _CHANGERS.fullmatch(program):

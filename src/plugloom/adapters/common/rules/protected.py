@@ -12,7 +12,7 @@ from .subjects import File
 
 _SETTINGS = {
     ".plugloom": ("*",),
-    ".claude": ("settings*.json", "remote-settings.json", "hookify.*.md"),
+    ".claude": ("settings*.json", "remote-settings.json", "hookify.*.md", "agents"),
     ".codex": ("*config.toml", "requirements.toml", "hooks.json", "rules", "cloud-config-bundle-cache.json"),
     ".qwen": ("settings.json", "trustedFolders.json"),
     ".gemini": ("settings.json", "policies", "trustedFolders.json"),
@@ -20,8 +20,15 @@ _SETTINGS = {
     ".github/copilot": ("settings*.json",),
     ".github/hooks": ("*",),
     ".cursor": ("cli.json", "cli-config.json", "hooks.json"),
+    ".factory": ("settings*.json", "hooks.json"),
+    ".augment": ("settings*.json",),
+    ".config/amp": ("settings.json*",),
+    ".config/crush": ("crush.json",),
+    ".continue": ("permissions.yaml",),
+    **dict.fromkeys((".kimi-code", ".vibe"), ("config.toml",)),
+    **dict.fromkeys((".pi", ".pi/agent"), ("settings.json",)),
     **dict.fromkeys((".opencode", ".config/opencode", ".kilo", ".config/kilo"), ("*.json*", "agent", "agents")),
-    "": (".claude.json", "opencode.json", "opencode.jsonc", "kilo.json", "kilo.jsonc"),
+    "": (".claude.json", "opencode.json", "opencode.jsonc", "kilo.json", "kilo.jsonc", "crush.json", ".crush.json"),
 }
 """By the folder that they are in, which may be in the home folder or in any project."""
 
