@@ -112,7 +112,7 @@ def test_short_comparison(sandbox, model):
     assert without["make bad"] == "Exit code 2"
 
     assert play(sandbox, model, SHORT, "tokensaver") == without
-    assert through_rtk(sandbox, "tokensaver").keys() >= {"git status", "git log", "ls", "find", "grep", "make"}
+    assert through_rtk(sandbox, "tokensaver").keys() >= {"git status", "git log", "ls", "make"}
     assert "estimate" in sandbox.plugloom("tokensaver", "stats")
 
 

@@ -1,5 +1,6 @@
-"""The token saver on results: real pytest, grep and find, the real RTK, and no CLI."""
+"""The token saver on results: real test runners, grep and find, the real RTK, and no CLI."""
 
+import json
 import os
 import re
 import subprocess
@@ -129,6 +130,81 @@ def test_ticks_are_passes_only_beside_a_test_summary():
     ticks = "\n".join(f"  ✓ step {n}" for n in range(9))
     assert without_noise(ticks, keep_names=False) == ticks
     assert "step" not in without_noise(f"{ticks}\nTests:       9 passed, 9 total", keep_names=False)
+
+
+def test_passes_that_a_failure_quotes_stay(pytest_run):
+    quoted = f"=== FAILURES ===\n--- Captured stdout call ---\n{pytest_run}"
+    assert without_noise(quoted, keep_names=False) == quoted
+
+
+def test_colours_go_only_if_they_are_the_runners_own():
+    tested = "got \x1b[31mred\x1b[39m\n Tests  1 failed | 2 passed (3)"
+    coloured = tested.replace("2 passed", "\x1b[32m2 passed\x1b[39m")
+    assert without_noise(tested, keep_names=False) == tested
+    assert without_noise(coloured, keep_names=False) == "got red\n Tests  1 failed | 2 passed (3)"
+
+
+NODE_SUITE = """
+const { test } = require("node:test");
+for (let n = 0; n < 40; n++) test(`fine ${n}`, () => {});
+Error.stackTraceLimit = 0;
+for (let n = 10; n < 22; n++) test(`bad_${n}`, () => { throw new Error(`why_${n}`) });
+test.skip("later", () => {});
+"""
+UNITTEST_SUITE = """
+import unittest
+class Suite(unittest.TestCase):
+    def test_later(self): self.skipTest("no")
+for n in range(40): setattr(Suite, f"test_fine_{n}", lambda self: None)
+for n in range(10, 22): setattr(Suite, f"test_bad_{n}", lambda self, n=n: self.fail(f"why_{n}"))
+"""
+
+
+@pytest.mark.parametrize(
+    ("file", "suite", "command"),
+    [
+        ("a.test.js", NODE_SUITE, "node --test --test-reporter=tap"),
+        ("a.test.js", NODE_SUITE, "node --test --test-reporter=spec"),
+        ("test_a.py", UNITTEST_SUITE, f"{sys.executable} -m unittest -v"),
+    ],
+    ids=["tap", "spec", "unittest"],
+)
+def test_other_runners_lose_only_their_passes(agent, tmp_path, file, suite, command):
+    (tmp_path / file).write_text(suite)
+    ran = subprocess.run(f"{command} 2>&1", shell=True, cwd=tmp_path, env=agent.agent.env, stdout=subprocess.PIPE)
+    whole = ran.stdout.decode()
+
+    shortened = shown(agent, command, whole)
+
+    assert "fine" not in shortened
+    assert "later" in shortened
+    assert all(f"bad_{n}" in shortened and f"why_{n}" in shortened for n in range(10, 22))
+    assert shortened.split("\n")[-8:] == whole.split("\n")[-8:]
+
+
+def test_a_ctest_that_never_ended_keeps_its_start():
+    passes = [f"      Start {n}: t{n}\n {n}/9 Test #{n}: t{n} ....   Passed    0.01 sec" for n in range(1, 9)]
+    hung = "      Start 9: hung"
+    assert without_noise("\n".join([*passes, hung]), keep_names=False).split("\n")[1:] == [hung]
+
+
+@pytest.mark.parametrize(
+    ("command", "left_out"),
+    [
+        ("gh api repos/o/r/pulls/1/comments/2/replies -f body=Done", {"diff_hunk", "followers_url"}),
+        ("gh api repos/o/r/pulls/1/comments", set()),
+        ("gh api repos/o/r/pulls/1/comments/2/replies -f body=Done --jq .", set()),
+    ],
+)
+def test_githubs_answer_stays_json_and_loses_only_what_was_not_asked_for(agent, command, left_out):
+    user = {"login": "me", "followers_url": "https://example.org/users/me/followers", "type": "User"}
+    answer = {"node_id": "x", "diff_hunk": '+ say("a",\\)\n' * 100, "user": user, "body": 'a "diff_hunk":"b",'}
+    whole = json.dumps(answer, separators=(",", ":"))
+
+    kept = json.loads((shown(agent, command, whole) or whole).split("\n")[-1])
+
+    assert (answer | user).keys() - (kept | kept["user"]).keys() == left_out
+    assert kept["body"] == answer["body"]
 
 
 def test_second_looks_count_against_the_savings_and_outlive_a_reload(agent, pytest_run):

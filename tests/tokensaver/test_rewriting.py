@@ -37,7 +37,7 @@ def project(tmp_path_factory):
 def programs(tmp_path):
     """The first folder on the agent's PATH. Its rtk is the real one, and notes each start."""
     install(tmp_path / "rtk", f'echo "$1" >> {tmp_path}/starts; exec {shlex.quote(str(RTK))} "$@"')
-    for name in ("npm", "npx", "pytest", "python", "docker", "gh"):
+    for name in ("npm", "uv", "docker", "gh"):
         install(tmp_path / name, "true")
     install(tmp_path / "cargo", 'exec make "$2"')
     return tmp_path
@@ -82,16 +82,13 @@ def run(agent, command):
         ("ls nope", "rtk ls nope"),
         ("cat big.txt", "rtk read big.txt"),
         ("head -3 big.txt", "rtk read big.txt --head-lines 3"),
-        ("grep -rn 'x =' src", "rtk grep -rn 'x =' src"),
-        ("grep rtk big.txt || true", "rtk grep rtk big.txt || true"),
-        ("find . -name '*.py'", "rtk find . -name '*.py'"),
         ("A='说 明' cargo build bad", "A='说 明' rtk cargo build bad"),
         ("timeout 9 cargo build ok", "timeout 9 rtk cargo build ok"),
         ("time git status", "time rtk git status"),
         ("bash -c 'git status'", "bash -c 'rtk git status'"),
         ("cd src && cat a.py", "cd src && rtk read a.py"),
-        ("git log && git status; echo 说明\nls", "git log && rtk git status; echo 说明\nrtk ls"),
-        ("cat big.txt | grep 'line 1'; ls", "cat big.txt | rtk grep 'line 1'; rtk ls"),
+        ("git log && git status; echo 说明\nls src", "git log && rtk git status; echo 说明\nrtk ls src"),
+        ("cat big.txt | grep 'line 1'; ls -a", "cat big.txt | grep 'line 1'; rtk ls -a"),
     ],
 )
 def test_rewritten_with_the_same_exit_code_and_on_record(agent, command, expected):
@@ -105,22 +102,16 @@ def test_rewritten_with_the_same_exit_code_and_on_record(agent, command, expecte
     ("command", "why"),
     [
         ("cat latin.txt", "not UTF-8"),
-        ("grep caf latin.txt", "not UTF-8"),
         ("cat *.txt", "cannot be checked"),
         ("cp latin.txt big.txt; cat big.txt", "cannot be checked"),
-        ("find nope", "starting folder"),
-        ("find . -name src", "drops folders"),
-        ("find . -name '*.pyc' -delete", "cannot be checked"),
-        ("grep -rn x .", "ignored files"),
-        ("grep zzz big.txt", "status 1 for a failure"),
-        ("cat big.txt | grep line", "status 1 for a failure"),
+        ("find . -name '*.py'", "no safe filter"),
+        ("grep -rn x src", "no safe filter"),
+        ("ls", "hide some of the names"),
         ("diff big.txt latin.txt", "status 1 for a failure"),
         ("git diff ../outside.txt big.txt", "status 1 for a failure"),
         ("git diff --exit-code", "status 1 for a failure"),
-        ("rubocop", "not on the PATH"),
-        ("python -m pytest", "interpreter"),
-        ("pytest --collect-only -q", "this option prints"),
-        ("pytest -xs", "this option prints"),
+        ("helm list", "not on the PATH"),
+        *((run, "no safe filter") for run in ("pytest", "go test", "cargo test", "npx vitest", "uv run pytest")),
         ("git log", "drops merges"),
         ("git log --oneline", "drops merges"),
         ("bash -c 'git log'", "drops merges"),
@@ -147,7 +138,7 @@ def test_rewritten_with_the_same_exit_code_and_on_record(agent, command, expecte
         ("git log -p -U3", "drops merges"),
         ("npm run lint", "no safe filter"),
         ("make test", "no safe filter"),
-        ("npx tsc", "another program: rtk tsc"),
+        ("uv pip list", "another program: rtk pip"),
         ("PATH=/bin git status", "its own PATH"),
         ("rtk git status", "already"),
     ],
@@ -167,6 +158,10 @@ def test_left_alone_where_rtk_changes_the_meaning(agent, command, why):
         ("printf '\\0' > big.txt", "git diff", "Binary"),
         ("git commit -qam Fix -m 'Signed-off-by: Me'", "git log -2", "Signed-off-by"),
         ("git stash -q", "git stash list", "on main"),
+        ("touch $(seq -f src/file%g 11 70)", "ls src", "file70"),
+        ("true", "ls", "build"),
+        ("seq -f 'new %g' 120 >> big.txt", "git diff", "new 120"),
+        ("for n in $(seq 11 30); do seq 40 > z$n; done; git add .; git commit -qm New", "git show", "z30"),
         ("true", "ls -l src", "owners and dates left out"),
     ],
 )
@@ -183,8 +178,8 @@ def test_a_rewritten_command_shows_no_settings(agent):
 
 
 def test_status_2_blocks_only_with_a_message(agent, programs):
-    install(programs / "rtk", f'{GAIN} [ "$3" = ls ] && echo "Use the Glob tool."; exit 2')
-    assert agent.tool("Bash", command="ls").block == "Use the Glob tool."
+    install(programs / "rtk", f'{GAIN} [ "$3" = "ls src" ] && echo "Use the Glob tool."; exit 2')
+    assert agent.tool("Bash", command="ls src").block == "Use the Glob tool."
     silent = agent.tool("Bash", command="git status")
     assert (silent.block, silent.rewrite, agent.health.state) == (None, None, "live")
 
@@ -227,8 +222,8 @@ def test_no_process_is_spent_where_no_rewrite_can_come_of_it(agent, programs):
 
 @pytest.mark.bulk
 def test_rtk_does_handle_what_it_is_asked_about(project):
-    tails = {"docker compose": "ps", "shopify theme": "push", "uv pip": "install x", "mvn": "test", "mvnd": "test"}
-    tails |= {"phpstan": "analyse", "bun pm": "ls", "tail": "-1 x"}
+    tails = {"docker compose": "ps", "shopify theme": "push", "uv pip": "install x"}
+    tails |= {"bun pm": "ls", "tail": "-1 x"}
     env = {"HOME": str(project.parent), "RTK_TELEMETRY_DISABLED": "1"}
     commands = [f"{name} {tails.get(name, 'x')}" for name in map(" ".join, handled._HANDLED)]
     asked = {one: subprocess.run([RTK, "rewrite", "--", one], env=env, capture_output=True) for one in commands}
@@ -387,6 +382,7 @@ def test_a_loss_counts(agent):
 
 
 def test_the_corrected_figures_are_never_better_than_what_the_commands_printed(agent):
+    agent.on(TokenSaver, PATIENT | {"rewrite": "ls,grep"})
     for command in ["head -5 big.txt", "ls", "grep -h x -r src", "git status", "grep line big.txt"]:
         savings, env = agent.plugin._savings, agent.agent.env
         before, both = savings.total.saved, (command, rewrite(agent, command))

@@ -57,7 +57,7 @@ class TokenSaver(Plugin):
     wants = (Capability.REWRITE, Capability.REPLACE)
     shortest_result = SHORTEST
     programs: frozenset[str]
-    consults = ("rtk", "git", "grep", "rg")
+    consults = ("rtk", "git")
     cli = "plugloom.plugins.tokensaver.cli:app"
 
     class Options(BaseModel):

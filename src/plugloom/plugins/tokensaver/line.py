@@ -67,7 +67,7 @@ class Line:
         for step in self.steps:
             first = step.commands[0]
             if step.kept is None and not step.forced:
-                reasons = (meaning.of_files(each, here, rtk.env, last=step is self.steps[-1]) for each in step.commands)
+                reasons = (meaning.of_files(each, here) for each in step.commands)
                 step.kept = next(filter(None, reasons), None)
                 needed = next(each for each in step.commands if handled.kind(each)).argv[0]
                 if "/" not in needed and not rtk.which(needed):

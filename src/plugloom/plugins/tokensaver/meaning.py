@@ -3,8 +3,6 @@
 import os
 import re
 import shlex
-import subprocess
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -14,14 +12,12 @@ from plugloom.shell import Command, Invocation, read_only
 _FORMS = {
     "RTK drops the interpreter and its import path": ["python* -m"],
     "RTK drops what this option prints": [
-        *(f"pytest {option}" for option in ("-s", "--capture", "--co", "--collect-only", "--fixtures", "--markers")),
-        *(f"pytest {option}" for option in ("--cov", "--durations", "--setup-show", "--pdb")),
         *("git --decorate", "git --date", "git --format", "git --pretty"),
         *("git add -n", "git add -v", "* --dry-run", "* --help", "* --version"),
     ],
     "this format is for programs, and RTK changes it": ["* --porcelain", "* --json", "* --output-format", "git -z"],
     "RTK holds the output back until the command ends": [
-        *("* --watch", "kubectl get -w", "tsc -w"),
+        *("* --watch", "kubectl get -w"),
         *(f"{logs} {option}" for logs in ("* logs", "docker compose logs") for option in ("-f", "--follow")),
     ],
     "RTK drops parts of the answer without saying so": [
@@ -29,11 +25,11 @@ _FORMS = {
         *("gh pr diff", "glab mr diff"),
     ],
 }
-_FILE_READERS = ("ls", "cat", "head", "tail", "wc", "grep", "rg", "find")
-_RENAMED = {"cat": "read", "head": "read", "tail": "read", "eslint": "lint", "./gradlew": "gradlew"}
+_FILE_READERS = ("ls", "cat", "head", "tail", "wc")
+_RENAMED = {"cat": "read", "head": "read", "tail": "read"}
 _GIT_PROBES = {
-    "diff": ("--raw", "--numstat"),
-    "show": ("--raw", "--numstat", "--format=parents<%p>%nbody<%b>"),
+    "diff": ("--raw", "--numstat", "--patch"),
+    "show": ("--raw", "--numstat", "--patch", "--format=parents<%p>%nbody<%b>"),
     "log": ("--no-patch", "--format=trailers<%(trailers)>"),
 }
 """Options that make git show what RTK may drop."""
@@ -45,6 +41,9 @@ _GIT_LOSSES = {
     r"^:(?!000000)(\d+) (?!\1|000000)": "a file has a new mode",
     r"^(-\t-|0\t0)\t": "a file is binary or empty",
 }
+_LONGEST_DIFF, _LONGEST_HUNK, _MOST_NAMES = 500, 100, 50
+"""RTK cuts off what is longer."""
+_HIDDEN_BY_LS = re.compile(r"node_modules|target|__pycache__|dist|build|v?env|coverage|Thumbs\.db")
 _MAX_TEXT = 1 << 20
 _DOUBTFUL_FILE = "a file is missing, over 1 MB, or not UTF-8 text"
 # A CLI knows by the last program's name that its status 1 is an answer, and does not know that of rtk.
@@ -70,14 +69,14 @@ def of_form(command: Command, *, last: bool) -> str | None:
             return "RTK drops the last line break, so the next command's output would join that line"
         case "git", "diff" if call.options & {"--exit-code", "--quiet", "--no-index", "--check"}:
             return _NOT_A_FAILURE
-        case "diff" | "grep" | "rg", *_ if last and (command.piped or call.program == "diff"):
+        case "diff", *_ if last:
             return _NOT_A_FAILURE
         case "ls", *_ if len(call.operands) > 1 or call.options - {"-l", "-a", "-A", "-h", "-1"}:
             return "RTK ignores the order and the details that ls was asked for, and runs folders together"
     return None
 
 
-def of_files(command: Command, cwd: Path | None, env: Mapping[str, str], *, last: bool) -> str | None:
+def of_files(command: Command, cwd: Path | None) -> str | None:
     """What takes a look at the disk. `cwd` is None if an earlier command of the line may have changed things."""
     subcommand, *operands = (command.program == "git" and Invocation.of(command).operands) or ("",)
     if subcommand == "diff" and len(operands) == 2 and all(not cwd or os.path.exists(cwd / one) for one in operands):
@@ -92,16 +91,8 @@ def of_files(command: Command, cwd: Path | None, env: Mapping[str, str], *, last
             return _lost_by_git(command, cwd)
         case "cat" if not all(map(_is_text, paths)):
             return f"{_DOUBTFUL_FILE}, and RTK may fail on it"
-        case "grep" | "rg" if not all(os.path.isdir(path) or _is_text(path) for path in paths):
-            return f"{_DOUBTFUL_FILE}, and RTK may drop its matches"
-        case "grep" if not command.piped and any(os.path.lexists(p / n) for p in paths for n in (".git", ".gitignore")):
-            return "the CLI's own grep may skip .git and ignored files here, and RTK's does not"
-        case "grep" | "rg" if last and _output([command.program, "-q", *command.argv[1:]], cwd, env) is None:
-            return f"it may match nothing, and {_NOT_A_FAILURE}"
-        case "find" if command.argv[1:2] != (".",) or len(paths) > 1:
-            return "RTK drops the starting folder from each path, and hides that it is missing"
-        case "find" if "-type" not in command.argv and not re.search(r" -i?name \S*\.\w", " ".join(command.argv)):
-            return "RTK drops folders without saying so"
+        case "ls" if any(_has_names_that_rtk_hides(path, Invocation.of(command)) for path in paths):
+            return "RTK would hide some of the names"
     return None
 
 
@@ -122,6 +113,14 @@ def _is_text(path: Path) -> bool:
         return False
 
 
+def _has_names_that_rtk_hides(path: Path, ls: Invocation) -> bool:
+    try:
+        names = os.listdir(path)
+    except OSError:
+        return False
+    return len(names) > _MOST_NAMES or ("-a" not in ls.options and any(map(_HIDDEN_BY_LS.fullmatch, names)))
+
+
 def _lost_by_git(command: Command, cwd: Path) -> str | None:
     subcommand, *words = command.argv[1:]
     end = words.index("--") if "--" in words else len(words)
@@ -133,13 +132,8 @@ def _lost_by_git(command: Command, cwd: Path) -> str | None:
         return "git did not say what RTK would drop from it"
     text = shown.decode(errors="replace")
     loss = next((loss for sign, loss in _GIT_LOSSES.items() if re.search(sign, text, re.MULTILINE)), None)
-    return loss and f"{loss}, which RTK drops without saying so"
-
-
-def _output(argv: list[str], cwd: Path, env: Mapping[str, str]) -> bytes | None:
-    """What a read-only command prints, or None if it fails or is slow."""
-    try:
-        quiet = subprocess.DEVNULL
-        return subprocess.check_output(argv, cwd=cwd, env=env, stdin=quiet, stderr=quiet, timeout=0.5).strip()
-    except (OSError, subprocess.SubprocessError):
-        return None
+    if loss:
+        return f"{loss}, which RTK drops without saying so"
+    hunks = text.split("\n@@")[1:]
+    is_long = text.count("\n") > _LONGEST_DIFF or any(hunk.count("\n") > _LONGEST_HUNK for hunk in hunks)
+    return "RTK would cut off a diff of this length" if is_long else None

@@ -15,18 +15,35 @@ _PASSED = re.compile(
     | test\ \S+(?:\ -\ .+)?\ \.\.\.\ ok  # cargo test
     | \ +PASS\ \[\ *[\d.]+s\]\ .+  # cargo nextest
     | \ *---\ PASS:\ \S+\ \([\d.]+s\)  # go test -v
-    | \ *\d+/\d+\ Test\ +\#\d+:\ \S+\ \.*\ +Passed\ +[\d.]+\ sec  # ctest
     | \(pass\)\ .+  # bun test""",
     re.VERBOSE,
 )
 # Many programs print ticks, so they count only beside the summary of Jest, Vitest, Mocha or Node's runner.
-_TICKED = re.compile(r"(?: +[✓✔√] | ?PASS +\S+\.[cm]?[jt]sx?\b)(?!.*\d (?:skipped|todo|failed)).*|✔ .+ \([\d.]+ms\)")
+_TICKED = re.compile(
+    r"(?:  +[✓✔√] | ✓ (?=.*\.[cm]?[jt]sx?\b)| ?PASS +\S+\.[cm]?[jt]sx?\b)(?!.*\d (?:skipped|todo|failed)).*"
+    r"|✔ .+ \([\d.]+ms\)"
+)
 _TICKS_SUMMED = re.compile(r"(?: *Tests:? .*\d+ passed| +\d+ passing \(|ℹ pass \d)")
+_PASSED_IN_SEVERAL_LINES = re.compile(
+    r"""^\ *\#\ Subtest:\ .*\n \ *ok\ \d+\ -\ (?!.*\ \#\ (?:SKIP|TODO)).*\n  # Node, where the output is no terminal
+      \ +---\n \ +duration_ms:\ .+\n (?:\ +type:\ 'test'\n)? \ +\.\.\.$
+    | ^(?:\ +Start\ +\d+:\ \S+\n)? \ *\d+/\d+\ Test\ +\#\d+:\ \S+\ \.*\ +Passed\ +[\d.]+\ sec$  # ctest""",
+    re.VERBOSE | re.MULTILINE,
+)
 _COMPILING = re.compile(r" +(?:Compiling|Checking|Downloaded) [\w-]+ v\d\S*")
+_SOME_WERE_CHOSEN = re.compile(r"\b[1-9]\d* (?:deselected|filtered out)")
+
+# A report may quote anything, even another test run. These runners put all reports at the end.
+_REPORTS = re.compile(
+    r"=+ (?:FAILURES|ERRORS|PASSES) =+|={70}|failures:|successes:"
+    r"|⎯+ (?:Failed|Unhandled) .+| +\d+ failing|✖ failing tests:"
+)
+# The others indent a report under its first line.
+_A_REPORT = re.compile(r" *(?:● |✖ |not ok \d|\S+\.go:\d+:|console\.\w+$)")
 
 _GO_STEP = re.compile(r"=== (?:RUN|PAUSE|CONT|NAME) +(\S+)")
 _GO_RESULT = re.compile(r" *--- (?:PASS|FAIL|SKIP): (\S+) \([\d.]+s\)")
-_GO_PACKAGE = re.compile(r"(ok  |\?   )\t(\S+/\S+)\t(?:[\d.]+s|(\(cached\)|\[no test files\]))")
+_GO_PACKAGE = re.compile(r"(ok  |\?   )\t(\S+/\S+)\t(?:[\d.]+s ?)?((?:\(cached\) ?)?(?:\[no test[ a-z]+\])?)")
 
 _BUN_FILE = re.compile(r"\S+[._](?:test|spec)\.[cm]?[jt]sx?:")
 _BUN_PASSES = re.compile(r" \d+ pass")
@@ -36,10 +53,11 @@ _BUN_SUITE = re.compile(r"Ran \d+ tests across \d\d+ files\.")  # what a few fil
 
 def without_noise(text: str, *, keep_names: bool) -> str:
     """`keep_names` is for a run of chosen tests, where it matters which of them ran."""
-    lines = _without_go_steps(_without_quiet_bun_files(text.split("\n")))
-    if not keep_names:
+    lines = _without_go_steps(_without_quiet_bun_files(_without_colors(text.split("\n"))))
+    if not keep_names and not any(map(_SOME_WERE_CHOSEN.search, map(_plain, lines))):
         lines = _without_passes(lines)
-    lines = _counted(lines, [bool(_COMPILING.fullmatch(_plain(line))) for line in lines], "crates were built")
+    built = [bool(_COMPILING.fullmatch(line)) for line in _outside_reports(lines)]
+    lines = _counted(lines, built, "crates were built")
     return "\n".join(_with_go_packages_joined(lines))
 
 
@@ -58,19 +76,49 @@ def _counted(lines: list[str], dropped: list[bool], what: str) -> list[str]:
     return kept
 
 
+def _without_colors(lines: list[str]) -> list[str]:
+    """Only if the runner colours its own summary. Otherwise the colours may be what is tested."""
+    if any(_COLOR.search(line) and _TICKS_SUMMED.match(_plain(line)) for line in lines):
+        return [_COLOR.sub("", line) for line in lines]
+    return lines
+
+
+def _outside_reports(lines: list[str]) -> list[str]:
+    """The plain lines, with an empty one for each that is part of a failure's report or of a test's log."""
+    outside: list[str] = []
+    report_indent = None
+    for line in map(_plain, lines):
+        if _REPORTS.fullmatch(line):
+            break
+        indent = len(line) - len(line.lstrip())
+        if report_indent is not None and (indent > report_indent or not line):
+            outside.append("")
+            continue
+        report_indent = indent if _A_REPORT.match(line) else None
+        outside.append(line)
+    return outside + [""] * (len(lines) - len(outside))
+
+
 def _without_passes(lines: list[str]) -> list[str]:
-    plain = list(map(_plain, lines))
-    ticks_count = any(map(_TICKS_SUMMED.match, plain))
-    passed = [bool(_PASSED.fullmatch(line) or (ticks_count and _TICKED.fullmatch(line))) for line in plain]
+    outside = _outside_reports(lines)
+    ticks_end = max((place for place, line in enumerate(lines) if _TICKS_SUMMED.match(_plain(line))), default=0)
+    passed = [
+        bool(_PASSED.fullmatch(line) or (place < ticks_end and _TICKED.fullmatch(line)))
+        for place, line in enumerate(outside)
+    ]
+    text = "\n".join(outside)
+    for found in _PASSED_IN_SEVERAL_LINES.finditer(text):
+        start, length = text.count("\n", 0, found.start()), found[0].count("\n") + 1
+        passed[start : start + length] = [True] * length
     return _counted(lines, passed, "tests that passed")
 
 
 def _without_go_steps(lines: list[str]) -> list[str]:
     """A step stays if its test never ended, or if it heads what that test printed."""
-    plain = list(map(_plain, lines))
-    ended = {result[1] for result in map(_GO_RESULT.fullmatch, plain) if result}
+    outside = _outside_reports(lines)
+    ended = {result[1] for result in map(_GO_RESULT.fullmatch, outside) if result}
     kept = []
-    for line, (this, following) in zip(lines, pairwise([*plain, ""]), strict=True):
+    for line, (this, following) in zip(lines, pairwise([*outside, ""]), strict=True):
         step = _GO_STEP.fullmatch(this)
         is_silent = _GO_STEP.fullmatch(following) or _GO_RESULT.fullmatch(following)
         if not (step and step[1] in ended and is_silent):
@@ -83,7 +131,7 @@ def _with_go_packages_joined(lines: list[str]) -> list[str]:
     joined = []
     for are_packages, run in groupby(lines, lambda line: bool(_GO_PACKAGE.fullmatch(line))):
         neighbours = list(run)
-        joined += _join_packages(neighbours) if are_packages and len(neighbours) >= 5 else neighbours
+        joined += _join_packages(neighbours) if are_packages and len(neighbours) >= 3 else neighbours
     return joined
 
 
@@ -97,19 +145,21 @@ def _join_packages(lines: list[str]) -> list[str]:
         else:
             joined.append(line)
     for (verdict, remark), names in inside.items():
-        joined.append(f"{verdict}\t{folder}{{{','.join(names)}}}\t{remark}".rstrip())
+        ends = names[0] if len(names) == 1 else "{" + ",".join(names) + "}"
+        joined.append(f"{verdict}\t{folder}{ends}\t{remark}".rstrip())
     return joined
 
 
 def _without_quiet_bun_files(lines: list[str]) -> list[str]:
     """Bun shows what passing tests print, which other runners hide. A file's part goes only if it is whole."""
-    plain = list(map(_plain, lines))
-    if not any(map(_BUN_SUITE.match, plain)):
+    bare = list(map(_plain, lines))
+    starts = [place for place, line in enumerate(bare) if _BUN_FILE.fullmatch(line) or _BUN_PASSES.fullmatch(line)]
+    files = [(start, end) for start, end in pairwise(starts) if _BUN_FILE.fullmatch(bare[start])]
+    is_cut_suite = len(files) >= 10 and any(line.startswith("bun test v") for line in bare)
+    if not (is_cut_suite or any(map(_BUN_SUITE.match, bare))):
         return lines
-    starts = [place for place, line in enumerate(plain) if _BUN_FILE.fullmatch(line) or _BUN_PASSES.fullmatch(line)]
-    files = [(start, end) for start, end in pairwise(starts) if _BUN_FILE.fullmatch(plain[start])]
     dropped = [False] * len(lines)
     for start, end in files:
-        if not any(map(_BUN_NEWS.search, plain[start:end])):
+        if not any(map(_BUN_NEWS.search, bare[start:end])):
             dropped[start:end] = [True] * (end - start)
     return _counted(lines, dropped, "what files printed whose tests all passed")

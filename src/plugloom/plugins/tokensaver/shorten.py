@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from plugloom import find_secrets
 from plugloom.shell import Command, Invocation, parse
 
-from . import meaning, pipes
+from . import github, meaning, pipes
 from .line import MAX_CHARACTERS
 from .noise import without_noise
 
@@ -20,7 +20,7 @@ _LEAST_SHARE = 0.15
 _SHOW_FILES = {"cat", "head", "tail", "sed", "awk", "less", "bat", "nl", "diff", "jq"}
 _SHOW_CHANGES = ("git diff", "git show", "git log", "git stash show", "gh pr diff", "glab mr diff")
 _PICK_LINES = {"grep", "egrep", "rg", "sed", "awk"}
-_PICKS_TESTS = re.compile(r"\s(?:--?run|-k|-t|--test-?[nN]ame-?[pP]attern|--grep)[ =]|\.py::")
+_PICKS_TESTS = re.compile(r"\s(?:--?(?:test\.)?run|-[kt]|--test-?[nN]ame-?[pP]attern|--grep)[ =]|\.py::")
 
 Pipe = Callable[[str, str], Awaitable[str | None]]
 """Gives a text as RTK's filter of that name leaves it, or None."""
@@ -47,6 +47,8 @@ async def shorten(line: str, text: str, pipe: Pipe, keep: Sequence[str] = ()) ->
         shorter = await pipe(name, text) or text
         if not pipes.keeps_every_fact(name, text, shorter):
             raise LeftAlone(f"RTK's {name} filter would drop a part of it")
+    elif github.is_all_api(commands):
+        shorter = github.without_noise(commands, text)
     elif programs & _PICK_LINES:
         raise LeftAlone("the command has picked these lines itself")
     else:

@@ -1,0 +1,36 @@
+"""Take out of an answer of `gh api` what nobody asks for. The rest stays the same JSON, to the letter."""
+
+import re
+
+from plugloom.shell import Command, Invocation
+
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+# Each account comes with these links, which are its `url` and one more word.
+_LINKS = re.compile(
+    r'(?<=",)"(?:followers|following|gists|starred|subscriptions|organizations|repos|events|received_events)_url":'
+    r'"https://[^"]+/users/[^"]+",'
+)
+_CODE_AROUND = re.compile(rf'(?<=",)"diff_hunk":{_STRING},')
+_CHOOSES = {"--jq", "-q", "--template", "-t", "--header", "-H"}  # a header can ask for a file or a diff
+_REPLY = re.compile(r"/pulls/\d+/comments/\d+/replies$")
+_MAY_GO_WITH_IT = {"cd", "echo", "sleep"}
+
+
+def is_all_api(commands: tuple[Command, ...]) -> bool:
+    """Whether the output is GitHub's answers as they came, with no field chosen."""
+    calls = [Invocation.of(command) for command in commands if command.program not in _MAY_GO_WITH_IT]
+    return bool(calls) and all(map(_is_api, calls))
+
+
+def without_noise(commands: tuple[Command, ...], text: str) -> str:
+    """A reply to a review comment is answered with all the code that the thread is about."""
+    text, links = _LINKS.subn("", text)
+    left_out = ["links to accounts' lists"] if links else []
+    if all(any(map(_REPLY.search, command.argv)) for command in commands if command.program == "gh"):
+        text, hunks = _CODE_AROUND.subn("", text)
+        left_out += ["diff_hunk"] if hunks else []
+    return f"[left out: {', '.join(left_out)}]\n{text}"
+
+
+def _is_api(call: Invocation) -> bool:
+    return call.program == "gh" and call.operands[:1] == ("api",) and call.options.isdisjoint(_CHOOSES)
