@@ -61,3 +61,9 @@ def test_an_unreadable_policy_is_the_strictest(paths, spoil, cause):
     reason = loaded.forbids("radar", sends_conversation=False)
     assert cause in reason and str(paths[1]) in reason
     assert loaded.private and loaded.local_only
+
+
+def test_a_name_that_switches_nothing_off_is_pointed_out(paths):
+    paths[0].write_text("off = ['Dangerus', 'Radar', '*']")
+    (line,) = policy.unknown_cards(policy.load(), ["dangerous", "radar"])
+    assert line.startswith("No card is named 'dangerus'.") and str(paths[0]) in line and "dangerous?" in line

@@ -2,7 +2,7 @@
 
 import sys
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -41,6 +41,13 @@ def files(others: Iterable[Path] = ()) -> list[Path]:
 def problems(others: Iterable[Path] = ()) -> list[str]:
     """A line on each file that cannot be read."""
     return [reason for path in files(others) if (reason := _read(path).off.get("*", "")).startswith(_unreadable(path))]
+
+
+def unknown_cards(policy: Policy, cards: Collection[str]) -> list[str]:
+    """A line on each name that switches nothing off, as a misspelt one does. Its card may yet be installed."""
+    known = {"*", *map(str.lower, cards)}
+    unknown = {name.strip().lower(): why for name, why in policy.off.items() if name.strip().lower() not in known}
+    return [f"No card is named {name!r}. {why} {suggest(name, cards)}".strip() for name, why in unknown.items()]
 
 
 def load(others: Iterable[Path] = ()) -> Policy:

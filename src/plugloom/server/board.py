@@ -68,7 +68,8 @@ async def about(host: HostDep, by: ActorDep) -> HostReply:
         url=host.url,
         token=token,
         config=str(paths.config_dir()),
-        policy_problems=policy.problems(host.config.folders),
+        policy_problems=policy.problems(host.config.folders)
+        + policy.unknown_cards(host.board.policy, host.board.cards),
         debug=debug,
         otlp=otlp,
     )
