@@ -135,3 +135,15 @@ def test_qwen_keeps_a_bare_edit_rule_and_one_in_a_file_that_breaks(sandbox):
     assert list(talk.turn(shell("echo y > guarded/f"), shell("git tag two")).dialogs) == [0, 1]
     arrow = talk.arrow("dangerous")
     assert (arrow["state"], f"{settings} cannot be read" in arrow["reason"]) == ("partly", True)
+
+
+@pytest.mark.bulk
+def test_a_headless_opencode_keeps_ask_rules_and_its_settings_safe(sandbox, model):
+    permission = {"bash": {"*": "ask", "git tag *": "ask"}, "db_wipe": "ask"}
+    server = {"type": "local", "command": [dialects.SERVER["command"], *dialects.SERVER["args"]]}
+    cli = sandbox.prepare("opencode", {"permission": permission, "mcp": {"db": server}})
+    ruled = [shell("git tag one"), write(sandbox.project / "opencode.json", "{}"), call("db_wipe", text="it")]
+    model.on("GO", *ruled, call("db_count", text="it"), shell("touch free"))
+    sandbox.plugloom("run", "--with", "dangerous", *cli.headless("GO"))
+    assert ["needs the user's approval" in one for one in model.turns[-1].results] == [True] * 3 + [False] * 2
+    assert [(sandbox.project / name).exists() for name in ("opencode.json", "free")] == [False, True]

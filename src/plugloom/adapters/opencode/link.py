@@ -5,6 +5,7 @@ from pathlib import Path
 
 from plugloom.adapters.common.bridge.encoder import bridge_encoder, text
 from plugloom.adapters.common.bridge.link import BridgeLink
+from plugloom.adapters.common.records import Json
 from plugloom.model import events as ev
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.model.effects import Ask, Tell
@@ -25,7 +26,7 @@ class OpenCodeLink(BridgeLink):
         if capability in self.launch.notes.lacks:
             return super().support(capability)
         if capability is Capability.APPROVE and self.launch.notes.headless:
-            note = f"`{self.adapter.name} run` takes this as `--auto`, which cannot expire or spare ask rules."
+            note = f"`{self.adapter.name} run` takes this as `--auto`, which cannot expire."
             return Support("partly" if capability in self.launch.wanted else "launch", note, lasting=True)
         if capability in (Capability.ANSWER, Capability.PROMPT) and self.launch.notes.headless:
             return Support("no", f"`{self.adapter.name} run` shows no dialog, and takes no further prompt.")
@@ -34,6 +35,12 @@ class OpenCodeLink(BridgeLink):
         if capability is Capability.REWRITE and self.agent.unattended:
             return LIVE
         return super().support(capability)
+
+    def state(self) -> Json:
+        state = super().state()
+        if self.decoder.approves_by_flag:
+            state["waits"] = sorted({*state["waits"], ev.ToolCalled.handler})
+        return state
 
     def no_rewrite(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
         return "a patch cannot be rewritten" if original.call.parts else None

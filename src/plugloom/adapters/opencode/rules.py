@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.launch import Json, Launch
 from plugloom.adapters.common.rules import Reading, Rule, RulesReader
+from plugloom.adapters.common.rules.calls import subjects_of
 from plugloom.adapters.common.rules.rule import Says
 from plugloom.adapters.common.rules.subjects import File, Run, Subject, covers
 from plugloom.model.events import ToolCall
@@ -131,6 +132,18 @@ class OpenCodeRules(RulesReader):
             return Ruling("unsure", "the CLI did not tell its rules")
         return super().ruling(call, cwd)
 
+    def missed_by_auto(self, call: ToolCall, tool: str, cwd: Path) -> Ruling:
+        """Why `--auto` must not approve a call. `tool` is the CLI's name for it."""
+        if (ruling := self.ruling(call, cwd)).objects:
+            return ruling
+        told, paths = self._told[call.id], [one for one in subjects_of(call, cwd, self.launch.env) if _is_outside(one)]
+        found = told.against(OUTSIDE, (os.path.normpath(file.text) for file in paths))
+        if tool not in _PERMISSIONS.values():  # its rules are on the tool as a whole, or on one of its arguments
+            found = found or told.against(tool, ["*", *(arg for arg in call.args.values() if isinstance(arg, str))])
+        if found and found.action == "ask":
+            return Ruling("ask", f"the ask rule {found.name}: {found.pattern} in {_SOURCE} covers it")
+        return ruling
+
     def rewrite_ruling(self, original: ToolCall, rewritten: ToolCall, cwd: Path) -> Ruling:
         if (told := self._told.get(original.id)) is None:
             return Ruling("unsure", "the CLI takes a rewrite only in dangerous mode, and once it has told its rules")
@@ -145,6 +158,10 @@ class OpenCodeRules(RulesReader):
             if found := self._told[call.id].against_subject(subject):
                 return found.as_rule(subject), subject
         return None
+
+
+def _is_outside(subject: Subject) -> bool:
+    return isinstance(subject, File) and not Path(os.path.normpath(subject.path)).is_relative_to(subject.disk.cwd)
 
 
 def _as_the_cli_sees(text: str) -> Iterator[str]:
