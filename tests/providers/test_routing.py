@@ -1,9 +1,10 @@
 import asyncio
+import json
 
 import pytest
 
-from plugloom import adapters
-from plugloom.providers import manage, routing
+from plugloom import adapters, paths
+from plugloom.providers import manage, registry, routing
 from plugloom.providers.errors import ProviderError
 from plugloom.providers.provider import Found
 from tests.providers.people import PEOPLE
@@ -64,3 +65,10 @@ def test_the_cli_gets_no_named_key_variable_and_no_proxy_for_loopback(serve, mon
     route, _ = routing.route("lab", None, adapters.find("aider"))
     env = routing.environment(route, {"LAB": "sk-lab", "NO_PROXY": "corp.test"})
     assert env == dict.fromkeys(("no_proxy", "NO_PROXY"), "corp.test,127.0.0.1")
+
+
+def test_a_version_that_was_typed_as_text_is_no_other_version(serve):
+    asyncio.run(manage.add("lab", serve(llama_cpp()).url))
+    file = paths.config_dir() / "providers.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"version": "1"}))
+    assert list(registry.load()) == ["lab"]

@@ -81,6 +81,8 @@ def test_gemini_keeps_an_allowed_command_allowed_and_its_settings_safe(sandbox, 
 ON_A_SERVER = {
     "claude": {"permissions": {"allow": ["mcp__plugloom"], "ask": ["mcp__db__drop"], "deny": ["mcp__db__wipe"]}},
     "qwen": {"permissions": {"allow": ["mcp__plugloom"], "ask": ["mcp__db__drop"], "deny": ["mcp__db__wipe"]}},
+    "gemini": {"tools": {"confirmationRequired": ["mcp_db_drop"], "exclude": ["mcp_db_wipe"]}},
+    "copilot": {"permissions": {"ask": ["db(drop)"], "deny": ["db(wipe)"]}},
     "opencode": {"permission": {"db_drop": "ask", "db_wipe": "deny"}},
     "codex": {
         "mcp_servers": {"db": {"command": "db", "enabled": False, "tools": {"drop": {"approval_mode": "prompt"}}}}
@@ -89,6 +91,8 @@ ON_A_SERVER = {
 DIALOGS = {
     "claude": "Do you want to proceed?",
     "qwen": dialects.Qwen.dialog,
+    "gemini": dialects.Gemini.dialog,
+    "copilot": "Do you want to",
     "opencode": dialects.OpenCode.dialog,
     "codex": dialects.Codex.dialog,
 }
