@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -148,7 +149,7 @@ def test_a_host_that_is_killed_in_a_snapshot_or_an_undo_loses_nothing(sandbox, f
     until(lambda: len(json.loads(sandbox.plugloom("diff", "one", "--json"))["files"]) == files)
 
     undo = ["plugloom", "undo", "one", "--yes", "--also", "notes"]
-    undoing = sandbox.start(undo)
+    undoing = sandbox.start(undo, stdout=subprocess.DEVNULL)  # its list of files would fill a pipe
     while undoing.poll() is None and (notes / "0.txt").read_text().startswith("spoilt"):
         pass
     kill_host(sandbox)

@@ -250,7 +250,7 @@ def test_what_a_background_command_writes_is_in_doubt_until_the_turn_ends(shop, 
     assert set(names(shop.undo(agent, also=["b.txt"]))) == {"a.txt", "b.txt"}
 
     shop.run("echo person >new.txt")
-    shop.turn(agent, "true & wait; touch own")
+    shop.turn(agent, "true & wait", "cat > own <<E\nfn f(&self)\nE\necho 'a & b'")
     undone = shop.undo(agent)
     assert names(undone) == {"own": "deleted"} and not undone.notes
 

@@ -136,7 +136,7 @@ class Grammar(Scanner):
                 self._skip_lines()
                 self._pipeline()
             if self.take("&"):
-                self.plain = False
+                self.plain, self.background = False, True
             elif not (self.match(_SEMICOLON) or self.sees("\n")):
                 return
             self._skip_lines()

@@ -28,7 +28,7 @@ def parse(text: str) -> Script:
         line.complete = False
         line.doubts = {text: f"it is longer than {MAX_CHARACTERS:,} characters"}
     doubts = tuple(Doubt(cause, part) for part, cause in line.doubts.items())
-    return Script(tuple(line.commands), line.complete, line.complete and line.plain, doubts)
+    return Script(tuple(line.commands), line.complete, line.complete and line.plain, doubts, line.background)
 
 
 class _Line:
@@ -38,6 +38,7 @@ class _Line:
         self.doubts: dict[str, str] = {}
         """The cause, for each part of the text."""
         self.complete = self.plain = True
+        self.background = False
         self._budget = Budget()
         self._variables = Variables()
         self._files: dict[str, str] = {}
@@ -52,6 +53,7 @@ class _Line:
         except Unreadable as error:
             self._give_up(str(error), outer)
         self.plain &= grammar.plain and outer is None
+        self.background |= grammar.background
         outputs: dict[Draft, str | None] = {}
         for draft in grammar.drafts:
             command = _command(draft, outer, outputs)

@@ -61,6 +61,7 @@ class Scanner(ABC):
         self.offset = 0
         """Where `text` starts in the whole line, while a part of that is read by itself."""
         self.plain = True
+        self.background = False
 
     @abstractmethod
     def substitution(self, closer: str) -> None:

@@ -157,3 +157,5 @@ class Script:
     """Whether it is complete, and only simple commands joined by `&&`, `||`, `;`, `|` and newlines."""
     doubts: tuple[Doubt, ...] = ()
     """What was not understood, and what is settled only as it runs, such as the program in `$(which git) push`."""
+    background: bool = False
+    """Whether it starts a command with `&`."""

@@ -23,7 +23,6 @@ _PLAIN_PROGRAMS = {
     *("cat", "echo", "printf", "ls", "grep", "head", "tail", "wc", "cd", "pwd", "sleep", "test", "[", "true", ":"),
 }
 _MOST_NAMED = 2000
-_LONE_AMPERSAND = re.compile(r"(?<![&|<>;])&(?![&>])")
 
 
 @dataclass
@@ -93,7 +92,7 @@ def writer_for(agent: str, call: ToolCall, subagent: str | None, cwd: Path, now:
         paths = [change.path for change in shell.changes(call.command, cwd)]
         script = shell.parse(call.command)
         writer.writes_only_named = _is_plain(script, paths)
-        writer.goes_on = _goes_on(call.command, script)
+        writer.goes_on = script.background and all(command.program != "wait" for command in script.commands)
         words = [word for command in script.commands if command.program not in _PLAIN_PROGRAMS for word in command.argv]
         writer.mentioned = [os.path.realpath(cwd / word) for word in words[:100] if re.fullmatch(r"[\w./@+-]+", word)]
     else:
@@ -117,11 +116,6 @@ def authorship(
         suspects.update(unseen)
     is_sure = len(suspects) == 1 and any(writer.surely_wrote(path, changed, now) for writer in naming or able)
     return Authorship(tuple(sorted(suspects)), is_sure or not suspects)
-
-
-def _goes_on(line: str, script: shell.Script) -> bool:
-    is_waited_for = any(command.program == "wait" for command in script.commands)
-    return not (script.plain or is_waited_for) and bool(_LONE_AMPERSAND.search(line))
 
 
 def _is_plain(script: shell.Script, paths: Sequence[Path]) -> bool:

@@ -50,6 +50,8 @@ class _Look:
     opening: Writer | None
     closing: Collection[Writer]
     task: asyncio.Task[None] = field(init=False)
+    handed_out: asyncio.Future[None] = field(default_factory=asyncio.Future)
+    """It is stored, and the plugins have been given its changes, but may still be at work on them."""
 
 
 @dataclass
@@ -138,10 +140,11 @@ class Worktrees(Files):
         newest = followed.newest
         if waiting and newest and newest.closing and not newest.opening:
             # The call begins when that one is done, so it is as fresh as a snapshot of its own would be.
-            newest.opening, look = writer, newest.task
+            newest.opening, look = writer, newest
         else:
             look = self._start_look(agent, opening=writer)
-        if not await _wait(look) and writer not in followed.worktree.writers:
+        is_judged = any(ToolCalled in arrow.awaited() for arrow in agent.arrows.values())  # perhaps by those changes
+        if not await _wait(look, for_plugins=is_judged) and writer not in followed.worktree.writers:
             writer.is_unsure = True
         writer.began = time.time()
 
@@ -208,15 +211,13 @@ class Worktrees(Files):
         writers = self._followed[self._roots[agent]].worktree.writers
         return [writer for writer in writers if writer.agent == agent.id and not writer.has_ended]
 
-    def _start_look(
-        self, agent: Agent, *, opening: Writer | None = None, closing: Collection[Writer] = ()
-    ) -> asyncio.Task[None]:
+    def _start_look(self, agent: Agent, *, opening: Writer | None = None, closing: Collection[Writer] = ()) -> _Look:
         for writer in closing:
             writer.has_ended = True
         followed = self._followed[self._roots[agent]]
         followed.newest = look = _Look(opening, closing)
         look.task = self._board.start(self._look(followed, look))
-        return look.task
+        return look
 
     async def _look(self, followed: _Followed, look: _Look) -> None:
         if followed.trouble and time.monotonic() - followed.troubled_at < RETRY:
@@ -241,11 +242,13 @@ class Worktrees(Files):
                 followed.newest = None
                 await asyncio.to_thread(worktree.remove)
             self._report_support(followed)
-        await self._deliver_all(followed, batches)
+        await self._deliver_all(followed, batches, look)
 
-    async def _deliver_all(self, followed: _Followed, batches: list[Batch]) -> None:
+    async def _deliver_all(self, followed: _Followed, batches: list[Batch], look: _Look | None = None) -> None:
         async with followed.delivery:  # apart from the queue, so that a slow plugin holds up no snapshot
             for batch in batches:
+                if look and batch is batches[-1]:
+                    look.handed_out.set_result(None)
                 await self._deliver(followed.worktree, batch)
         if batches:
             self._board.start(self._mark_delivered(followed, batches))
@@ -323,9 +326,10 @@ class Worktrees(Files):
         return self._state_dir / "snapshots" / hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
 
 
-async def _wait(look: asyncio.Task[None]) -> bool:
+async def _wait(look: _Look, *, for_plugins: bool = True) -> bool:
     """Whether it was done in time. It goes on in any case."""
-    done, _ = await asyncio.wait([look], timeout=LONGEST_WAIT)
+    enough = [look.task] if for_plugins else [look.task, look.handed_out]
+    done, _ = await asyncio.wait(enough, timeout=LONGEST_WAIT, return_when=asyncio.FIRST_COMPLETED)
     return bool(done)
 
 
