@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugloom import Started, SubagentEnded, SubagentStarted, TurnEnded
+from plugloom import Started, SubagentEnded, SubagentStarted, ToolCall, ToolFinished, TurnEnded
 from plugloom.model.events import Prompted
 from plugloom.plugins.reminders import Reminders
 from plugloom.store import agents
@@ -83,6 +83,23 @@ def test_the_verdict_follows_the_work_and_is_stored(agent):
     assert verdict() == "4 files · some tests passed"
     agent.send(Started("clear"))
     assert verdict() == ""
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "old", "new", "is_due"),
+    [
+        ("a.tsx", '<p className="mt-1 flex">{a}</p>', "mt-1", "mt-2", False),
+        ("a.tsx", "<p className={`a ${on ? 'b' : ''}`}>{a}</p>", "'b'", "'c'", False),
+        ("a.tsx", '<p className="mt-1 flex">{a}</p>', "{a}", "{b}", True),
+        ("a.vue", "<p>a</p><style>p { top: 0 }</style>", "top: 0", "top: 1px", False),
+        ("a.go", "// adds one\nx := 1", "adds one", "sets x", False),
+        ("site.example.ts", "x = 1", "1", "2", False),
+    ],
+)
+def test_no_test_is_due_for_styling_or_for_a_piece_of_a_comment(agent, path, before, old, new, is_due):
+    call = ToolCall("Edit", {"file_path": path, "old_string": old, "new_string": new})
+    agent.send(ToolFinished(call, data={"originalFile": before}))
+    assert agent.agent.tests.due == is_due
 
 
 def test_a_run_in_the_background_gets_its_result_later(agent):

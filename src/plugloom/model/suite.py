@@ -59,7 +59,7 @@ class Suite:
     files: tuple[str, ...] = ()
     """The files that it has changed in this conversation."""
     untested: tuple[str, ...] = ()
-    """The source files that it has changed since tests last ran. Comments and layout do not count."""
+    """The source files that it has changed since tests last ran. Comments, layout and styling do not count."""
     due: bool = False
     """It has changed source in this turn, and no test has run since."""
     added: tuple[str, ...] = ()

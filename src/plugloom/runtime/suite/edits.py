@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from plugloom import shell
-from plugloom.model.events import FilesChanged, ToolFinished
+from plugloom.model.events import FilesChanged, ToolCall, ToolFinished
 
 _SOURCE = re.compile(
     r"\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kt|scala|cs|swift|php|c|cc|cpp|h|hpp|exs?|dart|zig)$"
@@ -17,6 +17,10 @@ _HASH_COMMENT = re.compile(r"(?:^|[ \t])#(?![^\n]*['\"]\W*$).*|^[ \t]*#.*", re.M
 _SLASH_COMMENT = re.compile(r"(?:^|[ \t])//(?!go:).*|^[ \t]*(?:/\*.*\*/$|/\*\*?$|\*/$|\* .*|\*$)", re.MULTILINE)
 _TOKEN = re.compile(r""""[^"\n]*+"|'[^'\n]*+'|\w+|\S""")
 _TRAILING_COMMA = re.compile(r",(?=\s*+[)\]}])")
+_STYLE_CLASSES = re.compile(r"""(?<![\w:.-])class(?:Name)?=(?:"[^"]*+"|\{(?:[^{}]++|\{[^{}]*+\})*+\})""")
+_STYLE_SHEET = re.compile(r"<style\b[^<]*+</style>")
+_MARKUP_COMMENT = re.compile(r"\{/\*[^*]*+\*/\}|<!--[^>]{0,2000}+>")
+_SAMPLE = re.compile(r"\.(example|sample)\.")
 _SEARCHED = 20_000
 _LONGEST_TEXT = 200_000
 _MOST_READ = 10
@@ -45,9 +49,17 @@ def of_call(event: ToolFinished, cwd: Path) -> Iterator[Edit]:
     for part in event.call.parts or (event.call,):
         for named in part.edits:
             path = Path(os.path.normpath(cwd / named))
-            is_whole = part.tool == "Write"
-            old = original if is_whole else part.args.get("old_string")
-            yield Edit(path, matters(path, old, part.written), adds=is_whole and not original)
+            yield Edit(path, matters(path, *_texts(part, original)), adds=part.tool == "Write" and not original)
+
+
+def _texts(call: ToolCall, original: object) -> tuple[object, str]:
+    """Before and after. Only the whole file shows that a replaced piece lies within a comment."""
+    if call.tool == "Write":
+        return original, call.written
+    old = call.args.get("old_string")
+    if isinstance(original, str) and isinstance(old, str) and old in original and len(original) < _LONGEST_TEXT / 4:
+        return original, original.replace(old, call.written, -1 if call.args.get("replace_all") else 1)
+    return old, call.written
 
 
 def of_files(event: FilesChanged) -> Iterator[Edit]:
@@ -58,11 +70,11 @@ def of_files(event: FilesChanged) -> Iterator[Edit]:
 
 
 def is_source(path: Path) -> bool:
-    return bool(_SOURCE.search(path.name))
+    return bool(_SOURCE.search(path.name)) and not _SAMPLE.search(path.name)
 
 
 def matters(path: Path, old: object, new: object) -> bool:
-    """Whether source has changed in more than comments and layout. If a text is not known, it has."""
+    """Whether source has changed in more than comments, layout and styling. If a text is not known, it has."""
     if not is_source(path):
         return False
     if not (isinstance(old, str) and isinstance(new, str)) or len(old) + len(new) > _LONGEST_TEXT:
@@ -73,4 +85,6 @@ def matters(path: Path, old: object, new: object) -> bool:
 def _code(path: Path, text: str) -> list[str]:
     if path.suffix in (".py", ".rb", ".ex", ".exs"):
         return [line.rstrip() for line in _HASH_COMMENT.sub("", text).splitlines() if line.strip()]
+    if path.suffix in (".jsx", ".tsx", ".vue", ".svelte"):
+        text = _STYLE_CLASSES.sub("", _STYLE_SHEET.sub("", _MARKUP_COMMENT.sub("", text)))
     return _TOKEN.findall(_TRAILING_COMMA.sub("", _SLASH_COMMENT.sub("", text)))

@@ -12,7 +12,7 @@ from plugloom.model.text import excerpt
 from .output import summary_of
 
 _LONGEST_COMMAND = 20_000
-_MAY_BE_TESTS = re.compile(r"test|spec|tox|nox|mocha|check|verify|\bci\b|\b(?:npm|cargo) t\b")
+_MAY_BE_TESTS = re.compile(r"test|spec|tox|nox|mocha|check|verify|validate|\bci\b|\b(?:npm|cargo) t\b")
 _RUNNER = re.compile(
     r"(?:python[\d.]* -m |(?:pnpm|yarn|bun) )?"
     r"(?:py\.?test|unittest|tox|nox|jest|vitest(?: run)?|mocha|rspec|phpunit|ctest|gotestsum)(?= |$)"
@@ -25,7 +25,7 @@ _TASK = re.compile(rf"{_BEFORE_TASK}tests?(?:[:_-]\S+)?(?= |$)")
 _SCRIPT = re.compile(
     r"(?:(?:ba|z)?sh |python[\d.]* |node )?(?:\S*/)?(?:run[_-]?)?tests?(?:[_-][\w-]+)?(?:\.\w+)?(?= |$)"
 )
-_MIXED_TASK = re.compile(rf"(?!npm ci){_BEFORE_TASK}(?:check|ci|verify)(?= |$)")
+_MIXED_TASK = re.compile(rf"(?!npm ci){_BEFORE_TASK}(?:check|ci|verify|validate)(?= |$)")
 """It may run tests, or only a linter."""
 _RUNS_NONE = {"--help", "-h", "--version", "--collect-only", "--co", "--no-run", "--list", "-list", "--listTests"}
 
