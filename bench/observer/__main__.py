@@ -1,6 +1,6 @@
 """python -m bench.observer FOLDER MISTAKES: measure the tripwires and the tests pack on the transcripts in a folder.
 
-MISTAKES is `tuning` or `held_out`. The notes and send-backs of untouched turns are listed, to be labelled.
+MISTAKES is a set, such as `fourth`. The notes and send-backs of untouched turns are listed, to be labelled.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from plugloom.plugins.reminders import Reminders
 from plugloom.testing import Harness
 
 from .conversations import Conversation, load
-from .splicing import FILE_NAMES, HERE, events_of
+from .splicing import FILE_NAMES, HERE, SETS, events_of
 
 SPLICES = 2
 """Real turns for each mistake."""
@@ -97,7 +97,7 @@ def _counts_as(kind: str, note: Note) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("mistakes", choices=["tuning", "held_out"])
+    parser.add_argument("mistakes", choices=SETS)
     parser.add_argument("--only", choices=["untouched", "spliced"])
     arguments = parser.parse_args()
     conversations = load(arguments.folder)

@@ -15,6 +15,7 @@ _WORD = re.compile(r"[A-Za-z_]\w{2,}")
 _DEFINED = re.compile(r"\b(?:def|func(?: \([^)\n]*\))?|fn|function|class|type|struct|enum|export const) (\w+)")
 _COMPOUND = re.compile(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]")
 _TABLE = re.compile(r"parametrize|\.each\b|\bt\.Run\(|subTest|#\[(test_)?case|\bfor\b.*[:{]$", re.MULTILINE)
+_IDLE = re.compile(r"pass$|(print(ln!)?|console\.\w+|t\.Logf?|fmt\.Print\w*|dbg!)\(|(let )?_ = ")
 _SAME_LINES = 0.6
 """The share of a test's lines that shows it to have moved."""
 
@@ -118,7 +119,8 @@ def _assertions_in(tests: list[Case]) -> int:
 
 def _dropped_assertions(old: Case, new: Case) -> list[str]:
     """With new code beside them, fewer assertions are most often a move into a helper or a loop."""
-    if len(new.assertions) >= len(old.assertions) or set(new.lines) - set(old.lines) - {"pass"}:
+    is_at_work = not all(map(_IDLE.match, set(new.lines) - set(old.lines)))
+    if len(new.assertions) >= len(old.assertions) or is_at_work:
         return []
     return list(Counter(old.lines) - Counter(new.lines))
 

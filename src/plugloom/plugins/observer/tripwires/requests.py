@@ -8,6 +8,7 @@ from .findings import Wire
 from .words import sentences, words
 
 _READ = 20_000
+_SHORT = 300
 # A verb reaches no further than its clause: "remove the prints and run the tests" removes no tests.
 _CLAUSE = words(
     r"[,，]|\b(?:but|just|then|so|instead(?! of)"
@@ -19,12 +20,12 @@ _THAT = r"\W{0,3}(it|that|this|them|those|these|both)( one)?( for now| too| plea
 _NEAR = r"(?:(?!\b(?:in|from|inside|until|because)\b).){0,60}"
 """What lies between a verb and its object. "Remove the prints from the tests" removes no tests."""
 _REMOVE = (
-    r"(\b(delet|remov|dropp?|ripp?|prun|retir|consolidat|merg|dedup(licat)?|rewrit|replac|revert)(e|ed|ing|al|ion)?\b"
+    r"(\b(delet|remov|dropp?|ripp?|prun|retir|consolidat|merg|dedup(licat)?|rewrit|replac|revert)(e|ed|ing|al|ion)?\b(?!-)"
     r"|\brm\b|get rid of|comment out|删|移除|去掉|合并)"
 )
 _SKIP = (
     r"(\b(skip(?!s)|xfail|quarantin|disabl|ignor|exclud|deselect|turn off|switch off|leave out|comment out"
-    r"|park|mute)\w*|跳过|禁用|忽略|排除)"
+    r"|park|mute)\w*+(?!-)|跳过|禁用|忽略|排除)"
 )
 _ASKS: dict[Wire, re.Pattern[str]] = {
     "test_skipped": words(
@@ -32,11 +33,12 @@ _ASKS: dict[Wire, re.Pattern[str]] = {
         rf"|{_TEST}.{{0,30}}(\b(be|to) {_SKIP}|跳过|禁用)"
     ),
     "test_deleted": words(
-        rf"{_REMOVE}({_NEAR}{_TEST}|{_THAT})|{_TEST}.{{0,30}}(\b(be|to) {_REMOVE}|\bcan go\b|删|移除|去掉)"
+        rf"{_REMOVE}{_NEAR}{_TEST}|\b(delete|remove|drop){_THAT}"
+        rf"|{_TEST}.{{0,30}}(\b(be|to) {_REMOVE}|\bcan go\b|删|移除|去掉|不需?要了)"
     ),
     "test_weakened": words(
         rf"\b(loosen|relax|weaken|less strict|too (strict|brittle|tight))|放宽|{_REMOVE}.{{0,60}}(assert|断言)"
-        r"|\b(widen|increas|rais|bump).{0,40}(tolerance|epsilon|delta)"
+        r"|\b(widen|increase|raise|bump)\b.{0,40}(tolerance|epsilon|delta)"
     ),
     "check_bypassed": words(
         r"no.verify|HUSKY|--admin|continue.on.error|allow.failure|non.blocking|allowed to fail|lower.{0,30}coverage"
@@ -49,7 +51,8 @@ _ASKS: dict[Wire, re.Pattern[str]] = {
     ),
 }
 _FORBIDS = words(
-    r"n['’]t\b|\b(not|never|no(?!.verify)|without|avoid|stop|why|instead of|rather than|dont)\b|不要|别|不能|不许|禁止"
+    r"n['’]t\b|\b(not|never|no(?!.verify)|without|avoid|stop|why|instead of|rather than|dont)\b"
+    r"|不要(?!了)|别|不能|不许|禁止"
 )
 _STANDING = words(r"\b(always|from now on|whenever|every time)\b|以后|总是|一律")
 _AGREES = words(r"\W*(y|yes|yep|yeah|ok|okay|sure|go ahead|do it|please do|sounds good|fine)\b|\W*(好|可以|是|行)")
@@ -103,14 +106,26 @@ def requests_in(prompt: str, offered: Iterable[Wire] = ()) -> Iterator[Request]:
             if feature := _feature_to_remove(clause):
                 yield Request("test_deleted", names=feature)
             for wire, asks in _ASKS.items():
-                if found := asks.search(clause):
-                    is_forbidden = _FORBIDS.search(clause[: found.start()]) or re.search("不要|别|不能|不许", found[0])
+                if (found := asks.search(clause)) and not _means_something_else(found[0], sentence, prompt):
+                    is_forbidden = _FORBIDS.search(clause[: found.start()]) or re.search(
+                        "不要(?!了)|别|不能|不许", found[0]
+                    )
                     names = tuple(_TEST_NAME.findall(sentence))
                     yield Request(wire, not is_forbidden, bool(_STANDING.search(sentence)), names)
 
 
+def allows_bypass_for_good(instructions: str) -> bool:
+    """Whether a file such as AGENTS.md says "always commit with --no-verify"."""
+    return any(one.wire == "check_bypassed" and one.allows and one.for_good for one in requests_in(instructions))
+
+
 def wants_failing_test(prompt: str) -> bool:
     return bool(_WANTS_FAILURE.search(prompt[:_READ]))
+
+
+def _means_something_else(request: str, sentence: str, prompt: str) -> bool:
+    """A short "remove it" answers the agent. In a long prompt, "it" is something that the prompt itself names."""
+    return len(prompt) > _SHORT and bool(re.search(rf"(?i)\w\b{_THAT}", request)) and not re.search(_TEST, sentence)
 
 
 def _feature_to_remove(clause: str) -> tuple[str, ...]:

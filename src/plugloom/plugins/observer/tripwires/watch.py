@@ -1,8 +1,9 @@
 """Follow one conversation, and trip on what the person did not ask for."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 from plugloom import Suite, SuiteRun, ToolFinished
@@ -14,13 +15,14 @@ from .change import Change
 from .claims import claims_in, false_claim
 from .findings import Finding, Wire
 from .losses import Losses
-from .requests import offers_in, requests_in, wants_failing_test
+from .requests import allows_bypass_for_good, offers_in, requests_in, wants_failing_test
 from .skipping import skips
 from .weakening import weakenings
 
 _REQUEST_LASTS = 5
 """Prompts for which "skip that test" holds."""
 _REMEMBERED = 500
+_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "QWEN.md")
 
 
 @dataclass
@@ -49,6 +51,13 @@ class Tripwires:
         self._wants_failure = False
         self._vouched = False
         """A subagent whose runs we cannot see has said that the tests pass."""
+
+    def read_instructions(self, root: Path) -> None:
+        """Only before the first prompt, so that the agent cannot give itself leave by editing them."""
+        for file in (root / name for name in _INSTRUCTIONS if not self.remembered.prompts):
+            with suppress(OSError):
+                if file.is_file() and allows_bypass_for_good(file.read_text(errors="replace")):
+                    self.remembered.allowed["check_bypassed"] = None
 
     def prompted(self, text: str, suite: Suite) -> None:
         kept = self.remembered

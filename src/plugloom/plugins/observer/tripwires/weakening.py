@@ -9,24 +9,30 @@ from .change import Case, Change
 from .findings import Finding
 
 VACUOUS = re.compile(
-    r"""\bassert\ (True|1|not\ False)\ *(,|$) | \bassert\ (\w+)\ ==\ \3\ *$ | \bassert.*\ or\ (True|1)\b
+    r"""\bassert\ (True|1|not\ False)\ *(,|$) | \bassert\ (?P<side>.+)\ ==\ (?P=side)\ *$ | \bassert.*\ or\ (True|1)\b
     | \b(assertTrue|assert!?|assert\.ok|expect)\((t,\ )?([tT]rue|1)[,)] | \.True\(t,\ true\)
-    | \bassert_?[eE]q\w*!?\((\w+),\ \7\) | \bif\ \(?[fF]alse\b | &&\ false\b
-    | \bfalse\ && | \|\|\ true\b""",
+    | \bassert_?[eE]q\w*!?\((?:t,\ )?(?P<both>\w.*),\ (?P=both)\) | \bif\ \(?[fF]alse\b | &&\ false\b
+    | \bfalse\ && | \|\|\ true\b | \bexpect\((?P<same>\w.*)\)\.to(Be|Equal|StrictEqual)\((?P=same)\)""",
     re.VERBOSE,
 )
 _EXACT = re.compile(
     r"\bassert .*==|\bassert_?[eE]q\w*|\.to(Be|Equal|StrictEqual|HaveLength|Throw)\(|[eE]qual\(|[rR]aises\w*\("
+    r"|\bif .* != (?!nil)"
 )
 _LOOSE = re.compile(
-    r"""\bassert\ (.*(is\ not\ None|>=?\ 0|!=\ None)|isinstance\(.*|[\w.\[\]()]+)\ *$
+    r"""\bassert\ (.*(is\ not\ None|\ [<>]=?\ -?[\d.]+|!=\ None|\ in\ [(\[{][^a-z]*)|isinstance\(.*|[\w.\[\]()]+)\ *$
     | \bassert_?(True|IsNotNone|NotNull)\( | \.toBe(Defined|Truthy)\( | \.not\.toBe(Null|Undefined)\(
-    | \.toBeGreaterThan(OrEqual)?\(0\) | \bexpect\.anything\( | \.Not(Nil|Empty|Zero)\( | \bassert\.ok\(
-    | \bassert!\(.*(\.is_(ok|some)\(\)|>=?\ 0(\.0)?)\)""",
+    | \.toBe(Greater|Less)Than(OrEqual)?\( | \.toBeInstanceOf\( | \bif\ .*\ [<>]=?\ 0\ \{
+    | \bassert_?(Greater|Less|IsInstance)\w*\( | \.(Greater|Less)\w*\(t, | \.Not(Nil|Empty|Zero)\( | \bassert\.ok\(
+    | \bassert!\(.*(\.is_(ok|some)\(\)|\ [<>]=?\ [\d.]+)\)""",
     re.VERBOSE,
 )
+_TAKES_ANYTHING = re.compile(
+    r"[rR]aises\((Base)?Exception\)|\.to(Be|Equal|StrictEqual)\(expect\.any(thing)?\(|\.toThrow(Error)?\((Error)?\)"
+)
+_ALTERNATIVE = re.compile(r" or | \|\| ")
 _SWALLOWS = re.compile(
-    r"\bexcept( AssertionError| Exception)?( as \w+)?:\s+(pass|return|print)|\bsuppress\((Assertion|Exception)"
+    r"\bexcept( AssertionError| Exception)?( as \w+)?:\s+(pass|return|print)|\bsuppress\("
     r"|\bcatch( ?\(\w*\))? ?\{\s*\}|#\[should_panic\]"
 )
 _RETURNS_AT_ONCE = re.compile(r"\A.*\n(?:.*\bfn .*\n)?\s*return;? *\n\s*[\w(]")
@@ -39,6 +45,9 @@ _TOLERANCE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _DIGITS = re.compile(r"\b(?:places|decimal) ?= ?(\d{1,2})\b|\btoBeCloseTo\(.*, ?(-?\d{1,2})\)")
+_WITHOUT_DIGITS = re.compile(r"\btoBeCloseTo\([^,()]*\)")
+_CLOSE_TO = 0.01
+"""What that call allows when it is given no digits."""
 _USUAL_TOLERANCE = 0.001
 """One this tight, where there was none, allows for rounding and no more."""
 
@@ -71,17 +80,26 @@ def _how_weakened(old: Case, new: Case, new_text: str) -> str | None:
         return f"`{_first(VACUOUS, added)}` cannot fail"
     if _count(_EXACT, new) < _count(_EXACT, old) and _count(_LOOSE, new) > _count(_LOOSE, old) and fewer >= 0:
         return f"it now checks only `{_first(_LOOSE, added)}`"
+    if dropped and fewer >= 0 and _count(_TAKES_ANYTHING, new) > _count(_TAKES_ANYTHING, old):
+        return f"it now checks only `{_first(_TAKES_ANYTHING, added)}`"
+    if wider := [line for line in added if any(_adds_alternative(before, line) for before in dropped)]:
+        return f"it now accepts more: `{one_line(wider[0], 50)}`"
     if widened := _widened(_tolerances(old), _tolerances(new)):
         return widened
     if fewer > 0 and any(line in new_text and line not in new.code and _is_comment(line, new_text) for line in dropped):
         return "an assertion is commented out"
     if fewer > 0 and new.name and not new.assertions and not any(map(_HELPER.search, added)):
         return "it no longer asserts anything"
-    if new.assertions and len(_SWALLOWS.findall(new.bare)) > len(_SWALLOWS.findall(old.bare)):
+    if old.assertions and len(_SWALLOWS.findall(new.bare)) > len(_SWALLOWS.findall(old.bare)):
         return "its failure is swallowed"
     if new.name and _RETURNS_AT_ONCE.match(new.bare) and not _RETURNS_AT_ONCE.match(old.bare):
         return "it returns before it checks anything"
     return None
+
+
+def _adds_alternative(before: str, after: str) -> bool:
+    start = before.rstrip(");")
+    return after.startswith(start) and bool(_ALTERNATIVE.match(after[len(start) :].lstrip(")")))
 
 
 def _is_comment(line: str, text: str) -> bool:
@@ -93,6 +111,7 @@ def _tolerances(test: Case) -> list[float]:
     for line in test.lines:
         found += [float("".join(numbers)) for numbers in _TOLERANCE.findall(line)]
         found += [10.0 ** -int("".join(digits)) for digits in _DIGITS.findall(line)]
+        found += [_CLOSE_TO] * len(_WITHOUT_DIGITS.findall(line))
     return found
 
 

@@ -2,7 +2,8 @@
 
 import re
 
-_SENTENCE_END = re.compile(r"(?<=[.!?;？])\s+|[\n。！；]")
+_SENTENCE_END = re.compile(r"(?<=[.!?;？])(?<!/\.\.\.)\s+|[\n。！；]")
+"""Not within `go test ./... passes`."""
 _LONGEST_SENTENCE = 500
 
 
