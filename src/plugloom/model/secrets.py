@@ -59,6 +59,10 @@ _SYNTAXES = [
         r"""\bgh secret set [^\n|;&]{0,200}?(?<= )(?:-b|--body)[ =]["']?(?P<secret>[^\s"']++)""",
         r"""\becho (?:-n )?["']?(?P<secret>[^\s"'|]{1,500}+)["']? ?\|[^\n|;&]{0,200}?--(?:password-stdin|with-token)""",
         r"(?i)<(?:password|passphrase|secret|api_?key)>(?P<secret>[^\s<]{1,500}+)</",
+        # A .netrc, also with line numbers.
+        r"""\bmachine \S{1,200}+[\s\d→]{1,40}+login \S{1,200}+[\s\d→]{1,40}+password (?P<secret>[^\s"'\\]++)""",
+        # A variable of a Kubernetes container, also with line numbers.
+        r"""\bname: \w{0,100}(?:PASSWORD|SECRET|TOKEN|API_KEY)[\s\d→]{1,60}+value: ["']?(?P<secret>[^\s"']++)""",
     )
 ]
 
@@ -94,6 +98,7 @@ _PLACEHOLDER = re.compile(r"\[masked\]|\$[({]|\$[A-Za-z_]\w*(?:$|/)|\{\{|\{[\w.]
 _CODE = re.compile(
     r"""[-(\[{<>|=*&!]+(?:[A-Za-z_]*\W*)$  # an operator or a bracket
     | [A-Za-z_][\w.:?]*[(\[<]  # a call, an index or a generic type
+    | (?:Uint8Array|vec!\[.*)\W*$  # how TypeScript and Rust hold a key's bytes
     | [A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]+)+\W*$  # an attribute
     | \[?[A-Za-z_.]+(?:[)\]}:,]+$|[()]+[.\d])  # a last argument
     | _*[a-z]+(?:_[a-z]+)+$ | [A-Z]+(?:_[A-Z]+)+$ | token$ | password$ | value$  # a variable
