@@ -61,7 +61,7 @@ async def disconnect(board: Owner, arrow: Arrow, why: Why) -> None:
 def save(board: Owner, arrow: Arrow, *, quickly: bool = False) -> None:
     """Store what the plugin has changed. `quickly` may miss a change to large data through a kept reference."""
     for memory in (arrow.state, arrow.card.shared):
-        if memory.lent and (memory.may_have_changed() or not quickly):
+        if memory.lent and (memory.is_worth_comparing() or not quickly):
             _store(board, arrow, memory)
 
 

@@ -17,19 +17,14 @@ class Memory:
         """The plugin has had the dict, and may have kept a reference to it."""
         self._touched = False
         self._data: dict[str, Any] = orjson.loads(saved)
-        self._copy: dict[str, Any] | None = None
-        """Of small data, as saved. Against it, a change through a kept reference is quick to find."""
 
     def touch(self) -> dict[str, Any]:
         self._touched = self.lent = True
         return self._data
 
-    def may_have_changed(self) -> bool:
-        """A quick look, for after each handler. Through a kept reference it sees only small data, and only by `==`."""
-        try:
-            return self._touched or (self._data != self._copy and self._copy is not None)
-        except Exception:  # a value that is no JSON, and cannot even be compared
-            return True
+    def is_worth_comparing(self) -> bool:
+        """After each handler, megabytes that the plugin has not asked for would hold every agent up."""
+        return self._touched or len(self.saved) < SMALL
 
     def commit(self) -> bool:
         """Whether `saved` is to be stored. Raises TypeError, and goes back to `saved`, if the data cannot be kept."""
@@ -42,8 +37,6 @@ class Memory:
             self._data.update(orjson.loads(self.saved))
             raise TypeError(f"state and shared take JSON data only: {error}") from None
         changed, self._touched = encoded != self._stored, False
-        if changed or self._copy is None:
-            self._copy = orjson.loads(encoded) if len(encoded) < SMALL else None
         self.saved = self._stored = encoded
         return changed
 
