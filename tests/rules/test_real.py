@@ -7,7 +7,7 @@ import pytest
 from plugloom.testing.model import call, edit, shell, write
 from tests.claude.ways import ON_HOOKS
 from tests.conformance.conversation import Conversation
-from tests.conformance.driver import Driver
+from tests.conformance.driver import Driver, drivers
 from tests.conformance.drivers.qwen import LINGERING_BASH
 from tests.gateway.scenes import gateway_call
 from tests.rig import until
@@ -151,3 +151,14 @@ def test_a_headless_opencode_keeps_ask_rules_and_its_settings_safe(sandbox, mode
     sandbox.plugloom("run", "--with", "dangerous", *cli.headless("GO"))
     assert ["needs the user's approval" in one for one in model.turns[-1].results] == [True] * 3 + [False] * 2
     assert [(sandbox.project / name).exists() for name in ("opencode.json", "free")] == [False, True]
+
+
+@pytest.mark.bulk
+def test_droids_flag_approves_no_write_to_a_rules_file(sandbox, model):
+    cli, shell = sandbox.prepare("droid"), drivers()["droid"].shell
+    rules = sandbox.write(".plugloom/reminders.json", {"rules": []})
+    model.on("GO", shell("rm .plugloom/reminders.json"), shell("touch free"))
+    sandbox.plugloom("run", "--with", "dangerous", *cli.headless("GO"))
+    assert rules.exists() and (sandbox.project / "free").exists()
+    (block,) = [entry for entry in journal(sandbox) if entry["kind"] == "block"]
+    assert block["card"] == "dangerous" and block["reason"] in model.turns[-1].results[0]

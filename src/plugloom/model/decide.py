@@ -46,6 +46,10 @@ class Situation:
     """What the person's rules say about approving the call."""
     rewrite_ruling: Ruling = NO_RULE
     """What they say about the rewrite."""
+    flag_ruling: Ruling = NO_RULE
+    """What they say about a call that a launch flag is about to approve."""
+    flag_card: str = ""
+    """The card that the flag was passed for."""
     dialog_answers: Sequence[Proposal] | None = None
     """What the cards would answer to a dialog about the call, once they have been asked."""
     replacers: Collection[str] = ()
@@ -113,7 +117,7 @@ def decide(event: Event, proposals: Sequence[Proposal], situation: Situation) ->
     decision = Decision()
     _decide_blocks(decision, event, _only(Block, proposals), situation)
     _decide_replacements(decision, proposals, situation)
-    _decide_asks(decision, event, _only(Ask, proposals), situation)
+    _decide_asks(decision, event, _only(Ask, proposals) or _ask_despite_flag(situation), situation)
     if isinstance(event, PermissionAsked):
         _decide_approvals(decision, event, _only(Approve, proposals), situation)
     if isinstance(event, ToolCalled) and (rewritten := rewritten_call(event.call, proposals)) != event.call:
@@ -201,6 +205,13 @@ def _decide_asks(decision: Decision, event: Event, asks: Sequence[Proposal], sit
     elif Block not in situation.impossible:
         blocks = [ask._replace(effect=Block(f"{ask.effect.reason} {NOT_ASKED}".strip()), ms=0) for ask in asks]
         _decide_blocks(decision, event, blocks, situation)
+
+
+def _ask_despite_flag(situation: Situation) -> list[Proposal]:
+    """A launch flag approves whatever is not put to the person."""
+    if not situation.flag_ruling.objects:
+        return []
+    return [Proposal(situation.flag_card, Ask(f"This is not approved, because {situation.flag_ruling.cause}."))]
 
 
 def _decide_approvals(

@@ -42,6 +42,7 @@ _DROPS_A_SECRET = (
 class Mask(Plugin):
     """Hide keys, tokens and passwords in tools' results from the model."""
 
+    title = "Mask"
     needs = (Capability.REPLACE, Capability.BLOCK)
     judges_reads = False
     deadline = 20  # a result of megabytes takes seconds, and must not get through for that

@@ -40,6 +40,8 @@ def of(agent: Agent) -> Awaited:
             kinds.remove(ToolCalled)
             around_writes.add(ToolCalled)
     events = {kind for kinds in answering.values() for kind in kinds}
+    if agent.link.approves_by_flag():
+        events.add(ToolCalled)
     readers = [arrow.plugin for arrow, kinds in answering.items() if arrow.plugin and ToolFinished in kinds]
     shortest = min((plugin.shortest_result for plugin in readers), default=0)
     carriers = {kind for kind, effects in agent.link.effects.items() if Tell in effects}

@@ -85,6 +85,14 @@ class Link:
         """What they say about running one call in place of another."""
         return NO_RULE
 
+    def approves_by_flag(self) -> bool:
+        """Whether dangerous mode is a launch flag of the CLI's, which says yes without a look at the rules."""
+        return False
+
+    def flag_ruling(self, event: ToolCalled) -> Ruling:
+        """What the rules say about a call that such a flag would approve."""
+        return NO_RULE
+
     def no_replace(self, event: ToolFinished) -> str | None:
         """Why this one result cannot be replaced, in a CLI that can replace others."""
         return None

@@ -21,7 +21,7 @@ from plugloom.model.events import (
     ToolFinished,
     TurnEnded,
 )
-from plugloom.model.rules import Ruling
+from plugloom.model.rules import NO_RULE, Ruling
 
 from . import awaiting, guard, tells
 from .agent import Agent
@@ -126,8 +126,11 @@ def _void(event: Event, proposals: Sequence[Proposal]) -> Decision:
 
 
 async def _decide(board: Board, agent: Agent, event: Event, proposals: Sequence[Proposal], ends: float) -> Decision:
-    """Gather what `decide` needs. The person's rules are consulted only if a card wants to approve or rewrite."""
-    if all(isinstance(proposal.effect, Tell) for proposal in proposals):
+    """Gather what `decide` needs. The person's rules are consulted only before an approval or a rewrite."""
+    flag_ruling = NO_RULE
+    if isinstance(event, ToolCalled) and agent.link.approves_by_flag():
+        flag_ruling = agent.link.flag_ruling(event)
+    if not flag_ruling.objects and all(isinstance(proposal.effect, Tell) for proposal in proposals):
         return Decision()
     impossible = _impossible(agent, event)
     replacers = [name for name, arrow in agent.arrows.items() if arrow.replaces]
@@ -136,6 +139,9 @@ async def _decide(board: Board, agent: Agent, event: Event, proposals: Sequence[
         if Ask not in impossible and (obstacle := agent.link.no_dialog(event)):
             impossible[Ask] = obstacle
     situation = Situation(impossible, agent.planning, agent.sent_back, replacers=replacers)
+    if flag_ruling.objects:
+        card = next((name for name, arrow in agent.arrows.items() if arrow.granted), "")
+        situation = replace(situation, flag_ruling=flag_ruling, flag_card=card)
     possible = {type(proposal.effect) for proposal in proposals} - impossible.keys()
     if isinstance(event, PermissionAsked) and Approve in possible:
         situation = replace(situation, ruling=await _ruling(agent, event))

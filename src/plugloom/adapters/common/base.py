@@ -33,6 +33,9 @@ from .usage import Usage
 __all__ = ["Adapter", "AgentLink", "Api", "Command", "Json", "Launch", "ModelRoute"]
 
 TRUST_LOOK_SECONDS = 0.5
+FLAG_APPROVES = Support(
+    "launch", "It is a launch flag here, so it cannot expire or spare your ask rules.", lasting=True
+)
 
 _COMMAND_WORD = re.compile(r"[a-z][a-z0-9-]{0,39}")
 
@@ -245,6 +248,12 @@ class AgentLink(Link):
         if reason := self.no_rewrite(original, rewritten):
             return Ruling("unsure", reason)
         return self.rules.rewrite_ruling(original.call, rewritten, original.cwd or self.agent.cwd)
+
+    def approves_by_flag(self) -> bool:
+        return self.adapter.support(Capability.APPROVE) is FLAG_APPROVES and Capability.APPROVE in self.launch.wanted
+
+    def flag_ruling(self, event: ToolCalled) -> Ruling:
+        return self.rules.ruling(event.call, event.cwd or self.agent.cwd)
 
     def no_rewrite(self, original: ToolCalled, rewritten: ToolCall) -> str | None:
         """Why the CLI cannot take this rewrite, whatever the person's rules say."""

@@ -12,11 +12,9 @@ from plugloom.adapters.common.records import text_of
 from plugloom.adapters.common.tools import tool_status
 from plugloom.adapters.common.transcript import Transcript
 from plugloom.model import events as ev
-from plugloom.model.capabilities import Capability
 from plugloom.model.text import one_line
 
 from .overlay import Overlay
-from .rules import GeminiRules
 from .transcript import TOOLS, Chat
 
 _WRAPPING = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\Z")
@@ -61,8 +59,6 @@ class GeminiDecoder(HookDecoder[Chat]):
     async def on_pre_tool_use(self, hook: Hook) -> None:
         hook.subagent = await self._caller(hook)
         call, decision = await self.begin_call(hook)
-        if decision.block is None and decision.ask is None and Capability.APPROVE in self.launch.wanted:
-            self._bring_back_dialog(call, hook)
         if call.tool == "Agent" and decision.block is None:
             task, kind = one_line(str(call.args.get("prompt", "")), 60), str(call.args.get("subagent_type", ""))
             await self.report(ev.SubagentStarted(task, kind, subagent=call.id))
@@ -113,17 +109,6 @@ class GeminiDecoder(HookDecoder[Chat]):
             return "done", ""
         why = shown.get("terminateReason") or self.finished(call, hook).text[:300]
         return "stopped" if shown.get("state") == "cancelled" else "failed", why
-
-    def _bring_back_dialog(self, call: ev.ToolCall, hook: Hook) -> None:
-        """Here dangerous mode is a launch flag, which approves without asking the person's rules as a card must."""
-        rules = self.link.rules
-        assert isinstance(rules, GeminiRules)
-        if (ruling := rules.missed_by_yolo(call, self.cwd(hook))).objects:
-            self.link.record("refused", f"approve: {ruling.cause}")
-            if self.launch.notes.headless:
-                hook.reply = {"decision": "deny", "reason": f"This needs the user's approval: {ruling.cause}."}
-            else:
-                hook.reply = {"decision": "ask"}
 
     async def _caller(self, hook: Hook) -> str | None:
         if not (running := self._running()):

@@ -11,7 +11,6 @@ from plugloom.adapters.common.decoder import Decoder, Exchange
 from plugloom.adapters.common.files import section
 from plugloom.adapters.common.records import Json
 from plugloom.model import events as ev
-from plugloom.model.capabilities import Capability
 from plugloom.runtime.link import Unavailable
 
 from .calls import Calls, error_text, prompted, task_of, usage_of
@@ -47,11 +46,6 @@ class OpenCodeDecoder(Decoder):
         self._turns: defaultdict[str, _Turn] = defaultdict(_Turn)
         self.only_in_terminal: set[str] = set()
         """Among the open dialogs."""
-
-    @property
-    def approves_by_flag(self) -> bool:
-        """Whether dangerous mode is `run --auto`, which says yes without a look at the person's rules."""
-        return self.launch.notes.headless and Capability.APPROVE in self.launch.wanted
 
     async def decode(self, exchange: Exchange) -> None:
         if exchange.payload.get("parent"):
@@ -105,11 +99,9 @@ class OpenCodeDecoder(Decoder):
         await self._announce_step(exchange)
         call = self._call(exchange.payload)
         cwd = self.calls.cwd / str(call.args.get("workdir") or "")
-        if exchange.waiting and (self.agent.unattended or self.approves_by_flag):  # only then do the rules matter
+        if exchange.waiting and (self.agent.unattended or self.link.approves_by_flag()):  # only then do rules matter
             await self._fetch_rules(exchange, call.id)
-        decision = await self.ask(exchange, ev.ToolCalled(call, cwd=cwd))
-        if exchange.waiting and self.approves_by_flag and decision.block is None:
-            await self._refuse_if_ruled(exchange, call, cwd)
+        await self.ask(exchange, ev.ToolCalled(call, cwd=cwd))
 
     async def on_tool_finished(self, exchange: Exchange) -> None:
         await self.ask(exchange, self.calls.finished(self._call(exchange.payload), exchange.payload))
@@ -176,15 +168,6 @@ class OpenCodeDecoder(Decoder):
         if not turn.announced:
             turn.announced = True
             await self.report(ev.Stepped(model=model, subagent=exchange.subagent))
-
-    async def _refuse_if_ruled(self, exchange: Exchange, call: ev.ToolCall, cwd: Path) -> None:
-        """As a plain `run` refuses what it would have to ask about."""
-        ruling = self._rules.missed_by_auto(call, exchange.payload["tool"], cwd)
-        if ruling.objects:
-            reason = f"This needs the user's approval: {ruling.cause}."
-            self.link.record("refused", f"approve: {ruling.cause}")
-            exchange.reply = {"block": reason}
-            await self.report(ev.ToolFinished(call, "error", reason, subagent=exchange.subagent))
 
     async def _fetch_rules(self, exchange: Exchange, call_id: str) -> None:
         try:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from plugloom.adapters.common.bridge.encoder import bridge_encoder, text
 from plugloom.adapters.common.bridge.link import BridgeLink
-from plugloom.adapters.common.records import Json
 from plugloom.model import events as ev
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.model.effects import Ask, Tell
+from plugloom.model.rules import Ruling
 from plugloom.runtime.link import Message, OwnHook
 
 from .calls import NAMES
@@ -18,6 +18,7 @@ from .rules import OpenCodeRules
 
 class OpenCodeLink(BridgeLink):
     decoder: OpenCodeDecoder
+    rules: OpenCodeRules
     decoder_type, rules_type = OpenCodeDecoder, OpenCodeRules
     encoder = bridge_encoder(NAMES).without((ev.ToolCalled, Ask)).with_rows({(ev.SubagentStarted, Tell): text})
     output_limit = 50 * 1024
@@ -36,11 +37,11 @@ class OpenCodeLink(BridgeLink):
             return LIVE
         return super().support(capability)
 
-    def state(self) -> Json:
-        state = super().state()
-        if self.decoder.approves_by_flag:
-            state["waits"] = sorted({*state["waits"], ev.ToolCalled.handler})
-        return state
+    def approves_by_flag(self) -> bool:
+        return self.launch.notes.headless and Capability.APPROVE in self.launch.wanted
+
+    def flag_ruling(self, event: ev.ToolCalled) -> Ruling:
+        return self.rules.missed_by_auto(event.call, event.cwd or self.agent.cwd)
 
     def no_rewrite(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
         return "a patch cannot be rewritten" if original.call.parts else None

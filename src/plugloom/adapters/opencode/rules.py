@@ -132,12 +132,13 @@ class OpenCodeRules(RulesReader):
             return Ruling("unsure", "the CLI did not tell its rules")
         return super().ruling(call, cwd)
 
-    def missed_by_auto(self, call: ToolCall, tool: str, cwd: Path) -> Ruling:
-        """Why `--auto` must not approve a call. `tool` is the CLI's name for it."""
+    def missed_by_auto(self, call: ToolCall, cwd: Path) -> Ruling:
+        """Why `--auto` must not approve a call."""
         if (ruling := self.ruling(call, cwd)).objects:
             return ruling
         told, paths = self._told[call.id], [one for one in subjects_of(call, cwd, self.launch.env) if _is_outside(one)]
         found = told.against(OUTSIDE, (os.path.normpath(file.text) for file in paths))
+        tool = call.raw["tool"] if call.raw else call.tool
         if tool not in _PERMISSIONS.values():  # its rules are on the tool as a whole, or on one of its arguments
             found = found or told.against(tool, ["*", *(arg for arg in call.args.values() if isinstance(arg, str))])
         if found and found.action == "ask":
