@@ -126,7 +126,7 @@ def test_whole_comparison(sandbox, model, way, rules):
     without = play(sandbox, model, commands)
     assert play(sandbox, model, commands, "tokensaver") == without
     runs = sum(through_rtk(sandbox, "tokensaver").values())
-    assert runs == 0 if rules == "no-rtk" or (rules, way) == ("planning", ON_MOD) else runs >= len(commands) // 6
+    assert runs == 0 if rules in ("no-rtk", "planning") else runs >= len(commands) // 6
 
 
 @pytest.mark.bulk

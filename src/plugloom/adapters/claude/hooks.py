@@ -125,6 +125,8 @@ class HooksLink(HookLink):
         return None
 
     def no_rewrite(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
+        if self.agent.planning:
+            return "in plan mode, Claude Code would ask about the rewritten call"
         cwd = original.cwd or self.agent.cwd
         isolated = WORKTREE.match(str(cwd)) or not cwd.is_relative_to(self.launch.cwd)
         if isolated and re.search(r"\bgit\b", rewritten.command or ""):
