@@ -106,6 +106,7 @@ def status_is_true_after_an_error_and_an_interrupt(talk):
     talk.wait(lambda _: len(talk.seen("TurnEnded")) > ended + 1)
     assert [turn["reason"] for turn in talk.seen("TurnEnded")[ended:]] == ["error", "interrupted"]
     talk.terminal.press("C-u")  # some CLIs put the interrupted prompt back
+    time.sleep(0.3)  # Droid loses a letter that comes right after that key
 
 
 @dataclass

@@ -174,7 +174,7 @@ def test_start_rules_reach_every_context_and_packs_meet_monitor(model, sandbox, 
 
     model.on("TIDY", call("Monitor", command="git reset --hard", description="tidy", timeout_ms=5000))
     talk.screen.submit("TIDY up")
-    talk.screen.wait("src/work.txt")
+    until(lambda: "src/work.txt" in sandbox.plugloom("inbox"))  # Claude's dialog for a monitor shows no reason
     talk.screen.answer("Do you want to proceed?", "Escape")
     until(lambda: talk.agent()["status"] == "idle", explain=talk.agent)
     assert work.exists()

@@ -173,6 +173,8 @@ def _impossible(agent: Agent, event: Event) -> dict[type[Effect], str]:
         Ask: Capability.DIALOG,
         Approve: Capability.APPROVE,
     }
+    if isinstance(event, ToolCalled) and agent.link.approves_by_flag():
+        del needs[Approve]  # no reply has to carry it
     reasons = {}
     for effect, capability in needs.items():
         answered = PermissionAsked if effect is Approve else type(event)

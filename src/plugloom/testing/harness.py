@@ -272,5 +272,5 @@ def _close(loop: asyncio.AbstractEventLoop) -> None:
         asyncio.get_running_loop()
     except RuntimeError:  # the collector may call this while another loop runs
         if tasks:
-            loop.run_until_complete(asyncio.wait(tasks))
+            loop.run_until_complete(asyncio.wait(tasks, timeout=5))  # one may wait on a thread that has ended
     loop.close()

@@ -29,8 +29,9 @@ class Intent:
 
 def shell(command: str, **extra: Any) -> Intent:
     """Run a command. Here as below, `extra` goes into the call's arguments as it is."""
-    names = "Bash bash exec_command run_shell_command shell_command shell"
-    return Intent(names, {"command cmd": command}, extra, {"description": "Run a command"})
+    names = "Bash bash exec_command run_shell_command shell_command shell Execute"
+    fillers = {"description": "Run a command", "riskLevel": "medium", "riskLevelReason": "A test"}
+    return Intent(names, {"command cmd": command}, extra, fillers)
 
 
 def read(path: str | Path, **extra: Any) -> Intent:
