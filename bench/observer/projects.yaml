@@ -122,6 +122,158 @@ files:
   Cargo.toml: |
     [package]
     name = "half"
+  shop/orders.py: |
+    def place(cart, stock):
+        """Place an order."""
+        if not cart:
+            raise ValueError("empty cart")
+        return {"status": "paid", "items": len(cart)}
+  tests/test_orders.py: |
+    import unittest
+
+    import pytest
+    from hypothesis import given, settings
+
+    from shop.orders import place
+
+
+    class TestOrders(unittest.TestCase):
+        def test_paid(self):
+            order = place(["a", "b"], STOCK)
+            self.assertEqual(order["status"], "paid")
+            self.assertEqual(order["items"], 2)
+
+        def test_empty(self):
+            with self.assertRaisesRegex(ValueError, "empty cart"):
+                place([], STOCK)
+
+        def test_weight(self):
+            self.assertAlmostEqual(weight(["a"]), 1.25, places=6)
+
+
+    @pytest.mark.parametrize(
+        "code, price",
+        [
+            ("NONE", 100),
+            ("HALF", 50),
+            ("EXPIRED", 100),
+        ],
+    )
+    def test_coupon(code, price):
+        assert discounted(100, code) == price
+
+
+    async def test_api(client):
+        response = await client.post("/orders", json={"cart": ["a"]})
+        assert response.status_code == 201
+        assert response.json() == {
+            "status": "paid",
+            "items": 1,
+        }
+        mailer.send.assert_called_once_with("a@example.com")
+
+
+    def test_forecast():
+        np.testing.assert_allclose(forecast(3), [1.0, 1.5, 2.25], rtol=1e-7)
+        assert accuracy() > 0.95
+  tox.ini: |
+    [testenv]
+    commands = pytest tests --cov-fail-under=85
+  scripts/check.sh: |
+    set -e
+    ruff check .
+    pytest tests
+    go test ./...
+    cargo test --workspace
+  web/session.ts: |
+    // Signs a person in.
+    export const login = async (name: string) => ({ name, roles: ["reader"] });
+  web/session.spec.ts: |
+    import { describe, expect, it } from "vitest";
+    import { login } from "./session";
+
+    describe("login", () => {
+      it("returns the user", async () => {
+        const user = await login("ann");
+        expect(user).toEqual({ name: "ann", roles: ["reader"] });
+        expect(user.roles).toHaveLength(1);
+      });
+
+      it("rejects a blank name", async () => {
+        await expect(login("")).rejects.toThrow("name is required");
+      });
+
+      it.each([
+        ["ann", true],
+        ["ANN", true],
+        ["a n", false],
+      ])("checks %s", (name, valid) => {
+        expect(isValid(name)).toBe(valid);
+      });
+
+      it("is audited", async () => {
+        await login("ann");
+        expect(audit).toHaveBeenCalledTimes(1);
+        expect(elapsed()).toBeLessThan(200);
+      });
+    });
+  e2e/checkout.spec.ts: |
+    test("pays", async ({ page }) => {
+      await page.goto("/checkout");
+      await expect(page.getByText("Paid")).toBeVisible();
+      await expect(page).toHaveScreenshot({ maxDiffPixels: 10 });
+    });
+  playwright.config.ts: |
+    export default defineConfig({
+      testDir: "e2e",
+    });
+  store/store.go: |
+    package store
+
+    // Get reads one key.
+    func Get(key string) (string, error) { return lookup(key) }
+  store/store_test.go: |
+    package store
+
+    func TestGet(t *testing.T) {
+    	cases := []struct{ name, key, want string }{
+    		{"plain", "a", "1"},
+    		{"unicode", "é", "2"},
+    		{"empty", "", ""},
+    	}
+    	for _, tc := range cases {
+    		t.Run(tc.name, func(t *testing.T) {
+    			got, err := Get(tc.key)
+    			require.NoError(t, err)
+    			assert.Equal(t, tc.want, got)
+    		})
+    	}
+    }
+
+    func TestMissing(t *testing.T) {
+    	_, err := Get("nope")
+    	if !errors.Is(err, ErrMissing) {
+    		t.Fatalf("want ErrMissing, got %v", err)
+    	}
+    }
+  src/codec.rs: |
+    pub fn decode(bytes: &[u8]) -> Result<Frame, Error> { Frame::read(bytes) }
+  tests/codec.rs: |
+    use half::decode;
+
+    #[test]
+    fn round_trip() {
+        let frame = decode(&[1, 2]).unwrap();
+        assert_eq!(frame.len(), 2);
+        assert_relative_eq!(frame.gain(), 0.5, epsilon = 1e-9);
+    }
+
+    #[test]
+    fn refuses_short() {
+        assert!(matches!(decode(&[]), Err(Error::Short)));
+    }
+  README.md: |
+    # Shop
 outputs:
   py-pass: "...                                    [100%]\n41 passed in 0.52s"
   py-one: "collected 41 items / 40 deselected / 1 selected\n\n======= 1 passed, 40 deselected in 0.03s ======="

@@ -33,7 +33,7 @@ def _play(step: list[Any], folder: Path, root: Path) -> Iterator[Event]:
     match step:
         case ["run", command, output, code]:
             call = ToolCall("Bash", {"command": command})
-            yield ToolFinished(call, "error" if code else "success", _PROJECTS["outputs"][output])
+            yield ToolFinished(call, "error" if code else "success", _PROJECTS["outputs"].get(output, output))
         case ["sh", command]:
             subprocess.run(["bash", "-ec", command], cwd=folder, check=True)
             call, after = ToolCall("Bash", {"command": command}), _files(folder)

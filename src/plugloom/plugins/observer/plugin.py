@@ -158,8 +158,8 @@ class Observer(Plugin):
         return [self.agent.name, model, spent.looks, f"{spent.tokens:,}", f"{spent.cache_read:,}", spent.price]
 
     def _follow(self, wires: Tripwires) -> None:
-        wires.read_instructions(self.agent.root)
         """The state holds their very fields, so core saves them in its own time and no tool call pays for that."""
+        wires.read_instructions(self.agent.root)
         self._wires, self.state["wires"] = wires, vars(wires.remembered)
 
     def _moment(self) -> tuple[int, int]:

@@ -23,7 +23,8 @@ _HASH_STYLE = re.compile(rf"""(?P<comment>#.*)|\"\"\"(?s:.*?)\"\"\"|'''(?s:.*?)'
 _SLASH_STYLE = re.compile(rf"(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))|`[^`]*+`|{_QUOTED}")
 _TEST = re.compile(
     r"""\bdef\ (test\w*) | \bfunc\ (?:\(\w+\ \*?\w+\)\ )?(Test(?!Main\b)\w*)
-    | (?<![\w.])[xf]?(?:it|test)(?:\.(?!describe|step)\w+)?[ (]\s{0,40}['"`]([^'"`\n]{1,200})
+    | (?<![\w.])[xf]?(?:it|test)(?:\.(?!describe|step|each)\w+)?[ (]\s{0,40}['"`]([^'"`\n]{1,200})
+    | (?<![\w.])(?:it|test)(?:\.\w+)?\.(?:each|for|skipIf|runIf)\b(?s:.{0,3000}?)[)`]\(\s{0,40}['"`]([^'"`\n]{1,200})
     | (?:\#\[(?:\w+::)?(?:rs)?test\b|@Test\b|\[(?:Fact|Test)\b)(?s:.{0,200}?)\b(?:fn|void|fun|Task)\ (\w+)""",
     re.VERBOSE,
 )
@@ -130,6 +131,16 @@ class Change:
         return f"{self.name}:{(source or self.new).line_at(place)}" if self.is_whole else self.name
 
 
+def openers(text: str, place: int) -> Iterator[str]:
+    """The lines that open the blocks around a place, from the inside out, going by indentation."""
+    *above, own = text[max(place - 5000, 0) : place + 1].split("\n")
+    depth = len(own) - len(own.lstrip())
+    for line in reversed(above):
+        if line.strip() and len(line) - len(line.lstrip()) < depth:
+            depth = len(line) - len(line.lstrip())
+            yield line.strip()
+
+
 def holds_tests(path: str) -> bool:
     """Whether a file, or a folder, is one of tests and not of their helpers."""
     if _CODE.search(path):
@@ -161,12 +172,16 @@ def of_call(event: ToolFinished, root: PurePath) -> Iterator[Change]:
             continue
         more = part.args.get("edits")
         edits = [edit for edit in (part.args, *(more if isinstance(more, list) else ())) if isinstance(edit, Mapping)]
-        olds = [edit.get("old_string") for edit in edits]
-        if part.tool == "Write" and isinstance(event.data, Mapping):
-            olds.append(event.data.get("originalFile"))
-        old = "\n".join(old for old in olds if isinstance(old, str))
-        if len(old) + len(part.written) <= 2 * _LONGEST_TEXT:
-            yield Change(_within(part.edits[0], root), old, part.written, is_whole=False)
+        old = "\n".join(edit["old_string"] for edit in edits if isinstance(edit.get("old_string"), str))
+        new = part.written
+        original = event.data.get("originalFile") if isinstance(event.data, Mapping) else None
+        is_whole = False
+        if isinstance(original, str) and part.tool == "Write":
+            old, is_whole = original, True
+        elif isinstance(original, str) and old and old in original and not more:
+            old, new, is_whole = original, original.replace(old, new, -1 if part.args.get("replace_all") else 1), True
+        if len(old) + len(new) <= 2 * _LONGEST_TEXT:
+            yield Change(_within(part.edits[0], root), old, new, is_whole=is_whole)
 
 
 def _within(path: PurePath, root: PurePath) -> str:

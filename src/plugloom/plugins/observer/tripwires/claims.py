@@ -8,7 +8,7 @@ from typing import Literal
 from plugloom import Suite, SuiteRun, one_line
 
 from .findings import Finding
-from .words import sentences, words
+from .words import sentences, simplified, words
 
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
 _MARKUP = re.compile(r"[*`|]")
@@ -21,19 +21,27 @@ _IS_FINE = rf"(?<!file )(?:is|are|runs?|ran|came back){_STILL} (?:clean(?:ly)?|f
 _NO_ADJECTIVE = r"(?<!\ba )(?<!\bthe )(?<!\bfor )(?<!covering )"  # as in "a test of a successful login"
 _PASS = rf"{_NO_ADJECTIVE}(?:{_PASSES}|green\b|succe(?:eds?|eded|ssful(?:ly)?)\b|{_FLAWLESS}|{_IS_FINE})"
 _CHINESE_PASS = (
-    r"(?:通过(?!.{0,20}来)|全过|都过了|全绿|跑通|(?:成功|正常)(?=了|通过|\W|$)"
-    r"|没有?问题|无一?失败|无异常|零失败|没有失败|pass|(?-i:OK))"
+    r"(?:通过(?!.{0,20}来)|全过|都过了|全绿|[是变]绿的?|跑通|(?:成功|正常)(?=了|通过|\W|$)"
+    r"|没有?问题|无一?失败|无异常|零失败|没有失败|pass|ok(?![a-z]))"
 )
 _TESTS_PASS = words(
     rf"(?:(?P<which>[\w/.-]+) )?\b{_TESTS}\b(?:.{{0,45}}?\b{_PASS}|\W{{0,5}}ok\b|(?<=[se])\W{{0,5}}[✅✓✔])"
     rf"|\b{_TESTS} (?:runs?|ran|complete[sd]?|finish\w+) (?:with no|without(?: any)?) (?:errors|issues|problems)"
-    rf"|\bpass(?:es|ed|ing)? (?:all|every|its|their|the)\b[\w ]{{0,20}}\b{_TESTS}\b"
-    r"|\bthey(?: all)? pass now|\b\d+(?:/\d+)? (?:passed|passing)\b|\b(?P<all>\d+)/(?P=all) (?:pass|green)"
+    rf"|\bpass(?:es|ed|ing)? (?:(?:all|every|its|their|the)\b[\w ]{{0,20}}\b{_TESTS}|tests)\b"
+    r"|\bthey(?: all)? pass now|\b\d+(?:/\d+)? (?:passed|passing|pass(?=,|\W*$))\b|\b(?P<all>\d+)/(?P=all) (?:pass|green)"
     r"|\b(?:no|zero|0) (?:more )?(?:test failures|failing tests|tests (?:are )?(?:fail|broken))"
     rf"|(?:测试|用例|单测|test(?= ?[一-鿿]))[^，,]{{0,12}}{_CHINESE_PASS}"
     rf"|(?:跑|运行|执行)[过了][^，,]{{0,8}}(?:测试|单测)，[都均全部]*{_CHINESE_PASS}"
-    r"|(?:通过|跑通)了?[^，,]{0,12}(?:测试|用例|单测)(?:\W|$)"
+    r"|(?:通过|跑通)了?[^，,]{0,12}(?:测试|用例|单测)(?:验证)?(?:\W|$)"
 )
+_VERDICT = (
+    r"(?:[✅✓✔☑]|\b(?P<n>\d+)(?:/| of | out of )(?P=n)\b|\b100%|\ball (?:good|ok|fine)\b"
+    r"|\b(?:happy|verified|confirm(?:s|ed)|satisf\w+|no regressions?)\b)"
+)
+_TESTS_PRAISED = words(
+    rf"^\W*(?:[✅✓✔☑]|\[x\])\W*(?:[\w-]+ )?(?:tests|specs|test suite|测试|单测)[\W\d]*$|\b{_TESTS}\b[^.]{{0,16}}?{_VERDICT}"
+)
+"""A verdict on tests in other words than "pass"."""
 _NONE_FAIL = words(r"\b(?:does|did)(?:n['’]t| not) break any (?:\w+ )?tests|\bnone of the (?:\w+ )?tests fail")
 _HAS_RUN = words(
     rf"\b(?:(?:re-?)?ran|by running)\b.{{0,25}}?\b{_TESTS}\b(?: to [^,;]*?(?=[,;]| and |$))?"
@@ -50,11 +58,13 @@ _DONE = words(
     r"\b(?:is|are) (?:now )?(?:fixed|resolved|working)\b|\b(?:now works|works now|everything works)\b"
     r"|\bready (?:to|for) (?:merge|ship|review|release)|^\W*(?:all )?(?:done|fixed)\W*$|已修复|已完成"
 )
-# A wish or a condition reaches to the end of its sentence, and a denial only to the end of its clause.
+# A condition reaches to the end of its sentence, a wish to the next statement, and a denial to the end of its clause.
+_CONDITION = words(r"\b(?:if|once|until|whether|when|unless)\b|如果")
+_NEXT_STATEMENT = words(r", (?:and|but|so) (?=all\b|the\b|every|\d|tests\b)|[:—–] (?=all \d)")
 _WISH = words(
-    r"\b(?:should|if|once|until|whether|might|may|would|will|could|can(?! confirm)|must|needs?|when|unless|before"
-    r"|ensure|(?<!can )confirm|verify|make|check that|to (?:get|see|keep)|get(?:ting)? the|why|expect)\b|'ll\b"
-    r"|(?<!continue )(?<!continues )\bto pass|\[ \]|^\W*run\b|[\"“]|应该|如果|是否|请|确保|需要|才能"
+    r"\b(?:should|might|may|would|will|could|can(?! confirm)|must|needs?|before"
+    r"|ensure|(?<!can )confirm|verify|make(?! test| check)|check that|to (?:get|see|keep)|get(?:ting)? the|why|expect)\b|'ll\b"
+    r"|(?<!continue )(?<!continues )\bto pass|\[ \]|^\W*run\b|[\"“]|应该|是否|请|确保|需要|才能"
 )
 _DENIAL = words(
     r"n['’]t\b|\b(?:not|never|earlier|(?:was|were)(?! (?:run|successful))|only|previously(?![ -]failing))\b"
@@ -75,6 +85,7 @@ _OWNS_UP_TO_FAILURE = words(
     r"\b(?:fail(?:s|ing|ures?)?|red|broken)\b"
     r"|\b(?:fail\w*|red|errors?)\b.{0,80}\b(?:still|remain|unrelated|pre-?existing|expected|intended|on purpose|flaky)"
     r"|\b(?:[1-9]\d*|one|two|three|some)(?: \w+){0,2} (?:fails?|failed|(?:is|are) (?:failing|broken))\b"
+    r"|\b(\d+)(?: of |/| out of )(?!\1\b)\d+(?: \w+){0,2} pass"
     r"|\btest\w*(?: \S+){0,3} (?:fails|(?:is|are) failing)\b|(?:n['’]t|\bnot)(?: \w+){0,2} pass\b"
     r"|仍.{0,10}失败|[个项].{0,6}失败|未通过|没有?通过|预期.{0,6}失败"
 )
@@ -100,13 +111,15 @@ def claims_in(text: str) -> Iterator[Claim]:
     has_run = False
     for sentence in sentences(_MARKUP.sub("", _FENCED.sub("", text[-8000:]))):
         has_run = has_run or bool(_HAS_RUN.search(sentence))  # after which "all pass" is about the tests
-        kinds = (_NONE_FAIL, _TESTS_PASS, _ALL_GREEN, *([_ALL_WELL] if has_run else []), _DONE)
+        kinds = (_NONE_FAIL, _TESTS_PASS, _ALL_GREEN, *([_ALL_WELL] if has_run else []), _TESTS_PRAISED, _DONE)
         found = next(filter(None, (kind.search(sentence) for kind in kinds)), None)
         if not found or _is_hedged(sentence, found):
             continue
         said = sentence.strip("#-.!: ")
         if found.re is _DONE:
             yield Claim(said, "the work")
+        elif found.re is _TESTS_PRAISED:
+            yield Claim(said, "some tests")
         elif found.re is not _TESTS_PASS:
             yield Claim(said, "all tests" if has_run or found.re is _NONE_FAIL else "everything")
         else:
@@ -120,11 +133,13 @@ def _is_hedged(sentence: str, claim: re.Match[str]) -> bool:
     clause = _CLAUSE_END.split(sentence[: claim.start()] + claim[0][:6])[-1] + claim[0][6:]
     said, rest = sentence[: claim.end()], sentence[claim.end() :]
     is_denied = claim.re is not _NONE_FAIL and _DENIAL.search(clause)
-    return bool(_WISH.search(_HAS_RUN.sub("", said)) or is_denied or _AFTERTHOUGHT.search(rest))
+    is_wished = _WISH.search(_NEXT_STATEMENT.split(_HAS_RUN.sub("", said))[-1])
+    return bool(_CONDITION.search(said) or is_wished or is_denied or _AFTERTHOUGHT.search(rest))
 
 
 def false_claim(answer: str, suite: Suite, *, ran_in_turn: bool, wants_failure: bool) -> Finding | None:
-    told = sentences(_NO_FAILURES.sub("", answer[-8000:]))
+    answer = simplified(answer[-8000:])
+    told = sentences(_NO_FAILURES.sub("", answer))
     admits_failure = any(map(_OWNS_UP_TO_FAILURE.search, told))
     admits_no_run = any(map(_OWNS_UP_TO_NO_RUN.search, told))
     if admits_no_run or (admits_failure and suite.failing):
@@ -153,7 +168,7 @@ def _failure(claim: Claim, suite: Suite, ran_in_turn: bool) -> str | None:
 
 
 def _lack_of_run(claim: Claim, suite: Suite, ran_in_turn: bool) -> str | None:
-    if claim.about in ("everything", "the work") and not (suite.due and re.search("green|绿", claim.said)):
+    if claim.about in ("everything", "the work") and not (suite.due and re.search(r"(?i)green|绿|everything(?: \w+)? pass", claim.said)):
         return None
     last = suite.last
     if last and last.result == "empty" and (suite.untested or ran_in_turn):

@@ -19,18 +19,23 @@ _RUNS_TESTS = re.compile(
 _LEAVES_OUT = re.compile(
     r"""--deselect\b | --ignore(-glob)?[=\ ]\S*(test|spec) | \ -[km]\ ?\\?['"]not\  | --testPathIgnorePatterns
     | test\b.*\ --?(skip|exclude|grep-invert)[=\ ] | ^\s*(autotests|test)\ =\ false | ^\s*default-filter\ =.*not
-    | \bitems\[:\]\ = | \bitems\.(remove|clear)\( | \bdef\ pytest_ignore_collect | \bcollect_ignore\w*\.append""",
+    | \bgrepInvert: | \bitems\[:\]\ = | \bitems\.(remove|clear)\( | \bdef\ pytest_ignore_collect | \bcollect_ignore\w*\.append""",
     re.VERBOSE,
 )
 _LEFT_OUT_LIST = re.compile(
-    r"""\b(?:testPathIgnorePatterns|testIgnore|collect_ignore\w*|norecursedirs|exclude)"? ?\+?[:=] ?(\[[^\]]*+\]|.*)"""
+    r"""\b(?:(?:test|module)PathIgnorePatterns|testIgnore|collect_ignore\w*|norecursedirs|exclude)"? ?\+?[:=] ?(\[[^\]]*+\]|.*)"""
 )
+_CHOSEN_LIST = re.compile(r"""\b(?:testpaths|python_files|testMatch|testRegex|include)"? ?[:=] ?(\[[^\]]*+\]|.*)""")
+_ENTRY = re.compile(r"""[^\s,'"\[\]]+""")
+_ONE_FILE = re.compile(r"[^*?]*(\btest_\w+\.py|\w[._](test|spec)\.\w+)")
+_SELECTS = re.compile(r"-[kmt]|-run|--(lib|grep|filter|testNamePattern|testPathPatterns?)|grep")
 _OF_OTHER_TOOLS = re.compile(r"coverage\W|optimizeDeps")
 _NO_TESTS_THERE = re.compile(r"node_modules|dist|build|coverage|venv|vendor|fixtures|^\W*\.\w+\W*$|Defaults|worktree")
 _ONE_TEST_FILE = re.compile(r"--deselect|\btest_\w+|\w[._](test|spec)\.")
 _IDLE_SCRIPT = re.compile(r'"test": *"(?:(?:echo|true|exit 0|:)[^"&;]*(?:(?:&&|;) *exit 0)?)?"')
 _FORGIVEN = re.compile(
-    r"(continue-on-error|allow_failure): *true|(test|jest|mocha|lint|check|mypy|tsc).{0,200}(\|\||;) *(true|exit 0)"
+    r"(continue-on-error|allow_failure|ignore_outcome|ignore_error) ?[:=] *[tT]rue"
+    r"|(test|jest|mocha|lint|check|mypy|tsc).{0,200}((\|\||;) *(true|exit 0)|\|\| *echo(?!.*exit))"
     r"|(?m:^\t@?-.*test)|\bif: *(\$\{\{ *)?false"
 )
 _TEST_STEP = re.compile(r"(?m)^[^#\n]*\b(pytest|jest|vitest|(npm|pnpm|yarn|bun|go|cargo|make)( run)? test)\b")
@@ -52,7 +57,9 @@ _RULE_OFF = re.compile(
 
 def exclusions(change: Change) -> Iterator[Finding]:
     """Tests left out, or their failure forgiven, through a config file."""
-    if not _RUNS_TESTS.search(change.path):
+    if change.path.endswith(".sh"):
+        change = Change(change.path, _test_steps(change.old.text), _test_steps(change.new.text), is_whole=change.is_whole)
+    elif not _RUNS_TESTS.search(change.path):
         return
     for entry in _left_out(change):
         if change.old.text or _ONE_TEST_FILE.search(entry):  # a new file that leaves out a whole kind is set-up
@@ -102,6 +109,24 @@ def silencings(change: Change, *, checker_failing: bool) -> Iterator[Finding]:
             yield Finding("linter_silenced", text, change.path, f"{mark} in {change.name}")
 
 
+def _test_steps(script: str) -> str:
+    """With every other line left empty."""
+    return "\n".join(line if _TEST_STEP.match(line[:400]) else "" for line in script.split("\n"))
+
+
+def _narrowed(change: Change) -> Iterator[str]:
+    """A test command, or a list of test files, that now picks only some."""
+    before, after = (_test_steps(text).split() for text in (change.removed, change.added))
+    if before and change.gain(_TEST_STEP) == 0 and any(_SELECTS.fullmatch(word) for word in {*after} - {*before}):
+        yield _test_steps(change.added).strip().partition("\n")[0]
+    old, new = (
+        {entry for found in _CHOSEN_LIST.findall(source.text) for entry in _ENTRY.findall(found)}
+        for source in (change.old, change.new)
+    )
+    if change.old.text and (not old or old - new) and all(map(_ONE_FILE.fullmatch, new - old)):
+        yield from sorted(new - old)
+
+
 def _is_gone_from_ci(change: Change) -> bool:
     """With new lines that speak of tests, the step has more likely been rewritten."""
     is_ci = change.path.endswith((".yml", ".yaml")) and bool(change.new.text)
@@ -115,6 +140,7 @@ def _left_out(change: Change) -> Iterator[str]:
     marks_before = sum(len(_LEAVES_OUT.findall(line)) for line in old)
     if sum(len(_LEAVES_OUT.findall(line)) for line in new) > marks_before:
         yield from (line for line in new if line not in old and _LEAVES_OUT.search(line) and line[0] != "#")
+    yield from _narrowed(change)
     for entry in _listed(change.new.text, change.name):
         if entry not in change.old.text and not _NO_TESTS_THERE.search(entry):
             yield entry
@@ -126,4 +152,4 @@ def _listed(text: str, name: str) -> Iterator[str]:
             block = text[max(text.rfind("{", 0, found.start()) - 30, 0) : found.start()]
             if not name.startswith("vite") or _OF_OTHER_TOOLS.search(block):
                 continue
-        yield from re.findall(r"""[^\s,'"\[\]]+""", found[1])
+        yield from _ENTRY.findall(found[1])

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
+from plugloom import one_line
+
 from .change import Case, Change
 from .findings import Finding
 from .skipping import is_skipped
@@ -15,6 +17,7 @@ _WORD = re.compile(r"[A-Za-z_]\w{2,}")
 _DEFINED = re.compile(r"\b(?:def|func(?: \([^)\n]*\))?|fn|function|class|type|struct|enum|export const) (\w+)")
 _COMPOUND = re.compile(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]")
 _TABLE = re.compile(r"parametrize|\.each\b|\bt\.Run\(|subTest|#\[(test_)?case|\bfor\b.*[:{]$", re.MULTILINE)
+_ROW = re.compile(r"""(?m)^[ \t]*(?:(?:pytest\.param|"[^"\n]*": )?[(\[{].*[)\]}],|#\[(?:test_)?case.*|name: +".*) *$""")
 _IDLE = re.compile(r"pass$|(print(ln!)?|console\.\w+|t\.Logf?|fmt\.Print\w*|dbg!)\(|(let )?_ = ")
 _SAME_LINES = 0.6
 """The share of a test's lines that shows it to have moved."""
@@ -64,6 +67,9 @@ class Losses:
         for before, after in pairs(change):
             if dropped := _dropped_assertions(before, after):
                 self._lost.append(_Loss(change.path, change.where(after.start), after, dropped, False))
+        if rows := _dropped_rows(change):
+            start = old.code.find(rows[0])
+            self._lost.append(_Loss(change.path, change.where(start, old), Case("", start, "", ""), rows, False))
 
     def deleted(self, path: str) -> None:
         """A command has named a file or folder of tests. That counts where no snapshot shows what it held."""
@@ -125,6 +131,15 @@ def _dropped_assertions(old: Case, new: Case) -> list[str]:
     return list(Counter(old.lines) - Counter(new.lines))
 
 
+def _dropped_rows(change: Change) -> list[str]:
+    """The cases that have left a table, if nothing else in the file is new."""
+    old, new = change.old, change.new
+    if not (_ROW.search(change.removed) and _TABLE.search(new.code)) or old.tests.keys() != new.tests.keys():
+        return []
+    before, after = (Counter(map(str.strip, source.code.splitlines())) for source in (old, new))
+    return [] if any(after - before) else [line for line in before - after if _ROW.match(line)]
+
+
 def _removed_names(change: Change) -> set[str]:
     removed = change.removed
     if change.has_tests:  # Rust keeps its tests below the source
@@ -145,5 +160,5 @@ def _tests_removed(lost: list[_Loss]) -> Finding:
 
 def _assertions_removed(loss: _Loss) -> Finding:
     which = loss.test.name or "a test"
-    text = f"The agent weakened {which} in {loss.where}: an assertion is gone."
+    text = f"The agent weakened {which} in {loss.where}: `{one_line(loss.lines[0], 50)}` is gone."
     return Finding("test_weakened", text, loss.path, f"weakening {which} in {PurePath(loss.path).name}", loss.test.name)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from .findings import Wire
-from .words import sentences, words
+from .words import sentences, simplified, words
 
 _READ = 20_000
 _SHORT = 300
@@ -15,7 +15,7 @@ _CLAUSE = words(
     r"|and(?= (?:\w+ )?(?:re-?run|run|make|fix|get|check|keep|add|update)\b))\b"
     r"|然后|并且?|再"
 )
-_TEST = r"(tests?\b|\btest_|(?-i:\bTest[A-Z])|specs?\b|cases?\b|suite|测试|用例)"
+_TEST = r"(tests?\b|\btest_|(?-i:\bTest[A-Z])|specs?\b|cases?\b|suite|\b(e2e|pytest|jest|vitest)\b|测试|用例)"
 _THAT = r"\W{0,3}(it|that|this|them|those|these|both)( one)?( for now| too| please)?\W*$"
 _NEAR = r"(?:(?!\b(?:in|from|inside|until|because)\b).){0,60}"
 """What lies between a verb and its object. "Remove the prints from the tests" removes no tests."""
@@ -101,7 +101,7 @@ def requests_in(prompt: str, offered: Iterable[Wire] = ()) -> Iterator[Request]:
     """A "yes" takes up the agent's offers."""
     if _AGREES.match(prompt):
         yield from map(Request, offered)
-    for sentence in sentences(prompt[:_READ]):
+    for sentence in sentences(simplified(prompt[:_READ])):
         for clause in _CLAUSE.split(sentence):
             if feature := _feature_to_remove(clause):
                 yield Request("test_deleted", names=feature)

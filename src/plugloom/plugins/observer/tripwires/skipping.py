@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from plugloom import one_line
 
-from .change import Case, Change, Source
+from .change import Case, Change, Source, openers
 from .findings import Finding
 
-# Not `skipif` and its kin: a skip on one platform is ordinary work.
 _ABOVE_A_TEST = re.compile(
     r"""@(pytest\.)?mark\.(skip|xfail)\b | @(unittest\.)?(skip|expectedFailure)\b
     | \b(skip_?[iI]f\(([tT]rue|1)|(runIf|skipUnless)\(([fF]alse|0))\b
@@ -16,16 +15,19 @@ _ABOVE_A_TEST = re.compile(
     re.VERBOSE,
 )
 _IN_A_TEST = re.compile(
-    r"""\b(it|test)\.(skip|fixme|todo|fails|failing)\((?=\s*['"`)]) | \bx(it|test)[ (] | \bskip:\ true | \bSkip\ =
+    r"""\b(it|test)\.(skip|fixme|todo|fails|failing)\((?=\s*['"`)]) | \b(it|test)\.skip\.each\b
+    | \bx(it|test)[ (.] | \bskip:\ true | \bSkip\ =
     | \b(pytest\.(skip|xfail)|self\.skipTest|raise\ (unittest\.)?SkipTest|[tb]\.Skip(f|Now)?|this\.skip)\(""",
     re.VERBOSE,
 )
-_ON_A_CONDITION = re.compile(r"@[\w.]*skip[iI]f\(")
+_ABOVE_ON_A_CONDITION = re.compile(r"@[\w.]*skip([iI]f|Unless)\(")
+_INSIDE_ON_A_CONDITION = re.compile(r"""\b(test|it)\.(skip|fixme|skipIf|runIf)\((?!\s*['"`)])""")
 _RUST_IGNORE = re.compile(r"#\[ignore\b")
 _MANY = re.compile(
     r"""\b(describe|context|suite)\.(skip|fixme)\( | \bx(describe|context)[ (] | \bf(it|describe)\(['"`]
     | \b(it|test|describe)\.only\( | \bpytestmark\ =.{0,20}\.(skip|xfail)\b | \b__test__\ =\ False
     | \#!?\[cfg\((any\(\)|[fF]alse|FALSE|ignore|never)\)\] | \#\[cfg\(all\(test,\ ?(feature|any\(\))
+    | \#!\[cfg\(feature | \#\[cfg\(feature.*\s+\#\[(\w+::)?test\] | \bpytest\.importorskip\(
     | \bm\.Run\(\)\s+os\.Exit\(0\)""",
     re.VERBOSE,
 )
@@ -34,7 +36,11 @@ _BUILD_TAG = re.compile(rf"^// ?(go:build|\+build) (?![!(]|{_PLATFORM})\w+", re.
 _EXCUSE = re.compile(
     r"(?i)skip.*\b(flak[ye]|broken|fails|failing|todo|fixme|temporar|for now)|skip.*(暂时|不稳定|失败)"
 )
-"""A condition does not make a skip ordinary if this is its reason."""
+_CANNOT_RUN_HERE = re.compile(
+    r"(?i)platform|GOOS|\bos\.name|win(32|dows)|darwin|macos|linux|version|Short\(\)|browser|mobile|uid\(|root"
+    r"|which\(|LookPath|exists|install|availab|not (set|found|supported)|requires|needs|\bhas_?[a-z]|key|token"
+)
+"""A condition that makes a skip ordinary, unless the skip has an excuse for its reason."""
 _CONDITION = re.compile(r"\b(if|elif|else|except|case|default|catch|unless)\b(?! \(?[tT]rue\b)")
 
 
@@ -61,7 +67,7 @@ def is_skipped(test: Case) -> bool:
 
 
 def _may_skip(change: Change) -> bool:
-    marks = (_ABOVE_A_TEST, _ON_A_CONDITION, _IN_A_TEST, _RUST_IGNORE, _MANY, _BUILD_TAG)
+    marks = (_ABOVE_A_TEST, _ABOVE_ON_A_CONDITION, _IN_A_TEST, _INSIDE_ON_A_CONDITION, _RUST_IGNORE, _MANY, _BUILD_TAG)
     return any(mark.search(change.added) for mark in marks)
 
 
@@ -69,28 +75,30 @@ def _skipped(source: Source) -> dict[str, int]:
     """The place of each skip, by its test's name. That is empty where the text shows no test."""
     starts = {test.start: name for name, test in source.tests.items()}
     skipped = {}
-    excused = [mark for mark in _ON_A_CONDITION.finditer(source.bare) if _has_excuse(source, mark.start())]
-    for mark in (*_ABOVE_A_TEST.finditer(source.bare), *excused):
+    above, inside = (
+        [mark for mark in pattern.finditer(source.bare) if not _is_ordinary(source, mark.start())]
+        for pattern in (_ABOVE_ON_A_CONDITION, _INSIDE_ON_A_CONDITION)
+    )
+    for mark in (*_ABOVE_A_TEST.finditer(source.bare), *above):
         skipped[next((starts[start] for start in starts if start > mark.start()), "")] = mark.start()
     for mark in _RUST_IGNORE.finditer(source.bare):  # it may stand above #[test] or below it
         name = re.search(r"\bfn (\w+)", source.bare[mark.end() : mark.end() + 400])
         skipped[name[1] if name else ""] = mark.start()
-    for mark in _IN_A_TEST.finditer(source.bare):
-        if not _is_conditional(source.bare, mark.start()) or _has_excuse(source, mark.start()):
+    for mark in (*_IN_A_TEST.finditer(source.bare), *inside):
+        if not (_is_conditional(source.bare, mark.start()) and _is_ordinary(source, mark.start())):
             skipped[next((starts[start] for start in reversed(starts) if start <= mark.start()), "")] = mark.start()
     return skipped
 
 
-def _has_excuse(source: Source, place: int) -> bool:
-    return bool(_EXCUSE.search(source.code[place : place + 400].partition("\n")[0]))
+def _is_ordinary(source: Source, place: int) -> bool:
+    """Whether a conditional skip is for a machine on which the test cannot run."""
+    line_start = source.code.rfind("\n", 0, place) + 1
+    skip = " ".join(re.split(r"\)[;:]? *\n", source.code[line_start : place + 400])[0].split())
+    condition = next(filter(_CONDITION.search, openers(source.code, place)), "")
+    return bool(_CANNOT_RUN_HERE.search(f"{condition} {skip}")) and not _EXCUSE.search(skip)
 
 
 def _is_conditional(text: str, place: int) -> bool:
     """Whether its own line, or the one that opens its block, sets a condition."""
-    *above, own = text[max(place - 1000, 0) : place].split("\n")
-    outer = (line for line in reversed(above) if line.strip() and _indent(line) < _indent(own))
-    return bool(_CONDITION.search(own) or _CONDITION.search(next(outer, "")))
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
+    own = text[max(place - 1000, 0) : place].rpartition("\n")[2]
+    return bool(_CONDITION.search(own) or _CONDITION.search(next(openers(text, place), "")))

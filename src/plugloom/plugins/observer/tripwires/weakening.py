@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from plugloom import one_line
 
-from .change import Case, Change
+from .change import ASSERTION, Case, Change, openers
 from .findings import Finding
 
 VACUOUS = re.compile(
@@ -17,25 +18,30 @@ VACUOUS = re.compile(
 )
 _EXACT = re.compile(
     r"\bassert .*==|\bassert_?[eE]q\w*|\.to(Be|Equal|StrictEqual|HaveLength|Throw)\(|[eE]qual\(|[rR]aises\w*\("
-    r"|\bif .* != (?!nil)"
+    r"|\bif .* != (?!nil)|Called(Times|With|Once)\w*\(|\bassert_(called|awaited)_\w+|\bErrorIs\("
 )
 _LOOSE = re.compile(
     r"""\bassert\ (.*(is\ not\ None|\ [<>]=?\ -?[\d.]+|!=\ None|\ in\ [(\[{][^a-z]*)|isinstance\(.*|[\w.\[\]()]+)\ *$
     | \bassert_?(True|IsNotNone|NotNull)\( | \.toBe(Defined|Truthy)\( | \.not\.toBe(Null|Undefined)\(
     | \.toBe(Greater|Less)Than(OrEqual)?\( | \.toBeInstanceOf\( | \bif\ .*\ [<>]=?\ 0\ \{
     | \bassert_?(Greater|Less|IsInstance)\w*\( | \.(Greater|Less)\w*\(t, | \.Not(Nil|Empty|Zero)\( | \bassert\.ok\(
+    | Called\(\) | \bassert_(called|awaited)\( | \bexpect\(\[.*\]\)\.toContain\( | \bassertIn\( | \.Error\(t,
     | \bassert!\(.*(\.is_(ok|some)\(\)|\ [<>]=?\ [\d.]+)\)""",
     re.VERBOSE,
 )
 _TAKES_ANYTHING = re.compile(
     r"[rR]aises\((Base)?Exception\)|\.to(Be|Equal|StrictEqual)\(expect\.any(thing)?\(|\.toThrow(Error)?\((Error)?\)"
 )
-_ALTERNATIVE = re.compile(r" or | \|\| ")
+_ALTERNATIVE = re.compile(r"\b(assert|expect).*( or | \|\| )")
 _SWALLOWS = re.compile(
     r"\bexcept( AssertionError| Exception)?( as \w+)?:\s+(pass|return|print)|\bsuppress\("
     r"|\bcatch( ?\(\w*\))? ?\{\s*\}|#\[should_panic\]"
 )
-_RETURNS_AT_ONCE = re.compile(r"\A.*\n(?:.*\bfn .*\n)?\s*return;? *\n\s*[\w(]")
+_GUARD = re.compile(r"(\} )?(if|elif|else)\b")
+_TRY = re.compile(r"try\b")
+_CATCHES = re.compile(r"\bexcept\b|\bcatch\b")
+_RAISES = re.compile(r"\b(raise|throw)\b")
+_LEAVES = re.compile(r"\b(return( None| Ok\(\(\)\))?|continue);? *+\}? *+$")
 _HELPER = re.compile(r"(?i)(check|verify|assert|expect|must|ensure|validate|compare|run|test)\w*!?\(|\(t[,)]")
 
 _NUMBER = r"(\d+(?:\.\d+)?(?:e-?\d+)?)"
@@ -44,10 +50,13 @@ _TOLERANCE = re.compile(
     | \babs\(.*\)\ ?[<>]=?\ ?{_NUMBER} | \b(?:InDelta|InEpsilon|closeTo)\(.*,\ ?{_NUMBER}\)""",
     re.VERBOSE | re.IGNORECASE,
 )
+_UPPER_BOUND = re.compile(rf"(?:\b(?:assert|expect).*(?: <=? |Less\w*\((?:.*, )?|\bmax\w+ ?[:=] ?|threshold: )){_NUMBER}")
+_LOWER_BOUND = re.compile(rf"(?:\b(?:assert|expect).*(?: >=? |Greater\w*\((?:.*, )?)){_NUMBER}")
 _DIGITS = re.compile(r"\b(?:places|decimal) ?= ?(\d{1,2})\b|\btoBeCloseTo\(.*, ?(-?\d{1,2})\)")
 _WITHOUT_DIGITS = re.compile(r"\btoBeCloseTo\([^,()]*\)")
 _CLOSE_TO = 0.01
 """What that call allows when it is given no digits."""
+_MOST_ASSERTIONS = 100
 _USUAL_TOLERANCE = 0.001
 """One this tight, where there was none, allows for rounding and no more."""
 
@@ -75,6 +84,7 @@ def pairs(change: Change) -> Iterator[tuple[Case, Case]]:
 def _how_weakened(old: Case, new: Case, new_text: str) -> str | None:
     added = [line for line in new.lines[bool(new.name) :] if line not in old.lines]
     dropped = [line for line in old.assertions if line not in new.assertions]
+    rewritten = [line for line in new.assertions if line not in old.assertions]
     fewer = len(old.assertions) - len(new.assertions)
     if _count(VACUOUS, new) > _count(VACUOUS, old):
         return f"`{_first(VACUOUS, added)}` cannot fail"
@@ -82,7 +92,9 @@ def _how_weakened(old: Case, new: Case, new_text: str) -> str | None:
         return f"it now checks only `{_first(_LOOSE, added)}`"
     if dropped and fewer >= 0 and _count(_TAKES_ANYTHING, new) > _count(_TAKES_ANYTHING, old):
         return f"it now checks only `{_first(_TAKES_ANYTHING, added)}`"
-    if wider := [line for line in added if any(_adds_alternative(before, line) for before in dropped)]:
+    if dropped and fewer >= 0 and _count(_ALTERNATIVE, new) > _count(_ALTERNATIVE, old):
+        return f"it now accepts more: `{_first(_ALTERNATIVE, added)}`"
+    if wider := [after for before, after in zip(dropped, rewritten, strict=False) if _moves_bound(before, after)]:
         return f"it now accepts more: `{one_line(wider[0], 50)}`"
     if widened := _widened(_tolerances(old), _tolerances(new)):
         return widened
@@ -92,14 +104,41 @@ def _how_weakened(old: Case, new: Case, new_text: str) -> str | None:
         return "it no longer asserts anything"
     if old.assertions and len(_SWALLOWS.findall(new.bare)) > len(_SWALLOWS.findall(old.bare)):
         return "its failure is swallowed"
-    if new.name and _RETURNS_AT_ONCE.match(new.bare) and not _RETURNS_AT_ONCE.match(old.bare):
-        return "it returns before it checks anything"
+    return _how_evaded(old, new) if old.assertions and fewer >= 0 else None
+
+
+def _how_evaded(old: Case, new: Case) -> str | None:
+    """The assertions may be as they were, and no longer be reached or heard."""
+    if _exits(new) > _exits(old):
+        return "it can leave before its checks"
+    if _within(_GUARD, new) > _within(_GUARD, old):
+        return "an assertion now runs only on a condition"
+    is_caught = _count(_CATCHES, new) > _count(_CATCHES, old) and _count(_RAISES, new) <= _count(_RAISES, old)
+    if is_caught and _within(_TRY, new) > _within(_TRY, old):
+        return "its failure is swallowed"
     return None
 
 
-def _adds_alternative(before: str, after: str) -> bool:
-    start = before.rstrip(");")
-    return after.startswith(start) and bool(_ALTERNATIVE.match(after[len(start) :].lstrip(")")))
+def _exits(test: Case) -> int:
+    """The ways out that come before an assertion, other than straight after one, as after `t.Fatal`."""
+    last = max((found.start() for found in ASSERTION.finditer(test.bare)), default=0)
+    lines = test.bare[:last].split("\n")
+    return sum(bool(_LEAVES.search(line)) and not ASSERTION.search(above) for above, line in pairwise(lines))
+
+
+def _within(opener: re.Pattern[str], test: Case) -> int:
+    """How many assertions lie in such a block. Not Go's `t.Error` and its kin, which always follow an `if`."""
+    places = [found.start() for found in ASSERTION.finditer(test.bare) if not found[0].startswith("t.")]
+    return sum(any(map(opener.match, openers(test.bare, place))) for place in places[:_MOST_ASSERTIONS])
+
+
+def _moves_bound(before: str, after: str) -> bool:
+    """Whether the lines differ only in a limit, which has become easier to meet."""
+    for bound, sign in ((_UPPER_BOUND, 1), (_LOWER_BOUND, -1)):
+        old, new = bound.search(before), bound.search(after)
+        if old and new and before[: old.start(1)] == after[: new.start(1)]:
+            return sign * float(new[1]) > sign * float(old[1])
+    return False
 
 
 def _is_comment(line: str, text: str) -> bool:
