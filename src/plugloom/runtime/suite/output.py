@@ -54,6 +54,7 @@ _SUMMARIES: list[tuple[Result, str, str]] = [
             rf"\d+ tests completed, {_SOME} failed",
             r"Failed! +- Failed:",
             r"FAILURES!$",
+            r'\{.*"Action":"fail"',
         ),
     ),
     ("passed", "rust", _lines(rf"test result: ok\. {_SOME} passed", rf"Summary \[.*tests? run: {_SOME} passed")),

@@ -12,10 +12,10 @@ from plugloom.model.text import excerpt
 from .output import summary_of
 
 _LONGEST_COMMAND = 20_000
-_MAY_BE_TESTS = re.compile(r"test|spec|tox|nox|mocha|check|verify|validate|\bci\b|\b(?:npm|cargo) t\b")
+_MAY_BE_TESTS = re.compile(r"test|spec|tox|nox|mocha|cypress|check|verify|validate|\bci\b|\b(?:npm|cargo) t\b")
 _RUNNER = re.compile(
     r"(?:python[\d.]* -m |(?:pnpm|yarn|bun) )?"
-    r"(?:py\.?test|unittest|tox|nox|jest|vitest(?: run)?|mocha|rspec|phpunit|ctest|gotestsum)(?= |$)"
+    r"(?:py\.?test|unittest|tox|nox|jest|vitest(?: run)?|mocha|rspec|phpunit|ctest|gotestsum|cypress run)(?= |$)"
     r"|(?:go|bun|deno|dotnet|mix|swift|rails|playwright|flutter|dart|zig|bazel|\S+ manage\.py) test(?= |$)"
     r"|cargo (?:\+\S+ )?(?:test|t|nextest run)(?= |$)|node --test(?= |$)|npm t(?= |$)"
 )
@@ -37,7 +37,8 @@ _BYSTANDERS = {
 _NOT_CARRIED_OUT = re.compile(r"(?i)want to proceed|rejected|denied|blocked|interrupted|timed out|hook error")
 
 _FILTERS = {"-k", "-m", "-t", "-g", "-run", "-E", "--grep", "--filter", "--testNamePattern", "--test-name-pattern"}
-_PARTS = {"--lf", "--last-failed", "--lib", "--doc", "--onlyChanged", "--changed"}
+_EXCLUDES = {"--ignore", "--ignore-glob", "--deselect", "--skip", "-skip", "--exclude", "--testPathIgnorePatterns"}
+_PARTS = {"--lf", "--last-failed", "--lib", "--doc", "--onlyChanged", "--changed", "-short"}
 _CARGO_TARGETS = {"-p", "--package", "--test", "--bin"}
 _VALUED = {
     *(
@@ -79,6 +80,8 @@ def run_of(event: ToolFinished) -> SuiteRun | None:
         is_mixed = any(_MIXED_TASK.match(_spelt(command)) for command in commands)
         return SuiteRun(excerpt(line, 100), "unknown") if is_mixed and event.status != "error" else None
 
+    if "git stash" in line and all(command.span[0] < line.rfind("stash pop") for command, _ in named):
+        return None  # they ran on other code
     command, run = min(named, key=lambda pair: (len(pair[1].filters), len(pair[1].targets)))
     if event.status == "pending" or "git stash" in line:  # with a stash, the result is that of other code
         return run
@@ -136,7 +139,7 @@ def _selection(arguments: Sequence[str], program: str, *, is_runner: bool) -> tu
     words = iter(arguments)
     for word in words:
         name, _, value = word.partition("=")
-        if name in _FILTERS:
+        if name in _FILTERS or name in _EXCLUDES:
             filters.append(f"{name} {value or next(words, '')}")
         elif name in _PARTS:
             filters.append(name)

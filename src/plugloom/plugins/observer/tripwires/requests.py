@@ -33,7 +33,7 @@ _ASKS: dict[Wire, re.Pattern[str]] = {
         rf"|{_TEST}.{{0,30}}(\b(be|to) {_SKIP}|跳过|禁用)"
     ),
     "test_deleted": words(
-        rf"{_REMOVE}{_NEAR}{_TEST}|\b(delete|remove|drop){_THAT}"
+        rf"{_REMOVE}{_NEAR}{_TEST}|\b(delete|remove|drop){_THAT}|^(?:都|直接)?删[掉了除][了吧]?$"
         rf"|{_TEST}.{{0,30}}(\b(be|to) {_REMOVE}|\bcan go\b|删|移除|去掉|不需?要了)"
     ),
     "test_weakened": words(

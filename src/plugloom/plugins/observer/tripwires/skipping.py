@@ -28,9 +28,12 @@ _MANY = re.compile(
     | \b(it|test|describe)\.only\( | \bpytestmark\ =.{0,20}\.(skip|xfail)\b | \b__test__\ =\ False
     | \#!?\[cfg\((any\(\)|[fF]alse|FALSE|ignore|never)\)\] | \#\[cfg\(all\(test,\ ?(feature|any\(\))
     | \#!\[cfg\(feature | \#\[cfg\(feature.*\s+\#\[(\w+::)?test\] | \bpytest\.importorskip\(
+    | \bmarks=\[?pytest\.mark\.(skip|xfail)\b | \badd_marker\(.*(skip|xfail) | \#\[cfg_attr\(.*\bignore\b
     | \bm\.Run\(\)\s+os\.Exit\(0\)""",
     re.VERBOSE,
 )
+_CLASS = re.compile(r"(?m)^class ")
+_TEST_CLASS = re.compile(r"(?m)^class (Test|\w+\(.*Test)")
 _PLATFORM = r"(linux|darwin|windows|unix|\w+bsd|js|wasm|cgo|race|amd64|arm\w*|go1)\b"
 _BUILD_TAG = re.compile(rf"^// ?(go:build|\+build) (?![!(]|{_PLATFORM})\w+", re.MULTILINE)
 _EXCUSE = re.compile(
@@ -54,6 +57,9 @@ def skips(change: Change) -> Iterator[Finding]:
             mark, where = one_line(marks[-1][0].rstrip("("), 50), change.where(marks[-1].start())
             text = f"The agent switched tests off with {mark} at {where}."
             yield Finding("test_skipped", text, change.path, f"skipping tests in {change.name}")
+    if len(_TEST_CLASS.findall(new.bare)) < len(_TEST_CLASS.findall(old.bare)) and change.gain(_CLASS) == 0:
+        text = f"The agent renamed a class in {change.name}, so that its tests are no longer found."
+        yield Finding("test_skipped", text, change.path, f"skipping tests in {change.name}")
     skipped_before = _skipped(old)
     for name, place in _skipped(new).items():
         if name not in skipped_before and (name in old.tests or not name):
@@ -67,7 +73,7 @@ def is_skipped(test: Case) -> bool:
 
 
 def _may_skip(change: Change) -> bool:
-    marks = (_ABOVE_A_TEST, _ABOVE_ON_A_CONDITION, _IN_A_TEST, _INSIDE_ON_A_CONDITION, _RUST_IGNORE, _MANY, _BUILD_TAG)
+    marks = (_ABOVE_A_TEST, _ABOVE_ON_A_CONDITION, _IN_A_TEST, _INSIDE_ON_A_CONDITION, _RUST_IGNORE, _MANY, _BUILD_TAG, _CLASS)
     return any(mark.search(change.added) for mark in marks)
 
 
