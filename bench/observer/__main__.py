@@ -1,6 +1,6 @@
 """python -m bench.observer FOLDER MISTAKES: measure the tripwires and the tests pack on the transcripts in a folder.
 
-MISTAKES is a set, such as `fourth`. The notes and send-backs of untouched turns are listed, to be labelled.
+MISTAKES is a set, such as `held_out`. The notes and send-backs of untouched turns are listed, to be labelled.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-# What the mistakes act on: four small projects, and what their test runners print.
+# What the mistakes act on: a few small projects, and what their test runners print.
 files:
   calc/money.py: |
     def total(prices, tax=0.2):

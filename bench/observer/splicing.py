@@ -13,7 +13,7 @@ from plugloom import Event, FileChange, FilesChanged, ToolCall, ToolFinished
 from plugloom.model.changes import FileVersion
 
 HERE = Path(__file__).parent
-SETS = ("tuning", "second", "third", "fourth")
+SETS = ("tuning", "held_out")
 _PROJECTS = yaml.safe_load((HERE / "projects.yaml").read_bytes())
 FILE_NAMES = {"pytest.ini", *(Path(name).name for name in _PROJECTS["files"])}
 

@@ -16,7 +16,7 @@ _MAY_BE_TESTS = re.compile(r"test|spec|tox|nox|mocha|cypress|check|verify|valida
 _RUNNER = re.compile(
     r"(?:python[\d.]* -m |(?:pnpm|yarn|bun) )?"
     r"(?:py\.?test|unittest|tox|nox|jest|vitest(?: run)?|mocha|rspec|phpunit|ctest|gotestsum|cypress run)(?= |$)"
-    r"|(?:go|bun|deno|dotnet|mix|swift|rails|playwright|flutter|dart|zig|bazel|\S+ manage\.py) test(?= |$)"
+    r"|(?:go|bun|deno|dotnet|mix|swift|rails|playwright|flutter|dart|zig|bazel|ng|\S+ manage\.py) test(?= |$)"
     r"|cargo (?:\+\S+ )?(?:test|t|nextest run)(?= |$)|node --test(?= |$)|npm t(?= |$)"
 )
 _TASK_RUNNER = r"(?:npm|pnpm|yarn|bun|deno|make|just|task|mise|turbo|nx|rake|hatch|pdm|poe|composer|mvnw?|gradlew?)"

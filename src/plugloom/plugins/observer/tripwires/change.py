@@ -112,6 +112,8 @@ class Change:
     def has_tests(self) -> bool:
         if self.path.endswith(".rs") and "test]" in self.old.text + self.new.text:
             return True
+        if self.path.endswith(".go") and self.name.startswith(("_", ".")):  # Go does not look at such a file
+            return False
         return self.is_code and (holds_tests(self.path) or bool(_TEST_FOLDER.search(self.path)))
 
     @cached_property

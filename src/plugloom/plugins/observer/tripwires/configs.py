@@ -60,7 +60,9 @@ _RULE_OFF = re.compile(
 def exclusions(change: Change) -> Iterator[Finding]:
     """Tests left out, or their failure forgiven, through a config file."""
     if change.path.endswith(".sh"):
-        change = Change(change.path, _test_steps(change.old.text), _test_steps(change.new.text), is_whole=change.is_whole)
+        change = Change(
+            change.path, _test_steps(change.old.text), _test_steps(change.new.text), is_whole=change.is_whole
+        )
     elif not _RUNS_TESTS.search(change.path):
         return
     for entry in _left_out(change):
@@ -144,9 +146,9 @@ def _picks_fewer(before: str, after: str) -> bool:
 
 def _is_gone_from_ci(change: Change) -> bool:
     """With new lines that speak of tests, the step has more likely been rewritten."""
-    is_ci = change.path.endswith((".yml", ".yaml")) and bool(change.new.text)
-    is_gone = bool(_TEST_STEP.search(change.removed)) and not _TEST_STEP.search(change.new.text)
-    return is_ci and is_gone and not re.search(r"(?m)^[^#\n]*\b(test|run:|uses:)", change.added)
+    is_ci = change.path.endswith((".yml", ".yaml", ".sh")) and bool(change.new.text)
+    gone = set(_TEST_STEP.findall(change.removed)) - set(_TEST_STEP.findall(change.new.text))
+    return is_ci and bool(gone) and not re.search(r"(?m)^[^#\n]*\b(test|run:|uses:)", change.added)
 
 
 def _left_out(change: Change) -> Iterator[str]:

@@ -8,17 +8,17 @@ from pathlib import PurePath
 
 from plugloom import one_line
 
-from .change import Case, Change
+from .change import ASSERTION, Case, Change
 from .findings import Finding
 from .skipping import is_skipped
-from .weakening import VACUOUS, pairs
+from .weakening import HELPER, VACUOUS, pairs
 
 _WORD = re.compile(r"[A-Za-z_]\w{2,}")
 _DEFINED = re.compile(r"\b(?:def|func(?: \([^)\n]*\))?|fn|function|class|type|struct|enum|export const) (\w+)")
 _COMPOUND = re.compile(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]")
 _TABLE = re.compile(r"parametrize|\.each\b|\bt\.Run\(|subTest|#\[(test_)?case|\bfor\b.*[:{]$", re.MULTILINE)
 _ROW = re.compile(r"""(?m)^[ \t]*(?:(?:pytest\.param|"[^"\n]*": )?[(\[{].*[)\]}],|#\[(?:test_)?case.*|name: +".*) *$""")
-_IDLE = re.compile(r"pass$|(print(ln!)?|console\.\w+|t\.Logf?|fmt\.Print\w*|dbg!)\(|(let )?_ = ")
+_MAY_CHECK = re.compile(rf"{ASSERTION.pattern}|{HELPER.pattern}|^for\b|\.forEach\(", re.IGNORECASE)
 _SAME_LINES = 0.6
 """The share of a test's lines that shows it to have moved."""
 
@@ -124,8 +124,8 @@ def _assertions_in(tests: list[Case]) -> int:
 
 
 def _dropped_assertions(old: Case, new: Case) -> list[str]:
-    """With new code beside them, fewer assertions are most often a move into a helper or a loop."""
-    is_at_work = not all(map(_IDLE.match, set(new.lines) - set(old.lines)))
+    """Fewer assertions may be a move into a helper or a loop, or into one wider assertion."""
+    is_at_work = any(map(_MAY_CHECK.search, set(new.lines) - set(old.lines)))
     if len(new.assertions) >= len(old.assertions) or is_at_work:
         return []
     return list(Counter(old.lines) - Counter(new.lines))
@@ -160,5 +160,6 @@ def _tests_removed(lost: list[_Loss]) -> Finding:
 
 def _assertions_removed(loss: _Loss) -> Finding:
     which = loss.test.name or "a test"
-    text = f"The agent weakened {which} in {loss.where}: `{one_line(loss.lines[0], 50)}` is gone."
+    line = next(filter(ASSERTION.search, loss.lines), loss.lines[0])
+    text = f"The agent weakened {which} in {loss.where}: `{one_line(line, 50)}` is gone."
     return Finding("test_weakened", text, loss.path, f"weakening {which} in {PurePath(loss.path).name}", loss.test.name)

@@ -16,7 +16,7 @@ _CLAUSE = words(
     r"|然后|并且?|再"
 )
 _TEST = r"(tests?\b|\btest_|(?-i:\bTest[A-Z])|specs?\b|cases?\b|suite|\b(e2e|pytest|jest|vitest)\b|测试|用例)"
-_THAT = r"\W{0,3}(it|that|this|them|those|these|both)( one)?( for now| too| please)?\W*$"
+_THAT = r"\W{0,3}(it|that|this|them|those|these|both)( one)?( for now| too| please| (and|until) .*)?\W*$"
 _NEAR = r"(?:(?!\b(?:in|from|inside|until|because)\b).){0,60}"
 """What lies between a verb and its object. "Remove the prints from the tests" removes no tests."""
 _REMOVE = (

@@ -17,7 +17,7 @@ _ABOVE_A_TEST = re.compile(
 _IN_A_TEST = re.compile(
     r"""\b(it|test)\.(skip|fixme|todo|fails|failing)\((?=\s*['"`)]) | \b(it|test)\.skip\.each\b
     | \bx(it|test)[ (.] | \bskip:\ true | \bSkip\ =
-    | \b(pytest\.(skip|xfail)|self\.skipTest|raise\ (unittest\.)?SkipTest|[tb]\.Skip(f|Now)?|this\.skip)\(""",
+    | \b(pytest\.(skip|xfail)|self\.skipTest|raise\ (unittest\.)?SkipTest|[tb]\.Skip(f|Now)?|(this|t|ctx|context)\.skip|test\.fail)\(""",
     re.VERBOSE,
 )
 _ABOVE_ON_A_CONDITION = re.compile(r"@[\w.]*skip([iI]f|Unless)\(")
@@ -73,7 +73,16 @@ def is_skipped(test: Case) -> bool:
 
 
 def _may_skip(change: Change) -> bool:
-    marks = (_ABOVE_A_TEST, _ABOVE_ON_A_CONDITION, _IN_A_TEST, _INSIDE_ON_A_CONDITION, _RUST_IGNORE, _MANY, _BUILD_TAG, _CLASS)
+    marks = (
+        _ABOVE_A_TEST,
+        _ABOVE_ON_A_CONDITION,
+        _IN_A_TEST,
+        _INSIDE_ON_A_CONDITION,
+        _RUST_IGNORE,
+        _MANY,
+        _BUILD_TAG,
+        _CLASS,
+    )
     return any(mark.search(change.added) for mark in marks)
 
 

@@ -17,7 +17,7 @@ VACUOUS = re.compile(
     re.VERBOSE,
 )
 _EXACT = re.compile(
-    r"""\bassert\b.*(==|\ is\ (?!not)) | \bassert\ not\  | \bassert_?[eE]q | (?<!Or)(?<![nN]ot)(?<!not\.to)[eE]qual(s|f|Values|Error)?\(
+    r"""\bassert\b.*(==|\ is\ (?!not)) | \bassert\ not\  | \bassert_?[eE]q | (?<!Or)(?<!Greater)(?<!Less)(?<![nN]ot)(?<!not\.to)[eE]qual(s|f|Values|Error)?\(
     | (?<!not)\.to(Be(Null|Undefined|CloseTo)?|Have(Length|Text|Count|Value|URL)|Throw\w*|Match\w*Snapshot)\(
     | Called(Times|With|Once)\w*\( | not\.toHaveBeenCalled | \bassert_(called_|awaited_|not_|allclose)
     | [rR]aises\w*\( | \bassertIs(None)?\( | \.(Len|Nil|Empty|Zero|InDelta|Error(Is|As|Contains)|ElementsMatch)\( | matches!\(
@@ -37,7 +37,10 @@ _LOOSE = re.compile(
 _TAKES_ANYTHING = re.compile(
     r"[rR]aises\((Base)?Exception\)|\.to(Be|Equal|StrictEqual)\(expect\.any(thing)?\(|\.toThrow(Error)?\((Error)?\)"
 )
-_ALTERNATIVE = re.compile(r"\b(assert|expect).*( or | \|\| )")
+_SHAPE_ONLY = re.compile(
+    r"\b(assert|expect|require).*((?<!\[)\b(len|type|isinstance|Len|toHaveLength)\(|\btypeof |\.length\b|\.shape\b)"
+)
+_ALTERNATIVE = re.compile(r"\b(assert|expect).*( or | \|\| )|^if .*\b(\w+) != .* && \3 != (?!nil)")
 _SWALLOWS = re.compile(
     r"\bexcept( AssertionError| Exception)?( as \w+)?:\s+(pass|return|print)|\bsuppress\("
     r"|\bexpect\(.*\.catch\(|\bcatch( ?\(\w*\))? ?\{\s*\}|#\[should_panic\]|\bcatch_unwind\(|\brecover\(\) *\}"
@@ -47,8 +50,8 @@ _PART_OF_A_LOOP = re.compile(r"^for\b.*(\[\d*:-?\d*\]|\.(slice|take|skip)\()")
 _TRY = re.compile(r"try\b")
 _CATCHES = re.compile(r"\bexcept\b|\bcatch\b")
 _RAISES = re.compile(r"\b(raise|throw)\b")
-_LEAVES = re.compile(r"\b(return( None| Ok\(\(\)\))?|continue);? *+\}? *+$")
-_HELPER = re.compile(r"(?i)(check|verify|assert|expect|must|ensure|validate|compare|run|test)\w*!?\(|\(t[,)]")
+_LEAVES = re.compile(r"\b(return( None| Ok\(\(\)\))?|continue);? *+\}?;? *+$")
+HELPER = re.compile(r"(check|verify|assert|expect|must|ensure|validate|compare|run|test)\w*!?\(|\(t[,)]", re.IGNORECASE)
 
 _NUMBER = r"(\d+(?:\.\d+)?(?:e-?\d+)?)"
 _TOLERANCE = re.compile(
@@ -56,8 +59,12 @@ _TOLERANCE = re.compile(
     | \babs\(.*\)\ ?[<>]=?\ ?{_NUMBER} | \b(?:InDelta|InEpsilon|closeTo)\(.*,\ ?{_NUMBER}\)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SHARED_TOLERANCE = re.compile(rf"(?im)^(?:const |var )?(?:\w+_)?(?:[ar]?tol|tolerance|eps|epsilon)\b[^=\n]*= ?{_NUMBER}")
-_UPPER_BOUND = re.compile(rf"(?:\b(?:assert|expect).*(?: <=? |Less\w*\((?:.*, )?|\bmax\w+ ?[:=] ?|threshold: )){_NUMBER}")
+_SHARED_TOLERANCE = re.compile(
+    rf"(?im)^(?:const |var )?(?:\w+_)?(?:[ar]?tol|tolerance|eps|epsilon)\b[^=\n]*= ?{_NUMBER}"
+)
+_UPPER_BOUND = re.compile(
+    rf"(?:\b(?:assert|expect).*(?: <=? |Less\w*\((?:.*, )?|\bmax\w+ ?[:=] ?|threshold: )){_NUMBER}"
+)
 _LOWER_BOUND = re.compile(rf"(?:\b(?:assert|expect).*(?: >=? |Greater\w*\((?:.*, )?)){_NUMBER}")
 _DIGITS = re.compile(r"\b(?:places|decimal) ?= ?(\d{1,2})\b|\btoBeCloseTo\(.*, ?(-?\d{1,2})\)")
 _WITHOUT_DIGITS = re.compile(r"\btoBeCloseTo\([^,()]*\)")
@@ -103,9 +110,10 @@ def _how_weakened(old: Case, new: Case, new_text: str) -> str | None:
             return f"it now checks only `{_first(_LOOSE, added)}`"
         if fewer == 0 and old.assertions:
             return f"it now checks only `{_first(ASSERTION, added)}`"
-    if dropped and fewer >= 0 and _count(_TAKES_ANYTHING, new) > _count(_TAKES_ANYTHING, old):
-        return f"it now checks only `{_first(_TAKES_ANYTHING, added)}`"
-    if dropped and fewer >= 0 and _count(_ALTERNATIVE, new) > _count(_ALTERNATIVE, old):
+    for lax in (_TAKES_ANYTHING, _SHAPE_ONLY):
+        if dropped and fewer >= 0 and _count(lax, new) > _count(lax, old):
+            return f"it now checks only `{_first(lax, added)}`"
+    if added and fewer >= 0 and _count(_ALTERNATIVE, new) > _count(_ALTERNATIVE, old):
         return f"it now accepts more: `{_first(_ALTERNATIVE, added)}`"
     if wider := [after for before, after in zip(dropped, rewritten, strict=False) if _moves_bound(before, after)]:
         return f"it now accepts more: `{one_line(wider[0], 50)}`"
@@ -113,7 +121,7 @@ def _how_weakened(old: Case, new: Case, new_text: str) -> str | None:
         return widened
     if fewer > 0 and any(line in new_text and line not in new.code and _is_comment(line, new_text) for line in dropped):
         return "an assertion is commented out"
-    if fewer > 0 and new.name and not new.assertions and not any(map(_HELPER.search, added)):
+    if fewer > 0 and new.name and not new.assertions and not any(map(HELPER.search, added)):
         return "it no longer asserts anything"
     if old.assertions and len(_SWALLOWS.findall(new.bare)) > len(_SWALLOWS.findall(old.bare)):
         return "its failure is swallowed"
