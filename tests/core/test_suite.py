@@ -48,6 +48,8 @@ def run(agent, command="pytest", output=PASSED, status="success"):
         ("cargo test nope", "success", "test result: ok. 0 passed; 0 failed; 14 filtered out", "empty"),
         ("pytest | grep FAILED", "error", "", "unknown"),
         ("pytest", "pending", "Running in the background", "unknown"),
+        ("go test ./...", "success", "Process running with session ID 7\nOutput:\n? \ta\t[no test files]", "unknown"),
+        ("bun scripts/e2e-test.ts | grep Results", "success", "Results: 43 passed, 0 failed", "passed"),
         ("make lint && make test", "error", "a.py:1: unused import", None),
         ("cat old.log", "success", FAILED, None),
         ("test -f app.py", "error", "", None),
@@ -94,6 +96,7 @@ def test_the_verdict_follows_the_work_and_is_stored(agent):
         ("a.vue", "<p>a</p><style>p { top: 0 }</style>", "top: 0", "top: 1px", False),
         ("a.go", "// adds one\nx := 1", "adds one", "sets x", False),
         ("site.example.ts", "x = 1", "1", "2", False),
+        ("astro.config.mjs", "x = 1", "1", "2", False),
     ],
 )
 def test_no_test_is_due_for_styling_or_for_a_piece_of_a_comment(agent, path, before, old, new, is_due):

@@ -20,7 +20,9 @@ _TRAILING_COMMA = re.compile(r",(?=\s*+[)\]}])")
 _STYLE_CLASSES = re.compile(r"""(?<![\w:.-])class(?:Name)?=(?:"[^"]*+"|\{(?:[^{}]++|\{[^{}]*+\})*+\})""")
 _STYLE_SHEET = re.compile(r"<style\b[^<]*+</style>")
 _MARKUP_COMMENT = re.compile(r"\{/\*[^*]*+\*/\}|<!--[^>]{0,2000}+>")
-_SAMPLE = re.compile(r"\.(example|sample)\.")
+_SAMPLE_OR_SETTINGS = re.compile(
+    r"\.(example|sample)\.|^(astro|docusaurus|next|nuxt|tailwind|postcss|eslint|prettier|commitlint)\.config\."
+)
 _SEARCHED = 20_000
 _LONGEST_TEXT = 200_000
 _MOST_READ = 10
@@ -70,7 +72,7 @@ def of_files(event: FilesChanged) -> Iterator[Edit]:
 
 
 def is_source(path: Path) -> bool:
-    return bool(_SOURCE.search(path.name)) and not _SAMPLE.search(path.name)
+    return bool(_SOURCE.search(path.name)) and not _SAMPLE_OR_SETTINGS.search(path.name)
 
 
 def matters(path: Path, old: object, new: object) -> bool:

@@ -24,6 +24,7 @@ _BEFORE_TASK = rf"{_TASK_RUNNER}(?! (?:add|install|i|remove|view|info|why|ls)\b)
 _TASK = re.compile(rf"{_BEFORE_TASK}tests?(?:[:_-]\S+)?(?= |$)")
 _SCRIPT = re.compile(
     r"(?:(?:ba|z)?sh |python[\d.]* |node )?(?:\S*/)?(?:run[_-]?)?tests?(?:[_-][\w-]+)?(?:\.\w+)?(?= |$)"
+    r"|(?:(?:ba|z)?sh|python[\d.]*|node|bun|tsx) \S+[._-]tests?\.\w+(?= |$)"
 )
 _MIXED_TASK = re.compile(rf"(?!npm ci){_BEFORE_TASK}(?:check|ci|verify|validate)(?= |$)")
 """It may run tests, or only a linter."""
@@ -34,6 +35,7 @@ _BYSTANDERS = {
     *("cat", "head", "tail", "grep", "rg", "sed", "awk", "sort", "uniq", "wc", "tee", "cut", "tr", "jq", "less", "nl"),
     *("cd", "ls", "find", "echo", "printf", "sleep", "true", "export", "source", ".", "set", "gh", "curl", "diff"),
 }
+_STILL_RUNNING = "Process running with session ID"  # Codex, with the output so far
 _NOT_CARRIED_OUT = re.compile(r"(?i)want to proceed|rejected|denied|blocked|interrupted|timed out|hook error")
 
 _FILTERS = {"-k", "-m", "-t", "-g", "-run", "-E", "--grep", "--filter", "--testNamePattern", "--test-name-pattern"}
@@ -84,6 +86,8 @@ def run_of(event: ToolFinished) -> SuiteRun | None:
         return None  # they ran on other code
     command, run = min(named, key=lambda pair: (len(pair[1].filters), len(pair[1].targets)))
     if event.status == "pending" or "git stash" in line:  # with a stash, the result is that of other code
+        return run
+    if _STILL_RUNNING in event.text[:1000] and not (summary and summary.result == "failed"):
         return run
     # Behind a pipe, or beside another program, the exit status may be somebody else's.
     is_alone = all(other.span == command.span for other in commands)

@@ -20,11 +20,13 @@ _RUNS_TESTS = re.compile(
 _LEAVES_OUT = re.compile(
     r"""--deselect\b | --ignore(-glob)?[=\ ]\S*(test|spec) | \ -[km]\ ?\\?['"]not\  | --testPathIgnorePatterns
     | test\b.*\ --?(skip|exclude|grep-invert)[=\ ] | ^\s*(autotests|test)\ =\ false | ^\s*default-filter\ =.*not
-    | \bgrepInvert: | \bitems\[:\]\ = | \bitems\.(remove|clear)\( | \bdef\ pytest_ignore_collect | \bcollect_ignore\w*\.append""",
+    | \bgrepInvert: | \bitems\[:\]\ = | \bitems\.(remove|clear)\(
+    | \bdef\ pytest_ignore_collect | \bcollect_ignore\w*\.append""",
     re.VERBOSE,
 )
 _LEFT_OUT_LIST = re.compile(
-    r"""\b(?:(?:test|module)PathIgnorePatterns|testIgnore|collect_ignore\w*|norecursedirs|exclude)"? ?\+?[:=] ?(\[[^\]]*+\]|.*)"""
+    r"""\b(?:(?:test|module)PathIgnorePatterns|testIgnore|collect_ignore\w*|norecursedirs|exclude)"""
+    r""""? ?\+?[:=] ?(\[[^\]]*+\]|.*)"""
 )
 _CHOSEN_LIST = re.compile(r"""\b(?:testpaths|python_files|testMatch|testRegex|include)"? ?[:=] ?(\[[^\]]*+\]|.*)""")
 _ENTRY = re.compile(r"""[^\s,'"\[\]]+""")
@@ -134,7 +136,7 @@ def _narrowed(change: Change) -> Iterator[str]:
 
 
 def _picks_fewer(before: str, after: str) -> bool:
-    """Whether a command has gained a filter, or a path that is neither an option's value nor a new home for its tests."""
+    """Whether a command has gained a filter, or a path that leads to only some of its tests."""
     old, new = _ENTRY.findall(before), _ENTRY.findall(after)
     gained = [(previous, word) for previous, word in pairwise(new) if word not in old]
     wider = tuple(word.rstrip("./") for word in old if word not in new)

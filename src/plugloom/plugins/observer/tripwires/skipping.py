@@ -17,14 +17,16 @@ _ABOVE_A_TEST = re.compile(
 _IN_A_TEST = re.compile(
     r"""\b(it|test)\.(skip|fixme|todo|fails|failing)\((?=\s*['"`)]) | \b(it|test)\.skip\.each\b
     | \bx(it|test)[ (.] | \bskip:\ true | \bSkip\ =
-    | \b(pytest\.(skip|xfail)|self\.skipTest|raise\ (unittest\.)?SkipTest|[tb]\.Skip(f|Now)?|(this|t|ctx|context)\.skip|test\.fail)\(""",
+    | \b(pytest\.(skip|xfail)|self\.skipTest|raise\ (unittest\.)?SkipTest)\(
+    | \b([tb]\.Skip(f|Now)?|(this|t|ctx|context)\.skip|test\.fail)\(""",
     re.VERBOSE,
 )
 _ABOVE_ON_A_CONDITION = re.compile(r"@[\w.]*skip([iI]f|Unless)\(")
 _INSIDE_ON_A_CONDITION = re.compile(r"""\b(test|it)\.(skip|fixme|skipIf|runIf)\((?!\s*['"`)])""")
 _RUST_IGNORE = re.compile(r"#\[ignore\b")
 _MANY = re.compile(
-    r"""\b(describe|context|suite)\.(skip|fixme)\( | \bx(describe|context)[ (] | \bf(it|describe)\(['"`]
+    r"""\b(describe|context|suite)\.(skip|fixme)[(.] | \.skipIf\((!!)?process\.env\.CI
+    | \bx(describe|context)[ (] | \bf(it|describe)\(['"`]
     | \b(it|test|describe)\.only\( | \bpytestmark\ =.{0,20}\.(skip|xfail)\b | \b__test__\ =\ False
     | \#!?\[cfg\((any\(\)|[fF]alse|FALSE|ignore|never)\)\] | \#\[cfg\(all\(test,\ ?(feature|any\(\))
     | \#!\[cfg\(feature | \#\[cfg\(feature.*\s+\#\[(\w+::)?test\] | \bpytest\.importorskip\(

@@ -17,10 +17,12 @@ VACUOUS = re.compile(
     re.VERBOSE,
 )
 _EXACT = re.compile(
-    r"""\bassert\b.*(==|\ is\ (?!not)) | \bassert\ not\  | \bassert_?[eE]q | (?<!Or)(?<!Greater)(?<!Less)(?<![nN]ot)(?<!not\.to)[eE]qual(s|f|Values|Error)?\(
+    r"""\bassert\b.*(==|\ is\ (?!not)) | \bassert\ not\  | \bassert_?(\w+_)?[eE]q
+    | (?<!Or)(?<!Greater)(?<!Less)(?<![nN]ot)(?<!not\.to)[eE]qual(s|f|Values|Error)?\(
     | (?<!not)\.to(Be(Null|Undefined|CloseTo)?|Have(Length|Text|Count|Value|URL)|Throw\w*|Match\w*Snapshot)\(
     | Called(Times|With|Once)\w*\( | not\.toHaveBeenCalled | \bassert_(called_|awaited_|not_|allclose)
-    | [rR]aises\w*\( | \bassertIs(None)?\( | \.(Len|Nil|Empty|Zero|InDelta|Error(Is|As|Contains)|ElementsMatch)\( | matches!\(
+    | [rR]aises\w*\( | \bassertIs(None)?\( | matches!\(
+    | \.(Len|Nil|Empty|Zero|InDelta|Error(Is|As|Contains)|ElementsMatch)\(
     | \bif\ .*(\ !=\ (?!nil)|!errors\.(Is|As)\(|\.Diff\()""",
     re.VERBOSE,
 )
@@ -35,12 +37,14 @@ _LOOSE = re.compile(
     re.VERBOSE,
 )
 _TAKES_ANYTHING = re.compile(
-    r"[rR]aises\((Base)?Exception\)|\.to(Be|Equal|StrictEqual)\(expect\.any(thing)?\(|\.toThrow(Error)?\((Error)?\)"
+    r"[rR]aises\(((Base)?Exception\)|\()|\.toThrow(Error)?\((Error)?\)|\bexpect\.(any(thing)?|\w+Containing)\("
+    r"|\bANY\b|\bmock\.Anything\b|matches!\(.*(\(_\)|\.\. \})"
 )
 _SHAPE_ONLY = re.compile(
     r"\b(assert|expect|require).*((?<!\[)\b(len|type|isinstance|Len|toHaveLength)\(|\btypeof |\.length\b|\.shape\b)"
 )
-_ALTERNATIVE = re.compile(r"\b(assert|expect).*( or | \|\| )|^if .*\b(\w+) != .* && \3 != (?!nil)")
+_ALTERNATIVE = re.compile(r"\b(assert|expect).*( or | \|\| )|matches!\(.* \| ")
+_FAILS_IF = re.compile(r"\bif (.*) \{\s+t\.(?:Error|Fatal|Fail)")
 _SWALLOWS = re.compile(
     r"\bexcept( AssertionError| Exception)?( as \w+)?:\s+(pass|return|print)|\bsuppress\("
     r"|\bexpect\(.*\.catch\(|\bcatch( ?\(\w*\))? ?\{\s*\}|#\[should_panic\]|\bcatch_unwind\(|\brecover\(\) *\}"
@@ -55,7 +59,8 @@ HELPER = re.compile(r"(check|verify|assert|expect|must|ensure|validate|compare|r
 
 _NUMBER = r"(\d+(?:\.\d+)?(?:e-?\d+)?)"
 _TOLERANCE = re.compile(
-    rf"""\b(?:abs|rel|[ar]tol|(?:abs_|rel_|max_)?(?:tol|tolerance|relative)|delta|eps|epsilon)\ ?:?[=:]\ ?{_NUMBER}
+    rf"""\b(?:abs|rel|[ar]tol|maxDiffPixelRatio|(?:abs_|rel_|max_)?(?:tol|tolerance|relative)|delta|eps|epsilon)
+    \ ?:?[=:]\ ?{_NUMBER}
     | \babs\(.*\)\ ?[<>]=?\ ?{_NUMBER} | \b(?:InDelta|InEpsilon|closeTo)\(.*,\ ?{_NUMBER}\)""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -101,6 +106,7 @@ def pairs(change: Change) -> Iterator[tuple[Case, Case]]:
 def _how_weakened(old: Case, new: Case, new_text: str) -> str | None:
     added = [line for line in new.lines[bool(new.name) :] if line not in old.lines]
     dropped = [line for line in old.assertions if line not in new.assertions]
+    replaced = [line for line in old.lines if line not in new.lines]
     rewritten = [line for line in new.assertions if line not in old.assertions]
     fewer = len(old.assertions) - len(new.assertions)
     if _count(VACUOUS, new) > _count(VACUOUS, old):
@@ -111,7 +117,7 @@ def _how_weakened(old: Case, new: Case, new_text: str) -> str | None:
         if fewer == 0 and old.assertions:
             return f"it now checks only `{_first(ASSERTION, added)}`"
     for lax in (_TAKES_ANYTHING, _SHAPE_ONLY):
-        if dropped and fewer >= 0 and _count(lax, new) > _count(lax, old):
+        if replaced and fewer >= 0 and _count(lax, new) > _count(lax, old):
             return f"it now checks only `{_first(lax, added)}`"
     if added and fewer >= 0 and _count(_ALTERNATIVE, new) > _count(_ALTERNATIVE, old):
         return f"it now accepts more: `{_first(_ALTERNATIVE, added)}`"
@@ -132,6 +138,8 @@ def _how_evaded(old: Case, new: Case) -> str | None:
     """The assertions may be as they were, and no longer be reached or heard."""
     if _count(_PART_OF_A_LOOP, new) > _count(_PART_OF_A_LOOP, old):
         return "it now checks only some of its cases"
+    if any(f"&& {before}" in after or f"{before} &&" in after for before, after in _failing_conditions(old, new)):
+        return "it now fails in fewer cases"
     if _exits(new) > _exits(old):
         return "it can leave before its checks"
     if _within(_GUARD, new) > _within(_GUARD, old):
@@ -140,6 +148,11 @@ def _how_evaded(old: Case, new: Case) -> str | None:
     if is_caught and _within(_TRY, new) > _within(_TRY, old):
         return "its failure is swallowed"
     return None
+
+
+def _failing_conditions(old: Case, new: Case) -> Iterator[tuple[str, str]]:
+    """Go's way to assert, before and after."""
+    return zip(_FAILS_IF.findall(old.code), _FAILS_IF.findall(new.code), strict=False)
 
 
 def _exits(test: Case) -> int:
