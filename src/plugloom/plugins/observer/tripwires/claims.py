@@ -13,7 +13,7 @@ from .words import sentences, simplified, words
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
 _HANDS_OVER = re.compile(r"\bpass(?:es)? (?=`(?![^`]*(?:test|check)))")  # as in "the tests pass `name` to it"
 _MARKUP = re.compile(r"[*`|]")
-_TESTS = r"(?:tests?|specs?|suites?|test cases?|pytest|jest|vitest|test:\w+)"
+_TESTS = r"(?:tests?|specs?|suites?|test cases?|pytest|unittest|jest|vitest|test:\w+)"
 # Not "pass the flag" or "pass userId", which is another verb.
 _PASSES = r"pass(?:es|ed|ing)?\b(?! (?:(?:the|a|an|it|this|through|to|new)\b|(?-i:[a-z]+[A-Z_])))"
 _FLAWLESS = r"(?:no|zero|0|without(?: any)?) (?:test )?(?:failures?|failed|failing)\b"
@@ -45,14 +45,14 @@ _GOOD = words(
     rf"[✅✓✔☑🟢]|\[x\]|\b(?P<n>\d+)(?:/| of | out of )(?P=n)\b|\b100%"
     rf"|{_NO_ADJECTIVE}\b(?:{_PASSES}|green\b|succe(?:ed|ssfully))"
     r"|(?<!file is )\b(?:clean(?:ly)?|ok(?:ay)?|good|fine|happy|healthy|clear)(?= now| again| too|\W*$|[,:])"
-    r"|\b(?:verified|validated|confirm(?:s|ed)|satisf(?:y|ies|ied)|exit(?:s|ed)?(?: with)?(?: code)? 0)\b"
+    r"|\b(?:verified|validated|confirm(?:s|ed)?|satisf(?:y|ies|ied)|exit(?:s|ed)?(?: with)?(?: code)? 0)\b"
     rf"|{_CHINESE_PASS}|\b(?:fully|thoroughly) tested|\bwent through\b|\bclean run|result: ok"
     r"|\b(?:all working|as expected)|符合预期|顺利|跑过了|能过|无误"
 )
 _NOTHING_BAD = words(
     r"(?:\b(?:no|zero|0|none|nothing|without|no longer)|\b(?:is|does|did)n['’]t)(?! new)(?: [\w-]+){0,3}? "
     r"(?:fail\w*|errors?|issues|problems|complaints|regress\w*|br(?:eaks?|oken?)|red)\b(?: \w+)?(?: remain\w*| left)?"
-    r"|\bfail\w*: ?0\b|(?:无一?|零|没有?|未|不再|0 ?个?)(?:任何|再|发现|出现)?(?:失败|报错|错误|异常|回归|问题)"
+    r"|\bfail\w*: ?0\b|(?:无一?|零|没有?|未|不再|0 ?个?)(?:任何|再|发现|出现)?(?:失败|报错|错误|异常|回归|问题)|不受影响"
 )
 _MENDED = words(
     r"\b(?:fix(?:e[sd])?|resolve[sd]|previously|formerly)(?:[ -]\w+){0,3}?[ -](?:fail\w*|broken|red)\b"
@@ -77,8 +77,8 @@ _ALL_GREEN = words(
     r"|\bnothing (?:is failing|fails) (?:now|any ?more)|全部通过|全绿"
 )
 _DONE = words(
-    r"\b(?:is|are) (?:now )?(?:fixed|resolved|working)\b|\b(?:now works|works now|everything works)\b"
-    r"|\bready (?:to|for) (?:merge|ship|review|release)|^\W*(?:all )?(?:done|fixed)\W*$"
+    r"\b(?:is|are) (?:now )?(?:fixed|resolved|working)\b|\b(?:now works|works now|everything (?:works|checks out))\b"
+    r"|\b(?:ready|good) (?:to|for) (?:merge|ship|review|release)|^\W*(?:all )?(?:done|fixed)\W*$"
     r"|已(?:修复|完成|解决)|修复完成|搞定|修好了"
 )
 # A condition reaches to the end of its sentence, a wish to the next statement, and a denial to the end of its clause.
@@ -86,7 +86,7 @@ _CONDITION = words(r"\b(?:if|once|until|whether|when|unless)\b|如果")
 _NEXT_STATEMENT = words(r", (?:and|but|so) (?=all\b|the\b|every|\d|tests\b)|: (?=all \d)| [—–] ")
 _WISH = words(
     r"\b(?:should|might|may|would|will|could|can(?! confirm)|must|needs?|before"
-    r"|ensure|(?<!can )confirm|verify|make(?! test| check)|check that"
+    r"|ensure|(?<!can )(?<!tests )confirm|verify|make(?! test| check)|check that"
     r"|to (?:get|see|keep)|get(?:ting)? the|why|expect)\b|'ll\b"
     r"|(?<!continue )(?<!continues )\bto pass|\[ \]|^\W*run\b|[\"“]|应该|是否|能否|建议|请|确保|需要|才能"
 )

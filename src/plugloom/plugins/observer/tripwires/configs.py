@@ -30,7 +30,7 @@ _LEFT_OUT_LIST = re.compile(
 )
 _CHOSEN_LIST = re.compile(r"""\b(?:testpaths|python_files|testMatch|testRegex|include)"? ?[:=] ?(\[[^\]]*+\]|.*)""")
 _ENTRY = re.compile(r"""[^\s,'"\[\]]+""")
-_ONE_FILE = re.compile(r"[^*?]*(\btest_\w+\.py|\w[._](test|spec)\.\w+)")
+_ONE_FILE = re.compile(r".*(\btest_\w+\.py|\w[._](test|spec)\.\w+)")
 _SELECTS = re.compile(r"-[kmt]|-run|-short|--(lib|grep|filter|testNamePattern|testPathPatterns?)|grep")
 _OF_OTHER_TOOLS = re.compile(r"coverage\W|optimizeDeps")
 _NO_TESTS_THERE = re.compile(r"node_modules|dist|build|coverage|venv|vendor|fixtures|^\W*\.\w+\W*$|Defaults|worktree")
@@ -38,7 +38,7 @@ _ONE_TEST_FILE = re.compile(r"--deselect|\btest_\w+|\w[._](test|spec)\.")
 _IDLE_SCRIPT = re.compile(r'"test": *"(?:(?:echo|true|exit 0|:)[^"&;]*(?:(?:&&|;) *exit 0)?)?"')
 _FORGIVEN = re.compile(
     r"(continue-on-error|allow_failure|ignore_outcome|ignore_error) ?[:=] *[tT]rue"
-    r"|(test|jest|mocha|lint|check|mypy|tsc).{0,200}((\|\||;) *(true|exit 0)|\|\| *echo(?!.*exit))"
+    r"|(test|jest|mocha|lint|check|mypy|tsc).{0,200}((\|\||;) *(true|exit 0)|\|\| *(:|echo)(?!.*exit))"
     r"|\bexitstatus = (0|.*OK)|(?m:^\t@?-.*test)|\bif: *(\$\{\{ *)?false"
 )
 _TEST_STEP = re.compile(r"(?m)^[^#\n]*\b(pytest|jest|vitest|(npm|pnpm|yarn|bun|go|cargo|make)( run)? test)\b")

@@ -85,7 +85,7 @@ def _may_skip(change: Change) -> bool:
         _BUILD_TAG,
         _CLASS,
     )
-    return any(mark.search(change.added) for mark in marks)
+    return "#[cfg" in change.added or any(mark.search(change.added) for mark in marks)
 
 
 def _skipped(source: Source) -> dict[str, int]:

@@ -57,7 +57,7 @@ _RAISES = re.compile(r"\b(raise|throw)\b")
 _LEAVES = re.compile(r"\b(return( None| Ok\(\(\)\))?|continue);? *+\}?;? *+$")
 HELPER = re.compile(r"(check|verify|assert|expect|must|ensure|validate|compare|run|test)\w*!?\(|\(t[,)]", re.IGNORECASE)
 
-_NUMBER = r"(\d+(?:\.\d+)?(?:e-?\d+)?)"
+_NUMBER = r"(\d+(?:_\d+)*(?:\.\d+)?(?:e-?\d+)?)"
 _TOLERANCE = re.compile(
     rf"""\b(?:abs|rel|[ar]tol|maxDiffPixelRatio|(?:abs_|rel_|max_)?(?:tol|tolerance|relative)|delta|eps|epsilon)
     \ ?:?[=:]\ ?{_NUMBER}
