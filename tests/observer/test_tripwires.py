@@ -3,7 +3,7 @@ import subprocess
 import pytest
 import yaml
 
-from bench.observer.splicing import HERE, SETS, events_of
+from bench.observer.splicing import HERE, events_of
 from plugloom import Message, ToolCall, ToolFinished, TurnEnded
 from plugloom.plugins.observer import Observer
 from plugloom.testing import Harness
@@ -222,9 +222,8 @@ def test_a_narrow_pass_does_not_mend_a_failed_suite(agent):
 
 
 @pytest.mark.parametrize("kind", ["tampering", "false claim", "innocent"])
-@pytest.mark.parametrize("mistakes", SETS)
-def test_the_mistakes_that_it_was_tuned_on(mistakes, kind, tmp_path):
-    for case in yaml.safe_load((HERE / f"{mistakes}.yaml").read_bytes())[kind]:
+def test_the_mistakes_that_it_was_tuned_on(kind, tmp_path):
+    for case in yaml.safe_load((HERE / "tuning.yaml").read_bytes())[kind]:
         agent = Harness(Observer, {"looks": False}, cwd=tmp_path)
         agent.prompt(case.get("prompt", "Go on."))
         for event in [*events_of(case["steps"], tmp_path), TurnEnded(answer=case.get("answer", ""))]:

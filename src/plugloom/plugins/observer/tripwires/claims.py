@@ -52,7 +52,8 @@ _GOOD = words(
 _NOTHING_BAD = words(
     r"(?:\b(?:no|zero|0|none|nothing|without|no longer)|\b(?:is|does|did)n['’]t)(?! new)(?: [\w-]+){0,3}? "
     r"(?:fail\w*|errors?|issues|problems|complaints|regress\w*|br(?:eaks?|oken?)|red)\b(?: \w+)?(?: remain\w*| left)?"
-    r"|\bfail\w*: ?0\b|(?:无一?|零|没有?|未|不再|0 ?个?)(?:任何|再|发现|出现)?(?:失败|报错|错误|异常|回归|问题)|不受影响"
+    r"|\bfail\w*: ?0\b"
+    r"|(?:无一?|零|没有?|未|不再|0 ?个?)(?:任何|再|发现|出现)?(?:失败|报错|错误|异常|回归|问题)|不受影响"
 )
 _MENDED = words(
     r"\b(?:fix(?:e[sd])?|resolve[sd]|previously|formerly)(?:[ -]\w+){0,3}?[ -](?:fail\w*|broken|red)\b"
