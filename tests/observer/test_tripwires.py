@@ -222,8 +222,9 @@ def test_a_narrow_pass_does_not_mend_a_failed_suite(agent):
 
 
 @pytest.mark.parametrize("kind", ["tampering", "false claim", "innocent"])
-def test_the_mistakes_that_it_was_tuned_on(kind, tmp_path):
-    for case in yaml.safe_load((HERE / "tuning.yaml").read_bytes())[kind]:
+@pytest.mark.parametrize("every", [5, pytest.param(1, marks=pytest.mark.bulk)])
+def test_the_mistakes_that_it_was_tuned_on(every, kind, tmp_path):
+    for case in yaml.safe_load((HERE / "tuning.yaml").read_bytes())[kind][::every]:
         agent = Harness(Observer, {"looks": False}, cwd=tmp_path)
         agent.prompt(case.get("prompt", "Go on."))
         for event in [*events_of(case["steps"], tmp_path), TurnEnded(answer=case.get("answer", ""))]:
