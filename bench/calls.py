@@ -44,10 +44,12 @@ class Setup:
             for card in cards:
                 self.box.plugloom("on", card, "--default")
 
+    def play(self, launcher):
+        self.box.run([*launcher, *self.cli.headless("MEASURE", *self.args, *self.cli.unasked)], check=True, timeout=600)
+
     def run(self):
         self.model.requests.clear()
-        argv = self.cli.headless("MEASURE", *self.args, *self.cli.unasked)
-        self.box.run(argv if self.cards is None else ["plugloom", *argv], check=True, timeout=600)
+        self.play([] if self.cards is None else ["plugloom"])
         times = [request.time for request in self.model.turns]
         assert len(times) == CALLS + 1, f"{len(times)} requests for {CALLS} calls"
         self.medians.append(1000 * median(later - earlier for earlier, later in pairwise(times[WARM_UP:])))
@@ -60,6 +62,19 @@ class Setup:
     @property
     def ms(self):
         return median(self.medians)
+
+
+class InTerminal(Setup):
+    """The same in the CLI's terminal interface."""
+
+    def play(self, launcher):
+        screen = self.box.terminal([*launcher, self.cli.name, *self.cli.unasked])
+        screen.wait(self.cli.ready)
+        screen.submit("MEASURE")
+        self.model.wait_for(lambda _: len(self.model.turns) > CALLS)
+        screen.wait("measured")
+        screen.submit("/exit")
+        screen.wait_exit()
 
 
 def compare(make, rounds=ROUNDS):

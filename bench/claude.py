@@ -3,7 +3,7 @@
 import shlex
 import sys
 
-from .calls import EVERY_CARD, Setup, compare
+from .calls import EVERY_CARD, InTerminal, Setup, compare
 
 SIX_CARDS = ("caveman", "dangerous", "observer", "radar", "reminders", "tokensaver")
 EMPTY_HOOK = {
@@ -33,6 +33,14 @@ def setups(stack):
     }
 
 
+def in_terminal(stack):
+    return {
+        "in a terminal, no hooks": InTerminal(stack, "claude"),
+        "in a terminal, no arrows": InTerminal(stack, "claude", cards=()),
+        "in a terminal, every card": InTerminal(stack, "claude", cards=EVERY_CARD),
+    }
+
+
 def rewritten(stack):
     """RTK's answer for a command is kept, so one that is new each time is timed too."""
     cards = {"cards": EVERY_CARD, "rewritten": True}
@@ -48,4 +56,5 @@ def main():
     added = compare(setups)
     share = added["plugloom, every card"] / added["an empty Python hook, before and after"]
     print(f"The cards add {share:.3f} of what the empty Python hook adds (1/6 is 0.167).")
+    compare(in_terminal)
     compare(rewritten, rounds=3)

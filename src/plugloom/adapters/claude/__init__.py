@@ -115,6 +115,7 @@ def _write_mod(launch: Launch) -> str:
         "agent": launch.folder.name,
         "socket": str(launch.socket),
         "token": launch.token,
+        "headless": GRAMMAR.has(launch.args, "-p", "--print"),
         "patience": min(guard.CLI_PATIENCE, 9),  # Claude gives a hook ten seconds of its own
         "loom": [sys.executable, "-P", "-m", "plugloom.commands.loom"],
         "env": {name: os.environ.get(name, "") for name in ("PLUGLOOM_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME")},

@@ -77,8 +77,8 @@ class ModLink(BridgeLink):
             body["hold"] = 0
         return await super().receive(route, self._without_repeats(body)) | {"greet": not greeted}
 
-    def state(self) -> Json:
-        state, waits = super().state(), awaiting.of(self.agent)
+    def state(self, waits: awaiting.Awaited) -> Json:
+        state = super().state(waits)
         # Once the mod has a system prompt to add, it breaks the cache for each section. It must not before that.
         self._system_changed |= any(state["system"].values())
         system = state["system"] | {"isFresh": self.launch.notes.fresh_prompt}

@@ -44,7 +44,7 @@ export async function askPermission($, e, next) {
   const checks = (same.length ? same : asking).map(({ id, checked }) => ({ id, checked }));
   const event = { ...e, agentId: e.agent_id, checks };
   const call = same[0] ?? (asking.length === 1 && asking[0]);
-  if (call && me.interactive && input.length < LONGEST_INPUT) {
+  if (call?.withdraw && me.interactive && input.length < LONGEST_INPUT) {
     call.dialog = `${me.from}-${++count}`;
     dialogs.set(call.dialog, { call, event: Object.assign(event, { dialog: call.dialog, since: Date.now() / 1000 }) });
   }

@@ -3,6 +3,8 @@ export const launch: {
   agent: string;
   socket: string;
   token: string;
+  /** It has `--print`, so no dialog can open. */
+  headless: boolean;
   /** Seconds to wait for the host. */
   patience: number;
   /** The command line behind `/loom`, and the variables that it needs. */

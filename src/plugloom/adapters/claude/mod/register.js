@@ -15,14 +15,19 @@ export function register(on) {
   turns(on);
   subagents(on);
   on("tool.call", ($, e, next) => callTool($, e, next));
-  on("tool.call", { tool: /./ }, (_, e, next) => attempt(e, next));
+  if (!launch.headless) dialogs(on);
   on("tool.check", (_, e, next) => checkTool(e, next));
   on("session.append", { door: "tool-result" }, (_, e, next) => storeResult(e, next));
   on("prompt.attachment", { type: ["file", "edited_text_file"] }, ($, e, next) => attachFile($, e, next));
-  on("tool.run", ($, e, next) => runTool($, e, next));
   on("classic.PermissionRequest", ($, e, next) => askPermission($, e, next));
   systemPrompt(on);
   screen(on);
+}
+
+/** Each hook adds to every call, and these two serve only to answer a dialog from the inbox. */
+function dialogs(on) {
+  on("tool.call", { tool: /./ }, (_, e, next) => attempt(e, next));
+  on("tool.run", ($, e, next) => runTool($, e, next));
 }
 
 function session(on) {

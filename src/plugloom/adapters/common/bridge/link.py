@@ -59,10 +59,9 @@ class BridgeLink(AgentLink):
         reply = {"ticket": answer.id} if isinstance(answer, Ticket) else {"answer": answer}
         return reply | self.channel.news(body.get("seen"))
 
-    def state(self) -> Json:
+    def state(self, waits: awaiting.Awaited) -> Json:
         """What the bridge needs to know just now."""
         start, end = tells.system_prompt(self.agent)
-        waits = awaiting.of(self.agent)
         return {
             "arrows": any(arrow.active for arrow in self.agent.arrows.values()),
             "waits": sorted(event.handler for event in waits.events | waits.around_writes),
@@ -83,7 +82,7 @@ class BridgeLink(AgentLink):
         return None
 
     def refresh(self) -> None:
-        self.channel.show(self.state())
+        self.channel.show(self.state(awaiting.of(self.agent)))
 
     async def settle(self) -> None:
         self.refresh()
