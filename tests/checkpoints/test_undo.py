@@ -1,6 +1,8 @@
 """What is kept of each agent's changes, and what undo does with it. The files and the commands are real."""
 
 import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -403,3 +405,17 @@ def test_undo_and_redo_never_lose_a_line_that_another_wrote(shop, seed):
 )
 def test_which_commands_plainly_write_nothing(command, is_reading):
     assert writes_nothing(ToolCall("Bash", {"command": command})) == is_reading
+
+
+def test_the_history_can_be_begun_by_many_agents_at_once(tmp_path):
+    def open_it(folder, together):
+        together.wait()
+        with history.opened(folder):
+            pass
+
+    with ThreadPoolExecutor(6) as threads:
+        for number in range(25):
+            (folder := tmp_path / str(number)).mkdir()
+            together = threading.Barrier(6)
+            errors = [job.exception() for job in [threads.submit(open_it, folder, together) for _ in range(6)]]
+            assert errors == [None] * 6

@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -80,7 +81,8 @@ def test_a_turn_goes_to_the_provider_with_its_key_and_no_other(sandbox, model, c
 def test_a_restart_takes_the_conversation_to_another_provider(sandbox, terminal, model, cli):
     """Claude Code and the CLIs without hooks have tests of their own."""
     move_in(sandbox, cli)
-    with ScriptedModel(models=["first-model"]) as first, ScriptedModel(models=["next-model"], key=KEY) as second:
+    sized = partial(ScriptedModel, context=200_000)  # or a warning names the model before the CLI does
+    with sized(models=["first-model"]) as first, sized(models=["next-model"], key=KEY) as second:
         first.on("FIRST-TURN", "FIRST-ANSWER")
         second.on("SECOND-TURN", "SECOND-ANSWER")
         sandbox.env["LAB"] = KEY

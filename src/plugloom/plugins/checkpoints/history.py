@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import threading
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -43,6 +44,8 @@ _IN_USE = " UNION ".join(
     for table in ("changes", "undone_files")
     for side in ("old", "new")
 )
+_creating = threading.Lock()
+"""SQLite refuses the switch to WAL, without waiting, while another connection is at the file."""
 
 
 class Side(NamedTuple):
@@ -89,11 +92,12 @@ def opened(folder: Path) -> Iterator["History"]:
     file = folder / "checkpoints.db"
     try:
         with closing(sqlite3.connect(file, timeout=60, isolation_level=None)) as database:
-            (version,) = database.execute("PRAGMA user_version").fetchone()
+            with _creating:
+                (version,) = database.execute("PRAGMA user_version").fetchone()
+                if version == 0:
+                    database.executescript(_SCHEMA)
             if version > 2:
                 raise Refused(f"{file} is from a newer plugloom. Upgrade plugloom.")
-            if version == 0:
-                database.executescript(_SCHEMA)
             database.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE")
             if database.execute("PRAGMA user_version").fetchone() < (2,):  # again, now that nobody else can write
                 database.execute(_TO_FORMAT_2)
