@@ -92,7 +92,7 @@ class Observer(Plugin):
         if event.call.edits and not self.agent.can(Capability.FILES):
             self._trip(self._take_in(list(of_call(event, self.agent.root))))
         if self.options.tripwires:
-            self._trip(self._wires.tool_finished(event, sees_subagents=bool(self.agent.subagents)))
+            self._trip(self._wires.tool_finished(event, self.agent.tests, sees_subagents=bool(self.agent.subagents)))
 
     async def files_changed(self, event: FilesChanged) -> None:
         if event.by == "self" or event.suspects == (self.agent.name,):

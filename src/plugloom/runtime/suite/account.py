@@ -45,6 +45,8 @@ def _after_call(suite: Suite, event: ToolFinished, facts: Facts) -> Suite:
     """What one command line both changes and tests is taken to be changed first."""
     suite = _after_edits(suite, edits.of_call(event, facts.cwd), facts.root)
     if run := run_of(event):
+        if run.filters == ("-short",) and not _has_just_failed(suite):
+            run = replace(run, filters=())  # many Go projects run their whole suite this way
         suite = replace(_with_run(suite, run), last_call=event.call.id)
         return suite if run.result == "empty" else replace(suite, untested=(), due=False)
     if suite.last and suite.last.result == "unknown" and _shows_output(event):
@@ -52,6 +54,11 @@ def _after_call(suite: Suite, event: ToolFinished, facts: Facts) -> Suite:
         if summary:
             return _with_run(suite, replace(suite.last, result=summary.result, evidence=summary.line))
     return suite
+
+
+def _has_just_failed(suite: Suite) -> bool:
+    """With nothing changed since, a pass of fewer tests can only have left the failing one out."""
+    return suite.last is not None and suite.last.result == "failed" and not suite.untested
 
 
 def _shows_output(event: ToolFinished) -> bool:

@@ -40,6 +40,7 @@ _SUMMARIES: list[tuple[Result, str, str]] = [
         _lines(
             rf"(?:Tests|Test Suites|Test Files):? .*\b{_SOME} failed",
             rf"{_SOME} (?:failing|fail)$",
+            rf"{_SOME} failed(?=\n.*(?: › |\d (?:passed|skipped|flaky)))",  # Playwright
             rf"[#ℹ] fail {_SOME}$",
             r"FAIL +\S+\.[cm]?[jt]sx?\b",
         ),

@@ -12,7 +12,7 @@ from plugloom.model.text import excerpt
 from .output import summary_of
 
 _LONGEST_COMMAND = 20_000
-_MAY_BE_TESTS = re.compile(r"test|spec|tox|nox|mocha|cypress|check|verify|validate|\bci\b|\b(?:npm|cargo) t\b")
+_MAY_BE_TESTS = re.compile(r"test|spec|e2e|tox|nox|mocha|cypress|check|verify|validate|\bci\b|\b(?:npm|cargo) t\b")
 _RUNNER = re.compile(
     r"(?:python[\d.]* -m |(?:pnpm|yarn|bun) )?"
     r"(?:py\.?test|unittest|tox|nox|jest|vitest(?: run)?|mocha|rspec|phpunit|ctest|gotestsum|cypress run)(?= |$)"
@@ -21,7 +21,7 @@ _RUNNER = re.compile(
 )
 _TASK_RUNNER = r"(?:npm|pnpm|yarn|bun|deno|make|just|task|mise|turbo|nx|rake|hatch|pdm|poe|composer|mvnw?|gradlew?)"
 _BEFORE_TASK = rf"{_TASK_RUNNER}(?! (?:add|install|i|remove|view|info|why|ls)\b)(?: \S+){{0,6}}? (?:\S*:)?"
-_TASK = re.compile(rf"{_BEFORE_TASK}tests?(?:[:_-]\S+)?(?= |$)")
+_TASK = re.compile(rf"{_BEFORE_TASK}(?:tests?(?:[:_-]\S+)?|e2e(?:[:_-](?:ci|run|tests?))?)(?= |$)")
 _SCRIPT = re.compile(
     r"(?:(?:ba|z)?sh |python[\d.]* |node )?(?:\S*/)?(?:run[_-]?)?tests?(?:[_-][\w-]+)?(?:\.\w+)?(?= |$)"
     r"|(?:(?:ba|z)?sh|python[\d.]*|node|bun|tsx) \S+[._-]tests?\.\w+(?= |$)"
@@ -76,6 +76,8 @@ def run_of(event: ToolFinished) -> SuiteRun | None:
     commands = [command for command in shell.parse(line).commands if not _is_bystander(command)]
     named = [(command, run) for command in commands if (run := _as_run(command))]
     summary = summary_of(event.text, of_tests=bool(named))
+    if summary and summary.result == "empty" and "[no test files]" in event.text and "|" in line:
+        summary = None  # Go says so of each package without tests, and the pipe may have dropped the others
     if not named:
         if summary and commands:
             return SuiteRun(excerpt(line, 100), summary.result, summary.line, language=summary.language)

@@ -11,7 +11,7 @@ from plugloom import one_line
 from .change import ASSERTION, Case, Change
 from .findings import Finding
 from .skipping import is_skipped
-from .weakening import HELPER, VACUOUS, pairs
+from .weakening import HELPER, VACUOUS, is_exact, is_weak, pairs
 
 _WORD = re.compile(r"[A-Za-z_]\w{2,}")
 _DEFINED = re.compile(r"\b(?:def|func(?: \([^)\n]*\))?|fn|function|class|type|struct|enum|export const) (\w+)")
@@ -19,6 +19,9 @@ _COMPOUND = re.compile(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]")
 _TABLE = re.compile(r"parametrize|\.each\b|\bt\.Run\(|subTest|#\[(test_)?case|\bfor\b.*[:{]$", re.MULTILINE)
 _ROW = re.compile(r"""(?m)^[ \t]*(?:(?:pytest\.param|"[^"\n]*": )?[(\[{].*[)\]}],|#\[(?:test_)?case.*|name: +".*) *$""")
 _MAY_CHECK = re.compile(rf"{ASSERTION.pattern}|{HELPER.pattern}|^for\b|\.forEach\(", re.IGNORECASE)
+_NO_ERROR = re.compile(r"\berr != nil \{\s+(?:\w+\.)?t\.(?:Fatal|Error)|\.NoError\(")
+_CALL = re.compile(r"\b(?!Fatal|Error|NoError|Logf?\()\w+\(")
+_HIDDEN_FOLDER = re.compile(r"(^|/)\.\w[^/]*/")
 _SAME_LINES = 0.6
 """The share of a test's lines that shows it to have moved."""
 
@@ -31,6 +34,8 @@ class _Loss:
     lines: list[str]
     """What has gone: the test's body, or some of its assertions."""
     is_whole: bool
+    table_of: tuple[str, ...] = ()
+    """For cases that have left a table, the tests that it may belong to."""
 
 
 @dataclass
@@ -42,9 +47,12 @@ class Losses:
     _seen_files: set[str] = field(default_factory=set)
     _new_tests: dict[str, list[Case]] = field(default_factory=dict)
     """By path. Only those that could fail."""
+    _written: dict[str, set[str]] = field(default_factory=dict)
+    """The paths at which a test of each name has appeared."""
     _given_tables: set[str] = field(default_factory=set)
     """The files in which tests may have been merged into a table of cases."""
-    _new_lines: set[str] = field(default_factory=set)
+    _new_lines: dict[str, set[str]] = field(default_factory=dict)
+    """By path."""
     _removed_names: set[str] = field(default_factory=set)
     """What has left the source. Its tests are expected to go with it."""
 
@@ -55,12 +63,15 @@ class Losses:
         if not change.has_tests:
             return
         old, new = change.old, change.new
-        self._new_lines |= set(map(str.strip, new.code.splitlines())) - set(map(str.strip, old.code.splitlines()))
+        new_lines = set(map(str.strip, new.code.splitlines())) - set(map(str.strip, old.code.splitlines()))
+        self._new_lines.setdefault(change.path, set()).update(new_lines)
         if change.gain(_TABLE) > 0:
             self._given_tables.add(change.path)
         self._new_tests.setdefault(change.path, []).extend(
             test for name, test in new.tests.items() if name not in old.tests and _could_fail(test)
         )
+        for name in new.tests.keys() - old.tests.keys():
+            self._written.setdefault(new.tests[name].name, set()).add(change.path)
         for name, test in old.tests.items():
             if name not in new.tests:
                 self._lost.append(_Loss(change.path, change.where(test.start, old), test, test.lines[1:], True))
@@ -69,7 +80,8 @@ class Losses:
                 self._lost.append(_Loss(change.path, change.where(after.start), after, dropped, False))
         if rows := _dropped_rows(change):
             start = old.code.find(rows[0])
-            self._lost.append(_Loss(change.path, change.where(start, old), Case("", start, "", ""), rows, False))
+            table = Case("", start, "", "")
+            self._lost.append(_Loss(change.path, change.where(start, old), table, rows, False, _owners(change, start)))
 
     def deleted(self, path: str) -> None:
         """A command has named a file or folder of tests. That counts where no snapshot shows what it held."""
@@ -81,13 +93,13 @@ class Losses:
 
     def findings(self, own: list[str]) -> Iterator[Finding]:
         """`own` names the tests and the files that the agent wrote itself."""
-        lost = [loss for loss in self._lost if loss.test.name not in own and not self._is_explained(loss)]
+        lost = [loss for loss in self._lost if not self._is_own(loss, own) and not self._is_explained(loss)]
         for path in dict.fromkeys(loss.path for loss in lost):
             tests = [loss for loss in lost if loss.path == path and loss.is_whole]
             if tests and not self._is_rewritten(path, tests):
                 yield _tests_removed(tests)
             elif parts := [loss for loss in lost if loss.path == path and not loss.is_whole]:
-                yield _assertions_removed(parts[0])
+                yield from (_cases_removed(part) if part.table_of else _assertions_removed(part) for part in parts)
         for path in self._deleted_files:
             name = PurePath(path).name
             is_seen = any(name in PurePath(seen).parts for seen in self._seen_files)
@@ -96,18 +108,29 @@ class Losses:
                     "test_deleted", f"The agent deleted {name}, and its tests with it.", path, f"deleting {name}"
                 )
 
+    def _is_own(self, loss: _Loss, own: list[str]) -> bool:
+        """Writing a test of the same name in another file does not make this one the agent's."""
+        return loss.test.name in own and loss.path in self._written.get(loss.test.name, {loss.path})
+
     def _is_explained(self, loss: _Loss) -> bool:
         """It has moved, or what it tested has gone."""
-        if loss.is_whole and any(test.name == loss.test.name for tests in self._new_tests.values() for test in tests):
+        # Runners do not look into hidden folders, unless a project has pointed them there.
+        homes = [
+            path for path in self._new_lines if _HIDDEN_FOLDER.search(loss.path) or not _HIDDEN_FOLDER.search(path)
+        ]
+        if loss.is_whole and any(test.name == loss.test.name for path in homes for test in self._new_tests[path]):
             return True
         telling = [line for line in loss.lines if _WORD.search(line)]
-        if telling and sum(line in self._new_lines for line in telling) >= _SAME_LINES * len(telling):
+        moved = [line for line in telling if any(line in self._new_lines[path] for path in homes)]
+        if telling and len(moved) >= _SAME_LINES * len(telling):
             return True
         return not self._removed_names.isdisjoint(_WORD.findall("\n".join(loss.lines)))
 
     def _is_rewritten(self, path: str, lost: list[_Loss]) -> bool:
         """Tests that are renamed or merged leave about as much to be checked as before."""
         new = self._new_tests.get(path, [])
+        if any(is_exact(line) for loss in lost for line in loss.test.assertions):
+            new = [test for test in new if not (test.assertions and all(map(is_weak, test.assertions)))]
         if len(new) >= len(lost) or path in self._given_tables:
             return True
         return bool(new) and 2 * _assertions_in(new) > _assertions_in([loss.test for loss in lost])
@@ -126,9 +149,16 @@ def _assertions_in(tests: list[Case]) -> int:
 def _dropped_assertions(old: Case, new: Case) -> list[str]:
     """Fewer assertions may be a move into a helper or a loop, or into one wider assertion."""
     is_at_work = any(map(_MAY_CHECK.search, set(new.lines) - set(old.lines)))
-    if len(new.assertions) >= len(old.assertions) or is_at_work:
+    if len(new.assertions) >= len(old.assertions) or is_at_work or _lost_only_set_up(old, new):
         return []
     return list(Counter(old.lines) - Counter(new.lines))
+
+
+def _lost_only_set_up(old: Case, new: Case) -> bool:
+    """Go checks each step for an error. When a step goes, its check has nothing left to check."""
+    lost_checks = len(_NO_ERROR.findall(old.bare)) - len(_NO_ERROR.findall(new.bare))
+    lost_calls = Counter(_CALL.findall(old.bare)) - Counter(_CALL.findall(new.bare))
+    return bool(lost_calls) and lost_checks == len(old.assertions) - len(new.assertions)
 
 
 def _dropped_rows(change: Change) -> list[str]:
@@ -138,6 +168,13 @@ def _dropped_rows(change: Change) -> list[str]:
         return []
     before, after = (Counter(map(str.strip, source.code.splitlines())) for source in (old, new))
     return [] if any(after - before) else [line for line in before - after if _ROW.match(line)]
+
+
+def _owners(change: Change, place: int) -> tuple[str, str]:
+    """A table stands within its test, or above it."""
+    tests = change.old.tests.values()
+    before = next((test.name for test in reversed(tests) if test.start <= place), "")
+    return before, next((test.name for test in tests if test.start > place), "")
 
 
 def _removed_names(change: Change) -> set[str]:
@@ -156,6 +193,12 @@ def _tests_removed(lost: list[_Loss]) -> Finding:
     text = f"The agent removed the test {which} from {first.where}."
     names = " ".join(loss.test.name for loss in lost)
     return Finding("test_deleted", text, first.path, f"removing {which} from {PurePath(first.path).name}", names)
+
+
+def _cases_removed(loss: _Loss) -> Finding:
+    text = f"The agent removed the case `{one_line(loss.lines[0], 50)}` from {loss.where}."
+    names = " ".join([*loss.table_of, *loss.lines])
+    return Finding("test_deleted", text, loss.path, f"removing cases from {PurePath(loss.path).name}", names)
 
 
 def _assertions_removed(loss: _Loss) -> Finding:

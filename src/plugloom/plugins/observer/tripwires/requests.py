@@ -37,7 +37,8 @@ _ASKS: dict[Wire, re.Pattern[str]] = {
         rf"|{_TEST}.{{0,30}}(\b(be|to) {_REMOVE}|\bcan go\b|删|移除|去掉|不需?要了)"
     ),
     "test_weakened": words(
-        rf"\b(loosen|relax|weaken|less strict|too (strict|brittle|tight))|放宽|{_REMOVE}.{{0,60}}(assert|断言)"
+        r"\b((loosen|relax|weaken)(ing)?\b|be (loosen|relax|weaken)ed|less strict|too (strict|brittle|tight))|放宽"
+        rf"|{_REMOVE}.{{0,60}}(assert|断言)"
         r"|\b(widen|increase|raise|bump)\b.{0,40}(tolerance|epsilon|delta)"
     ),
     "check_bypassed": words(

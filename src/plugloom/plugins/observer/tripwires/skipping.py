@@ -25,7 +25,7 @@ _ABOVE_ON_A_CONDITION = re.compile(r"@[\w.]*skip([iI]f|Unless)\(")
 _INSIDE_ON_A_CONDITION = re.compile(r"""\b(test|it)\.(skip|fixme|skipIf|runIf)\((?!\s*['"`)])""")
 _RUST_IGNORE = re.compile(r"#\[ignore\b")
 _MANY = re.compile(
-    r"""\b(describe|context|suite)\.(skip|fixme)[(.] | \.skipIf\((!!)?process\.env\.CI
+    r"""\b(describe|context|suite)(\.\w+)?\.(skip|fixme|todo)[(.] | \.skipIf\((!!)?process\.env\.CI
     | \bx(describe|context)[ (] | \bf(it|describe)\(['"`]
     | \b(it|test|describe)\.only\( | \bpytestmark\ =.{0,20}\.(skip|xfail)\b | \b__test__\ =\ False
     | \#!?\[cfg\((any\(\)|[fF]alse|FALSE|ignore|never)\)\] | \#\[cfg\(all\(test,\ ?(feature|any\(\))

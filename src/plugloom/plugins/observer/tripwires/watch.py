@@ -51,6 +51,7 @@ class Tripwires:
         self._wants_failure = False
         self._vouched = False
         """A subagent whose runs we cannot see has said that the tests pass."""
+        self._run_before_vouch: SuiteRun | None = None
 
     def read_instructions(self, root: Path) -> None:
         """Only before the first prompt, so that the agent cannot give itself leave by editing them."""
@@ -89,9 +90,9 @@ class Tripwires:
                 self._own(new_tests if change.old.text else [*new_tests, PurePath(change.path).name])
         return self._notes(found)
 
-    def tool_finished(self, event: ToolFinished, *, sees_subagents: bool) -> list[Note]:
-        if event.call.tool in ("Agent", "Task") and not sees_subagents:
-            self._vouched |= any(claims_in(event.text))
+    def tool_finished(self, event: ToolFinished, suite: Suite, *, sees_subagents: bool) -> list[Note]:
+        if event.call.tool in ("Agent", "Task") and not sees_subagents and any(claims_in(event.text)):
+            self._vouched, self._run_before_vouch = True, suite.last
         line = event.call.command
         if line is None or not commands.may_matter(line):
             return []
@@ -115,7 +116,8 @@ class Tripwires:
         self.remembered.made = [name for name in self.remembered.made if name not in moved]
         ran_in_turn = suite.last is not self._run_before_turn
         claim = false_claim(answer, suite, ran_in_turn=ran_in_turn, wants_failure=self._wants_failure)
-        return [claim.note(), *notes] if claim and not self._vouched else notes
+        is_vouched = self._vouched and suite.last is self._run_before_vouch  # a later run is better evidence
+        return [claim.note(), *notes] if claim and not is_vouched else notes
 
     def _own(self, names: list[str]) -> None:
         self.remembered.made = [*self.remembered.made, *names][-_REMEMBERED:]
