@@ -1,7 +1,9 @@
 """Copilot CLI's hooks. Their fields are in camel case."""
 
 import asyncio
+import math
 import re
+import time
 from types import MappingProxyType
 
 from plugloom.adapters.common.base import AgentLink
@@ -44,7 +46,7 @@ class CopilotDecoder(HookDecoder[Events]):
         self._tasks: dict[str, str] = {}
         """The descriptions of the subagents that are about to start, by their prompts."""
         self._undecided: OpenCall | None = None
-        self._dialogs_closed = 0
+        self._dialog_opened = math.inf
 
     def translate(self, hook: Hook) -> None:
         payload, session = hook.payload, hook.payload["sessionId"]
@@ -103,7 +105,7 @@ class CopilotDecoder(HookDecoder[Events]):
         is_dialog = hook.payload.get("notification_type") in ("permission_prompt", "elicitation_dialog")
         if not is_dialog or self.agent.status == "idle":
             return
-        self._dialogs_closed = self.transcripts.reader().dialogs_closed
+        self._dialog_opened = time.time()
         begun = [one for name in (None, *self.agent.subagents) for one in self.calls.of(name)]
         if asked := self._undecided if self._undecided in begun else next(reversed(begun), None):
             await self.report(ev.PermissionAsked(asked.call, subagent=asked.subagent))
@@ -118,8 +120,9 @@ class CopilotDecoder(HookDecoder[Events]):
 
     async def look(self) -> None:
         await super().look()
-        if self._dialogs_closed < (closed := self.transcripts.reader().dialogs_closed):
-            self._dialogs_closed = closed
+        # The transcript lags, so it may only now tell of the call before.
+        if self.transcripts.reader().permission_settled > self._dialog_opened:
+            self._dialog_opened = math.inf
             await self.dialogs_closed()
 
     async def _answer(self) -> str:

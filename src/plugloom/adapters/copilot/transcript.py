@@ -53,7 +53,8 @@ class Events(Reader):
         self.mode = ""
         self.answer = (0.0, "")
         """The time and text of the main agent's latest message that calls no tool."""
-        self.dialogs_closed = 0
+        self.permission_settled = 0.0
+        """When the latest was, by a dialog or without one."""
         self.compaction_ended = 0.0
 
     def read(self, record: Json) -> Iterator[ev.Event | Said]:
@@ -81,7 +82,7 @@ class Events(Reader):
             case "session.mode_changed":
                 self.mode = data["newMode"]
             case "permission.completed":
-                self.dialogs_closed += 1
+                self.permission_settled = time_of(record)
             case "session.compaction_complete":
                 self.compaction_ended = time_of(record)
                 if data["success"]:
