@@ -204,10 +204,11 @@ def fails_open(talk):
     assert not talk.has_shown("hook error")
 
     talk.box.plugloom("ls")
-    comes_back(talk)
-    assert [entry["reason"] for entry in journal(talk.box) if entry["kind"] == "missed"] == [
-        "3 tool calls went by with no host, so no plugin could stop them."
-    ]
+    late = comes_back(talk)
+    (missed,) = [entry["reason"] for entry in journal(talk.box) if entry["kind"] == "missed"]
+    count, words = missed.split(" ", 1)
+    assert words == "tool calls went by with no host, so no plugin could stop them."
+    assert 3 <= int(count) <= 4 + late  # the bridge may also come back between a call and its result
     if approves:
         talk.off("dangerous")
 
@@ -228,9 +229,11 @@ def outlasts_a_hung_host(talk):
 
 
 def comes_back(talk):
-    """A bridge takes a moment to call again, so the first turn may still go by without it."""
-    assert any("told-with-the-result" in talk.run("ls PROBE-TELL").after(0) for _ in range(4))
+    """A bridge takes a moment to call again, so turns may still go by without it. Returns how many did."""
+    late = next((n for n in range(4) if "told-with-the-result" in talk.run("ls PROBE-TELL").after(0)), None)
+    assert late is not None
     assert talk.arrow("probe")["state"] == ("live" if talk.claims(Capability.REPLACE) == "live" else "partly")
+    return late
 
 
 def restart_keeps_the_conversation(talk):
