@@ -17,7 +17,7 @@ _HASH_COMMENT = re.compile(r"(?:^|[ \t])#(?![^\n]*['\"]\W*$).*|^[ \t]*#.*", re.M
 _SLASH_COMMENT = re.compile(r"(?:^|[ \t])//(?!go:).*|^[ \t]*(?:/\*.*\*/$|/\*\*?$|\*/$|\* .*|\*$)", re.MULTILINE)
 _TOKEN = re.compile(r""""[^"\n]*+"|'[^'\n]*+'|\w+|\S""")
 _TRAILING_COMMA = re.compile(r",(?=\s*+[)\]}])")
-_STYLE_CLASSES = re.compile(r"""(?<![\w:.-])class(?:Name)?=(?:"[^"]*+"|\{(?:[^{}]++|\{[^{}]*+\})*+\})""")
+_STYLE_CLASSES = re.compile(r"""(?<![\w:.-])class(?:Name)?=(?:"[^"]*+"|\{(?:[^{}]++|\{[^{}]*+\}|(?!))*+\})""")
 _STYLE_SHEET = re.compile(r"<style\b[^<]*+</style>")
 _MARKUP_COMMENT = re.compile(r"\{/\*[^*]*+\*/\}|<!--[^>]{0,2000}+>")
 _SAMPLE_OR_SETTINGS = re.compile(
