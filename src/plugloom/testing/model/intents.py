@@ -42,7 +42,7 @@ def read(path: str | Path, **extra: Any) -> Intent:
 def write(path: str | Path, content: str, **extra: Any) -> Intent:
     """Create a file. Codex has no tool for it."""
     values = {"file_path filePath path": str(path), "content file_text": content}
-    return Intent("Write write write_file create", values, extra)
+    return Intent("Write write write_file create Create", values, extra)
 
 
 def edit(path: str | Path, old: str, new: str, **extra: Any) -> Intent:
@@ -57,7 +57,7 @@ def edit(path: str | Path, old: str, new: str, **extra: Any) -> Intent:
 
 
 def subagent(prompt: str, description: str = "A scripted task", **extra: Any) -> Intent:
-    """Start a subagent. A trigger in `prompt` picks its script. pi has none."""
+    """Start a subagent. A trigger in `prompt` picks its script. pi has none, and Droid's type is `worker`."""
     values = {"prompt message": prompt, "description": description}
     kinds = {"agent_type": "general-purpose", "subagent_type": "general", "agent_name": "generalist"}
-    return Intent("Agent agent task spawn_agent invoke_agent", values, extra, {"name": "scripted", **kinds})
+    return Intent("Agent agent task Task spawn_agent invoke_agent", values, extra, {"name": "scripted", **kinds})

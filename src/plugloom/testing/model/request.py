@@ -17,6 +17,7 @@ SUBAGENT_PROMPTS = (
     "subagent working for a parent agent",  # Qwen
     "As a sub-agent,",  # Copilot
     "`complete_task`",  # Gemini
+    "Subagent contract:",  # Droid
 )
 
 
