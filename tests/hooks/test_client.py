@@ -203,11 +203,12 @@ def test_stays_out_of_a_nested_cli(launch):
 
 @pytest.mark.parametrize(
     ("theirs", "shown"),
-    [("cat # a comment", "their input\n"), ("(echo a; echo b)", "a\nb\n"), ("true", ""), ("echo half; exit 3", "")],
+    [("cat # a comment", '{"cost": 1}\n'), ("(echo a; echo b)", "a\nb\n"), ("true", ""), ("echo half; exit 3", "")],
 )
 def test_the_status_line_follows_the_persons(launch, theirs, shown):
     command = status_command(launch, theirs)
-    assert run(command, "their input") == shown
+    assert run(command, '{"cost": 1}') == shown
     with Host(launch.socket) as host:
         host.answer = b"a band"
-        assert run(command, "their input") == shown + "a band"
+        assert run(command, '{"cost": 1}') == shown + "a band"
+        assert [body["payload"] for _, _, body in host.requests] == [{"cost": 1}]
