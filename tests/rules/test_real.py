@@ -162,3 +162,14 @@ def test_droids_flag_approves_no_write_to_a_rules_file(sandbox, model):
     assert rules.exists() and (sandbox.project / "free").exists()
     (block,) = [entry for entry in journal(sandbox) if entry["kind"] == "block"]
     assert block["card"] == "dangerous" and block["reason"] in model.turns[-1].results[0]
+
+
+@pytest.mark.bulk
+def test_dangerous_mode_leaves_an_open_dialog_of_opencode_that_a_rule_has_raised(sandbox):
+    permission = {"bash": {"*": "ask", "git tag *": "ask"}}
+    talk = Conversation(given("opencode", dialects.OpenCode.dialog, {"permission": permission}), sandbox).start()
+    talk.prompt(shell("git tag one"))
+    talk.wait_status("waiting")
+    talk.on("dangerous")
+    until(lambda: "one of your own rules asks" in refusals(sandbox))
+    assert dialects.OpenCode.dialog in talk.look()

@@ -9,7 +9,7 @@ from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.bridge.link import BridgeLink
 from plugloom.adapters.common.decoder import Decoder, Exchange
 from plugloom.adapters.common.files import section
-from plugloom.adapters.common.records import Json
+from plugloom.adapters.common.records import Json, remember
 from plugloom.model import events as ev
 from plugloom.runtime.link import Unavailable
 
@@ -46,11 +46,18 @@ class OpenCodeDecoder(Decoder):
         self._turns: defaultdict[str, _Turn] = defaultdict(_Turn)
         self.only_in_terminal: set[str] = set()
         """Among the open dialogs."""
+        self._unjudged: dict[str, Exchange] = {}
+        """By call, the dialogs that opened while no card could approve, so that their rules were not fetched."""
 
     async def decode(self, exchange: Exchange) -> None:
         if exchange.payload.get("parent"):
             exchange.subagent = exchange.payload["session"]
         await super().decode(exchange)
+
+    async def is_ruled_after_all(self, call: ev.ToolCall) -> bool:
+        """For a card that has been switched on since the call's dialog opened."""
+        exchange = self._unjudged.get(call.id)
+        return exchange is not None and await self._is_ruled(exchange, call.id)
 
     async def on_hello(self, exchange: Exchange) -> None:
         event = exchange.payload
@@ -113,10 +120,10 @@ class OpenCodeDecoder(Decoder):
         call = call or self.calls.neutral(event["permission"], {"patterns": event["patterns"], **marks}, id)
         if self.launch.notes.headless:  # `run` has answered by itself
             exchange.until = 0
-        ruled = False
-        if exchange.waiting:
-            await self._fetch_rules(exchange, id)
-            ruled = self._rules.stands_against(id, event["permission"], event["patterns"])
+        ruled = exchange.waiting and await self._is_ruled(exchange, id)
+        self._unjudged.pop(id, None)  # a call can raise a second dialog
+        if not exchange.waiting:
+            remember(self._unjudged, id, exchange, most=100)
         if any(map(marks.get, _ONLY_A_PERSON)):
             self.only_in_terminal.add(event["id"])
         for_person = event["permission"] == "doom_loop" or event["id"] in self.only_in_terminal
@@ -168,6 +175,10 @@ class OpenCodeDecoder(Decoder):
         if not turn.announced:
             turn.announced = True
             await self.report(ev.Stepped(model=model, subagent=exchange.subagent))
+
+    async def _is_ruled(self, dialog: Exchange, call_id: str) -> bool:
+        await self._fetch_rules(dialog, call_id)
+        return self._rules.stands_against(call_id, dialog.payload["permission"], dialog.payload["patterns"])
 
     async def _fetch_rules(self, exchange: Exchange, call_id: str) -> None:
         try:

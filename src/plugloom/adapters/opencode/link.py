@@ -37,6 +37,11 @@ class OpenCodeLink(BridgeLink):
             return LIVE
         return super().support(capability)
 
+    async def ruling(self, call: ev.ToolCall, cwd: Path | None) -> Ruling:
+        if await self.decoder.is_ruled_after_all(call):
+            return Ruling("ask", "one of your own rules asks")
+        return await super().ruling(call, cwd)
+
     def approves_by_flag(self) -> bool:
         return self.launch.notes.headless and Capability.APPROVE in self.launch.wanted
 
