@@ -45,6 +45,7 @@ def prompt(talk):
     talk.model.on("SAID-FIRST", held := Held("The first is done."))
     talk.model.on("SAID-SECOND", "The second is done.")
 
+    talk.wait_status("idle")  # a CLI may draw its input box before it loads the bridge
     assert say(talk, "begin with SAID-FIRST")
     assert "half-typed" not in held.wait().text
     talk.wait_status("working")
