@@ -160,6 +160,8 @@ def test_both_sides_answer_at_once(cli, rounds, sandbox):
 
         assert status in (200, 404)
         assert runs(talk, name) == (0 if (status, choice) == (200, "no") else 1), (name, choice, status)
+        if choice == "yes":  # the model must get the result of the run, and not of the attempt that lost
+            assert "answered first" not in talk.model.turns[-1].new_text
         winners["inbox" if status == 200 else "terminal"] += 1
         lead += chance.uniform(0, 0.4 / (1 + number)) * (-1 if status == 200 else 1)
         earlier = item

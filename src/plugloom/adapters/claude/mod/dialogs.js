@@ -6,7 +6,6 @@ import { ask, emit, me } from "./host.js";
 import { calls, dialogs } from "./state.js";
 
 const LONGEST_INPUT = 400_000; // characters: a greeting, which lists open dialogs, may shorten a longer one
-const LAST_WORD_MS = 3000;
 let count = 0;
 
 /** A hook beneath `callTool`. Claude aborts all that runs beneath a hook which returns. */
@@ -15,22 +14,17 @@ export function attempt(e, next) {
   if (!call) return next(e);
   return new Promise((resolve, reject) => {
     call.withdraw = resolve;
-    call.attempt = next(e);
-    call.attempt.then(resolve, reject);
+    next(e).then(resolve, reject);
   });
-}
-
-/** A yes in the terminal may be on its way to `runTool` still, so the next attempt waits until this one is over. */
-export async function outlastAttempt($, call) {
-  await Promise.race([call.attempt, $.clock.sleep(LAST_WORD_MS)]).catch(() => {});
-  call.isWithdrawn = false;
 }
 
 export async function askPermission($, e, next) {
   const theirs = await next(e);
-  if (theirs?.decision) return theirs;
   const input = JSON.stringify(e.tool_input);
   const open = [...calls.values()].filter((call) => call.tool === e.tool_name && call.agentId === e.agent_id);
+  // Until its repeat has come this far, only a late yes in the terminal can bring a withdrawn call to `runTool`.
+  for (const call of open) if (call.isCheckedAgain) call.isWithdrawn = false;
+  if (theirs?.decision) return theirs;
   const answered = open.find((call) => call.yes?.input === input);
   if (answered) {
     const { decision } = answered.yes;
@@ -39,7 +33,7 @@ export async function askPermission($, e, next) {
   }
 
   // The event has no call id, and its input may have been normalised.
-  const asking = open.filter((call) => !call.dialog && !call.isRunning);
+  const asking = open.filter((call) => !call.dialog && !call.run);
   const same = asking.filter((call) => JSON.stringify(call.input) === input);
   const checks = (same.length ? same : asking).map(({ id, checked }) => ({ id, checked }));
   const event = { ...e, agentId: e.agent_id, checks };
@@ -59,11 +53,11 @@ export async function askPermission($, e, next) {
 export function runTool($, e, next) {
   const call = calls.get(e.tool_use_id);
   if (!call) return next(e);
-  const isSecond = call.wasWithdrawn && (call.isRunning || next.signal.aborted);
-  if (call.isWithdrawn || isSecond) return { deny: "The inbox answered first." };
-  call.isRunning = true;
+  if (call.isWithdrawn || (call.wasWithdrawn && next.signal.aborted)) return { deny: "The inbox answered first." };
+  if (call.wasWithdrawn && call.run) return call.run; // both sides said yes, and both attempts share the one run
   closeDialog($, call);
-  return next(e);
+  call.run = next(e);
+  return call.run;
 }
 
 export function closeDialog($, call) {

@@ -78,6 +78,7 @@ function answer({ dialog, decision }) {
   if (!call) return false;
   dialogs.delete(dialog);
   call.isWithdrawn = call.wasWithdrawn = true;
+  call.isCheckedAgain = false;
   if (decision.behavior === "allow") {
     if (decision.updatedInput) decision.updatedInput = { ...event.tool_input, ...decision.updatedInput };
     call.yes = { input: JSON.stringify(event.tool_input), decision };

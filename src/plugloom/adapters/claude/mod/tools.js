@@ -1,6 +1,6 @@
 // Tool calls, and the permissions that go with them.
 
-import { closeDialog, outlastAttempt } from "./dialogs.js";
+import { closeDialog } from "./dialogs.js";
 import { ask, noteMove, request, waitsOn } from "./host.js";
 import { calls, told } from "./state.js";
 
@@ -29,7 +29,6 @@ export async function callTool($, e, next) {
       call.isToRepeat = false;
       done = await next(changes ? { ...e, ...changes } : e);
       closeDialog($, call);
-      if (call.isToRepeat) await outlastAttempt($, call);
     } while (call.isToRepeat && !next.signal.aborted);
     if (tool.endsWith("Worktree") && !agentId) await noteMove($);
     const result = { result: done.result, text: done.text, isError: done.isError, deny: done.deny };
@@ -89,6 +88,8 @@ export async function checkTool(e, next) {
   const own = await next(e);
   const call = calls.get(e.tool_use_id);
   if (!call) return own;
+  call.isCheckedAgain = call.isWithdrawn;
+  if (own.decision === "allow" && !call.asked) call.isWithdrawn = false; // its repeat needs no dialog
   if (call.asked && own.decision !== "deny") return { decision: "ask", reason: call.asked };
   call.checked = own;
   const isLifted = own.decision === "ask" && call.allowUnless?.every((cause) => !own[cause]);
