@@ -65,6 +65,10 @@ class Decoder:
     def is_busy(self, subagent: str | None) -> bool:
         return is_busy(self.agent, subagent)
 
+    async def note_context_limit(self, limit: object) -> None:
+        if isinstance(limit, int) and limit != self.agent.context_limit:
+            await self.report(ev.Noted(context_limit=limit))
+
     async def dialog_closed(self, subagent: str | None) -> None:
         """The dialog that an event announced has been answered, or never showed."""
         if self.agent.status == "waiting":

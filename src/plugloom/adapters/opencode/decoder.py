@@ -94,9 +94,8 @@ class OpenCodeDecoder(Decoder):
         await self.report(ev.TokensUsed(usage_of(message), message["modelID"], subagent=exchange.subagent))
         await self._announce_step(exchange, message["modelID"])
         turn.announced = False
-        limit = exchange.payload.get("limit", 0)
-        if exchange.subagent is None and limit != self.agent.context_limit:
-            await self.report(ev.Noted(context_limit=limit))
+        if exchange.subagent is None:
+            await self.note_context_limit(exchange.payload.get("limit", 0))
         if message.get("cost"):
             await self.report(ev.Noted(cost=(self.agent.cost or 0) + message["cost"]))
         if message.get("cost") and (subagent := self.agent.subagents.get(exchange.subagent or "")):

@@ -43,7 +43,7 @@ class HookDecoder(Decoder, Generic[R]):
         self.transcripts: Transcripts[R] = Transcripts(self.agent, self.reader)
         self._in_step: set[str | None] = set()
         self._sent_back_with = ""
-        self.compacting = False
+        self._compacting = False
         """The person has asked for it between turns."""
         if self.agent.transcript:
             self.transcripts.follow(self.agent.transcript)
@@ -185,8 +185,8 @@ class HookDecoder(Decoder, Generic[R]):
         """It is called twice a second while the agent works, and a few times after."""
         for writer in list(self.transcripts.followed):
             await self.catch_up(writer)
-        if self.compacting and self.compaction_is_over():
-            self.compacting = False
+        if self._compacting and self.compaction_is_over():
+            self._compacting = False
             if not self.agent.in_turn:
                 await self.report(ev.Noted(status="idle"))
 
@@ -214,13 +214,9 @@ class HookDecoder(Decoder, Generic[R]):
         self._keep_up_with(event, event.subagent)
         await super().report(event)
 
-    async def note_context_limit(self, limit: object) -> None:
-        if isinstance(limit, int) and limit != self.agent.context_limit:
-            await self.report(ev.Noted(context_limit=limit))
-
     async def begin_compaction(self) -> None:
         if self.agent.status == "idle":
-            self.compacting = True
+            self._compacting = True
             self.transcripts.turn_began = time.time()
             await self.report(ev.Noted(status="working"))
 
@@ -269,7 +265,7 @@ class HookDecoder(Decoder, Generic[R]):
 
     def _keep_up_with(self, event: ev.Event, subagent: str | None) -> None:
         if isinstance(event, ev.Prompted) and subagent is None:
-            self.transcripts.turn_began, self.compacting = time.time(), False
+            self.transcripts.turn_began, self._compacting = time.time(), False
         if isinstance(event, ev.TurnEnded | ev.SubagentEnded | ev.Started):
             self._end_step(subagent)
 
