@@ -16,10 +16,10 @@ from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
 from .common.arguments import Grammar
-from .common.base import FLAG_APPROVES, AgentLink, Command, Json, Launch
+from .common.base import AgentLink, Command, Json, Launch
 from .common.encoder import Encoder
 from .common.files import Files, git_roots, section, strings
-from .common.hooks.adapter import HookAdapter, home_of, untested
+from .common.hooks.adapter import FLAG_APPROVES, HookAdapter, home_of, untested
 from .common.hooks.commands import TIMEOUT, hook_command, install_client
 from .common.hooks.decoder import Hook, HookDecoder
 from .common.hooks.link import HookLink

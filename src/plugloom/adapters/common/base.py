@@ -33,9 +33,6 @@ from .usage import Usage
 __all__ = ["Adapter", "AgentLink", "Api", "Command", "Json", "Launch", "ModelRoute"]
 
 TRUST_LOOK_SECONDS = 0.5
-FLAG_APPROVES = Support(
-    "launch", "It is a launch flag here, so it cannot expire or spare your ask rules.", lasting=True
-)
 
 _COMMAND_WORD = re.compile(r"[a-z][a-z0-9-]{0,39}")
 
@@ -250,7 +247,7 @@ class AgentLink(Link):
         return self.rules.rewrite_ruling(original.call, rewritten, original.cwd or self.agent.cwd)
 
     def approves_by_flag(self) -> bool:
-        return self.adapter.support(Capability.APPROVE) is FLAG_APPROVES and Capability.APPROVE in self.launch.wanted
+        return Capability.APPROVE in self.launch.wanted and self.support(Capability.APPROVE).lasting
 
     def flag_ruling(self, event: ToolCalled) -> Ruling:
         return self.rules.ruling(event.call, event.cwd or self.agent.cwd)

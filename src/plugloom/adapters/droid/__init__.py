@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from plugloom.adapters.common.arguments import Grammar
-from plugloom.adapters.common.base import FLAG_APPROVES, AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.base import AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.files import items, section
-from plugloom.adapters.common.hooks.adapter import HookAdapter
+from plugloom.adapters.common.hooks.adapter import FLAG_APPROVES, HookAdapter
 from plugloom.adapters.common.hooks.commands import hook_table, install_client
 from plugloom.adapters.common.providers import KEY_VAR
 from plugloom.adapters.common.shells import hiding_at_startup

@@ -5,7 +5,6 @@ from plugloom.adapters.common.hooks.encoder import context, specific
 from plugloom.adapters.common.hooks.link import HookLink
 from plugloom.adapters.common.records import Json
 from plugloom.model import events as ev
-from plugloom.model.capabilities import Capability
 from plugloom.model.decide import Decision
 from plugloom.model.effects import Ask, Block, Rewrite, Tell
 from plugloom.model.rules import Ruling
@@ -52,9 +51,6 @@ class GeminiLink(HookLink):
         """A hook's "ask" replaces a deny, so a policy that may deny the call is reason enough."""
         ruling = self.rules.ruling(event.call, event.cwd or self.agent.cwd)
         return ruling.cause if ruling.says in ("deny", "unsure") else None
-
-    def approves_by_flag(self) -> bool:
-        return Capability.APPROVE in self.launch.wanted
 
     def flag_ruling(self, event: ev.ToolCalled) -> Ruling:
         return self.rules.missed_by_yolo(event.call, event.cwd or self.agent.cwd)

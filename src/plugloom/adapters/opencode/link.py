@@ -42,9 +42,6 @@ class OpenCodeLink(BridgeLink):
             return Ruling("ask", "one of your own rules asks")
         return await super().ruling(call, cwd)
 
-    def approves_by_flag(self) -> bool:
-        return self.launch.notes.headless and Capability.APPROVE in self.launch.wanted
-
     def flag_ruling(self, event: ev.ToolCalled) -> Ruling:
         return self.rules.missed_by_auto(event.call, event.cwd or self.agent.cwd)
 
