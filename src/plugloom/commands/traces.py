@@ -3,7 +3,6 @@
 `PLUGLOOM_HOME` may point at a folder with other things in it, so each trace is found by its own name or content.
 """
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,6 +18,7 @@ from plugloom.gateway.skills.registry import SavedSkills
 from plugloom.gateway.skills.sources import clones_dir
 from plugloom.host.loading import sources
 from plugloom.model.errors import Refused
+from plugloom.model.saved import read_saved
 from plugloom.providers import option_secrets, registry
 
 S = TypeVar("S", bound=Saved)
@@ -127,8 +127,8 @@ def _add_saved(found: Traces) -> None:
 
 
 def _read(file: Path, model: type[S]) -> S | None:
-    with suppress(OSError, ValueError):
-        return model.model_validate(json.loads(file.read_bytes()))
+    with suppress(Refused):
+        return read_saved(file, model)
     return None
 
 

@@ -1,7 +1,6 @@
 """A kind of card that the person adds: saved in one JSON file, and kept on the board as that file says."""
 
 import asyncio
-import json
 import logging
 import re
 import unicodedata
@@ -10,17 +9,16 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from plugloom import paths
 from plugloom.adapters.common.gateway_names import SERVER
 from plugloom.model.errors import NotFound, Refused
+from plugloom.model.saved import VERSION, read_saved
 from plugloom.model.text import suggest
 from plugloom.runtime.board import Board
 from plugloom.runtime.card import Card
 from plugloom.saving import save_file
-
-VERSION = 1
 
 _NAME = re.compile(r"(?=.{1,64}$)a+([_-]a+)*")  # two underscores part a card from its tool
 _KINDS = {"plugin": "a plugin", "mcp": "an MCP server", "skill": "a skill"}
@@ -66,17 +64,7 @@ class Registry(Generic[S, E]):
             pass
 
     def read(self) -> S:
-        try:
-            content = json.loads(self.file.read_bytes().strip() or f'{{"version": {VERSION}}}')
-            if isinstance(content, dict) and str(content.get("version", VERSION)) != str(VERSION):
-                raise Refused(f"{self.file} is from another version of plugloom. Upgrade, or move the file away.")
-            saved = self.model.model_validate(content)
-        except FileNotFoundError:
-            return self.model(version=VERSION)
-        except ValidationError as error:
-            raise Refused(f"{self.file}: {first_fault(error)}") from None
-        except (OSError, ValueError, RecursionError) as error:
-            raise Refused(f"{self.file} cannot be read: {error}") from None
+        saved = read_saved(self.file, self.model) or self.model(version=VERSION)
         for name in self.entries(saved):
             _check_spelling(name, f"{self.file}: ")
         return saved
@@ -122,14 +110,6 @@ class Registry(Generic[S, E]):
                 if (self._shown.get(name) != entry or name in again) and not taken:
                     self._shown[name] = entry
                     await self.board.put_card(self.card(name, entry))
-
-
-def first_fault(error: ValidationError) -> str:
-    """Without the input, which may hold a secret."""
-    fault = error.errors()[0]
-    place = ".".join(map(str, fault["loc"]))
-    message = fault["msg"].removeprefix("Value error, ")
-    return f"{place}: {message}" if place else message
 
 
 def as_name(text: str) -> str:

@@ -1,20 +1,19 @@
 """The saved providers: one JSON file, which holds no key."""
 
 import fcntl
-import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from plugloom import paths
+from plugloom.model.errors import Refused
+from plugloom.model.saved import VERSION, read_saved
 from plugloom.providers.errors import ProviderError
 from plugloom.providers.provider import Provider
 from plugloom.saving import save_file
-
-VERSION = 1
 
 
 class _Saved(BaseModel):
@@ -23,19 +22,13 @@ class _Saved(BaseModel):
 
 
 def load() -> dict[str, Provider]:
-    path = _path()
     try:
-        content = json.loads(path.read_bytes().strip() or json.dumps({"version": VERSION, "providers": []}))
-        if isinstance(content, dict) and str(content.get("version", VERSION)) != str(VERSION):
-            raise ProviderError(f"{path} is from another version of plugloom. Upgrade, or move the file away.")
-        return {provider.name: provider for provider in _Saved.model_validate(content).providers}
-    except FileNotFoundError:
+        saved = read_saved(_path(), _Saved)
+    except Refused as refusal:
+        raise ProviderError(str(refusal)) from None
+    if saved is None:
         return {}
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise ProviderError(f"{path}: {'.'.join(map(str, fault['loc'])) or 'top level'}: {fault['msg']}") from None
-    except (OSError, ValueError) as error:
-        raise ProviderError(f"{path} cannot be read: {error}") from None
+    return {provider.name: provider for provider in saved.providers}
 
 
 def get(name: str) -> Provider:

@@ -18,9 +18,9 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 import plugloom
 from plugloom.model.errors import Refused
+from plugloom.model.saved import first_fault
 
 from ..protocol import Catalogue, Json, Progress, RpcError
-from ..registry import first_fault
 from . import lists
 from .faults import Expired, Lost, wants_sign_in
 from .transports import Streams, local, remote
