@@ -57,10 +57,31 @@ class ToolCall:
             return "\n".join(part.written for part in self.parts)
         if self.tool not in _EDITORS:
             return ""
-        more = self.args.get("edits")
-        edits = [edit for edit in (self.args, *(more if isinstance(more, list) else ())) if isinstance(edit, Mapping)]
-        texts = (edit.get(name) for edit in edits for name in ("content", "new_string", "new_source"))
+        texts = (edit.get(name) for edit in self._steps() for name in ("content", "new_string", "new_source"))
         return "\n".join(text for text in texts if isinstance(text, str))
+
+    @property
+    def replaced(self) -> str:
+        """The text that an editing tool takes out of its file."""
+        texts = (edit.get("old_string") for edit in self._steps())
+        return "\n".join(text for text in texts if isinstance(text, str))
+
+    def applied_to(self, text: str) -> str:
+        """What an editing tool makes of a file with this text."""
+        if self.tool == "Write":
+            return self.written
+        for edit in self._steps():
+            old, new = edit.get("old_string"), edit.get("new_string", "")
+            if isinstance(old, str) and isinstance(new, str):
+                text = text.replace(old, new, -1 if edit.get("replace_all") else 1)
+        return text
+
+    def _steps(self) -> list[Mapping[str, Any]]:
+        """The arguments of each edit, as `MultiEdit` makes several."""
+        more = self.args.get("edits")
+        if not isinstance(more, list):
+            return [self.args]
+        return [edit for edit in (self.args, *more) if isinstance(edit, Mapping)]
 
     @property
     def headline(self) -> str:
@@ -201,6 +222,12 @@ class ToolFinished(Event):
     """The result as the CLI words it. Only a plugin that replaces sees the replacements of earlier arrows here."""
     data: Any = None
     """The result as the CLI structures it, where it does."""
+
+    @property
+    def original(self) -> str | None:
+        """The whole file as it was before an editing tool, where the CLI says."""
+        text = self.data.get("originalFile") if isinstance(self.data, Mapping) else None
+        return text if isinstance(text, str) else None
 
 
 @dataclass(frozen=True, slots=True)

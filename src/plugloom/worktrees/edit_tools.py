@@ -2,7 +2,6 @@
 
 import hashlib
 import stat
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from plugloom.model.changes import FileChange, FileVersion
@@ -20,9 +19,8 @@ class EditTools(Files):
     async def before(self, agent: Agent, event: Event, *, waiting: bool) -> None:
         if not (isinstance(event, ToolFinished) and event.status == "success" and agent.follows_files):
             return
-        original = event.data.get("originalFile") if isinstance(event.data, Mapping) else None
         changes = tuple(
-            _change(agent.cwd / part.edits[0], part, original)
+            _change(agent.cwd / part.edits[0], part, event.original)
             for part in event.call.parts or (event.call,)
             if part.edits
         )
@@ -31,34 +29,15 @@ class EditTools(Files):
             await pipeline.handle(self._board, agent, changed)
 
 
-def _change(path: Path, call: ToolCall, original: object) -> FileChange:
-    before, after = _texts(call, original)
-    return FileChange(path, _version(before), _version(after))
-
-
-def _texts(call: ToolCall, original: object) -> tuple[str | None, str]:
+def _change(path: Path, call: ToolCall, original: str | None) -> FileChange:
     """The whole file where the CLI has recorded it, and otherwise only the parts that the call replaces."""
-    whole = original if isinstance(original, str) else None
+    if original is not None:
+        return FileChange(path, _version(original), _version(call.applied_to(original)))
     if call.tool == "Write":
-        return whole, call.written
-    replacements = list(_replacements(call))
-    if whole is None:
-        return "\n".join(old for old, _, _ in replacements), call.written
-    text = whole
-    for old, new, everywhere in replacements:
-        text = text.replace(old, new, -1 if everywhere else 1)
-    return whole, text
+        return FileChange(path, None, _version(call.written))
+    return FileChange(path, _version(call.replaced), _version(call.written))
 
 
-def _replacements(call: ToolCall) -> Iterator[tuple[str, str, bool]]:
-    more = call.args.get("edits")
-    for edit in more if isinstance(more, list) else [call.args]:
-        if isinstance(edit, Mapping):
-            yield str(edit.get("old_string", "")), str(edit.get("new_string", "")), bool(edit.get("replace_all"))
-
-
-def _version(text: str | None) -> FileVersion | None:
-    if text is None:
-        return None
+def _version(text: str) -> FileVersion:
     content = text.encode(errors="replace")
     return FileVersion(hashlib.sha1(content).hexdigest(), stat.S_IFREG | 0o644, lambda: content)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,27 +40,26 @@ class Edit:
 
 def of_call(event: ToolFinished, cwd: Path) -> Iterator[Edit]:
     """As far as the call's own words tell. That needs no snapshots."""
-    line = event.call.command
-    if line is not None and event.status == "success" and _MAY_WRITE.search(line, 0, _SEARCHED):
+    if event.status != "success":
+        return
+    line, original = event.call.command, event.original
+    if line is not None and _MAY_WRITE.search(line, 0, _SEARCHED):
         for change in shell.changes(line, cwd):
             if change.how != "touch" and change.path.suffix and "$" not in str(change.path):
                 yield Edit(change.path, is_source(change.path), change.how == "write", change.how == "delete")
-    if event.status != "success":
-        return
-    original = event.data.get("originalFile") if isinstance(event.data, Mapping) else None
     for part in event.call.parts or (event.call,):
         for named in part.edits:
             path = Path(os.path.normpath(cwd / named))
             yield Edit(path, matters(path, *_texts(part, original)), adds=part.tool == "Write" and not original)
 
 
-def _texts(call: ToolCall, original: object) -> tuple[object, str]:
+def _texts(call: ToolCall, original: str | None) -> tuple[object, str]:
     """Before and after. Only the whole file shows that a replaced piece lies within a comment."""
     if call.tool == "Write":
         return original, call.written
     old = call.args.get("old_string")
-    if isinstance(original, str) and isinstance(old, str) and old in original and len(original) < _LONGEST_TEXT / 4:
-        return original, original.replace(old, call.written, -1 if call.args.get("replace_all") else 1)
+    if original is not None and isinstance(old, str) and old in original and len(original) < _LONGEST_TEXT / 4:
+        return original, call.applied_to(original)
     return old, call.written
 
 

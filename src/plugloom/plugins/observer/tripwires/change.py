@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
 
-from plugloom import FileChange, FilesChanged, ToolFinished, one_line
+from plugloom import FileChange, FilesChanged, ToolCall, ToolFinished, one_line
 
 _LONGEST_TEXT = 300_000  # a larger file is most likely generated
 _MOST_FILES = 300
@@ -172,18 +172,18 @@ def of_call(event: ToolFinished, root: PurePath) -> Iterator[Change]:
     for part in event.call.parts or (event.call,):
         if not part.edits or event.status != "success":
             continue
-        more = part.args.get("edits")
-        edits = [edit for edit in (part.args, *(more if isinstance(more, list) else ())) if isinstance(edit, Mapping)]
-        old = "\n".join(edit["old_string"] for edit in edits if isinstance(edit.get("old_string"), str))
-        new = part.written
-        original = event.data.get("originalFile") if isinstance(event.data, Mapping) else None
-        is_whole = False
-        if isinstance(original, str) and part.tool == "Write":
-            old, is_whole = original, True
-        elif isinstance(original, str) and old and old in original and not more:
-            old, new, is_whole = original, original.replace(old, new, -1 if part.args.get("replace_all") else 1), True
+        old, new, is_whole = part.replaced, part.written, False
+        if event.original is not None and _is_written_or_found(part, event.original):
+            old, new, is_whole = event.original, part.applied_to(event.original), True
         if len(old) + len(new) <= 2 * _LONGEST_TEXT:
             yield Change(_within(part.edits[0], root), old, new, is_whole=is_whole)
+
+
+def _is_written_or_found(call: ToolCall, original: str) -> bool:
+    """Whether the call writes the whole file, or makes one edit whose place is in it."""
+    if call.tool == "Write":
+        return True
+    return bool(call.replaced) and call.replaced in original and not call.args.get("edits")
 
 
 def _within(path: PurePath, root: PurePath) -> str:
