@@ -37,6 +37,7 @@ class ServerOffer(Offer):
     server: Server
     pool: Pool
     waits_for_cli = True
+    programs = (f"mcp__{SERVER}",)  # to Claude Code's mod, each call to the gateway holds this word
 
     class Options(BaseModel):
         tools: list[str] = Field([], description="Offer only these tools. A * matches anything. Empty offers all.")

@@ -14,6 +14,7 @@ export async function callTool($, e, next) {
   calls.set(id, call);
   try {
     const words = typeof input.command === "string" ? input.command.split(/[^\w.+-]+/) : [];
+    if (tool.startsWith("mcp__plugloom__")) words.push("mcp__plugloom"); // what a server's card has in `programs`
     const concerns = (programs) => !programs || words.some((word) => programs.includes(word));
     const judged = waitsOn("tool_called") && concerns(told.state.judged) ? await judge($, tool, input) : {};
     const event = { id, tool, agentId, input, ...judged };
