@@ -29,6 +29,20 @@ PLACES = [
     "redis-cli -h box -a @ ping",
     "gh secret set DEPLOY --body '@'",
     "echo @ | docker login -u me --password-stdin",
+    *(
+        "vault login @",
+        "vault login -no-print -address=https://x.test '@'",
+        "vault operator unseal @",
+        'cargo login "@"',
+    ),
+    *("wandb login --relogin @", "ngrok config add-authtoken @", "poetry config pypi-token.pypi @", "cf auth me @"),
+    *("htpasswd -bc .htpasswd me @", "htpasswd -nbB me @", "rabbitmqctl add_user me @", "mysqladmin -u me password @"),
+    *("mc alias set s3 https://x.test me @", "dotnet user-secrets set Db:Main @", "redis-cli -h box AUTH @"),
+    *("mongosh -u me -p @", "helm registry login x.test -u me -p @", "twine upload -u me -p @ dist/*", "7z x -p@ a.7z"),
+    *("sqlcmd -S box -U sa -P '@'", "unzip -P @ a.zip", "ldapsearch -D cn=me -w @", "ssh-keygen -t rsa -N @ -f id"),
+    *("openssl pkcs12 -export -passout pass:@", "keytool -list -storepass @", "dotnet nuget push a.nupkg -k @"),
+    *("smbclient //box/share -U me%@", "http -a me:@ x.test", "echo @ | sudo -S ls", "echo me:@ | sudo chpasswd"),
+    *("CREATE USER me IDENTIFIED BY '@';", "alter role me with password '@'", "npm config set //x.test/:_authToken @"),
     "<password>@</password>",
     "login --password @ --quiet",
     "login --api-key=@",
@@ -102,6 +116,20 @@ def test_only_the_secret_goes(text, masked):
         'grep -rn "password=" src "docs"',
         "npm_config_registry hf_hub_download_file sk-learn-compatible-model",
         "git commit -m 'Fix the token refresh and the password reset'",
+        *("vault login failed again", "vault login -method=userpass username=me2024", "run `cargo login` first"),
+        *(
+            'vault login "$TOKEN"',
+            "vault login - < token1.txt",
+            "htpasswd -c .htpasswd me",
+            "mkdir -p a; mysql -p shop",
+        ),
+        *("ssh-keygen -t ed25519 -N '' -f id", 'ssh-keygen -N "" -f id', "sshpass -f file ssh -p 2222 box"),
+        *(
+            "docker run --name mongo -p 27017:27017 mongo",
+            "docker run --name mysql -p3306:3306 mysql",
+            "unzip -p a.zip",
+        ),
+        "gh auth login -p ssh",
         "date -u +%H:%M; docker login --password-stdin registry.test",
     ],
 )
@@ -110,7 +138,22 @@ def test_ordinary_code_and_commands_are_left_alone(text):
 
 
 @pytest.mark.parametrize(
-    "piece", ["key=", "key ", "eyJ=", "sk-", "://a:", "a://b:c@", "token", "\\", 'key="', "PRIVATE KEY-----", " "]
+    "piece",
+    [
+        "key=",
+        "key ",
+        "eyJ=",
+        "sk-",
+        "://a:",
+        "a://b:c@",
+        "token",
+        "\\",
+        'key="',
+        "PRIVATE KEY-----",
+        " ",
+        "zip ",
+        "vault login -a ",
+    ],
 )
 def test_repetition_does_not_hang_it(piece):
     """Quadratic time would take minutes."""

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
+from .secret_arguments import secret_arguments
+
 MASK = "[masked]"
 """What stands in the place of a secret."""
 
@@ -53,11 +55,7 @@ _SYNTAXES = [
         r"""(?i)\bauthorization\\*["']?: *\\*["']?(?:bearer|basic|token) (?P<secret>[^\s"'\\]++)""",
         r"""(?i)\bcookie\\*["']?: *\\*["']?(?P<secret>[\w.-]{1,100}=[^\n"'\\]++)""",
         r"""\s(?:-u|--user)[ =]["']?(?!\d+:\d+\b)[\w.@-]{1,100}:(?P<secret>[^\s"']++)""",
-        r"""\b(?:mysql\w{0,10}|mariadb) [^\n|;&]{0,200}?(?<= )-p["']?(?P<secret>[^\s"']++)""",
-        r"""\b(?:sshpass|(?:docker|podman|az) login) [^\n|;&]{0,200}?(?<= )-p ?["']?(?P<secret>[^\s"']++)""",
-        r"""\bredis-cli [^\n|;&]{0,200}?(?<= )-a ["']?(?P<secret>[^\s"']++)""",
-        r"""\bgh secret set [^\n|;&]{0,200}?(?<= )(?:-b|--body)[ =]["']?(?P<secret>[^\s"']++)""",
-        r"""\becho (?:-n )?["']?(?P<secret>[^\s"'|]{1,500}+)["']? ?\|[^\n|;&]{0,200}?--(?:password-stdin|with-token)""",
+        r"""\b(?:IDENTIFIED (?:WITH \w{1,40} )?BY|(?i:(?:with|encrypted|login) password)) '(?P<secret>[^\s']++)'""",
         r"(?i)<(?:password|passphrase|secret|api_?key)>(?P<secret>[^\s<]{1,500}+)</",
         # A .netrc, also with line numbers.
         r"""\bmachine \S{1,200}+[\s\d→]{1,40}+login \S{1,200}+[\s\d→]{1,40}+password (?P<secret>[^\s"'\\]++)""",
@@ -146,10 +144,10 @@ def _formats() -> re.Pattern[str]:
 
 
 def _by_syntax(text: str) -> Iterator[Span]:
-    for syntax in _SYNTAXES:
-        for found in syntax.finditer(text):
-            if not _PLACEHOLDER.match(found["secret"].lstrip()):
-                yield found.span("secret")
+    matches = [found for syntax in _SYNTAXES for found in syntax.finditer(text)]
+    for found in (*matches, *secret_arguments(text)):
+        if not _PLACEHOLDER.match(found["secret"].lstrip()):
+            yield found.span("secret")
 
 
 def _by_name(text: str) -> Iterator[Span]:
