@@ -158,6 +158,18 @@ def test_a_conflict_writes_nothing_and_the_rest_can_be_undone(shop):
     assert names(shop.undo(agent, leave=["a.txt"])) == {"b.txt": "changed"} and shop.run("cat b.txt") == "b\n"
 
 
+def test_leaving_all_of_a_turn_does_not_undo_the_turn_before(shop):
+    agent = shop.agent()
+    shop.turn(agent, "echo first >>b.txt")
+    shop.turn(agent, "echo second >>a.txt")
+    before = shop.files()
+    with pytest.raises(Refused, match="nothing of turn 2"):
+        shop.undo(agent, leave=["a.txt"])
+    assert shop.files() == before
+    (note,) = shop.undo(agent, leave=["a.text"]).notes
+    assert "changed nothing in a.text" in note
+
+
 def begin(agent, command, name="open"):
     agent.prompt()
     agent.send(ToolCalled(call := ToolCall("Bash", {"command": command}, name)))

@@ -85,3 +85,10 @@ def test_undo_and_redo(sandbox, one, terminal):
     read(screen, "restore own.txt")
     screen.press("y")
     until(own.exists)
+
+
+def test_a_long_line_in_plugloom_inbox_cannot_pose_as_another_item(one, terminal):
+    one.ask("long", command="echo " + "x" * 71 + "0a1b2c3d  two  permission  1s")
+    screen = terminal(["sh", "-c", "plugloom inbox; cat"], size=(80, 24))
+    lines = screen.wait("yes|no").splitlines()
+    assert len([line for line in lines if line[:1].strip()]) == 1

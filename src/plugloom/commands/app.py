@@ -99,9 +99,23 @@ def main() -> int:
     except (Refused, HostError) as error:
         complain(str(error))
         return 1
+    except FileNotFoundError:
+        if _folder_exists():
+            raise
+        complain("The folder that you are in has been deleted. Go to another, and try again.")
+        return 1
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
+
+
+def _folder_exists() -> bool:
+    """A shell stays behind in a worktree that has been removed."""
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        return False
+    return True
 
 
 def _complete_after_equals() -> None:
@@ -129,7 +143,9 @@ def _of_plugin(name: str, *, explain: bool = False) -> Any:
     if isinstance(cli, str):
         module, _, attribute = cli.partition(":")
         cli = getattr(import_module(module), attribute or "app")
-    return _as_command(cli, name, "Plugins", card.summary) if cli else None
+    if not cli:
+        return None
+    return _as_command(cli, name, "Plugins", card.summary)
 
 
 def _as_command(target: Any, name: str, heading: str, summary: str = "") -> Any:
@@ -137,9 +153,7 @@ def _as_command(target: Any, name: str, heading: str, summary: str = "") -> Any:
     if isinstance(target, typer.Typer):
         holder.add_typer(target, name=name, rich_help_panel=heading, no_args_is_help=target.registered_callback is None)
     else:
-        holder.command(name, rich_help_panel=heading, context_settings=getattr(target, "context_settings", None))(
-            target
-        )
+        holder.command(name, rich_help_panel=heading)(target)
     command = typer.main.get_group(holder).commands[name]
     command.help = command.help or summary
     _bare_flags(command)
@@ -149,6 +163,7 @@ def _as_command(target: Any, name: str, heading: str, summary: str = "") -> Any:
 def _bare_flags(command: Any) -> None:
     """Typer's help would show `--json <bool>`, as if it took a value."""
     for option in command.params:
-        option.metavar = "" if getattr(option, "is_flag", False) else option.metavar
+        if getattr(option, "is_flag", False):
+            option.metavar = ""
     for inner in getattr(command, "commands", {}).values():
         _bare_flags(inner)

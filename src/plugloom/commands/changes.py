@@ -1,5 +1,6 @@
 """`plugloom diff`, `undo` and `redo`: the command line of the `checkpoints` card."""
 
+import json
 import os
 import shlex
 import sys
@@ -11,9 +12,11 @@ from rich.console import Console
 from rich.text import Text
 
 from plugloom.launch.client import control
+from plugloom.model import wording
 from plugloom.model.errors import Refused
 from plugloom.model.text import one_line
 
+from .advice import advising
 from .choosing import AgentName, Json, agent_here, agent_names
 from .output import AsJson, clock, print_json, say, say_wrapped, styled
 
@@ -23,21 +26,28 @@ SECONDS = 150
 TurnNumber = Annotated[int | None, typer.Option("--turn", min=0, help="A number from `plugloom diff --stat`.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the diff that it would write, and write nothing.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+AgentAndPaths = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[AGENT] [PATH]...", help="With paths, only those.", autocompletion=agent_names),
+]
 
-_LINE_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_ADVICE = {"No agent is named": "If you mean a file, put ./ before its name."}
 
 
 def diff(
-    agent: AgentName = None,
+    words: AgentAndPaths = None,
     turn: TurnNumber = None,
     stat: Annotated[bool, typer.Option("--stat", help="List the turns and their files, and no lines.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show all that an agent changed on disk, or one turn."""
-    name = agent or agent_here(or_ended=True)
-    found = _ask("diff", agent=name, turn=turn)
+    name, paths = _agent_and_paths(words or [])
+    with advising(_ADVICE):
+        found = _ask("diff", agent=name, turn=turn, paths=_absolute(paths))
     if as_json:
         print_json(found)
+    elif paths and not found["turns"]:
+        say(f"No change by {found['agent']} to {', '.join(_absolute(paths))} is on record.")
     elif not found["turns"]:
         say(f"No change by {found['agent']} is on record. {_without_arrow(name)}".strip())
     elif stat:
@@ -50,10 +60,7 @@ def diff(
 
 
 def undo(
-    words: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[AGENT] [PATH]...", help="With paths, only those.", autocompletion=agent_names),
-    ] = None,
+    words: AgentAndPaths = None,
     turn: TurnNumber = None,
     leave: Annotated[list[str] | None, typer.Option(metavar="PATH", help="Leave this file as it is.")] = None,
     also: Annotated[list[str] | None, typer.Option(metavar="PATH", help="Take it back, whoever changed it.")] = None,
@@ -64,7 +71,8 @@ def undo(
     """Take back what an agent changed in its last turn that changed files. Other people's edits stay."""
     agent, paths = _agent_and_paths(words or [])
     request = {"paths": _absolute(paths), "leave": _absolute(leave), "also": _absolute(also), "mine": _absolute(mine)}
-    _carry_out("undo", {"agent": agent, "turn": turn, **request}, dry_run=dry_run, yes=yes)
+    with advising(_ADVICE):
+        _carry_out("undo", {"agent": agent, "turn": turn, **request}, dry_run=dry_run, yes=yes)
 
 
 def redo(agent: AgentName = None, dry_run: DryRun = False, yes: Yes = False) -> None:
@@ -84,7 +92,7 @@ def _carry_out(action: str, request: Json, *, dry_run: bool, yes: bool) -> None:
     heading = styled(f"{action.title()} turn {plan['turn']} of {plan['agent']}", "bold")
     say(heading, styled(f"  {one_line(plan['prompt'], max(Console().width - heading.cell_len - 2, 20))}", "dim"))
     for file in plan["files"]:
-        _print_file(file, planned=True)
+        _print_file(file, wording.PLANNED[file["kind"]])
     for note in plan["notes"]:
         say_wrapped(Text(), styled(note, "yellow"))
     if plan["obstacles"]:
@@ -94,7 +102,9 @@ def _carry_out(action: str, request: Json, *, dry_run: bool, yes: bool) -> None:
         _print_patches(plan["files"])
         return
     if plan["files"] and not yes and not _agrees():
-        raise Refused("Nothing was written." if sys.stdin.isatty() else "Nothing was written. Add --yes to go ahead.")
+        if sys.stdin.isatty():
+            raise Refused("Nothing was written.")
+        raise Refused("Nothing was written. Add --yes to go ahead.")
     _ask(action, **request, confirm=plan["token"])
     if not plan["files"]:
         say("No file had to be written.")
@@ -114,7 +124,7 @@ def _agrees() -> bool:
 
 def _way_on(action: str, plan: Json) -> str:
     obstacles = plan["obstacles"]
-    lines = ["Nothing was written.", *(f"  {one['path']} {one['reason']}." for one in obstacles)]
+    lines = ["Nothing was written.", *(f"  {_quoted(one['path'])} {one['reason']}." for one in obstacles)]
     if action == "redo":
         return "\n".join([*lines, f"`plugloom diff {plan['agent']} --turn {plan['turn']}` shows what to put back."])
 
@@ -124,7 +134,8 @@ def _way_on(action: str, plan: Json) -> str:
     if doubts := [one for one in obstacles if one["doubt"]]:
         lines.append(f"If the agent made that change, add --also {example(doubts)}")
         lines.append(f"If you did, add --mine {example(doubts)}")
-    lines.append(f"To undo the rest, add --leave {example(obstacles)}")
+    if {file["path"] for file in plan["files"]} - {one["path"] for one in obstacles}:
+        lines.append(f"To undo the rest, add --leave {example(obstacles)}")
     lines.append(f"To mend it by hand, see `plugloom diff {plan['agent']} --turn {plan['turn']}`.")
     return "\n".join(lines)
 
@@ -160,16 +171,13 @@ def _print_turn(turn: Json) -> None:
         label.append("undone  ", "yellow")
     say(label, one_line(turn["prompt"], max(Console().width - label.cell_len, 20)))
     for file in turn["files"]:
-        _print_file(file)
+        _print_file(file, file["kind"])
     for path in turn["left_out"]:
-        say(styled(f"  not kept {path}", "dim"))
+        say(styled(f"  not kept {_quoted(path)}", "dim"))
 
 
-def _print_file(file: Json, *, planned: bool = False) -> None:
-    verbs = {"added": "restore", "changed": "change", "deleted": "delete", "renamed": "rename"}
-    kind = verbs[file["kind"]] if planned else file["kind"]
-    name = f"{file['old_path']} → {file['path']}" if file["old_path"] else file["path"]
-    about = Text.assemble(styled(name.replace("\n", "\\n")))
+def _print_file(file: Json, kind: str) -> None:
+    about = Text.assemble(styled(_name_of(file)))
     if file["added"] or file["removed"]:
         about += Text.assemble("  ", styled(f"+{file['added']}", "green"), " ", styled(f"-{file['removed']}", "red"))
     if file["note"]:
@@ -180,15 +188,38 @@ def _print_file(file: Json, *, planned: bool = False) -> None:
 
 
 def _print_patches(files: list[Json]) -> None:
-    """In a pipe the lines go out as they are, so that `git apply` can take them."""
+    """In a pipe the lines go out as they are, so that `git apply` can take the edits to text."""
     for file in files:
-        old = "/dev/null" if file["kind"] == "added" else f"a/{file['old_path'] or file['path']}"
+        if remarks := _remarks_on(file):
+            say(styled(f"# {_name_of(file)}: {', '.join(remarks)}", "yellow"))
+        if not file["patch"]:
+            continue
+        old = "/dev/null" if file["kind"] == "added" else f"a/{file['path']}"
         new = "/dev/null" if file["kind"] == "deleted" else f"b/{file['path']}"
-        for remark in filter(None, [file["note"], file["doubt"] and f"may have been changed by {file['doubt']}"]):
-            say(styled(f"# {file['path']}: {remark}", "yellow"))
-        say(styled(f"--- {old}\n+++ {new}", "bold"))
-        if not sys.stdout.isatty():
-            sys.stdout.write(file["patch"])
-        elif file["patch"]:
+        say(styled(f"--- {_quoted(old)}\n+++ {_quoted(new)}", "bold"))
+        if sys.stdout.isatty():
             lines = file["patch"].removesuffix("\n").split("\n")
-            say(Text("\n").join(styled(line, _LINE_STYLES.get(line[:1], "")) for line in lines))
+            say(Text("\n").join(styled(line, wording.style_of_diff(line)) for line in lines))
+        else:
+            sys.stdout.write(file["patch"])
+
+
+def _remarks_on(file: Json) -> list[str]:
+    """What its lines do not show."""
+    remarks = []
+    if not file["patch"]:
+        remarks.append(file["kind"])
+    if file["note"]:
+        remarks.append(file["note"])
+    if file["doubt"]:
+        remarks.append(f"may have been changed by {file['doubt']}")
+    return remarks
+
+
+def _name_of(file: Json) -> str:
+    return " → ".join(_quoted(path) for path in (file["old_path"], file["path"]) if path)
+
+
+def _quoted(path: str) -> str:
+    """A name with a line break or a tab in it is quoted, as git does."""
+    return path if path.isprintable() else json.dumps(path, ensure_ascii=False)

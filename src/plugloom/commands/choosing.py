@@ -29,10 +29,17 @@ def agent_here(*, or_ended: bool = False) -> str:
         return str(near[0]["name"])
     if or_ended and not near and (ended := _nearest(everyone)):
         return str(max(ended, key=lambda agent: agent["started"])["name"])
-    if not agents:
-        raise Refused("No agent is running. Start one with `plugloom claude`.")
-    how_many = f"{len(near)} agents run" if near else "No agent runs"
-    raise Refused(f"{how_many} in this folder, so name one: {', '.join(agent['name'] for agent in near or agents)}.")
+    if near:
+        raise Refused(f"{len(near)} agents run in this folder, so name one: {_names(near)}.")
+    if or_ended and everyone:
+        raise Refused(f"No agent has run in this folder, so name one: {_names(everyone[-10:])}.")
+    if agents:
+        raise Refused(f"No agent runs in this folder, so name one: {_names(agents)}.")
+    raise Refused("No agent is running. Start one with `plugloom claude`.")
+
+
+def _names(agents: list[Json]) -> str:
+    return ", ".join(dict.fromkeys(agent["name"] for agent in agents))
 
 
 def _nearest(agents: list[Json]) -> list[Json]:

@@ -8,16 +8,23 @@ from contextlib import suppress
 from typing import Annotated
 
 import typer
+from rich.text import Text
 
 from plugloom.launch.client import HostDown, HostError, control, request
+from plugloom.model import wording
 from plugloom.model.text import duration, one_line
 
 from . import output
+from .advice import advising
 from .choosing import AgentName, Json, agent_names, agent_path, segment
 from .output import AsJson, print_json, styled
 
 RETRY_SECONDS = 0.5
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_ADVICE = {
+    "Nothing waits under": "`plugloom inbox` lists the ids.",
+    "Answer it with yes or no": "Words for the model go after --message.",
+    "one choice for each": "Several options of one question are written as 1,2.",
+}
 
 
 def inbox(
@@ -56,7 +63,8 @@ def answer(
     ] = "",
 ) -> None:
     """Answer one item of the inbox. If it has closed, nothing is answered."""
-    answered = control("POST", f"/v1/inbox/{segment(item)}/answer", {"choices": choices, "message": message})
+    with advising(_ADVICE):
+        answered = control("POST", f"/v1/inbox/{segment(item)}/answer", {"choices": choices, "message": message})
     output.say(styled(answered["agent"], "bold"), f"  {' '.join(choices)}  ", styled(answered["text"], "dim"))
 
 
@@ -82,12 +90,15 @@ def _follow(as_json: bool) -> None:
     shown: dict[str, Json] = {}
     for items in _states():
         now = {item["id"]: item for item in items}
-        for item in [item for item in shown.values() if item["id"] not in now and not as_json]:
-            output.say(styled(f"{item['id']}  {item['agent']}  closed\n", "dim"))
-        for item in [item for item in items if item["id"] not in shown]:
-            if as_json:
+        new = [item for item in items if item["id"] not in shown]
+        closed = [item for item in shown.values() if item["id"] not in now]
+        if as_json:
+            for item in new:
                 print(json.dumps(item), flush=True)
-            else:
+        else:
+            for item in closed:
+                output.say(styled(f"{item['id']}  {item['agent']}  closed\n", "dim"))
+            for item in new:
                 _print_item(item)
         shown = now
 
@@ -106,26 +117,37 @@ def _states() -> Iterator[list[Json]]:
 
 def _print_item(item: Json) -> None:
     age = duration(time.time() - item["since"])
-    who = " › ".join(filter(None, [item["agent"], item["subagent"], item["card"]]))
-    output.say(styled(item["id"], "cyan"), "  ", styled(who, "bold"), "  ", styled(item["kind"], "yellow"), f"  {age}")
-    output.say(styled(f"  {one_line(' · '.join(filter(None, [item['folder'], item['branch']])), 500)}", "dim"))
-    if not item["questions"] and item["form"] != "command" and not item["detail"].startswith(item["text"]):
-        output.say(f"  {item['text']}")
+    who = styled(wording.asker_of(item), "bold")
+    output.say(styled(item["id"], "cyan"), "  ", who, "  ", styled(item["kind"], "yellow"), f"  {age}")
+    _print_beside("  ", styled(one_line(wording.place_of(item), 500), "dim"))
+    if summary := wording.summary_of(item):
+        _print_beside("  ", styled(summary))
     if item["reason"]:
-        output.say(styled(f"  {item['reason']}", "yellow"))
-    for line in item["detail"].split("\n") if item["detail"] else ():
-        style = _DIFF_STYLES.get(line[:1], "") if item["form"] == "diff" else ""
-        output.say(styled("  │ ", "dim"), styled(line, style))  # the bar keeps an agent's text from posing as ours
+        _print_beside("  ", styled(item["reason"], "yellow"))
+    for line, style in wording.detail_of(item):
+        _print_beside("  │ ", styled(line, style))  # the bar keeps an agent's text from posing as ours
     for question in item["questions"]:
         _print_question(question)
-    output.say(styled(f"  {item['elsewhere'] or _how_to_answer(item)}\n", "dim"))
+    _print_beside("  ", styled(item["elsewhere"] or _how_to_answer(item), "dim"))
+    output.say()
 
 
 def _print_question(question: Json) -> None:
-    output.say(f"  {one_line(question['text'], 2000)}", styled(" (one or more)" if question["several"] else "", "dim"))
+    text = styled(one_line(question["text"], 2000))
+    if question["several"]:
+        text.append(" (one or more, as in 1,2)", "dim")
+    _print_beside("  ", text)
     for number, option in enumerate(question["options"], 1):
-        description = one_line(option["description"], 2000)
-        output.say(f"    {number}. {one_line(option['label'], 500)}", styled(f"  {description}".rstrip(), "dim"))
+        description = styled(f"  {one_line(option['description'], 2000)}".rstrip(), "dim")
+        _print_beside(f"    {number}. ", styled(one_line(option["label"], 500)) + description)
+
+
+def _print_beside(margin: str, text: Text) -> None:
+    """A terminal would go on with a long line at its left edge, where it could pass for the next item."""
+    if sys.stdout.isatty():
+        output.say_wrapped(styled(margin, "dim"), text)
+    else:
+        output.say(margin, text)
 
 
 def _how_to_answer(item: Json) -> str:

@@ -72,8 +72,10 @@ def _latest(lines: list[str]) -> list[str]:
 def _files(files: list[Json]) -> list[str]:
     lines = []
     for file in files[: SHOWN * 2]:
-        counts = "" if file["added"] is None else f"  +{file['added']} -{file['removed']}"
-        lines.append(one_line(file["path"], 300) + counts)
+        line = one_line(file["path"], 300)
+        if file["added"] or file["removed"]:
+            line += f"  +{file['added']} -{file['removed']}"
+        lines.append(line)
     if len(files) > len(lines):
         lines.append(f"({len(files) - len(lines):,} more)")
     return lines

@@ -11,6 +11,14 @@ _KIND_STYLES = {
     "approve": "yellow",
     "refused": "yellow",
 }
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+PLANNED = {"added": "restore", "changed": "change", "deleted": "delete", "renamed": "rename"}
+"""What an undo would do to a file, by the kind of its diff."""
+
+
+def style_of_diff(line: str) -> str:
+    return _DIFF_STYLES.get(line[:1], "")
 
 
 def style_of_kind(entry: Mapping[str, Any]) -> str:
@@ -36,3 +44,29 @@ def facts_of(call: Mapping[str, Any]) -> str:
     if call["subagent"]:
         facts.append("in a subagent")
     return ", ".join(facts)
+
+
+def asker_of(item: Mapping[str, Any]) -> str:
+    """Who has put an item into the inbox."""
+    return " › ".join(filter(None, [item["agent"], item["subagent"], item["card"]]))
+
+
+def place_of(item: Mapping[str, Any]) -> str:
+    return " · ".join(filter(None, [item["folder"], item["branch"]]))
+
+
+def summary_of(item: Mapping[str, Any]) -> str:
+    """An item's one line, unless its questions or its detail say the same."""
+    if item["questions"] or item["form"] == "command" or item["detail"].startswith(item["text"]):
+        return ""
+    return str(item["text"])
+
+
+def detail_of(item: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The lines of an item's detail, each with its style."""
+    if not item["detail"]:
+        return []
+    lines = item["detail"].split("\n")
+    if item["form"] == "diff":
+        return [(line, style_of_diff(line)) for line in lines]
+    return [(line, "") for line in lines]

@@ -67,7 +67,7 @@ async def perform(facts: Facts, link: Link, action: Action) -> Done:
 def lacking(facts: Facts, link: Link, kind: Kind) -> str | None:
     """Why this agent cannot take an action of this kind, whatever it is doing."""
     if facts.status == "ended":
-        return "The agent has ended."
+        return f"{facts.name} has ended."
     if not link.can(_NEEDS[kind]):
         return link.support(_NEEDS[kind]).note
     return None

@@ -11,6 +11,7 @@ from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from plugloom.launch.client import HostError
+from plugloom.model import wording
 
 from . import texts
 from .remote import Json, Origin, Remote
@@ -18,7 +19,6 @@ from .sheet import Sheet, buttons
 from .widgets import Block, Page, Rows, plain
 
 _ALL = "all"
-_PLANNED = {"added": "restore", "changed": "change", "deleted": "delete", "renamed": "rename"}
 
 
 class Turns(Rows):
@@ -42,7 +42,9 @@ class ChangesScreen(Screen[None]):
     @property
     def _turn(self) -> int | None:
         chosen = self._turns.chosen
-        return None if chosen in (None, _ALL) else int(chosen or 0)
+        if chosen is None or chosen == _ALL:
+            return None
+        return int(chosen)
 
     def compose(self) -> ComposeResult:
         yield Static(Text.assemble(("Changes", "bold"), plain(f"  by {self._origin.name}")), id="heading")
@@ -104,8 +106,8 @@ class ChangesScreen(Screen[None]):
                 yield plain(arrow["reason"], "yellow")
         if not diff["files"] and turn is None:
             yield Text("None of its changes still stands." if diff["turns"] else "No change is on record.", "dim")
-        for one in diff["turns"] if turn is not None else ():
-            yield from (plain(f"not kept: {path}", "yellow") for path in one["left_out"])
+        if turn is not None:
+            yield from (plain(f"not kept: {path}", "yellow") for one in diff["turns"] for path in one["left_out"])
 
 
 class PlanSheet(Sheet):
@@ -114,7 +116,7 @@ class PlanSheet(Sheet):
     def __init__(self, remote: Remote, action: str, request: Json, plan: Json) -> None:
         super().__init__(remote, f"{action.title()} turn {plan['turn']} of {plan['agent']}?", {"y": action.title()})
         self._action, self._request, self._plan = action, request, plan
-        if action == "undo":  # without its number, leaving all of a turn's files would mean the turn before
+        if action == "undo":  # by its number, as another turn may end while the person reads
             self._request = request | {"turn": plan["turn"], "leave": [], "also": [], "mine": []}
 
     def on_mount(self) -> None:
@@ -160,7 +162,7 @@ class PlanSheet(Sheet):
         yield from (plain(note, "yellow") for note in plan["notes"])
         if not plan["files"] and not plan["obstacles"]:
             yield Text("No file has to be written.")
-        yield from _files([file | {"kind": _PLANNED[file["kind"]]} for file in plan["files"]])
+        yield from _files([file | {"kind": wording.PLANNED[file["kind"]]} for file in plan["files"]])
 
 
 async def _ask(remote: Remote, action: str, request: Json) -> Json:
@@ -187,4 +189,4 @@ def _files(files: list[Json]) -> Iterator[Block]:
             yield plain(file["note"], "dim")
         if file["doubt"]:
             yield plain(f"It may have been changed by {file['doubt']}.", "yellow")
-        yield from map(texts.diff_line, file["patch"].split("\n"))
+        yield from (plain(line, wording.style_of_diff(line)) for line in file["patch"].split("\n"))

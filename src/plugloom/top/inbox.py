@@ -12,6 +12,7 @@ from textual.screen import Screen
 from textual.widgets import Footer, Input, Static
 
 from plugloom.launch.client import HostError
+from plugloom.model import wording
 from plugloom.model.inbox import NO, SEEN, YES
 from plugloom.model.text import duration, one_line
 
@@ -115,9 +116,12 @@ class ItemSheet(Sheet):
 
     async def answer(self, key: str) -> None:
         message = self._message.value
-        if key == _SEND and not (all(self._picked) or message.strip()):
+        if key != _SEND:
+            choices: list[str] | list[list[str]] = [self._choices[key]]
+        elif all(self._picked) or message.strip():
+            choices = [picked or [message] for picked in self._picked]
+        else:
             raise HostError("Choose an option for each question, or type your own answer.")
-        choices = [picked or [message] for picked in self._picked] if key == _SEND else [self._choices[key]]
         path = f"/v1/inbox/{quote(self._item['id'], safe='')}/answer"
         await self.remote.call("POST", path, {"choices": choices, "message": message})
         self.close()
@@ -131,13 +135,13 @@ class ItemSheet(Sheet):
 
     def _blocks(self) -> Iterator[Block]:
         item = self._item
-        yield plain(" · ".join(filter(None, [item["folder"], item["branch"]])), "dim")
-        if not item["questions"] and item["form"] != "command" and not item["detail"].startswith(item["text"]):
-            yield plain(item["text"])
+        yield plain(wording.place_of(item), "dim")
+        if summary := wording.summary_of(item):
+            yield plain(summary)
         if item["reason"]:
             yield plain(item["reason"], "yellow")
-        for line in item["detail"].split("\n") if item["detail"] else ():
-            yield _BAR, texts.diff_line(line) if item["form"] == "diff" else plain(line)
+        for line, style in wording.detail_of(item):
+            yield _BAR, plain(line, style)
         for place, question in enumerate(item["questions"]):
             yield Text()
             yield plain(question["text"], "bold") + Text(" (one or more)" if question["several"] else "", "dim")
@@ -149,13 +153,13 @@ class ItemSheet(Sheet):
 
 
 def _who(item: Json) -> str:
-    return one_line(" › ".join(filter(None, [item["agent"], item["subagent"], item["card"]])), 56)
+    return one_line(wording.asker_of(item), 56)
 
 
 def _row(item: Json) -> Text:
     return Text.assemble(
         plain(_who(item), "bold"),
         (f"  {item['kind']}", "yellow" if item["kind"] in texts.DIALOGS else "cyan"),
-        (f"  {duration(max(time.time() - item['since'], 0))}\n", "dim"),
+        (f"  {duration(time.time() - item['since'])}\n", "dim"),
         plain(f"  {item['text']}"),
     )

@@ -30,7 +30,6 @@ _STATUSES = {"working": "cyan", "waiting": "bold reverse yellow", "restarting": 
 _GAP, _INDENT = Text(), Text(" " * 10)
 _ROW_MARGINS = 3
 """The padding on both sides, and a scroll bar."""
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 DIALOGS = ("permission", "question", "plan")
 """The kinds of item for which an agent stands still."""
 NO_PAST = Text("Choose an agent to see what its plugins did.", "dim")
@@ -185,10 +184,6 @@ def why_page(calls: list[Json]) -> Iterator[Block]:
             yield from ((plain(f"  {_cell(card, 11)} ", "cyan"), plain(line)) for line in lines)
         if not call["cards"]:
             yield Text("  No plugin had anything to say about it.", "dim")
-
-
-def diff_line(line: str) -> Text:
-    return plain(line, _DIFF_STYLES.get(line[:1], ""))
 
 
 def _state(arrow: Json | None, here: bool) -> str:

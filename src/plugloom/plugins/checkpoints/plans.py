@@ -8,6 +8,7 @@ from pathlib import Path
 from plugloom import Refused
 
 from . import files
+from .diffs import name_of
 from .files import Conflict, File
 from .history import Change, History, Side, Turn, Undo
 
@@ -23,8 +24,15 @@ class Choice:
     mine: Sequence[Path] = ()
     """Their changes in doubt are the person's, and stay. The agent's own are taken back."""
 
+    def covers(self, path: Path) -> bool:
+        return not self.only or _is_among(path, [*self.only, *self.also])
+
     def takes(self, path: Path) -> bool:
-        return (not self.only or _is_among(path, [*self.only, *self.also])) and not _is_among(path, self.leave)
+        return self.covers(path) and not _is_among(path, self.leave)
+
+    def takes_back(self, change: Change) -> bool:
+        is_persons = change.doubt and _is_among(change.path, self.mine)
+        return self.takes(change.path) and not is_persons
 
 
 @dataclass
@@ -39,9 +47,15 @@ class Plan:
     conflicts: dict[Path, str] = field(default_factory=dict)
     doubts: dict[Path, str] = field(default_factory=dict)
     not_kept: list[Path] = field(default_factory=list)
+    unmatched: list[Path] = field(default_factory=list)
+    """Places that the person wants left, and in which the turn has changed nothing. They may be misspelt."""
 
     def writes(self) -> list[Change]:
         return [Change(path, _side(self.current[path]), _side(goal)) for path, goal in self.goal.items()]
+
+    def versions(self) -> list[File]:
+        """What it would replace, and what it would write."""
+        return [file for file in (*self.current.values(), *self.goal.values()) if file]
 
     def token(self) -> str:
         """It differs if anything has changed since the person saw the plan."""
@@ -56,8 +70,13 @@ def plan_undo(history: History, turns: Sequence[Turn], number: int | None, choic
     last = history.last_undo(turns)
     if last and not last.finished:  # the host was killed while it wrote
         return _plan(history, Plan(_turn_of(last, turns), last), last.files)
-    turn, changes = _choose(history, turns, number, choice)
-    plan = Plan(turn, taken_back=changes)
+    turn, standing = _choose(history, turns, number, choice)
+    changes = list(filter(choice.takes_back, standing))
+    if joined(standing) and not joined(changes):
+        raise Refused(f"That leaves nothing of turn {turn.number} to undo.")
+    plan = Plan(turn)
+    changed = [*(change.path for change in history.changes(turn.id)), *history.left_out(turn.id)]
+    plan.unmatched = [place for place in choice.leave if not any(path.is_relative_to(place) for path in changed)]
     _plan(history, plan, [_reversed(change) for change in reversed(joined(changes))])
     at_stake = {*plan.goal, *(change.path for change in changes if not change.doubt)}
     for change in changes:
@@ -90,15 +109,18 @@ def joined(changes: Sequence[Change]) -> list[Change]:
 
 
 def _choose(history: History, turns: Sequence[Turn], number: int | None, choice: Choice) -> tuple[Turn, list[Change]]:
-    """The turn to undo, and those of its changes that are meant and still stand."""
+    """The turn to undo, and its changes that still stand. What the person leaves must not lead to an earlier turn."""
     for turn in reversed([turn for turn in turns if number in (None, turn.number)]):
-        standing = [change for change in history.changes(turn.id) if not change.undone]
-        changes = [change for change in standing if choice.takes(change.path)]
-        changes = [change for change in changes if not (change.doubt and _is_among(change.path, choice.mine))]
-        missed = not history.changes(turn.id) and any(map(choice.takes, history.left_out(turn.id)))
-        if joined(changes) or (missed and (number or turn is turns[-1] or choice.only)):
-            return turn, changes
-    where = " there" if choice.only or choice.leave or choice.mine else ""
+        changes = history.changes(turn.id)
+        standing = [change for change in changes if not change.undone and choice.covers(change.path)]
+        if joined(standing):
+            return turn, standing
+        kept_nothing = not changes and any(map(choice.takes, history.left_out(turn.id)))
+        if kept_nothing and (number or turn is turns[-1] or choice.only):
+            return turn, []
+    where = ""
+    if choice.only and turns:
+        where = " in " + ", ".join(name_of(path, turns[-1].root) for path in choice.only)
     if number is None:
         raise Refused(f"This agent has changed nothing{where} that could be undone.")
     raise Refused(f"Turn {number} changed nothing{where} that could be undone.")

@@ -81,9 +81,11 @@ class Checkpoints(Plugin):
 
     @classmethod
     @query
-    def diff(cls, data_dir: Path, agents: Sequence[Facts], agent: str, turn: int | None = None) -> DiffReply:
-        """All that an agent has changed, or one turn."""
-        return requests.diff(data_dir, agents, agent, turn)
+    def diff(
+        cls, data_dir: Path, agents: Sequence[Facts], agent: str, turn: int | None = None, paths: Sequence[Path] = ()
+    ) -> DiffReply:
+        """All that an agent has changed, or one turn. With `paths`, only in those."""
+        return requests.diff(data_dir, agents, agent, turn, paths)
 
     @classmethod
     @action
@@ -156,7 +158,7 @@ class Checkpoints(Plugin):
         """Returns the other agents that have uncommitted work in each file that this one has changed."""
         is_ours = event.by == "self" or turn.agent in event.suspects
         changes = [change for change in event.changes if not self._is_from_an_undo(change)]
-        doubt = " or ".join([*(name for name in event.suspects if name != turn.agent), "you"]) if event.suspects else ""
+        doubt = _who_else(event, turn.agent)
         others = {}
         with opened(self.data_dir) as history:
             author = turn.agent_id if event.by == "self" else None
@@ -183,7 +185,8 @@ class Checkpoints(Plugin):
     def _warn(self, shared: dict[str, list[str]]) -> Tell | None:
         """Once for each file and agent in a turn."""
         turn, warned = self.state.get("warned", (0, []))
-        warned = warned if turn == self.agent.turn else []
+        if turn != self.agent.turn:
+            warned = []
         pairs = [[path, name] for path, names in shared.items() for name in names if [path, name] not in warned]
         if not pairs:
             return None
@@ -194,6 +197,14 @@ class Checkpoints(Plugin):
             f"Another agent ({names}) has uncommitted work in {paths}, which you have just changed. Keep its changes."
         )
         return Tell(text, f"{names} has uncommitted work in {paths}")
+
+
+def _who_else(event: FilesChanged, agent: str) -> str:
+    """Empty unless the author is in doubt."""
+    if not event.suspects:
+        return ""
+    others = [name for name in event.suspects if name != agent]
+    return " or ".join([*others, "you"])
 
 
 def _add(history: History, turn: int, change: FileChange, doubt: str) -> None:
@@ -213,5 +224,6 @@ def _kept(history: History, version: FileVersion | None) -> Side | None:
 
 
 def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+    if len(names) <= _MOST_NAMED:
+        return ", ".join(names)
+    return f"{', '.join(names[:_MOST_NAMED])} and {len(names) - _MOST_NAMED} more"

@@ -58,20 +58,25 @@ class PlanReply(BaseModel):
     done: bool = False
 
 
-def diff(folder: Path, agents: Sequence[Facts], name: str, number: int | None) -> DiffReply:
+def diff(folder: Path, agents: Sequence[Facts], name: str, number: int | None, paths: Sequence[Path] = ()) -> DiffReply:
     with opened(folder) as history:
         agent, turns = _find(history, agents, name)
         chosen = [turn for turn in turns if number in (None, turn.number)]
         if number is not None and not chosen:
             numbers = ", ".join(str(turn.number) for turn in turns[-20:]) or "none"
             raise Refused(f"Turn {number} changed no file. Those that did: {numbers}.")
-        changes = [change for turn in chosen for change in history.changes(turn.id) if number or not change.undone]
-        return DiffReply(
-            agent=agent.name if agent else name,
-            turns=[_turn_reply(history, turn) for turn in chosen],
-            files=diffs_of(_by_path(changes), chosen[-1].root, history.content) if chosen else [],
-            can_redo=history.last_undo(turns) is not None,
-        )
+        choice = Choice(only=paths)
+        can_redo = history.last_undo(turns) is not None
+        reply = DiffReply(agent=agent.name if agent else name, turns=[], files=[], can_redo=can_redo)
+        shown = []
+        for turn in chosen:
+            changes = [change for change in history.changes(turn.id) if choice.covers(change.path)]
+            if changes or not paths:
+                reply.turns.append(_turn_reply(history, turn, changes))
+            shown += [change for change in changes if number or not change.undone]
+        if chosen:
+            reply.files = diffs_of(_by_path(shown), chosen[-1].root, history.content)
+        return reply
 
 
 def undo(
@@ -82,11 +87,12 @@ def undo(
         reply = _plan_reply(plan)
         if not _is_confirmed(reply, confirm):
             return reply, plan
-        for file in filter(None, [*plan.current.values(), *plan.goal.values()]):
+        for file in plan.versions():
             history.keep(file.side.id, file.content)
-        begun = (
-            plan.undo.id if plan.undo else history.begin_undo(plan.turn.id, plan.taken_back, plan.writes(), time.time())
-        )
+        if plan.undo:  # it was cut short
+            begun = plan.undo.id
+        else:
+            begun = history.begin_undo(plan.turn.id, plan.taken_back, plan.writes(), time.time())
     _write(plan, reply)  # only now, when what it replaces is safe
     with opened(folder) as history:
         history.finish_undo(begun)
@@ -141,8 +147,7 @@ def _by_path(changes: Sequence[Change]) -> list[Change]:
     return sorted(joined(changes), key=lambda change: change.path)
 
 
-def _turn_reply(history: History, turn: Turn) -> TurnReply:
-    changes = history.changes(turn.id)
+def _turn_reply(history: History, turn: Turn, changes: Sequence[Change]) -> TurnReply:
     diffs = diffs_of(_by_path(changes), turn.root, history.content)
     return TurnReply(
         turn=turn.number,
@@ -157,7 +162,7 @@ def _turn_reply(history: History, turn: Turn) -> TurnReply:
 
 def _plan_reply(plan: Plan) -> PlanReply:
     turn, root = plan.turn, plan.turn.root
-    contents = {file.side.id: file.content for file in filter(None, [*plan.current.values(), *plan.goal.values()])}
+    contents = {file.side.id: file.content for file in plan.versions()}
     conflicts = [Obstacle(path=name_of(path, root), reason=why, doubt=False) for path, why in plan.conflicts.items()]
     doubts = [
         Obstacle(path=name_of(path, root), reason=f"may have been changed by {who}", doubt=True)
@@ -184,6 +189,8 @@ def _notes(plan: Plan) -> list[str]:
         notes.append("The turn made a commit, or went to another. Commits and branches stay: only files are changed.")
     if plan.turn.goes_on:
         notes.append("The turn started a command in the background. What that wrote after the turn had ended stays.")
+    for path in plan.unmatched:
+        notes.append(f"The turn changed nothing in {name_of(path, plan.turn.root)}, so leaving it makes no difference.")
     if plan.not_kept:
         names = ", ".join(name_of(path, plan.turn.root) for path in plan.not_kept[:20])
         more = f" and {len(plan.not_kept) - 20} more" if len(plan.not_kept) > 20 else ""
