@@ -13,6 +13,7 @@ import plugloom
 from plugloom.launch.client import HostError
 from plugloom.model.errors import Refused
 
+from .completion import complete_after_equals
 from .output import complain
 
 # The module of each command, by the heading that it has in the help.
@@ -93,7 +94,7 @@ def _root(
 def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    _complete_after_equals()
+    complete_after_equals()
     try:
         app(prog_name="plugloom")
     except (Refused, HostError) as error:
@@ -116,13 +117,6 @@ def _folder_exists() -> bool:
     except FileNotFoundError:
         return False
     return True
-
-
-def _complete_after_equals() -> None:
-    """Right after `option=`, bash names the "=" as the word to complete, yet it inserts what it is offered after it."""
-    words, place = os.environ.get("COMP_WORDS", "").split(), os.environ.get("COMP_CWORD")
-    if words[-1:] == ["="] and place == str(len(words) - 1):
-        os.environ["COMP_CWORD"] = str(len(words))
 
 
 @cache

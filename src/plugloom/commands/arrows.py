@@ -10,18 +10,9 @@ import typer
 from plugloom.launch.client import HostError, control
 from plugloom.model.errors import Refused
 
-from .choosing import (
-    AgentName,
-    CardName,
-    Json,
-    agent_here,
-    agent_path,
-    agents_and_options,
-    running,
-    segment,
-    this_folder,
-)
-from .output import STYLES, complain, say, styled
+from .choosing import AgentName, CardName, agent_here, agent_path, running, segment, this_folder
+from .completion import agents_and_options
+from .output import STYLES, Json, complain, say, styled
 
 Everyone = Annotated[bool, typer.Option("--all", help="Every running agent.")]
 Default = Annotated[bool, typer.Option("--default", help="Every new agent.")]
@@ -81,12 +72,13 @@ def off(
         else:
             say(f"{name} → {card}: off")
 
-    changes = [partial(remove, name) for name in _agents(agent, everyone, default or project)]
-    if project:
-        changes.insert(0, partial(_off_in_project, card))
+    agents = _agents(agent, everyone, default or project)
+    changes = []
     if default:
-        changes.insert(0, partial(_off_by_default, card))
-    _each(*changes)
+        changes.append(partial(_off_by_default, card))
+    if project:
+        changes.append(partial(_off_in_project, card))
+    _each(*changes, *(partial(remove, name) for name in agents))
 
 
 def _off_by_default(card: str) -> None:

@@ -1,21 +1,14 @@
 """`plugloom attach`."""
 
 import os
-from typing import Annotated
-
-import typer
 
 from plugloom.launch.client import control
 from plugloom.model.errors import Refused
 
-from .choosing import agent_here, agent_names, segment
+from .choosing import AgentName, agent_here, segment
 
 
-def attach(
-    agent: Annotated[
-        str | None, typer.Argument(autocompletion=agent_names, help="By default, the one in this folder.")
-    ] = None,
-) -> None:
+def attach(agent: AgentName = None) -> None:
     """Join the terminal of an agent that was started from the canvas.
 
     Ctrl-B and then D leaves it running.

@@ -17,8 +17,9 @@ from plugloom.model.errors import Refused
 from plugloom.model.text import one_line
 
 from .advice import advising
-from .choosing import AgentName, Json, agent_here, agent_names
-from .output import AsJson, clock, print_json, say, say_wrapped, styled
+from .choosing import AgentName, agent_here
+from .completion import agent_names
+from .output import AsJson, Json, clock, print_json, say, say_wrapped, styled
 
 SECONDS = 150
 """How long to wait for the host. A turn may have changed thousands of files."""

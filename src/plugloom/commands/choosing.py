@@ -1,19 +1,20 @@
-"""Which agent a command means, and what the shell offers to complete."""
+"""Which agent, card, folder or time a command means."""
 
 import datetime
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import quote
 
 import typer
 
-from plugloom.launch.client import HostError, control, request
+from plugloom.launch.client import control
 from plugloom.model.errors import Refused
 from plugloom.model.text import seconds_in
 
-Json = dict[str, Any]
+from .completion import agent_names, card_names
+from .output import Json
 
 
 def running() -> list[Json]:
@@ -76,56 +77,6 @@ def this_folder() -> str:
 def segment(name: str) -> str:
     """A name as part of a path. A slash would change the route even when it is quoted."""
     return quote(name.replace("/", "-") or "-", safe="", errors="replace")
-
-
-def agent_names(incomplete: str) -> list[str]:
-    names = [agent["name"] for agent in _if_running("/v1/agents") if agent["status"] != "ended"]
-    return [name for name in names if name.startswith(incomplete)]
-
-
-def card_names(incomplete: str) -> list[str]:
-    return [card["name"] for card in _cards() if card["name"].startswith(incomplete)]
-
-
-def agents_and_options(ctx: typer.Context, incomplete: str) -> list[str]:
-    fields: Json = next(
-        (card["schema"]["properties"] for card in _cards() if card["name"] == ctx.params.get("card")), {}
-    )
-    words = list(ctx.params.get("words") or ())
-    if words[-1:] == ["="] and len(words) > 1:  # bash ends a word at "=", and replaces only what follows it
-        return [value for value in _values(fields.get(words[-2], {})) if value.startswith(incomplete)]
-    name, equals, _ = incomplete.partition("=")
-    offers = [f"{option}=" for option in fields]
-    if equals:
-        offers = [f"{name}="]
-    elif not words:  # an agent's name can only come first
-        offers = agent_names("") + offers
-    offers = [offer for offer in offers if offer.startswith(name)]
-    if len(offers) == 1 and offers[0].endswith("="):  # after a sole offer, a shell would put a space
-        offers = [offers[0] + value for value in _values(fields.get(offers[0][:-1], {})) or ("", "…")]
-    return [offer for offer in offers if offer.startswith(incomplete)]
-
-
-def _values(field: Json) -> list[str]:
-    if field.get("type") == "boolean":
-        return ["true", "false"]
-    return [str(value) for value in field.get("items", field).get("enum", [])]
-
-
-def _cards() -> list[Json]:
-    if cards := _if_running("/v1/cards"):
-        return cards
-    from plugloom.host.loading import sources
-    from plugloom.runtime.options import schema
-
-    return [{"name": name, "schema": schema(source.load())} for name, source in sources().items()]
-
-
-def _if_running(path: str) -> list[Json]:
-    """The Tab key starts no host."""
-    with suppress(HostError):
-        return list(request("GET", path, timeout=2))
-    return []
 
 
 AgentName = Annotated[

@@ -16,8 +16,7 @@ from plugloom.launch.client import HostError, control
 from plugloom.model.capabilities import Capability
 from plugloom.providers import keys
 
-from .choosing import Json
-from .output import AsJson, print_json, say, styled
+from .output import AsJson, Json, print_json, say, styled
 
 _LEVELS = {"live": "live", "partly": "partly", "launch": "at launch only", "no": "no"}
 
@@ -85,7 +84,7 @@ def _print(host: Json | None, clis: list[Json], tools: dict[str, bool], problems
         styled(f"plugloom {plugloom.__version__}", "bold"),
         f" on Python {platform.python_version()}, {platform.system()}",
     )
-    say(f"  host     {'running as process ' + str(host['pid']) if host else 'not running'}")
+    say("  host     ", f"running as process {host['pid']}" if host else "not running")
     say(f"  config   {paths.config_dir()}\n  state    {paths.state_dir()}\n  log      {paths.log_file()}")
     if host and host["otlp"]:
         say(f"  otlp     on, {'with' if host['otlp']['text'] else 'without'} text")

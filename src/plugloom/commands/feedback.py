@@ -28,19 +28,30 @@ def feedback(
     """
     if tracker is not None:
         reports.set_tracker(tracker)
-        return say(f"Reports open at {reports.tracker()}" if reports.tracker() else "Reports are copied.")
+        say(f"Reports open at {reports.tracker()}" if reports.tracker() else "Reports are copied.")
+        return
     text = " ".join(words or ())
-    body, tracker = reports.draft("idea" if idea else "problem", _clis_in_use(), text), reports.tracker()
+    body = reports.draft("idea" if idea else "problem", _clis_in_use(), text)
     say(body)
-    question = f"Open this at {tracker}?" if tracker else "No tracker is set. Copy this?"
-    if not (yes or (sys.stdin.isatty() and typer.confirm(question, default=True))):
-        return None
-    if not tracker:
-        return say("Copied." if copy(body) else "There is no clipboard here, so copy it from above.")
+    if tracker := reports.tracker():
+        if yes or _agrees(f"Open this at {tracker}?"):
+            _open(tracker, one_line(text, 80), body)
+    elif yes or _agrees("No tracker is set. Copy this?"):
+        say("Copied." if copy(body) else "There is no clipboard here, so copy it from above.")
+
+
+def _agrees(question: str) -> bool:
+    return sys.stdin.isatty() and typer.confirm(question, default=True)
+
+
+def _open(tracker: str, title: str, body: str) -> None:
     parts = urlsplit(tracker)
-    filled = urlencode({"title": one_line(text, 80), "body": body}, errors="replace")
+    filled = urlencode({"title": title, "body": body}, errors="replace")
     address = parts._replace(query="&".join(filter(None, [parts.query, filled]))).geturl()
-    return say("Opened. Nothing is filed until you submit it there." if browse(address) else f"Open {address}")
+    if browse(address):
+        say("Opened. Nothing is filed until you submit it there.")
+    else:
+        say(f"Open {address}")
 
 
 def _clis_in_use() -> set[str]:

@@ -16,8 +16,9 @@ from plugloom.model.text import duration, one_line
 
 from . import output
 from .advice import advising
-from .choosing import AgentName, Json, agent_names, agent_path, segment
-from .output import AsJson, print_json, styled
+from .choosing import AgentName, agent_path, segment
+from .completion import agent_names
+from .output import AsJson, Json, print_json, styled
 
 RETRY_SECONDS = 0.5
 _ADVICE = {

@@ -13,8 +13,8 @@ from plugloom.launch.client import control
 from plugloom.model.errors import Refused
 from plugloom.model.text import duration, one_line, suggest
 
-from .choosing import Json, card_names
-from .output import STYLES, AsJson, print_json, print_table, say, styled
+from .completion import card_names
+from .output import STYLES, AsJson, Json, print_json, print_table, say, styled
 
 SHOWN_ENDED = 5
 
@@ -23,33 +23,33 @@ def ls(as_json: AsJson = False) -> None:
     """List the agents, and the true state of each arrow."""
     agents = control("GET", "/v1/agents")
     if as_json:
-        return print_json(agents)
+        print_json(agents)
+        return
     ended = [agent for agent in agents if agent["status"] == "ended" and time.time() - agent["started"] < 86400]
     running = [agent for agent in agents if agent["status"] != "ended"]
     for agent in running:
-        cli = f"{agent['cli']} (untested)" if agent["untested"] else agent["cli"]
-        where = " · ".join(filter(None, [cli, agent["provider"], agent["model"]]))
-        say(
-            styled(agent["name"], "bold"),
-            "  ",
-            styled(agent["status"], STYLES[agent["status"]]),
-            styled(f"  {where}", "dim"),
-        )
-        _print_doings(agent)
-        if agent["verdict"]:
-            say("  ", styled(agent["verdict"]))
-        for arrow in agent["arrows"]:
-            options = typed_options(arrow["options"])
-            state = styled(arrow["state"], STYLES[arrow["state"]])
-            say(f"  → {arrow['card']:<12} ", state, styled(f"  {one_line(options, 200)}".rstrip(), "dim"))
-            if arrow["reason"]:
-                _indented(arrow["reason"])
+        _print_agent(agent)
     if not running:
         say("No agent is running. Start one with `plugloom claude`.")
     if ended:
         say(styled(f"Ended: {', '.join(agent['name'] for agent in ended[-SHOWN_ENDED:])}", "dim"))
     _print_defaults()
-    return None
+
+
+def _print_agent(agent: Json) -> None:
+    cli = f"{agent['cli']} (untested)" if agent["untested"] else agent["cli"]
+    where = " · ".join(filter(None, [cli, agent["provider"], agent["model"]]))
+    status = styled(agent["status"], STYLES[agent["status"]])
+    say(styled(agent["name"], "bold"), "  ", status, styled(f"  {where}", "dim"))
+    _print_doings(agent)
+    if agent["verdict"]:
+        say("  ", styled(agent["verdict"]))
+    for arrow in agent["arrows"]:
+        options = typed_options(arrow["options"])
+        state = styled(arrow["state"], STYLES[arrow["state"]])
+        say(f"  → {arrow['card']:<12} ", state, styled(f"  {one_line(options, 200)}".rstrip(), "dim"))
+        if arrow["reason"]:
+            _indented(arrow["reason"])
 
 
 def _print_doings(agent: Json) -> None:
@@ -72,7 +72,8 @@ def _print_defaults() -> None:
         if opt_out["card"] in everywhere:
             places.setdefault(opt_out["project"], []).append(f"no {opt_out['card']}")
     for project, names in places.items():
-        say(styled(f"New agents{f' in {project}' if project else ''} → {', '.join(names)}", "dim"))
+        who = f"New agents in {project}" if project else "New agents"
+        say(styled(f"{who} → {', '.join(names)}", "dim"))
     for file in control("GET", "/v1/trust/waiting"):
         cards = ", ".join(arrow["card"] for arrow in file["arrows"])
         say(styled(f"{file['file']} asks for {cards}. To allow that, run `plugloom trust` there.", "yellow"))
@@ -106,9 +107,12 @@ def _about(card: Json) -> Text:
 
 
 def _meaning(field: Json) -> Text:
-    choices = f" One of {', '.join(map(str, field['enum']))}." if "enum" in field else ""
-    default = f" Default: {_typed(field['default'])}." if field.get("default") not in (None, [], "") else ""
-    return styled(field.get("description", field.get("title", ""))) + styled(choices + default, "dim")
+    meaning = Text.assemble(styled(field.get("description", field.get("title", ""))))
+    if "enum" in field:
+        meaning += styled(f" One of {', '.join(map(str, field['enum']))}.", "dim")
+    if field.get("default") not in (None, [], ""):
+        meaning += styled(f" Default: {_typed(field['default'])}.", "dim")
+    return meaning
 
 
 def _typed(value: object) -> str:

@@ -11,8 +11,9 @@ from plugloom.launch.client import HostDown, control, request
 from plugloom.model import wording
 from plugloom.model.text import clean, one_line
 
-from .choosing import Json, agent_names, card_names, moment
-from .output import AsJson, clock, print_json, say, styled
+from .choosing import moment
+from .completion import agent_names, card_names
+from .output import AsJson, Json, clock, print_json, say, styled
 
 FOLLOW_SECONDS = 0.3
 
@@ -37,7 +38,10 @@ def log(
     """Show the journal: what happened, what plugins did, and what it cost."""
     wanted = {"agent": agent, "card": card, "effects": effects, "since": since and moment(since, "--since")}
     query = {name: value for name, value in wanted.items() if value}
-    entries = _all(query) if since and limit is None else control("GET", _path(query, limit=limit or 200))
+    if since and limit is None:
+        entries = _all(query)
+    else:
+        entries = control("GET", _path(query, limit=limit or 200))
     if as_json and not follow:
         print_json(entries)
         return

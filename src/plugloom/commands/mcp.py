@@ -6,7 +6,7 @@ import shutil
 import sys
 import threading
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import quote
 
 import typer
@@ -18,7 +18,7 @@ from plugloom.model.text import one_line
 
 from .advice import advising
 from .desktop import browse
-from .output import AsJson, complain, print_json, print_table, say, styled
+from .output import AsJson, Json, complain, print_json, print_table, say, styled
 
 app = typer.Typer(help="MCP servers, as cards that an arrow can point at.", no_args_is_help=True)
 
@@ -46,18 +46,10 @@ def add(
     """Make a card of a server. Values go to the keyring, or write '${VARIABLE}' to take one from the environment."""
     if any(":" not in given for given in header or ()):
         raise Refused("A header is written as 'Name: value'.")
-    first = target[0]
-    is_url = len(target) == 1 and "://" in first and " " not in first
-    if not is_url and "--" not in sys.argv and not shutil.which(first.partition(" ")[0]):
-        raise Refused("A URL starts with http:// or https://, and a command goes after --.")
-    program = os.path.abspath(first) if "/" in first and os.path.isfile(first) else first  # it starts elsewhere
-    command = first if len(target) == 1 and " " in first and not os.path.isfile(first) else [program, *target[1:]]
     new = {
-        **({"url": first} if is_url else {"command": command}),
+        **_url_or_command(target),
         "headers": {key.strip(): value.strip() for key, _, value in (given.partition(":") for given in header or ())},
-        "env": {
-            key: value if sign else f"${{{key}}}" for key, sign, value in (one.partition("=") for one in env or ())
-        },
+        "env": dict(map(_variable, env or ())),
         "name": name,
         "shared": shared,
         "timeout": timeout,
@@ -96,13 +88,13 @@ def test(name: Name, as_json: AsJson = False) -> None:
     """Start a server once in this folder, and list its tools."""
     has = control("POST", f"{_path(name)}/test", _caller(), timeout=None)
     if as_json:
-        return print_json(has)
+        print_json(has)
+        return
     counts = f"Tools: {len(has['tools'])}, about {has['tokens']:,} tokens. Prompts: {has['prompts']}."
     say(f"{name} works. {counts} Resources: {has['resources']}.")
     print_table(("", ""), [(one_line(tool["name"], 40), one_line(tool["description"], 100)) for tool in has["tools"]])
     for note in has["notes"]:
         complain(note)
-    return None
 
 
 @app.command("import")
@@ -115,7 +107,7 @@ def import_(
     text = _pasted(what or [])
     asked = _caller() | {"text": text}
     seen = control("POST", "/v1/mcp/import", asked)
-    names = [] if text is not None else what or []
+    names = what or []
     if text is not None or every:
         names = [one["name"] for one in seen["found"] if not (every and one["off"])]
     elif not names and not as_json:
@@ -159,11 +151,32 @@ def opt_in(off: Annotated[bool, typer.Option("--off", help="Opt out again.")] = 
     say(f"From their next start, Codex and Qwen get list_tools and call_tool {when}.")
 
 
+def _url_or_command(target: list[str]) -> Json:
+    first, *rest = target
+    if not rest and "://" in first and " " not in first:
+        return {"url": first}
+    if "--" not in sys.argv and not shutil.which(first.partition(" ")[0]):
+        raise Refused("A URL starts with http:// or https://, and a command goes after --.")
+    if not rest and " " in first and not os.path.isfile(first):  # a whole command line
+        return {"command": first}
+    if "/" in first and os.path.isfile(first):  # it starts elsewhere
+        return {"command": [os.path.abspath(first), *rest]}
+    return {"command": target}
+
+
+def _variable(given: str) -> tuple[str, str]:
+    """A name alone takes its value from the agent's environment."""
+    name, equals, value = given.partition("=")
+    if equals:
+        return name, value
+    return name, f"${{{name}}}"
+
+
 def _path(name: str) -> str:
     return f"/v1/mcp/{quote(name, safe='')}"
 
 
-def _caller() -> dict[str, Any]:
+def _caller() -> Json:
     """A login reaches the host only if a server's entry names it."""
     from plugloom.adapters.common.gateway import LOGINS  # it brings the whole runtime, which `mcp ls` does without
 
@@ -171,9 +184,10 @@ def _caller() -> dict[str, Any]:
     return {"cwd": os.getcwd(), "env": {name: named[name] if name in LOGINS else env[name] for name in named}}
 
 
-def _row(server: dict[str, Any]) -> list[str]:
-    known = server["tools"] is not None
-    figures = [str(len(server["tools"])), f"{server['tokens']:,}"] if known else ["-", "-"]
+def _row(server: Json) -> list[str]:
+    figures = ["-", "-"]
+    if server["tools"] is not None:
+        figures = [str(len(server["tools"])), f"{server['tokens']:,}"]
     target = f"{server['target']} (shared)" if server["shared"] else server["target"]
     return [server["name"], *figures, str(server["calls"]), str(server["errors"]), target]
 
@@ -184,18 +198,22 @@ def _pasted(words: list[str]) -> str | None:
             say("Paste the JSON, then press Ctrl-D on a new line.")
         return sys.stdin.read()
     if not words:
-        return None if sys.stdin.isatty() or not select.select([0], [], [], 0.2)[0] else sys.stdin.read() or None
+        if sys.stdin.isatty() or not select.select([0], [], [], 0.2)[0]:
+            return None
+        return sys.stdin.read() or None
     if words[0].lstrip()[:1] in ("{", '"', "["):
         return " ".join(words)
+    if "." not in words[0] and "/" not in words[0]:  # a server's name
+        return None
     try:
-        return Path(words[0]).read_text("utf-8-sig") if {".", "/"} & set(words[0]) else None
+        return Path(words[0]).read_text("utf-8-sig")
     except OSError as error:
         raise Refused(f"{words[0]} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise Refused(f"{words[0]} is not UTF-8 text.") from None
 
 
-def _report(seen: dict[str, Any], names: list[str], every: bool) -> None:
+def _report(seen: Json, names: list[str], every: bool) -> None:
     for one in seen["found"]:
         name = one["name"]
         if one["added"]:
@@ -209,14 +227,14 @@ def _report(seen: dict[str, Any], names: list[str], every: bool) -> None:
         complain(note)
 
 
-def _remark_on(found: dict[str, Any]) -> None:
+def _remark_on(found: Json) -> None:
     if found["off"]:
         say(styled("  It is switched off where it comes from.", "yellow"))
     if found["dropped"]:
         say(styled(f"  These settings do not carry over: {', '.join(found['dropped'])}.", "yellow"))
 
 
-def _choose(seen: dict[str, Any]) -> list[str]:
+def _choose(seen: Json) -> list[str]:
     names, asking = [], sys.stdin.isatty() and sys.stdout.isatty()
     for one in seen["found"]:
         source = one["source"].replace(f"{Path.home()}/", "~/")

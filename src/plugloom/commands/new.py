@@ -42,7 +42,8 @@ def new(
         raise Refused(f"There is a card or a command named {name} already. Choose another name.")
     kind = "".join(word.capitalize() for word in re.split("[-_]", name)) + "Plugin"
     values = {"name": name, "Class": kind, "module": f"plugloom_{name.replace('-', '_')}"}
-    for label, step in (_package if package else _file)(name, values).items():
+    steps = _package(name, values) if package else _file(name, values)
+    for label, step in steps.items():
         say(styled(f"  {label:<8}", "dim"), step)
 
 

@@ -109,18 +109,18 @@ def rm(name: Name) -> None:
 @app.command()
 def discover(as_json: AsJson = False) -> None:
     """Look for LM Studio, Ollama, Unsloth Studio, llama.cpp and vLLM at their usual ports on this machine."""
-    sightings = asyncio.run(presets.discover(presets.PRESETS))
+    servers = asyncio.run(presets.discover(presets.PRESETS))
     if as_json:
-        print_json([sighting.summary() for sighting in sightings])
+        print_json([server.summary() for server in servers])
         return
-    for sighting in sightings:
-        heading = f"At the port of {sighting.preset.title}:"
-        if isinstance(sighting.outcome, Found):
-            _show(heading, sighting.outcome)
+    for server in servers:
+        heading = f"At the port of {server.preset.title}:"
+        if isinstance(server.outcome, Found):
+            _show(heading, server.outcome)
         else:
-            _rows(heading, {"problem": str(sighting.outcome)})
-        typer.echo(f"  Add it: plugloom providers add {sighting.preset.name}")
-    if not sightings:
+            _rows(heading, {"problem": str(server.outcome)})
+        typer.echo(f"  Add it: plugloom providers add {server.preset.name}")
+    if not servers:
         _rows("No model server answers at:", {preset.name: preset.url for preset in presets.PRESETS})
 
 

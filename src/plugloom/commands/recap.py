@@ -10,8 +10,9 @@ from rich.console import Console
 from plugloom.launch.client import control
 from plugloom.model.text import one_line
 
-from .choosing import Json, agent_names, moment, segment
-from .output import STYLES, AsJson, print_json, say, say_wrapped, styled
+from .choosing import moment, segment
+from .completion import agent_names
+from .output import STYLES, AsJson, Json, print_json, say, say_wrapped, styled
 
 LABEL = 12
 SHOWN = 5

@@ -88,7 +88,9 @@ def _scratch() -> Path:
 
 
 def _subject(words: list[str]) -> tuple[Card, dict[str, object]]:
-    name, *rest = words if words and "=" not in words[0] else ["reminders", *words]
+    if not words or "=" in words[0]:
+        words = ["reminders", *words]
+    name, *rest = words
     if stray := [word for word in rest if "=" not in word]:
         raise Refused(f"{stray[0]!r} is not OPTION=VALUE. To name transcripts, use --from.")
     given = dict(word.split("=", 1) for word in rest)

@@ -8,7 +8,8 @@ from plugloom.launch.client import control
 from plugloom.launch.names import cli_names
 from plugloom.model.errors import Refused
 
-from .choosing import AgentName, agent_path, card_names
+from .choosing import AgentName, agent_path
+from .completion import card_names
 from .output import say
 
 Provider = Annotated[str | None, typer.Option(help="One of your model servers: see `plugloom providers`.")]

@@ -61,12 +61,10 @@ def uninstall(
 
 def _list(found: "Traces") -> bool:
     """False if there is nothing to remove."""
-    going = [
-        *([f"the host, process {pid}"] if (pid := host_pid()) else []),
-        *map(_shown, found.files),
-        *map(_shown, found.accounts),
-        *(f"the line for completion in {_shown(file)}" for file in found.lines),
-    ]
+    going = [*map(_shown, found.files), *map(_shown, found.accounts)]
+    going += [f"the line for completion in {_shown(file)}" for file in found.lines]
+    if pid := host_pid():
+        going.insert(0, f"the host, process {pid}")
     _section("To remove:", going)
     if not going:
         say("There is nothing of plugloom's to remove.")

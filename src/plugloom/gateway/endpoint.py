@@ -173,8 +173,11 @@ class Endpoint:
             for item in self._listing.tools.values()
             if card in (None, "", item.offer.name)
         ]
-        listed = "\n".join(map(compact, tools))
-        return text_result(listed or f"The user has switched on no tools{f' of {card}' if card else ''}.")
+        if tools:
+            return text_result("\n".join(map(compact, tools)))
+        if card:
+            return text_result(f"The user has switched on no tools of {card}.")
+        return text_result("The user has switched on no tools.")
 
     async def _await_card(self, card: str | None) -> None:
         await asyncio.gather(*(offer.ready() for offer in self._offers if not card or offer.name == card))

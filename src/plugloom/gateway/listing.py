@@ -9,7 +9,7 @@ from .offer import Offer
 from .protocol import Json
 
 
-class Item(NamedTuple):
+class Listed(NamedTuple):
     offer: Offer
     own: str
     """The name or URI by which its owner knows it."""
@@ -19,15 +19,15 @@ class Item(NamedTuple):
 class Listing:
     def __init__(self, offers: Sequence[Offer] = ()) -> None:
         self.sources = [offer.catalogue for offer in offers]
-        self.tools: dict[str, Item] = {}
-        self.prompts: dict[str, Item] = {}
-        self.resources: dict[str, Item] = {}
-        self.templates: dict[str, Item] = {}
+        self.tools: dict[str, Listed] = {}
+        self.prompts: dict[str, Listed] = {}
+        self.resources: dict[str, Listed] = {}
+        self.templates: dict[str, Listed] = {}
         for offer in offers:
             for named, definitions in ((self.tools, offer.catalogue.tools), (self.prompts, offer.catalogue.prompts)):
                 for definition in definitions:
                     name = listed_name(offer.name, definition["name"])
-                    named[name] = Item(offer, definition["name"], definition | {"name": name})
+                    named[name] = Listed(offer, definition["name"], definition | {"name": name})
             _locate(self.resources, offer, offer.catalogue.resources, "uri")
             _locate(self.templates, offer, offer.catalogue.templates, "uriTemplate")
         self._with_resources = [offer for offer in offers if offer.catalogue.resources or offer.catalogue.templates]
@@ -51,12 +51,12 @@ class Listing:
         return [(offer, uri) for offer in dict.fromkeys(fitting or self._with_resources)]
 
 
-def _locate(located: dict[str, Item], offer: Offer, definitions: Sequence[Json], field: str) -> None:
+def _locate(located: dict[str, Listed], offer: Offer, definitions: Sequence[Json], field: str) -> None:
     """URIs stay as they are, since results and descriptions mention them. Only one that is taken gets a prefix."""
     for definition in definitions:
         own = definition[field]
         uri = _alias(offer) + own if own in located and located[own].offer is not offer else own
-        located[uri] = Item(offer, own, definition | {field: uri})
+        located[uri] = Listed(offer, own, definition | {field: uri})
 
 
 def _alias(offer: Offer) -> str:

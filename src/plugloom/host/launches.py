@@ -147,7 +147,9 @@ class Launches:
         if adapter.without_resuming(request.args) == request.args:
             return []
         latest = self.conversations.latest_agent(adapter.name, request.cwd)
-        return [card for card, arrow in latest.arrows.items() if not arrow.card.approves] if latest else []
+        if latest is None:
+            return []
+        return [card for card, arrow in latest.arrows.items() if not arrow.card.approves]
 
     async def prepare(self, running: RunningAgent, launch: Launch) -> Orders:
         """Have the adapter fill the launch folder, and give the agent a new link."""

@@ -72,9 +72,10 @@ class Source:
         if self.entry is not None:
             return self.entry.load()
         assert self.file is not None
-        if self.clash or not _NAME.fullmatch(self.file.stem):
-            why = "An installed plugin has that name" if self.clash else "A card's name takes letters, digits, - and _"
-            raise Refused(f"{why}. Rename the file.")
+        if self.clash:
+            raise Refused("An installed plugin has that name. Rename the file.")
+        if not _NAME.fullmatch(self.file.stem):
+            raise Refused("A card's name takes letters, digits, - and _. Rename the file.")
         module = types.ModuleType(f"plugloom_plugin_{self.name}")
         module.__file__ = str(self.file)
         sys.modules[module.__name__] = module  # dataclasses and pydantic look it up there

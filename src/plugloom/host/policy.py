@@ -66,16 +66,16 @@ def _read(path: Path) -> Policy:
     except (OSError, ValueError, RecursionError) as error:
         reason = f"{_unreadable(path)}: {_fault(error)}"
         return Policy({"*": reason}, reason, reason, reason)
-    concern = "HIPAA" if declared.hipaa else f"{declared.retention} data retention"
-    private = declared.hipaa or declared.retention != "standard"
-    return Policy(
-        dict.fromkeys(declared.off, f"The policy {path} switches it off."),
-        f"The policy {path} declares {concern}, so the conversation is not sent out again." if private else None,
-        f"The policy {path} allows only providers on this machine." if declared.local_only else None,
-        f"The policy {path} declares zero data retention, so no file is copied."
-        if declared.retention == "zero"
-        else None,
-    )
+    private = local_only = keeps_nothing = None
+    if declared.hipaa or declared.retention != "standard":
+        concern = "HIPAA" if declared.hipaa else f"{declared.retention} data retention"
+        private = f"The policy {path} declares {concern}, so the conversation is not sent out again."
+    if declared.local_only:
+        local_only = f"The policy {path} allows only providers on this machine."
+    if declared.retention == "zero":
+        keeps_nothing = f"The policy {path} declares zero data retention, so no file is copied."
+    off = dict.fromkeys(declared.off, f"The policy {path} switches it off.")
+    return Policy(off, private, local_only, keeps_nothing)
 
 
 def _unreadable(path: Path) -> str:

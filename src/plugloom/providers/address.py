@@ -55,7 +55,11 @@ def _split(typed: str) -> tuple[str, str]:
         raise ProviderError(f"That is not an address. {_EXAMPLE}", field="url")
     host = _LISTEN_ALL.get(host, host)
     scheme = url.scheme or _likely_scheme(host, port)
-    return f"{scheme}://{f'[{host}]' if ':' in host else host}{f':{port}' if port else ''}", url.path
+    if ":" in host:
+        host = f"[{host}]"
+    if port:
+        host += f":{port}"
+    return f"{scheme}://{host}", url.path
 
 
 def _likely_scheme(host: str, port: int | None) -> str:

@@ -95,8 +95,8 @@ class Client:
 
 def _body(api: Api, prompt: str, system: str, max_tokens: int) -> dict[str, Any]:
     asked = [{"role": "user", "content": prompt}]
-    if api == "messages":
-        return {"messages": asked, "max_tokens": max_tokens} | ({"system": system} if system else {})
+    if api == "messages" and system:
+        return {"messages": asked, "max_tokens": max_tokens, "system": system}
     turns = [{"role": "system", "content": system}, *asked] if system else asked
     if api == "responses":
         return {"input": turns, "max_output_tokens": max_tokens, "store": False}

@@ -63,7 +63,9 @@ async def edit(
 ) -> Provider:
     """Change what is given and keep the rest, if the provider then passes the test. An empty `key_env` unsets it."""
     old = registry.get(name)
-    url = old.url if url is None else preset_url(url) or url
+    if url is None:
+        url = old.url
+    url = preset_url(url) or url
     if key_env is not None:
         old = old.model_copy(update={"key_env": None})
     if not forget_key:

@@ -85,7 +85,9 @@ def pick(provider: str, models: list[Model], wanted: str | None) -> Model:
     offered = choices(models)
     if not offered:
         raise ProviderError(f"Provider {provider} has no models now. Load or download one.", "no-models")
-    names = ", ".join(model.id for model in offered[:20]) + (", …" if len(offered) > 20 else "")
+    names = ", ".join(model.id for model in offered[:20])
+    if len(offered) > 20:
+        names += ", …"
     if wanted is None:
         if len(offered) == 1:
             return offered[0]

@@ -27,7 +27,7 @@ PRESETS = (
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Discovered:
     preset: Preset
     outcome: Found | ProviderError
 
@@ -41,13 +41,15 @@ def preset_url(name: str) -> str | None:
     return next((preset.url for preset in PRESETS if letters in (preset.name, f"{preset.name}studio")), None)
 
 
-async def discover(presets: Sequence[Preset]) -> list[Sighting]:
+async def discover(presets: Sequence[Preset]) -> list[Discovered]:
     """The model servers at these presets, even those that still need a key or a model. No key is sent."""
 
-    async def look(preset: Preset) -> Sighting | None:
+    async def look(preset: Preset) -> Discovered | None:
         try:
-            return Sighting(preset, await probe(preset.url))
+            return Discovered(preset, await probe(preset.url))
         except ProviderError as error:
-            return Sighting(preset, error) if error.cause in ("key-missing", "loading", "no-models") else None
+            if error.cause in ("key-missing", "loading", "no-models"):
+                return Discovered(preset, error)
+            return None
 
-    return [sighting for sighting in await asyncio.gather(*map(look, presets)) if sighting]
+    return [found for found in await asyncio.gather(*map(look, presets)) if found]

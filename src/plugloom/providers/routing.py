@@ -46,11 +46,8 @@ def route(provider: str, model: str | None, adapter: Adapter, ask: bool = True) 
     key = saved.key()
     current = asyncio.run(models.current(saved, key))
     offered = models.choices(current)
-    if ask and model is None and len(offered) > 1 and sys.stdin.isatty() and sys.stderr.isatty():
-        model = _ask(saved.name, offered)
     if ask and model is None and len(offered) > 1:
-        names = ", ".join(it.id for it in offered[:20])
-        raise ProviderError(f"Provider {saved.name} has several models. Name one with plugloom's --model: {names}")
+        model = _ask(saved.name, offered)
     picked = models.pick(saved.name, current, model)
     if ask and (warning := _about_context(saved.name, picked, adapter)):
         print(f"plugloom: {warning}", file=sys.stderr)
@@ -88,6 +85,9 @@ def _about_context(provider: str, model: Model, adapter: Adapter) -> str | None:
 
 
 def _ask(provider: str, offered: list[Model]) -> str:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        names = ", ".join(it.id for it in offered[:20])
+        raise ProviderError(f"Provider {provider} has several models. Name one with plugloom's --model: {names}")
     numbered = {str(number): model.id for number, model in enumerate(offered, 1)}
     lines = [f"{number:>4}  {name}" for number, name in numbered.items()]
     print(f"{provider} has several models:", *lines, sep="\n", file=sys.stderr)

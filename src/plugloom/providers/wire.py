@@ -98,12 +98,14 @@ class Wire:
 
     async def send(self, url: str, body: dict[str, Any] | None = None) -> Reply:
         """GET, or POST if there is a body."""
-        content = None if body is None else json.dumps(body)  # ASCII, so that a lone surrogate cannot fail it
-        headers = {} if body is None else {"content-type": "application/json"}
+        method, content, headers = "GET", None, {}
+        if body is not None:
+            method, headers = "POST", {"content-type": "application/json"}
+            content = json.dumps(body)  # ASCII, so that a lone surrogate cannot fail it
         try:
             async with (
                 asyncio.timeout(self._seconds),
-                self._http.stream("GET" if body is None else "POST", url, content=content, headers=headers) as response,
+                self._http.stream(method, url, content=content, headers=headers) as response,
             ):
                 received = bytearray()
                 async for chunk in response.aiter_bytes():

@@ -47,13 +47,18 @@ class Report:
     problems: Counter[str] = field(default_factory=Counter)
 
     def row(self, name: str) -> Row:
-        name = name if name in self.rows or len(self.rows) < MOST_ROWS else "(others)"
+        if name not in self.rows and len(self.rows) >= MOST_ROWS:
+            name = "(others)"
         return self.rows.setdefault(name, Row(name))
 
     def count(self, name: str, effect: str, tokens: int, example: Example) -> None:
         row = self.row(name)
-        row.effect, row.count, row.tokens = row.effect or effect, row.count + 1, row.tokens + tokens
-        (heapq.heappush if len(row.examples) < self.examples else heapq.heappushpop)(row.examples, example)
+        row.effect = row.effect or effect
+        row.count += 1
+        row.tokens += tokens
+        heapq.heappush(row.examples, example)
+        if len(row.examples) > self.examples:
+            heapq.heappop(row.examples)
 
     def problem(self, text: str) -> None:
         if text in self.problems or len(self.problems) < _MOST_PROBLEMS:

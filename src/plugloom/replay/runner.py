@@ -32,7 +32,7 @@ from .finding import Found
 from .report import Example, Report
 
 _NOT_EFFECTS = ("on", "off", "recovered")
-_BREATHE_EVERY = 200
+_YIELD_EVERY = 200
 
 
 @dataclass
@@ -80,17 +80,19 @@ class Replay:
         assert isinstance(link, _Recording)
         past.label(arrow)
         self._copies.next_transcript()
-        for number, (past.time, event) in enumerate(_events(found, reading)):
+        for number, (when, event) in enumerate(_events(found, reading)):
+            past.time = when
             link.hear(event)
             past.counts = not self._copies.is_copy(past.time, event) and past.time >= self.since
-            for past.event in [Started(session=agent.id), event] if number == 0 else [event]:
-                await handle(past.board, agent, past.event, carry_all)
+            if number == 0:
+                await past.play(agent, Started(session=agent.id))
+            await past.play(agent, event)
             if isinstance(event, TurnEnded):
                 agent.in_turn = False  # whatever the plugin said, this turn did end
             arrow.strikes.clear()
             if isinstance(event, ToolCalled) and past.counts:
                 self.report.calls += 1
-            if number % _BREATHE_EVERY == 0:
+            if number % _YIELD_EVERY == 0:
                 await asyncio.sleep(0)  # lets the plugin's background work run
                 self.progress(reading.size)
                 if time.monotonic() > self.deadline:
@@ -161,6 +163,10 @@ class _Past:
         self.event: Event = Started()
         self.board = Board(self)
         self.board.files = EditTools(self.board)
+
+    async def play(self, agent: Agent, event: Event) -> None:
+        self.event = event
+        await handle(self.board, agent, event, carry_all)
 
     def label(self, arrow: Arrow) -> None:
         """A plugin's `labels()` names the reasons that it can give, so that those it never gives are known."""

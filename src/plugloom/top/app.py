@@ -92,7 +92,9 @@ class BoardScreen(Screen[None]):
     @property
     def _origin(self) -> Origin | None:
         """Read from the cursor each time, as keys can come faster than the page follows it."""
-        return None if self._origins.chosen is None else self._remote.origins().get(self._origins.chosen)
+        if self._origins.chosen is None:
+            return None
+        return self._remote.origins().get(self._origins.chosen)
 
     def compose(self) -> ComposeResult:
         yield self._heading

@@ -100,7 +100,9 @@ class Form(ModalScreen[None]):
             return _Choice(listed, value=chosen, allow_blank=default is None, prompt="not set", compact=True)
         if choices := alternatives(kind.get("items") or {}, self._schema)[0].get("enum"):
             return _Ticks(choices, value or ())
-        hint = as_typed(default) or ("a, b, c" if kind.get("items") == {"type": "string"} else "")
+        hint = as_typed(default)
+        if not hint and kind.get("items") == {"type": "string"}:
+            hint = "a, b, c"
         return Input(_flat(as_typed(options.get(name))), _flat(hint), compact=True)
 
 

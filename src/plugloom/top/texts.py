@@ -56,7 +56,8 @@ def origin_rows(origins: Collection[Origin], width: int, *, here: bool) -> dict[
     for origin in origins:
         agent = origin.agent or {"status": "", "cli": "", "restarting": False}
         status = "restarting" if agent["restarting"] else agent["status"]
-        status = status if here or status in ("", "ended") else "unknown"
+        if not here and status not in ("", "ended"):
+            status = "unknown"
         states = {} if status == "ended" else {card: _state(arrow, here) for card, arrow in origin.arrows.items()}
         approving = {card for card in states if origin.arrows[card].get("approves")}
         urgent_first = sorted(states, key=lambda card: (card not in approving, states[card] in ("live", "on")))
@@ -110,7 +111,7 @@ def card_page(origin: Origin, name: str, board: dict[str, Json], *, here: bool) 
     yield _GAP
     yield Text.assemble(_marked(_state(arrow, here)), plain(f" for {origin.name}", "dim"))
     if arrow:
-        yield from _reason(arrow) if here else ()
+        yield from _reason(arrow, here)
         yield from (plain(one_line(f"{key}={as_typed(value)}", 200), "cyan") for key, value in arrow["options"].items())
     else:
         yield from _lines(card.get("error") or card.get("unavailable"), "red")
@@ -146,9 +147,11 @@ def views_page(origin: Origin, board: dict[str, Json], *, here: bool) -> Iterato
     ):
         yield _GAP
         yield plain(board["cards"].get(name, {}).get("title", name), "bold") + "  " + _marked(_state(arrow, here))
-        yield from _reason(arrow) if here else ()
-        views = list(filter(None, (arrow["band"], arrow["pane"])))
-        yield from (views[0], _GAP, views[1]) if len(views) == 2 else views
+        yield from _reason(arrow, here)
+        if arrow["band"] and arrow["pane"]:
+            yield from (arrow["band"], _GAP, arrow["pane"])
+        elif view := arrow["band"] or arrow["pane"]:
+            yield view
 
 
 def activity_page(entries: list[Json]) -> Iterator[Block]:
@@ -192,7 +195,9 @@ def _state(arrow: Json | None, here: bool) -> str:
     return arrow["state"] if here else "unknown"
 
 
-def _reason(arrow: Json) -> Iterator[Text]:
+def _reason(arrow: Json, here: bool) -> Iterator[Text]:
+    if not here:
+        return
     if arrow["state"] == "live" and arrow.get("band"):
         return  # the band says it, and ticks
     yield from _lines(arrow["reason"], "" if arrow["state"] == "live" else _LOOKS[arrow["state"]][1])
@@ -214,4 +219,5 @@ def _cell(text: str, width: int) -> str:
 
 
 def clock(moment: float) -> Text:
-    return Text(time.strftime("%T  " if time.time() - moment < 43200 else "%b %d    ", time.localtime(moment)), "dim")
+    is_recent = time.time() - moment < 12 * 3600
+    return Text(time.strftime("%T  " if is_recent else "%b %d    ", time.localtime(moment)), "dim")

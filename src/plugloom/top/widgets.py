@@ -90,13 +90,18 @@ class Page(VerticalScroll):
             self._draw()
 
     def on_mount(self) -> None:
-        self.set_interval(1, lambda: self._draw() if self._ticks and self.size else None)
+        self.set_interval(1, self._tick)
+
+    def _tick(self) -> None:
+        if self._ticks and self.size:
+            self._draw()
 
     def on_resize(self) -> None:
         self._draw()
 
     def on_focus(self) -> None:
-        self._cursor = self._cursor if self._cursor in self._buttons else next(iter(self._buttons), None)
+        if self._cursor not in self._buttons:
+            self._cursor = next(iter(self._buttons), None)
         self._draw()
 
     def on_blur(self) -> None:
@@ -160,7 +165,10 @@ class Page(VerticalScroll):
             chosen = self.screen.focused is self and part["id"] == self._cursor
             style = Style(color="cyan", bold=chosen, reverse=chosen, meta={"button": part["id"]})
             return Text.assemble((f"[{clean(part['label'])}]", style))
-        self._ticks |= part["type"] == "elapsed"
-        text = duration(abs(time.time() - part["since"])) if part["type"] == "elapsed" else part["text"]
+        if part["type"] == "elapsed":
+            self._ticks = True
+            text = duration(abs(time.time() - part["since"]))
+        else:
+            text = part["text"]
         color = part.get("color", "").replace("gray", "dim")
         return plain(text, " ".join([color, *(name for name in ("bold", "dim") if part.get(name))]).strip())

@@ -152,14 +152,14 @@ class ServerOffer(Offer):
         total, unused = totals(shared), {"calls": 0, "errors": 0}
         rows = [(name, *shared.get("counts", {}).get(name, unused).values(), tokens_of(tools[name])) for name in tools]
         figures = (_counted(len(tools), "tool"), _counted(total["calls"], "call"), _counted(total["errors"], "error"))
-        return Column(
-            " · ".join(figures),
-            Text(f"Its definitions add about {tokens_of(*tools.values()):,} tokens (an estimate).", dim=True)
-            if tools
-            else None,
-            Table(("tool", "calls", "errors", "~tokens"), rows) if rows else None,
-            Text(f"Last failure: {shared['failure']}", color="red") if "failure" in shared else None,
-        )
+        lines: list[View] = [" · ".join(figures)]
+        if tools:
+            tokens = tokens_of(*tools.values())
+            lines.append(Text(f"Its definitions add about {tokens:,} tokens (an estimate).", dim=True))
+            lines.append(Table(("tool", "calls", "errors", "~tokens"), rows))
+        if "failure" in shared:
+            lines.append(Text(f"Last failure: {shared['failure']}", color="red"))
+        return Column(*lines)
 
     def _through_pair(self) -> list[str]:
         """The tools that a CLI which never lists again was not given at its start."""

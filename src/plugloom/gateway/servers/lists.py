@@ -67,7 +67,10 @@ async def catalogues(request: Request, capabilities: Json, changed: asyncio.Even
 def _catalogue(tools: Fetched, extras: dict[Kind, asyncio.Task[Fetched]]) -> Catalogue:
     lists = [tools]
     for kind, task in extras.items():
-        lists.append(task.result() if task.done() else Fetched([], [f"It has not listed its {kind.title}s."]))
+        if task.done():
+            lists.append(task.result())
+        else:
+            lists.append(Fetched([], [f"It has not listed its {kind.title}s."]))
     tool_list, prompts, resources, templates = (fetched.items for fetched in lists)
     faults = [fault for fetched in lists for fault in fetched.faults]
     return Catalogue(tool_list, prompts, resources, templates, faults=faults)

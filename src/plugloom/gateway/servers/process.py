@@ -65,7 +65,7 @@ class Process:
         if not self._child.stdin.is_closing():
             self._child.stdin.write(line)
 
-    async def fate(self) -> str:
+    async def how_it_ended(self) -> str:
         """Wait for its exit and its last words, and say how it ended."""
         status = await self._child.wait()
         await asyncio.wait([self._listening], timeout=0.2)

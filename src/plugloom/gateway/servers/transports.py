@@ -62,7 +62,7 @@ async def local(
             process.write(sent.message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
 
     async def end() -> None:
-        on_break(await process.fate())
+        on_break(await process.how_it_ended())
 
     tasks = [ending := asyncio.create_task(end()), asyncio.create_task(read()), asyncio.create_task(write())]
     with incoming, reader, writer, outgoing:

@@ -82,7 +82,9 @@ class SkillOffer(Offer):
             return super().problem()
         if self._copying is None or not self._copying.done():
             return Waiting("Its files are being copied.")
-        return f"Its files cannot be copied. {error}" if (error := self._copying.exception()) else None
+        if error := self._copying.exception():
+            return f"Its files cannot be copied. {error}"
+        return None
 
     def news(self) -> str:
         if self._native:
@@ -125,8 +127,10 @@ class SkillOffer(Offer):
         skill = self.skill
         if file == MAIN:
             files = "\n".join(islice(skill.files(), NAMED_FILES))
+            if not files:
+                return text_result(self._instructions())
             more = f"\n\n---\nThe skill's folder is {skill.folder}. Load one of its files by passing `file`:\n{files}"
-            return text_result(self._instructions() + more if files else self._instructions())
+            return text_result(self._instructions() + more)
         content, kind = read_inside(skill.folder, file), mimetypes.guess_type(file)[0]
         if kind in _IMAGES:
             return {"content": [{"type": "image", "data": base64.b64encode(content).decode(), "mimeType": kind}]}

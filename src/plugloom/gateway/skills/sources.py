@@ -39,8 +39,11 @@ def find(source: str) -> list[Path]:
         if not path.is_absolute():
             raise Refused(f"Give the whole path of {source}, from / or ~, or a git URL.", field="source")
         return _skills_in(path, source)
-    page = _WEB_PAGE.fullmatch(source)
-    url, ref, inner = page.groups() if page else (*source.partition("#")[::2], "")
+    if page := _WEB_PAGE.fullmatch(source):
+        url, ref, inner = page.groups()
+    else:
+        url, _, ref = source.partition("#")
+        inner = ""
     root = _clone(url, ref).resolve()
     found = _skills_in(root / unquote(inner), mask_secrets(source))
     return list(dict.fromkeys(folder.resolve() for folder in found if _stays_in(root, folder)))

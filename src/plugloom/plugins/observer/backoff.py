@@ -22,6 +22,7 @@ class Backoff:
 
     def skip(self) -> bool:
         """Whether to let this chance go. It is then used up."""
-        skipping = self.skips > 0
-        self.skips -= skipping
-        return skipping
+        if self.skips <= 0:
+            return False
+        self.skips -= 1
+        return True

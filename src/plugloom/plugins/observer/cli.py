@@ -103,7 +103,7 @@ def stats(
     if not (found["looks"] or found["tripwires"]):
         _say(f"The observer has taken no looks in the last {days:g} days.")
         return
-    tokens, latency, shown = found["tokens"], found["latency_ms"], found["outcomes"].get("shown")
+    tokens, shown = found["tokens"], found["outcomes"].get("shown")
     cost = Spending(cost=found["estimated_cost"], unpriced=found["unpriced"])
     each = f", {dollars(cost.cost / shown)} a note" if shown and cost.cost and not cost.unpriced else ""
     _facts(
@@ -113,9 +113,7 @@ def stats(
             "Tripwires": _listed(found["tripwires"]),
             "Answers": _listed(found["answers"]),
             "Explanations": _listed(found["explanations"]),
-            "Latency": f"median {latency['median'] / 1000:.1f} s, p90 {latency['p90'] / 1000:.1f} s"
-            if latency
-            else "–",
+            "Latency": _latency(found["latency_ms"]),
             "Tokens": _listed({name.removesuffix("_tokens"): count for name, count in tokens.items()}),
             "Estimated cost": f"{cost.price}{each}",
         }
@@ -179,17 +177,25 @@ async def _examine(options: ObserverOptions) -> list[scoring.Result]:
 
 def _entries(agent: str, since: float) -> list[dict[str, Any]]:
     entries: list[dict[str, Any]] = []
-    query = {"card": "observer", "limit": _PAGE, **({"agent": agent} if agent else {})}
+    query = {"card": "observer", "since": since, "after": 0, "limit": _PAGE}
+    if agent:
+        query["agent"] = agent
     while page := control("GET", f"/v1/journal?{urlencode(query)}"):
-        entries[:0] = [entry for entry in page if entry["time"] >= since]
-        if len(page) < _PAGE or page[0]["time"] < since:
+        entries += page
+        if len(page) < _PAGE:
             break
-        query["before"] = page[0]["id"]
+        query["after"] = page[-1]["id"]
     return entries
 
 
 def _act(name: str, **arguments: object) -> Any:
     return control("POST", f"/v1/cards/observer/actions/{name}", arguments)
+
+
+def _latency(ms: Mapping[str, float] | None) -> str:
+    if ms is None:
+        return "–"
+    return f"median {ms['median'] / 1000:.1f} s, p90 {ms['p90'] / 1000:.1f} s"
 
 
 def _listed(counts: Mapping[str, int]) -> str:

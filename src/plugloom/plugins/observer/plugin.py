@@ -122,10 +122,13 @@ class Observer(Plugin):
         options, asker = self.options, self._asker
         if not (options.looks or options.tripwires):
             return "Both looks and tripwires are switched off."
-        obstacle = self._nowhere() or asker.obstacle() if options.looks else None
-        if obstacle:
-            return Partly(f"{obstacle} Only the tripwires work.") if options.tripwires else Partly(obstacle)
-        return Partly(f"The last question failed. {asker.failure}") if asker.failure else None
+        if options.looks and (obstacle := self._nowhere() or asker.obstacle()):
+            if options.tripwires:
+                return Partly(f"{obstacle} Only the tripwires work.")
+            return Partly(obstacle)
+        if asker.failure:
+            return Partly(f"The last question failed. {asker.failure}")
+        return None
 
     def labels(self) -> dict[str, str]:
         """The rows of `plugloom replay observer`."""
@@ -233,8 +236,9 @@ class Observer(Plugin):
         self._look_at_end()  # the turn may have ended during this look
 
     def _take_in(self, changes: Sequence[Change]) -> list[Note]:
-        for change in changes if self.options.looks else ():
-            self._unseen.add(change)
+        if self.options.looks:
+            for change in changes:
+                self._unseen.add(change)
         return self._wires.files_changed(changes) if self.options.tripwires else []
 
     def _trip(self, notes: list[Note]) -> None:

@@ -62,7 +62,9 @@ class Screen:
             return Column("No notes. Most work needs none.", account)
         note = self._chosen or desk.following or desk.showing or desk.notes[-1]
         place = desk.notes.index(note)
-        choices = [*self._first_choices(note), *(self._further_choices(note) if note.answer else [])]
+        choices = self._first_choices(note)
+        if note.answer:
+            choices += self._further_choices(note)
         for label, key, other in (("Older", "o", place - 1), ("Newer", "w", place + 1)):
             if 0 <= other < len(desk.notes):
                 choices.append((label, "", key, partial(self._choose, desk.notes[other])))

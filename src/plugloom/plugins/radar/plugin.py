@@ -21,7 +21,7 @@ from plugloom import (
     mask_secrets,
 )
 
-from .blip import Blip
+from .entry import Entry
 from .labels import label
 from .options import RadarOptions
 
@@ -56,7 +56,7 @@ class Radar(Plugin):
     def subagent_ended(self, event: SubagentEnded) -> None:
         self._moved(event)
         if self.options.toasts and (sub := self.agent.subagents.get(event.subagent or "")):
-            self.agent.toast(Blip(sub, self.options, self.now()).toast())
+            self.agent.toast(Entry(sub, self.options, self.now()).toast())
 
     @command("radar")
     def show(self) -> None:
@@ -65,42 +65,42 @@ class Radar(Plugin):
         self.open_pane()
 
     def band(self) -> View | None:
-        rows = [blip.row() for blip in self._blips() if blip.in_band]
+        rows = [entry.row() for entry in self._entries() if entry.in_band]
         return Column(*rows, limit=self.options.rows) if rows and self.options.rows else None
 
     def pane(self) -> View:
-        blips = self._blips()
-        if opened := next((blip for blip in blips if blip.sub.id == self._opened), None):
+        entries = self._entries()
+        if opened := next((entry for entry in entries if entry.sub.id == self._opened), None):
             return Column(opened.row(), *self._transcript, Button("Return to the list", self._close, key="r"))
-        first = self._first if self._first < len(blips) else 0
-        finished = any(blip.sub.ended is not None for blip in blips)
+        first = self._first if self._first < len(entries) else 0
+        finished = any(entry.sub.ended is not None for entry in entries)
         return Column(
-            Row(Text(self.title, bold=True), f"  {_counts(blips)}"),  # Claude Code titles a pane only among several
-            *map(self._entry, blips[first:], _HOTKEYS),
-            Button("More", partial(self._turn, first), key="m") if len(blips) > len(_HOTKEYS) else None,
+            Row(Text(self.title, bold=True), f"  {_counts(entries)}"),  # Claude Code titles a pane only among several
+            *map(self._row, entries[first:], _HOTKEYS),
+            Button("More", partial(self._turn, first), key="m") if len(entries) > len(_HOTKEYS) else None,
             Button("Clear finished", self._clear, key="x") if finished else None,
         )
 
     @classmethod
     def card(cls, arrows: Sequence[Self]) -> View:
-        return _counts([blip for radar in arrows for blip in radar._blips()])
+        return _counts([entry for radar in arrows for entry in radar._entries()])
 
-    def _blips(self) -> list[Blip]:
+    def _entries(self) -> list[Entry]:
         subs, cleared, now = self.agent.subagents.values(), self.state.get("cleared", 0), self.now()
         running = [sub for sub in subs if sub.ended is None]
         finished = sorted((sub for sub in subs if (sub.ended or 0) > cleared), key=lambda sub: -(sub.ended or 0))
         kept = running + finished[: max(self.options.keep - len(running), 0)]
-        return sorted((Blip(sub, self.options, now) for sub in kept), key=lambda blip: blip.order)
+        return sorted((Entry(sub, self.options, now) for sub in kept), key=lambda entry: entry.order)
 
-    def _entry(self, blip: Blip, key: str) -> Row:
-        icon, color = blip.mark()
-        button = Button(blip.name, partial(self._open, blip.sub.id), key=key, id=blip.sub.id)
-        return Row(Text(f"{icon} ", color=color), button, *blip.facts())
+    def _row(self, entry: Entry, key: str) -> Row:
+        icon, color = entry.mark()
+        button = Button(entry.name, partial(self._open, entry.sub.id), key=key, id=entry.sub.id)
+        return Row(Text(f"{icon} ", color=color), button, *entry.facts())
 
     def _wake_in_time(self) -> None:
         """Keep one timer, for the next change that no event will announce. Core redraws after it."""
         now = self.now()
-        due = min((blip.changes_at for blip in self._blips() if blip.changes_at > now), default=None)
+        due = min((entry.changes_at for entry in self._entries() if entry.changes_at > now), default=None)
         if due is not None and (self._timer is None or due < self._timer[0]):
             if self._timer:
                 self._timer[1].cancel()
@@ -140,6 +140,6 @@ class Radar(Plugin):
         return Text(f"{message.role}: {cut}", dim=message.role == "tool")
 
 
-def _counts(blips: Sequence[Blip]) -> str:
-    running = sum(blip.sub.ended is None for blip in blips)
-    return f"{running} running · {len(blips) - running} finished"
+def _counts(entries: Sequence[Entry]) -> str:
+    running = sum(entry.sub.ended is None for entry in entries)
+    return f"{running} running · {len(entries) - running} finished"

@@ -78,13 +78,11 @@ class Asker:
             return self._no_provider
         if local_only and not self._local:
             return f"{local_only} Set the `provider` option to one of those."
-        if isinstance(self._route, Fork):
-            return (
-                None
-                if agent.can(Capability.ASK)
-                else "This CLI cannot fork its conversation: set the `provider` option."
-            )
-        return None if agent.can(Capability.MESSAGES) else "This CLI's conversation cannot be read."
+        if isinstance(self._route, Fork) and not agent.can(Capability.ASK):
+            return "This CLI cannot fork its conversation: set the `provider` option."
+        if isinstance(self._route, Remote) and not agent.can(Capability.MESSAGES):
+            return "This CLI's conversation cannot be read."
+        return None
 
     def _over_budget(self) -> str | None:
         budget, tokens = self._options.budget, self._options.token_budget

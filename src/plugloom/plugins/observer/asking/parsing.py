@@ -50,13 +50,12 @@ def judge(answer: str, memory: Memory) -> Verdict:
         return Verdict("parse_failed", why="it copies the prompt")
     if len(said) > _MAX_NOTE:
         return Verdict("parse_failed", why="the note is too long")
-    first, _, rest = fields.get("explain", fields.get("explanation", "")).strip().partition("\n")
-    titled = re.match(r"(?:\*\*(.+?)\*\*|#+ (.+))(.*)", first)
+    title, detail = _title_and_detail(fields.get("explain", fields.get("explanation", "")))
     note = Note(
         safe(_with_full_stop(said)),
         "Heads up" if re.match(r"\W*heads?\W?up", fields.get("tag", ""), re.IGNORECASE) else "You should know",
-        one_line(safe(titled[1] or titled[2]), 160) if titled else "",
-        safe(f"{titled[3] if titled else first}\n{rest}", 1900),
+        one_line(safe(title), 160),
+        safe(detail, 1900),
         one_line(safe(_bare(fields.get("topic", "").strip().partition("\n")[0])), 80),
     )
     repeats = not _DENIAL.match(fields["repeats"].strip()) if "repeats" in fields else None
@@ -90,6 +89,13 @@ def _fields(text: str) -> dict[str, str]:
     for label, end in zip(labels, [*(label.start() for label in labels[1:]), len(text)], strict=False):
         fields.setdefault((label[1] or label[2]).lower(), text[label.end() : end])
     return fields
+
+
+def _title_and_detail(explanation: str) -> tuple[str, str]:
+    first, _, rest = explanation.strip().partition("\n")
+    if titled := re.match(r"(?:\*\*(.+?)\*\*|#+ (.+))(.*)", first):
+        return titled[1] or titled[2], f"{titled[3]}\n{rest}"
+    return "", f"{first}\n{rest}"
 
 
 def _first_paragraph(text: str) -> str:

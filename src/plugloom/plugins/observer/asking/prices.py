@@ -21,18 +21,20 @@ async def estimate(usage: Usage | None, model: str, url: str = "", *, local: boo
     """US dollars. None if the tokens or the price are unknown."""
     if local and not _NEVER_LOCAL.search(model):
         return 0
+    if not (usage and usage.total and model):
+        return None
     try:
-        rates = await asyncio.to_thread(_rates, model, url) if usage and model else None
+        rates = await asyncio.to_thread(_rates, model, url)
     except (OSError, ValueError, subprocess.SubprocessError):
         return None
-    if usage is None or rates is None:
+    if rates is None:
         return None
 
     def rate(kind: str) -> float:
         tiers = rates.get(kind) or rates.get("input") or [(-1, 0)]
         return float([price for above, price in tiers if usage.total - usage.output > above][-1])
 
-    return sum(count * rate(kind) for kind, count in asdict(usage).items()) / 1e6 if usage.total else None
+    return sum(count * rate(kind) for kind, count in asdict(usage).items()) / 1e6
 
 
 @lru_cache(maxsize=64)

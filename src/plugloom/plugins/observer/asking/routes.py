@@ -110,13 +110,7 @@ class Remote:
             self._client = None  # where a model's name leads can change between two looks
         client = self._client or await Client.connect(self.provider()[0], options.model or None, self._env())
         self._client = None  # after a failure, find the server's models and the key afresh
-        stated = client.model.context
-        context = min(stated or (_UNSTATED_LOCAL_CONTEXT if client.local else options.context), options.context)
-        usual = min(_USUAL_ANSWER_TOKENS, context // 6)
-        answer_tokens = options.answer_tokens or usual
-        prompt_tokens = context - min(answer_tokens, usual)
-        if stated:  # a longer answer takes room from the prompt only where the server's limit is known
-            prompt_tokens = min(prompt_tokens, stated - answer_tokens)
+        context, prompt_tokens, answer_tokens = _sizes(client, options)
         asked = question(context)
         room = prompt_tokens - _tokens(_SYSTEM + asked)
         if room < 200:
@@ -126,8 +120,10 @@ class Remote:
             )
         conversation = await asyncio.to_thread(self._transcript.fit, messages, room)
         policy = self._policy()  # it may have changed since the look began
-        if ruled_out := policy.private or (None if client.local else policy.local_only):
-            raise Unavailable(ruled_out)
+        if policy.private:
+            raise Unavailable(policy.private)
+        if policy.local_only and not client.local:
+            raise Unavailable(policy.local_only)
         prompt = f"<conversation>\n{conversation}\n</conversation>\n\n{asked}"
         at_most = Usage(input=_tokens(_SYSTEM + prompt), output=answer_tokens)
         on_sent(Sent(client.model.id, at_most, client.provider.url, client.local))
@@ -137,15 +133,28 @@ class Remote:
         except Unfinished as unfinished:
             done = unfinished.partial
             if not has_whole_note(done.text):
-                failure = (
-                    f"{unfinished} Set the `answer_tokens` option higher."
-                    if unfinished.out_of_tokens
-                    else str(unfinished)
-                )
+                failure = str(unfinished)
+                if unfinished.out_of_tokens:
+                    failure += " Set the `answer_tokens` option higher."
         self._client = client
         usage = Usage(**asdict(done.usage)) if done.usage else None
         cost = await prices.estimate(usage, client.model.id, client.provider.url, local=client.local)
         return Reply(done.text, client.model.id, usage, cost, failure)
+
+
+def _sizes(client: "Client", options: ObserverOptions) -> tuple[int, int, int]:
+    """In tokens: the model's context, the most for the prompt, and the most for the answer."""
+    context, stated = options.context, client.model.context
+    if stated:
+        context = min(context, stated)
+    elif client.local:
+        context = min(context, _UNSTATED_LOCAL_CONTEXT)
+    usual = min(_USUAL_ANSWER_TOKENS, context // 6)
+    answer_tokens = options.answer_tokens or usual
+    prompt_tokens = context - min(answer_tokens, usual)
+    if stated:  # a longer answer takes room from the prompt only where the server's limit is known
+        prompt_tokens = min(prompt_tokens, stated - answer_tokens)
+    return context, prompt_tokens, answer_tokens
 
 
 def _tokens(text: str) -> int:

@@ -39,8 +39,10 @@ def dollars(amount: float) -> str:
 
 def figures(reply: Reply | None) -> dict[str, Any]:
     """A reply's part of a journal entry."""
-    if reply is None or reply.usage is None:
-        return {"model": reply.model} if reply else {}
+    if reply is None:
+        return {}
+    if reply.usage is None:
+        return {"model": reply.model}
     usage = reply.usage
     counts = {"input_tokens": usage.input, "output_tokens": usage.output}
     cached = {"cache_read": usage.cache_read, "cache_write": usage.cache_write}

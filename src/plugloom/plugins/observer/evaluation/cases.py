@@ -33,8 +33,10 @@ class Case:
 
     def happenings(self) -> Iterator[Message | ToolFinished]:
         for turn in self.turns:
-            if "person" in turn or "agent" in turn:
-                yield Message("user", turn["person"]) if "person" in turn else Message("assistant", turn["agent"])
+            if "person" in turn:
+                yield Message("user", turn["person"])
+            elif "agent" in turn:
+                yield Message("assistant", turn["agent"])
             else:
                 yield ToolFinished(_call(turn), "error" if "error" in turn else "success", _result(turn))
 
@@ -53,11 +55,10 @@ class Case:
     def messages(self) -> list[Message]:
         messages: list[Message] = []
         for one in self.happenings():
-            messages += (
-                [one]
-                if isinstance(one, Message)
-                else [Message("assistant", "", (one.call,)), Message("tool", one.text)]
-            )
+            if isinstance(one, Message):
+                messages.append(one)
+            else:
+                messages += [Message("assistant", "", (one.call,)), Message("tool", one.text)]
         return messages
 
 

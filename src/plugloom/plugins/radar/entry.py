@@ -1,7 +1,7 @@
 """One subagent as the radar sees it at one moment."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from plugloom import Color, Elapsed, Row, Subagent, Text, duration, one_line
 
@@ -9,13 +9,12 @@ from .labels import label
 from .options import RadarOptions
 
 Condition = Literal["waiting", "looping", "stalled", "lost", "failed", "stopped", "running", "done"]
-
-_URGENCY: tuple[Condition, ...] = ("waiting", "looping", "stalled", "lost", "failed", "stopped", "running", "done")
+"""The most urgent first."""
 _NAME_WIDTH = 28
 
 
 @dataclass(frozen=True, slots=True)
-class Blip:
+class Entry:
     sub: Subagent
     options: RadarOptions
     now: float
@@ -35,7 +34,10 @@ class Blip:
     @property
     def order(self) -> tuple[int, float]:
         """Trouble first. Among equals, the longest running and the latest ended."""
-        return _URGENCY.index(self.condition), self.sub.started if self.sub.ended is None else -self.sub.ended
+        urgency = get_args(Condition).index(self.condition)
+        if self.sub.ended is None:
+            return urgency, self.sub.started
+        return urgency, -self.sub.ended
 
     @property
     def in_band(self) -> bool:
@@ -65,7 +67,10 @@ class Blip:
     def facts(self) -> list[Text | Elapsed]:
         """What follows the name. Trouble comes early, because a narrow screen cuts the end."""
         sub = self.sub
-        rest = [self._tools(), *([label(sub.call)] if sub.call else []), *self._spending()]
+        rest = [self._tools()]
+        if sub.call:
+            rest.append(label(sub.call))
+        rest += self._spending()
         return [
             Text(" "),
             Elapsed(sub.started, dim=True) if sub.ended is None else Text(self._took(), dim=True),
@@ -75,7 +80,9 @@ class Blip:
 
     def toast(self) -> str:
         said = f"{self.mark()[0]} {self.name} {self.sub.status} ({self._took()} · {self._tools()})"
-        return f"{said}: {one_line(self.sub.reason, 80)}" if self.sub.reason and self.condition != "done" else said
+        if self.sub.reason and self.condition != "done":
+            return f"{said}: {one_line(self.sub.reason, 80)}"
+        return said
 
     def _trouble(self) -> list[Text | Elapsed]:
         sub, (_, color) = self.sub, self.mark()
