@@ -24,7 +24,7 @@ export function PlanDialog({ action, agent, turn, done }: Props) {
   function settle(how: "leave" | "also" | "mine", path: string) {
     if (!plan) return;
     const whole = path.startsWith("/") ? path : `${plan.root}/${path}`;
-    // Without its number, leaving all of a turn's files would mean the turn before.
+    // By its number, as another turn may end while the person reads.
     setSettled({ ...settled, turn: plan.turn, [how]: [...(settled[how] ?? []), whole] });
   }
 
