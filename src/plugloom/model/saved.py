@@ -20,7 +20,7 @@ def read_saved(path: Path, model: type[M]) -> M | None:
         if not text:
             return None
         content = json.loads(text)
-        if isinstance(content, dict) and str(content.get("version", VERSION)) != str(VERSION):
+        if isinstance(content, dict) and content.get("version", VERSION) not in (VERSION, str(VERSION)):
             raise Refused(f"{path} is from another version of plugloom. Upgrade, or move the file away.")
         return model.model_validate(content)
     except FileNotFoundError:
