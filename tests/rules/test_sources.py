@@ -111,12 +111,14 @@ CHANGES = [
     *("git checkout main -- .claude/settings.json", "sqlite3 $PLUGLOOM_HOME/board.db 'delete from arrows'"),
     *("echo > shortcut", "echo > ~/dotfiles/claude.json", "rm -r ~", "find .plugloom -delete"),
     "echo .claude/settings.json | xargs rm",
+    *("jq . a > .mcp.json", "cp a .cursor/mcp.json", "echo {} > ~/.copilot/mcp-config.json", "tee .github/mcp.json"),
 ]
 HARMLESS = [
     *("cat .claude/settings.json | jq .", "git add .plugloom; git commit -m 'Change .claude/settings.json'"),
     *("cp .claude/settings.json backup.json", "echo x > .claude/notes.md", "touch .vscode/settings.json", "cp a ."),
     *("cat > README.md <<E\nSee .plugloom/arrows.json\nE", "python3 $PLUGLOOM_HOME/skills/a/run.py", "npm test"),
     *("touch .claude/worktrees/a/src/settings.json", "rm -rf build", "mv a ~"),
+    *("cat .mcp.json", "git add .mcp.json", "mkdir .github", "echo {} > docs/mcp.json"),
 ]
 
 

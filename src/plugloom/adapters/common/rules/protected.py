@@ -12,23 +12,31 @@ from .subjects import File
 
 _SETTINGS = {
     ".plugloom": ("*",),
-    ".claude": ("settings*.json", "remote-settings.json", "hookify.*.md", "agents"),
-    ".codex": ("*config.toml", "requirements.toml", "hooks.json", "rules", "cloud-config-bundle-cache.json"),
-    ".qwen": ("settings.json", "trustedFolders.json"),
-    ".gemini": ("settings.json", "policies", "trustedFolders.json"),
-    ".copilot": ("settings.json", "config.json", "permissions-config.json", "hooks"),
+    ".claude": ("settings*.json", "remote-settings.json", "hookify.*.md", "agents", "plugins/installed_plugins.json"),
+    ".codex": ("*config.toml", "requirements.toml", "hooks.json", "rules", "agents", "cloud-config-bundle-cache.json"),
+    ".qwen": ("settings.json", "trustedFolders.json", "extensions/*/*-extension.json"),
+    ".gemini": (
+        *("settings.json", "policies", "trustedFolders.json", "mcp-server-enablement.json"),
+        *("extensions/*/gemini-extension.json", "extensions/*/policies", "extensions/*/hooks"),
+    ),
+    ".copilot": ("settings.json", "config.json", "permissions-config.json", "hooks", "mcp-config.json"),
     ".github/copilot": ("settings*.json",),
     ".github/hooks": ("*",),
-    ".cursor": ("cli.json", "cli-config.json", "hooks.json"),
-    ".factory": ("settings*.json", "hooks.json"),
+    ".cursor": ("cli.json", "cli-config.json", "hooks.json", "mcp.json"),
+    ".factory": ("settings*.json", "hooks.json", "mcp.json"),
     ".augment": ("settings*.json",),
-    ".config/amp": ("settings.json*",),
     ".config/crush": ("crush.json",),
-    ".continue": ("permissions.yaml",),
-    **dict.fromkeys((".kimi-code", ".vibe"), ("config.toml",)),
-    **dict.fromkeys((".pi", ".pi/agent"), ("settings.json",)),
+    ".continue": ("permissions.yaml", "mcpServers"),
+    ".cline/data/settings": ("cline_mcp_settings.json",),
+    ".openhands": ("mcp.json",),
+    **dict.fromkeys((".amp", ".config/amp"), ("settings.json*",)),
+    **dict.fromkeys((".kimi-code", ".vibe"), ("config.toml", "mcp.json")),
+    **dict.fromkeys((".pi", ".pi/agent"), ("settings.json", "mcp.json")),
     **dict.fromkeys((".opencode", ".config/opencode", ".kilo", ".config/kilo"), ("*.json*", "agent", "agents")),
-    "": (".claude.json", "opencode.json", "opencode.jsonc", "kilo.json", "kilo.jsonc", "crush.json", ".crush.json"),
+    "": (
+        *(".claude.json", "opencode.json", "opencode.jsonc", "kilo.json", "kilo.jsonc", "crush.json", ".crush.json"),
+        *(".mcp.json", ".github/mcp.json"),
+    ),
 }
 """By the folder that they are in, which may be in the home folder or in any project."""
 

@@ -17,6 +17,7 @@ from plugloom.runtime.link import OwnHook
 from plugloom.shell import parse
 
 from .calls import command_of, subjects_of
+from .grants import regranted
 from .protected import Protected
 from .rule import Rule
 from .subjects import File, Subject, Tool, covers
@@ -123,7 +124,7 @@ class RulesReader:
         subjects = list(subjects_of(call, cwd, self.launch.env))
         if found := self.covering(call, subjects, rewriting=rewriting):
             return self._ruling_of(*found)
-        if file := self._protected_among(subjects, cwd):
+        if file := self._protected_among(call, subjects, cwd):
             return Ruling("ask", f"it may change {os.path.normpath(file.path)}, which says what agents may do")
         for source, why in self._unread.items():
             return Ruling("unsure", f"{source} cannot be read: {why}")
@@ -142,12 +143,12 @@ class RulesReader:
             return Ruling(rule.says, f"the {rule.says} rule {rule.text} {place} covers it")
         return Ruling("unsure", f"the rule {rule.text} {place} may cover it")
 
-    def _protected_among(self, subjects: Iterable[Subject], cwd: Path) -> File | None:
+    def _protected_among(self, call: ToolCall, subjects: Iterable[Subject], cwd: Path) -> File | None:
         written = [one for one in subjects if isinstance(one, File) and one.about == "write"]
         if not written:
             return None
         protected = Protected((self.home, self.project, self.launch.cwd, cwd), self._reading.files)
-        return next(filter(protected.covers, written), None)
+        return next(filter(protected.covers, written), None) or regranted(call, command_of(call), written)
 
     def _read_again(self) -> None:
         self._files, self._news = Files(), True
