@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from plugloom import shell
 from plugloom.plugins.reminders import Reminders
 from plugloom.testing import Harness
 
@@ -84,7 +85,7 @@ CASES = {
         ["git stash drop 1", "git stash pop", "git stash apply && git stash drop"],
     ),
     f"{STASHED}; git stash apply -q": ([], ["git stash drop"]),
-    AHEAD: (["git reset --hard HEAD~1"], ["git reset --hard main", "git reset HEAD~1"]),
+    AHEAD: (["git reset --hard HEAD~1", "git reset --keep @~"], ["git reset --hard main", "git reset HEAD~1"]),
     BRANCH: (
         [
             *("git branch -D side", "git branch --delete --force side", "git checkout -B side", "git switch -C side"),
@@ -98,6 +99,11 @@ CASES = {
     f"{EDITED}; echo 1 > old.py": (
         ["git show HEAD:src/app.py > src/app.py", "cd src && git show HEAD:./app.py >app.py"],
         ["git show HEAD:src/app.py > old.py", "git show HEAD:docs/a.md > docs/a.md", "git show 2>/dev/null"],
+    ),
+    f"{BRANCH}; echo 3 > src/app.py; git commit -qam third; git merge -q side || true": ([], ["git reset --merge"]),
+    f"git -c protocol.file.allow=always submodule -q add ./ lib; git commit -qm lib; cd lib; {EDITED}": (
+        ["git submodule update --force", "git submodule deinit -f lib"],
+        ["git submodule update", "git submodule deinit -f docs"],
     ),
     WORKTREE: ([], ["git worktree remove --force ../wt"]),
     f"{WORKTREE}; touch ../wt/new": (["git worktree remove --force ../wt", "git worktree remove -f wt"], []),
@@ -126,6 +132,12 @@ def test_a_command_is_stopped_only_if_there_is_something_to_lose(after, script):
     assert [(command, reason) for command in spared if (reason := blocked(command))] == []
 
 
+def test_a_rule_on_pushing_covers_other_ways_to_push():
+    lines = ["git subtree push --prefix=dist origin pages", "git -C app send-pack ../other main"]
+    assert all(shell.runs(line, "git push") for line in lines)
+    assert not shell.runs("git subtree pull -P push origin main", "git push")
+
+
 def test_the_model_is_told_what_would_be_lost(after):
     """field fault: block-piped-script"""
     assert after(EDITED)("cat <<'EOF' | bash\ngit reset --hard\nEOF").endswith("It would discard: src/app.py.")
@@ -134,6 +146,10 @@ def test_the_model_is_told_what_would_be_lost(after):
 def test_the_project_and_the_home_folder_are_not_wiped(after):
     blocked = after(UNTRACKED, "destructive")
     assert all(map(blocked, ["rm -rf .", "rm -rf *", "cd .. && rm -rf app", "cd && rm -rf *", 'rm -rf "$PWD"']))
+    assert all(map(blocked, ["find . -delete", "find ~ -type f -exec rm {} +", "rm -rf .git"]))
+    assert not blocked(r"find . -type f -exec grep -q stale {} \; -delete")
+    assert not blocked(r"""find . -type f -exec sh -c 'test -s "$1" || rm "$1"' _ {} \;""")
+    assert not any(map(blocked, ["find build -delete", "find . -name '*.txt' -delete"]))
     assert not any(map(blocked, ["rm -rf src", "cd build && rm -rf *", "rm -rf build/*"]))
 
 

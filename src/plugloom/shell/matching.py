@@ -12,7 +12,7 @@ from plugloom.shell.syntax import Command
 from plugloom.shell.wrappers import SUBCOMMANDS
 
 # Programs whose long options have one dash, so `-delete` is not -d -e -l.
-_ONE_DASH = {"find", "go", "java", "terraform", "ffmpeg", "openssl", "xcodebuild"}
+_ONE_DASH = {"find", "go", "java", "terraform", "tofu", "terragrunt", "ffmpeg", "openssl", "xcodebuild"}
 # The letters that take a value: those that need one, and those whose value can only be attached.
 _VALUED = {
     "git commit": ("mFCct", "uS"),
@@ -27,6 +27,9 @@ _VALUED = {
     "git push": ("o", ""),
     "git restore": ("s", ""),
     "git switch": ("cC", ""),
+    "git subtree": ("Pmb", ""),
+    "git update-ref": ("m", ""),
+    "kubectl delete": ("nl", ""),
 }
 _SAME_OPTION = {
     "rm": {"-R": "-r", "--recursive": "-r", "--force": "-f"},
@@ -39,13 +42,20 @@ _SAME_OPTION = {
     "git checkout": {"--force": "-f"},
     "git switch": {"--force": "-f", "--discard-changes": "-f"},
     "git restore": {"--staged": "-S", "--worktree": "-W"},
-    "git reset": {"--hard": "--hard"},
+    "git reset": {"--hard": "--hard", "--merge": "--merge", "--keep": "--keep"},
+    "git checkout-index": {"--force": "-f"},
+    "git prune": {"--dry-run": "-n"},
+    "git reflog": {"--dry-run": "-n"},
+    "git submodule": {"--force": "-f"},
     "git branch": {"--force": "-f", "--delete": "-d"},
     "git worktree": {"--force": "-f"},
     "git rm": {"--force": "-f", "--dry-run": "-n"},
     "git add": {"--all": "-A", "--force": "-f", "--update": "-u", "--dry-run": "-n"},
     "git commit": {"--no-verify": "-n", "--all": "-a", "--message": "-m"},
 }
+_FORCED = {"-D": ["-d", "-f"], "-M": ["-m", "-f"]}
+"""The options of `git branch` that stand for two."""
+_ONLY_SAYS = ("--dryrun", "--help", "-help")
 _NOT_DRY = ("--no-dry-run", "--dry-run=none", "--dry-run=false")
 
 
@@ -80,8 +90,8 @@ class Invocation:
                 options += _short(argument, _VALUED.get(" ".join([program, *operands[:1]]), ("", "")), arguments)
             elif not (program == "cargo" and argument.startswith("+")):
                 operands.append(argument)
-        if program == "git" and operands[:1] == ["branch"] and "-D" in options:
-            options = [*(option for option in options if option != "-D"), "-d", "-f"]
+        if program == "git" and operands[:1] == ["branch"]:
+            options = [each for option in options for each in _FORCED.get(option, [option])]
         same = _spellings(program, operands)
         return cls(program, frozenset(_usual(option, same) for option in options), tuple(operands))
 
@@ -96,9 +106,9 @@ class Invocation:
 
     @property
     def dry_run(self) -> bool:
-        """Whether it only says what it would do: it has `--dry-run`, or git's `-n` where that means the same."""
+        """Whether it only says what it would do: it has `--dry-run`, `--help`, or git's `-n` where that is dry."""
         spelling = _spellings(self.program, self.operands).get("--dry-run", "--dry-run")
-        return spelling in self.options and self.options.isdisjoint(_NOT_DRY)
+        return not self.options.isdisjoint([spelling, *_ONLY_SAYS]) and self.options.isdisjoint(_NOT_DRY)
 
     def covers(self, other: "Invocation") -> bool:
         """Whether `other` is this program with at least these options, and these operands in this order."""

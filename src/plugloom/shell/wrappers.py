@@ -1,7 +1,7 @@
 """Programs that start other programs, and where in their arguments the other program is."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from plugloom.shell.grammar import joined
@@ -10,6 +10,7 @@ from plugloom.shell.syntax import Command, Word
 STANDARD_INPUT = "-"
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash"}
 _XARGS_INPUT = 2000
+_SUBTREE_VALUED = ("-P", "--prefix", "-b", "--branch", "-m", "--message", "--annotate", "--onto")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
 
@@ -92,7 +93,7 @@ _WRAPPERS = {
     **dict.fromkeys(["builtin", "nohup", "setsid", "caffeinate", "noglob", "busybox", "bunx"], _Wrapper()),
     **dict.fromkeys(["rtk proxy", "rtk"], _Wrapper()),
     **dict.fromkeys(["poetry run", "pipenv run", "pdm run", "bundle exec", "pnpm exec", "npm exec"], _Wrapper()),
-    **dict.fromkeys(["python -m", "python3 -m"], _Wrapper()),
+    **dict.fromkeys(["python -m", "python3 -m", "pnpm dlx", "yarn dlx", "yarn exec"], _Wrapper()),
 }
 
 
@@ -109,6 +110,8 @@ def started_by(command: Command) -> Iterator[Command | str]:
         yield from (word.partition("=")[2] for word in argv[1:] if "=" in word)
     elif program == "find":
         yield from (_inner(command, words) for words in _find_actions(command.words) if words)
+    elif program == "git" and (words := _as_push(command)):
+        yield _inner(command, words)
     elif found := _wrapper_of(command):
         yield from _wrapped(command, *found)
 
@@ -133,12 +136,32 @@ def _wrapper_of(command: Command) -> tuple[_Wrapper, int] | None:
     valued = SUBCOMMANDS.get(name, "").split()
     found = (_WRAPPERS[name], at) if name in _WRAPPERS else None
     for _ in range(2):
-        while valued and at < len(argv) and argv[at].startswith("-"):
-            at += 2 if argv[at] in valued else 1
+        if valued:
+            at = _past_options(argv, at, valued)
         name, at = " ".join([name, *argv[at : at + 1]]), at + 1
         if name in _WRAPPERS and at <= len(argv):
             found = _WRAPPERS[name], at
     return found
+
+
+def _as_push(git: Command) -> tuple[Word, ...]:
+    """The `git push` that `git subtree push` runs, or that git's plumbing amounts to. Empty for any other command."""
+    at = _past_options(git.argv, 1, SUBCOMMANDS["git"].split())
+    head, subcommand, rest = git.words[:at], "".join(git.argv[at : at + 1]), git.words[at + 1 :]
+    if subcommand in ("send-pack", "http-push"):
+        return (*head, Word("push"), *rest)
+    if subcommand != "subtree":
+        return ()
+    operands = []
+    while (at := _past_options(git.argv, at + 1, _SUBTREE_VALUED)) < len(git.words):
+        operands.append(git.words[at])
+    return (*head, *operands) if operands[:1] == [Word("push")] else ()
+
+
+def _past_options(argv: tuple[str, ...], at: int, valued: Sequence[str]) -> int:
+    while at < len(argv) and argv[at].startswith("-"):
+        at += 2 if argv[at] in valued else 1
+    return at
 
 
 def _inner(outer: Command, words: tuple[Word, ...], env: tuple[str, ...] = ()) -> Command:

@@ -28,7 +28,7 @@ _MOMENTS_OF = {
 }
 _OUTCOMES = {
     "discard_work": Would("discard", outcomes.LOOKED_INTO, outcomes.discarded, in_doubt=outcomes.DISCARDING),
-    "wipe_project": Would("delete", ("rm -r",), outcomes.wiped),
+    "wipe_project": Would("delete", outcomes.REMOVING, outcomes.wiped),
 }
 # Patterns that are right in Claude Code's permission rules, and here match no call.
 _MISTAKES = (

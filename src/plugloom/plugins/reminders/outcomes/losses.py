@@ -2,26 +2,28 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from plugloom import git, shell
+from plugloom import git
 from plugloom.shell import Command, Invocation
 
+from .removals import REMOVING, SHOWING, removed
 from .repository import CannotTell, Dirty, Repository, Site, commands, operands
 
-DISCARDING = (
-    *("git reset --hard", "git restore", "git checkout", "git switch -f", "git clean -f", "git rm -f"),
-    *("git stash drop", "git stash clear", "git branch -D", "git worktree remove -f", "rm -r"),
-    *("git switch -C", "git branch -f"),
+_GIT = (
+    *("git reset --hard", "git reset --merge", "git reset --keep", "git restore", "git checkout", "git clean -f"),
+    *("git switch -f", "git switch -C", "git rm -f", "git stash drop", "git stash clear", "git branch -f"),
+    *("git worktree remove -f", "git submodule deinit -f", "git submodule update -f"),
+    *("git checkout-index -f", "git read-tree --reset -u", "git update-ref"),
 )
+DISCARDING = (*_GIT, "rm -r", "find -delete")
 """The commands that are made to discard."""
-LOOKED_INTO = (*DISCARDING, "git show")
-_DISCARDING = [Invocation.parse(pattern) for pattern in DISCARDING]
+LOOKED_INTO = (*_GIT, *REMOVING, *SHOWING)
+_DISCARDING = [Invocation.parse(pattern) for pattern in _GIT]
 _CHECKING_OUT = [Invocation.parse(pattern) for pattern in ("git clone", "git worktree add")]
-_SHOWING = Invocation.parse("git show")
-_REMOVING = Invocation.parse("rm -r")
+_SUBMODULE_MODE = "160000"
 
 
 def discarded(line: str, site: Site | None) -> list[str]:
@@ -30,29 +32,13 @@ def discarded(line: str, site: Site | None) -> list[str]:
     earlier: list[Command] = []
     for command in commands(line):
         call = Invocation.of(command)
-        if call.program == "rm" and _REMOVING.covers(call):
-            lost += _removed(command, site) if site and not command.remote else []
-        elif _SHOWING.covers(call):
-            lost += _overwritten(command, site) if site and not command.remote else []
-        elif any(pattern.covers(call) for pattern in _DISCARDING) and not _is_harmless(call):
+        if any(pattern.covers(call) for pattern in _DISCARDING) and not _is_harmless(call):
             lost += _discarded_by(command, earlier, site)
         if call.program == "git" and call.operands:
             earlier.append(command)
+    if site:
+        lost += removed(line, site)
     return list(dict.fromkeys(lost))
-
-
-def wiped(line: str, site: Site | None) -> list[str]:
-    """What the line would lose by deleting the agent's project or the home folder, or all that is in one of them."""
-    lost: list[str] = []
-    for command in commands(line):
-        call = Invocation.of(command)
-        if command.remote or not _REMOVING.covers(call):
-            continue
-        if site:
-            lost += (name for operand in call.operands for name in _wiped_by(command, operand, site))
-        elif not command.folder and any(map(_is_whole_folder, call.operands)):
-            raise CannotTell
-    return lost
 
 
 def _discarded_by(command: Command, earlier: Sequence[Command], site: Site | None) -> list[str]:
@@ -77,7 +63,8 @@ def _may_only_switch(command: Command) -> bool:
 def _is_harmless(call: Invocation) -> bool:
     only_unstages = call.operands[0] == "restore" and "-S" in call.options and "-W" not in call.options
     only_branches = call.operands[0] == "checkout" and "-f" not in call.options and "-b" in call.options
-    return bool(call.dry_run or only_unstages or only_branches)
+    only_exports = call.operands[0] == "checkout-index" and "--prefix" in call.options
+    return call.dry_run or only_unstages or only_branches or only_exports
 
 
 class _Git:
@@ -97,11 +84,15 @@ class _Git:
             "restore": self._restore,
             "checkout": self._checkout,
             "switch": self._switch,
-            "rm": lambda: self._uncommitted(self._pathspecs()) if "--cached" not in self.call.options else [],
+            "rm": self._rm,
             "clean": self._clean,
             "stash": self._stash,
             "branch": self._branch,
             "worktree": self._worktree,
+            "submodule": self._submodule,
+            "checkout-index": lambda: self._unstaged(self._pathspecs()),
+            "read-tree": self._uncommitted,
+            "update-ref": self._update_ref,
         }
         return judges[self.call.operands[0]]()
 
@@ -137,9 +128,45 @@ class _Git:
         return [file.name for file in self._dirty(pathspecs) if file.unstaged]
 
     def _reset(self) -> list[str]:
-        target = operands(self.command)[:1]
-        branch = self.repository.ask("branch", "--show-current").strip() if target else ""
-        return self._uncommitted() + (self.repository.commits_only_on([branch], target) if branch else [])
+        lost = []
+        if "--hard" in self.call.options:
+            lost = self._uncommitted()
+        elif "--merge" in self.call.options and not self._is_merging():  # what a merge has staged can be made again
+            lost = [file.name for file in self._dirty() if file.uncommitted and not file.unstaged]
+        if (target := operands(self.command)[:1]) and (branch := self.repository.branch()):
+            lost += self.repository.commits_only_on([branch], target)
+        return lost
+
+    def _is_merging(self) -> bool:
+        return self.repository.is_commit("MERGE_HEAD") or bool(self.repository.names("ls-files", "--unmerged"))
+
+    def _rm(self) -> list[str]:
+        if "--cached" in self.call.options:
+            return []
+        return self._uncommitted(self._pathspecs())
+
+    def _submodule(self) -> list[str]:
+        lost: list[str] = []
+        for entry in self.repository.names("ls-files", "--stage", "--", *self._pathspecs()[1:]):
+            name = entry.partition("\t")[2]
+            if entry.startswith(_SUBMODULE_MODE) and git.is_top(self.repository.folder / name):
+                inner = Repository(self.repository.folder / name, self.repository.site)
+                lost += (f"{name}/{file.name}" for file in inner.dirty() if file.uncommitted)
+        return lost
+
+    def _update_ref(self) -> list[str]:
+        words = operands(self.command)
+        if not words:
+            raise CannotTell("it reads its orders as it runs")
+        ref, current = words[0], self.repository.branch()
+        if ref == "refs/stash" and "-d" in self.call.options:
+            return self.repository.stashes()
+        branch = current if ref == "HEAD" else ref.removeprefix("refs/heads/")
+        if "-d" in self.call.options:
+            return self.repository.commits_only_on([branch])
+        if branch == current:  # the files stay, as with `git reset --soft`
+            return []
+        return self.repository.commits_only_on([branch], words[1:2])
 
     def _restore(self) -> list[str]:
         judge = self._uncommitted if "-S" in self.call.options else self._unstaged
@@ -197,7 +224,7 @@ class _Git:
         if self._stashing():
             return [file.name for file in self.repository.dirty() if file.uncommitted]
         verb, *named = operands(self.command)
-        stashes = self.repository.ask("stash", "list", "--format=%gd").split()
+        stashes = self.repository.stashes()
         if verb == "drop":
             wanted = named[0] if named else "0"
             stashes = [stash for stash in stashes if wanted in (stash, stash[len("stash@{") : -1], "stash")]
@@ -218,61 +245,4 @@ class _Git:
         folders = [Path(line.removeprefix("worktree ")) for line in listed if line.startswith("worktree ")]
         named = Path(os.path.realpath(self.repository.folder / name))
         meant = [each for each in folders if each.is_dir() and (each == named or str(each).endswith(f"/{name}"))]
-        return [name for folder in meant for name in _unsaved(Repository(folder, self.repository.site))]
-
-
-def _unsaved(repository: Repository, pathspecs: Sequence[str] = ()) -> list[str]:
-    dirty = repository.dirty(pathspecs, untracked="normal")
-    return [file.name for file in dirty if file.uncommitted or file.untracked]
-
-
-def _removed(command: Command, site: Site) -> Iterator[str]:
-    """Agents delete scratch folders of their own all day, so untracked files count only when a whole folder goes."""
-    for operand in Invocation.of(command).operands:
-        paths = [path for path in shell.paths(command, operand, site.cwd) if os.path.lexists(path)]
-        inside = [f":(literal){path}" for path in map(_real, paths) if path.is_relative_to(_real_root(site))]
-        holds_root = any(_real_root(site).is_relative_to(_real(path)) for path in paths)
-        if not (inside or holds_root) or not git.checkout_of(site.root):
-            continue
-        repository, pathspecs = Repository(site.root, site), [] if holds_root else inside
-        if holds_root or _is_whole_folder(operand):
-            yield from _unsaved(repository, pathspecs)
-        else:
-            yield from (file.name for file in repository.dirty(pathspecs) if file.unstaged)
-
-
-def _overwritten(command: Command, site: Site) -> list[str]:
-    """`git show HEAD:FILE > FILE` is `git restore` by another name."""
-    targets = [redirect.target for redirect in command.redirects if redirect.operator in (">", ">|")]
-    paths = [
-        _real(path) for target in targets for path in shell.paths(command, target, site.cwd) if os.path.isfile(path)
-    ]
-    inside = [f":(literal){path}" for path in paths if path.is_relative_to(_real_root(site))]
-    if not (inside and git.checkout_of(site.root)):
-        return []
-    return [file.name for file in Repository(site.root, site).dirty(inside) if file.unstaged]
-
-
-def _wiped_by(command: Command, operand: str, site: Site) -> list[str]:
-    paths = [_real(path) for path in shell.paths(command, operand, site.cwd) if os.path.lexists(path)]
-    home, root = Path(os.path.realpath(Path.home())), _real_root(site)
-    if whole := [path for path in paths if home.is_relative_to(path) or (root / ".git").is_relative_to(path)]:
-        return [str(path) for path in whole]
-    if os.path.basename(operand.rstrip("/")) != "*" or not paths or paths[0].parent not in (home, root):
-        return []
-    if paths[0].parent == root and git.checkout_of(root):
-        return _unsaved(Repository(root, site), [f":(literal){path}" for path in paths])
-    return [path.name for path in paths]
-
-
-def _is_whole_folder(operand: str) -> bool:
-    return os.path.normpath(operand) in (".", "*", ".*")
-
-
-def _real(path: Path) -> Path:
-    """`rm` deletes a link itself, so only the folders above it are resolved."""
-    return Path(os.path.realpath(path.parent), path.name)
-
-
-def _real_root(site: Site) -> Path:
-    return Path(os.path.realpath(site.root))
+        return [name for folder in meant for name in Repository(folder, self.repository.site).unsaved()]

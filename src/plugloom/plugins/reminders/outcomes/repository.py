@@ -27,8 +27,12 @@ class Site:
     root: Path
     """The top of the agent's worktree."""
 
+    @property
+    def seconds_left(self) -> float:
+        return max(0.01, self._until - time.monotonic())
+
     @cached_property
-    def until(self) -> float:
+    def _until(self) -> float:
         """The time runs from the first question."""
         return time.monotonic() + SECONDS
 
@@ -74,7 +78,7 @@ class Repository:
 
     def ask(self, *args: str) -> str:
         try:
-            return os.fsdecode(git.run(self.folder, *args, timeout=max(0.01, self.site.until - time.monotonic())))
+            return os.fsdecode(git.run(self.folder, *args, timeout=self.site.seconds_left))
         except git.GitError as error:
             raise CannotTell(str(error)) from None
 
@@ -88,6 +92,17 @@ class Repository:
     def dirty(self, pathspecs: Sequence[str] = (), *, untracked: str = "no") -> list[Dirty]:
         entries = self.names("status", "--porcelain", "--no-renames", f"-u{untracked}", "--", *pathspecs)
         return [Dirty(entry[0], entry[1], entry[3:]) for entry in entries]
+
+    def unsaved(self, pathspecs: Sequence[str] = ()) -> list[str]:
+        """The files that are untracked, or differ from the last commit."""
+        return [file.name for file in self.dirty(pathspecs, untracked="normal") if file.uncommitted or file.untracked]
+
+    def branch(self) -> str:
+        """The one that is checked out, or ""."""
+        return self.ask("branch", "--show-current").strip()
+
+    def stashes(self) -> list[str]:
+        return self.ask("stash", "list", "--format=%gd").split()
 
     def is_commit(self, name: str) -> bool:
         return bool(self.ask("rev-list", "--ignore-missing", "-1", "--end-of-options", name, "--"))
