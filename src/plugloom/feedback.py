@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import plugloom
 from plugloom import adapters, paths
-from plugloom.adapters.common.versions import installed_version
+from plugloom.adapters.common.installed import Installed
 from plugloom.model.errors import Refused
 
 Kind = Literal["idea", "problem"]
@@ -70,5 +70,5 @@ def _versions(clis: Collection[str]) -> list[str]:
     used = [adapter for adapter in adapters.every() if adapter.name in clis]
     found = {adapter.title: path for adapter in used if (path := adapter.installed(os.environ))}
     with ThreadPoolExecutor(4) as pool:
-        versions = pool.map(lambda path: installed_version(path, os.environ), found.values())
+        versions = pool.map(lambda path: Installed(path, os.environ).version(), found.values())
     return [f"{title} {version or '(version unknown)'}" for title, version in zip(found, versions, strict=True)]

@@ -8,7 +8,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pkgutil import iter_modules
 
-from .common.base import Adapter
+from .common.base import Adapter, PlainProgram
 from .common.servers import Finder, of_small_clis
 
 _NOT_CLIS = ("common",)
@@ -21,14 +21,16 @@ def find(name: str) -> Adapter:
         return _load(name)
     if known := next((adapter for adapter in every() if adapter.program == name), None):
         return known
-    other = Adapter()
+    other = PlainProgram()
     other.name, other.title, other.model_flags = name, name, ()
     other.no_provider = f"plugloom does not know how to give {name} a model server."
     return other
 
 
 def title(name: str) -> str:
-    return _load(name).title if name in _modules() else name
+    if name not in _modules():
+        return name
+    return _load(name).title
 
 
 def every() -> Iterator[Adapter]:

@@ -1,23 +1,20 @@
 """Auggie, from its documentation alone: it needs an Augment login, so no test can run it."""
 
 import re
-from collections.abc import Mapping
 from typing import ClassVar
 
 from plugloom.model import events as ev
-from plugloom.model.capabilities import Capability, Support
+from plugloom.model.capabilities import Capability
 from plugloom.model.effects import Block, Tell
-from plugloom.runtime.agent import Agent
-from plugloom.runtime.board import Board
 
 from .common.arguments import Grammar
-from .common.base import AgentLink, Command, Json, Launch
+from .common.base import Adapter, Command, Json, Launch
 from .common.encoder import Encoder
-from .common.hooks.adapter import HookAdapter, untested
 from .common.hooks.commands import TIMEOUT, hook_command, install_client
 from .common.hooks.decoder import Hook, HookDecoder
 from .common.hooks.encoder import block, context, deny, specific
 from .common.hooks.link import HookLink
+from .common.hooks.supports import untested
 from .common.records import Reader
 from .common.tools import ToolNames
 
@@ -63,16 +60,17 @@ class AuggieLink(HookLink):
     )
 
 
-class Auggie(HookAdapter):
+class Auggie(Adapter):
     name, title = "auggie", "Auggie"
     install = "npm install -g @augmentcode/auggie"
     model_flags = ("--model", "-m")
     no_provider = "Auggie runs only on Augment's models."
     subcommands = ("login", "logout", "token", "account", "session", "model", "models", "mcp", "plugin", "upgrade")
     grammar = Grammar(one=_WITH_VALUE.split(), optional=("-r", "--resume"))
-    first_time = ("", "-i", "--instruction", "-if", "--instruction-file", "--image")
+    prompts = ("", "-i", "--instruction", "-if", "--instruction-file", "--image")
     resumes = ("--resume", "-r", "-c", "--continue")
-    supports: ClassVar[Mapping[Capability, Support]] = {
+    link_type = AuggieLink
+    supports: ClassVar = {
         Capability.EVENTS: untested("Auggie reports no prompts."),
         Capability.TELL: untested(
             "Text reaches the model only with a tool's result, so what acts on a prompt does nothing."
@@ -92,9 +90,6 @@ class Auggie(HookAdapter):
         launch.write("plugin/.augment-plugin/plugin.json", {"name": "plugloom", "version": "1.0.0"})
         launch.write("plugin/hooks/hooks.json", {"hooks": hooks})
         return Command(["--plugin-dir", str(launch.folder / "plugin"), *launch.args])
-
-    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
-        return AuggieLink(self, board, agent, launch)
 
 
 ADAPTER = Auggie()

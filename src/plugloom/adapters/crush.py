@@ -47,12 +47,12 @@ class Crush(SmallAdapter):
             at, ours = args.index("run") + 1, f"plugloom/{route.model}"
             args[at:at] = ["--model", ours, "--small-model", ours]
         else:
-            _refuse_project_models(launch.cwd / [".", *self.grammar.values(args, "-c", "--cwd")][-1])
+            _refuse_project_models(launch.cwd / self.grammar.last_value(args, "-c", "--cwd"))
         # The data folder's file is merged over the person's config; CRUSH_GLOBAL_CONFIG would replace it.
         return Command(args, {"CRUSH_GLOBAL_DATA": str(launch.write("crush/crush.json", config).parent)}, [KEY_VAR])
 
     def _runs_once(self, args: list[str]) -> bool:
-        return self.grammar.values(args, "")[:1] == ["run"]
+        return self.grammar.first_word(args) == "run"
 
 
 def _refuse_project_models(cwd: Path) -> None:

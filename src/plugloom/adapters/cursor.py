@@ -1,44 +1,41 @@
 """Cursor CLI, from its documentation alone: it needs a Cursor login, so no test can run it."""
 
 import json
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 from typing import ClassVar
 
 from plugloom.model import events as ev
-from plugloom.model.capabilities import Capability, Support
+from plugloom.model.capabilities import Capability
 from plugloom.model.decide import Decision
 from plugloom.model.effects import Block, Rewrite, Tell
 from plugloom.model.text import one_line
-from plugloom.runtime.agent import Agent
-from plugloom.runtime.board import Board
 
 from .common.arguments import Grammar
-from .common.base import AgentLink, Command, Json, Launch
+from .common.base import Adapter, Command, Json, Launch
 from .common.encoder import Encoder
-from .common.files import Files, git_roots, section, strings
-from .common.hooks.adapter import FLAG_APPROVES, HookAdapter, home_of, untested
+from .common.files import Files, git_root, section, strings
 from .common.hooks.commands import TIMEOUT, hook_command, install_client
 from .common.hooks.decoder import Hook, HookDecoder
 from .common.hooks.link import HookLink
+from .common.hooks.supports import FLAG_APPROVES, untested
 from .common.records import Reader
-from .common.rules import Reading, Rule, RulesReader, hooks_in, split_rule
+from .common.rules import Rule, RuleSet, RulesReader, hooks_in_layers, split_rule
 from .common.rules.rule import prefix_pattern
 from .common.tools import ToolNames
 
 _OTHER_COMMANDS = """login logout status whoami about models mcp update upgrade create-chat generate-rule rule acp help
     worker install-shell-integration uninstall-shell-integration"""
+_WITH_VALUE = "--api-key -H --header --output-format --model --mode --sandbox --workspace --plugin-dir"
 _ENDINGS: dict[str, ev.Ending] = {"completed": "done", "error": "failed", "aborted": "stopped"}
 
 
 class CursorRules(RulesReader):
-    def read(self, files: Files) -> Reading:
-        home = home_of(self.launch, "CURSOR_CONFIG_DIR", ".cursor")
-        project = next(git_roots(self.launch.cwd), self.launch.cwd) / ".cursor"
-        tables = {str(at / "hooks.json"): section(files.json(at / "hooks.json"), "hooks") for at in (home, project)}
-        hooks = [hook for file, table in tables.items() for hook in hooks_in(table, file, ("Shell",))]
+    def read(self, files: Files) -> RuleSet:
+        home = self.launch.cli_folder("CURSOR_CONFIG_DIR", ".cursor")
+        project = git_root(self.launch.cwd) / ".cursor"
+        hooks = hooks_in_layers(files.layers([home / "hooks.json", project / "hooks.json"]), ("Shell",))
         rules, configs = [], [home / "cli-config.json", project / "cli.json"]
         for file in configs:
             for text in strings(section(files.json(file), "permissions").get("deny")):
@@ -47,7 +44,7 @@ class CursorRules(RulesReader):
                     rules.append(Rule("deny", "command", prefix_pattern(specifier.replace(":", " ")), text, str(file)))
                 elif tool in ("Read", "Write"):
                     rules.append(Rule("deny", "read" if tool == "Read" else "write", specifier, text, str(file)))
-        return Reading(rules, hooks, configs)
+        return RuleSet(rules, hooks, configs)
 
 
 class CursorDecoder(HookDecoder[Reader]):
@@ -126,27 +123,15 @@ class CursorLink(HookLink):
     )
 
 
-class Cursor(HookAdapter):
+class Cursor(Adapter):
     name, title, program = "cursor", "Cursor CLI", "cursor-agent"
     install = "curl https://cursor.com/install -fsS | bash"
     no_provider = "Cursor CLI runs only on Cursor's models."
     subcommands = _OTHER_COMMANDS.split()
-    grammar = Grammar(
-        one=(
-            "--api-key",
-            "-H",
-            "--header",
-            "--output-format",
-            "--model",
-            "--mode",
-            "--sandbox",
-            "--workspace",
-            "--plugin-dir",
-        ),
-        optional=("--resume", "-w", "--worktree"),
-    )
+    grammar = Grammar(one=_WITH_VALUE.split(), optional=("--resume", "-w", "--worktree"))
     resumes = ("--resume", "--continue")
-    supports: ClassVar[Mapping[Capability, Support]] = {
+    link_type = CursorLink
+    supports: ClassVar = {
         Capability.EVENTS: untested(),
         Capability.TELL: untested("Text reaches the model only with a tool's result."),
         Capability.BLOCK: untested(),
@@ -165,9 +150,6 @@ class Cursor(HookAdapter):
         launch.write("plugin/hooks/hooks.json", {"version": 1, "hooks": hooks})
         unasked = ["--force"] if Capability.APPROVE in launch.wanted else []
         return Command(["--plugin-dir", str(launch.folder / "plugin"), *unasked, *launch.args])
-
-    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
-        return CursorLink(self, board, agent, launch)
 
 
 ADAPTER = Cursor()

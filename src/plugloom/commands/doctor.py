@@ -11,7 +11,7 @@ import typer
 import plugloom
 from plugloom import adapters, paths
 from plugloom.adapters.common.base import Adapter
-from plugloom.adapters.common.versions import installed_version
+from plugloom.adapters.common.installed import Installed
 from plugloom.launch.client import HostError, control
 from plugloom.model.capabilities import Capability
 from plugloom.providers import keys
@@ -72,7 +72,7 @@ def _cli(adapter: Adapter) -> Json:
         "name": adapter.name,
         "title": adapter.title,
         "path": program,
-        "version": installed_version(program, os.environ) if program else None,
+        "version": Installed(program, os.environ).version() if program else None,
         "tested": adapter.tested or None,
         "can": {capability.value: adapter.support(capability).level for capability in Capability},
         "apis": list(adapter.apis),

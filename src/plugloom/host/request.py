@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from plugloom import adapters
 from plugloom.adapters.common.base import Adapter, ModelRoute
-from plugloom.adapters.common.usage import Usage
+from plugloom.adapters.common.installed import Installed
 from plugloom.launch.finding import Finder
 from plugloom.launch.processes import Process
 from plugloom.model.errors import Refused
@@ -60,7 +60,7 @@ class LaunchRequest(BaseModel):
     def _starts_agent(self, adapter: Adapter, program: str) -> bool:
         if self.route:  # a subcommand that we do not know may send a prompt, which must not go to another server
             return adapter.is_session(self.args)
-        return adapter.starts_agent(self.args, Usage(program, self.env, self.cwd))
+        return adapter.starts_agent(self.args, Installed(program, self.env, self.cwd))
 
 
 def locate(finder: Finder, adapter: Adapter) -> str:

@@ -16,8 +16,8 @@ from pydantic import BaseModel
 
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.base import Launch, ModelRoute
+from plugloom.adapters.common.installed import Installed
 from plugloom.adapters.common.notes import Notes
-from plugloom.adapters.common.usage import Usage
 from plugloom.launch.finding import Finder
 from plugloom.model.capabilities import Capability
 from plugloom.model.errors import Refused
@@ -155,7 +155,7 @@ async def _resume_args(running: RunningAgent) -> list[str] | None:
     agent, launch, adapter = running.agent, running.launch, running.adapter
     args, session = launch.args, running.link.session()
     if adapter.install:
-        adapter = await asyncio.to_thread(adapter.as_installed, args, Usage(launch.program, launch.env, launch.cwd))
+        adapter = await asyncio.to_thread(adapter.as_installed, args, Installed(launch.program, launch.env, launch.cwd))
     # After a flag that even the CLI's help leaves out, one word is taken for its value, and several for a prompt.
     hidden = [flag for flag, word in adapter.grammar.doubts(args).items() if len(word.split()) <= 1]
     adapter = adapter.with_grammar(Grammar(optional=hidden))

@@ -9,21 +9,22 @@ from itertools import takewhile
 from typing import ClassVar
 
 from plugloom.adapters.common.base import Adapter, AgentLink, Command, Launch, ModelRoute
-from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER
 from plugloom.adapters.common.history import History
-from plugloom.adapters.common.versions import installed_version, is_older, upgrade_advice
+from plugloom.adapters.common.installed import Installed, is_older
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.runtime import guard
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
+from . import hooks
 from .arguments import GRAMMAR
+from .history import ClaudeHistory
 from .link import ModLink
 from .provider import on_provider
-from .settings import MANAGED, SettingsReader
-from .transcript import ClaudeHistory, ClaudeReader
+from .settings import MANAGED, settings_at
+from .transcript import ClaudeReader
 
 OLDEST = "2.1.288"
 FIRST_WITH_MOD = "2.1.358"
@@ -41,9 +42,11 @@ class Claude(Adapter):
         *("mcp", "plugin", "plugins", "purge", "respawn", "rm", "setup-token", "stop", "kill", "ultrareview"),
         *("update", "upgrade"),
     )
+    no_session = ("-v", "--version", "-h", "--help")
     grammar = GRAMMAR
     resumes = ("--resume", "-r", "-c", "--continue", "--session-id", "--fork-session", "--from-pr", "--teleport")
     worktree_flags = ("--worktree", "-w")
+    transcript_reader = ClaudeReader
     supports: ClassVar = dict.fromkeys(Capability, LIVE) | {
         Capability.SYSTEM_PROMPT: Support(
             "live",
@@ -53,52 +56,39 @@ class Claude(Adapter):
     }
 
     def is_session(self, args: Sequence[str]) -> bool:
-        if self.grammar.has(args, "-v", "--version", "-h", "--help"):
-            return False
         before_any_command = takewhile(lambda argument: argument.flag, self.grammar.read(args))
         if any(argument.flag in ("-p", "--print") for argument in before_any_command):
-            return True
-        return super().is_session(self.grammar.values(args, ""))
+            return not self.grammar.has(args, *self.no_session)
+        return super().is_session(args)
 
     def prepare(self, launch: Launch) -> Command:
-        settings = SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).read(Files())
-        version = installed_version(launch.program, launch.env)
-        if advice := upgrade_advice(self, version, OLDEST):
+        settings = settings_at(launch)
+        version = Installed(launch.program, launch.env).version()
+        if advice := self.upgrade_advice(version, OLDEST):
             launch.notes.lacks = dict.fromkeys({*Capability} - {Capability.TOOLS}, advice)
             command = Command([*launch.args], notices=[advice])
         elif not settings.hooks_off and (settings.mods_off or is_older(version, FIRST_WITH_MOD)):
-            from . import hooks
-
             launch.notes.hooks = True
             command = hooks.prepare(launch)
         else:
-            launch.notes.fresh_prompt = GRAMMAR.values(launch.args, "--system-prompt-snapshot")[-1:] == ["off"]
+            launch.notes.fresh_prompt = GRAMMAR.last_value(launch.args, "--system-prompt-snapshot") == "off"
             command = Command([f"--plugin-dir={_write_mod(launch)}", *launch.args])
         if not (MANAGED / "managed-mcp.json").exists():  # or it would refuse to start
-            command.args.insert(
-                0, f"--mcp-config={launch.write('mcp.json', {'mcpServers': {SERVER: add_gateway(launch)}})}"
-            )
-        return on_provider(launch, command) if launch.route else command
+            servers = launch.write("mcp.json", {"mcpServers": {SERVER: add_gateway(launch)}})
+            command.args.insert(0, f"--mcp-config={servers}")
+        if launch.route:
+            return on_provider(launch, command)
+        return command
 
     def history(self) -> History:
         return ClaudeHistory()
-
-    def transcript_reader(self) -> ClaudeReader:
-        return ClaudeReader()
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         if launch.notes.lacks:
             return super().link(board, agent, launch)
         if launch.notes.hooks:
-            from .hooks import HooksLink
-
-            return HooksLink(self, board, agent, launch)
+            return hooks.HooksLink(self, board, agent, launch)
         return ModLink(self, board, agent, launch)
-
-    def resume(self, args: Sequence[str], session: str) -> list[str]:
-        if not session:
-            return self.grammar.without(args, "")
-        return [f"--resume={session}", *self.grammar.without(args, "", *self.resumes)]
 
     def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
         if old.notes.background:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from plugloom.adapters.common.base import Adapter, Command, Launch
-from plugloom.adapters.common.files import Files, section
+from plugloom.adapters.common.files import section
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, hook_table, install_client, status_command
 from plugloom.adapters.common.hooks.encoder import ask, claude_style, context, specific
 from plugloom.adapters.common.hooks.link import HookLink
@@ -22,7 +22,7 @@ from .arguments import GRAMMAR
 from .calls import MONITOR_STREAMS, is_monitor
 from .hooks_decoder import WORKTREE, HooksDecoder
 from .rules import ClaudeRules
-from .settings import SettingsReader
+from .settings import settings_at
 from .transcript import results_folder
 
 _SPEAKING = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
@@ -60,7 +60,7 @@ def prepare(launch: Launch) -> Command:
 
 
 def _status_line(launch: Launch) -> list[str]:
-    settings = SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).read(Files())
+    settings = settings_at(launch)
     taken = GRAMMAR.has(launch.args, "--settings")
     if taken or not launch.terminal or any("statusLine" in managed for managed in settings.managed.values()):
         return []

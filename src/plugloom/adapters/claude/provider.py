@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from plugloom.adapters.common.base import Command, Json, Launch, ModelRoute
-from plugloom.adapters.common.files import Files, section
+from plugloom.adapters.common.files import section
 from plugloom.adapters.common.providers import KEY_VAR, PLACEHOLDER_KEY, output_limit, sdk_url
 from plugloom.model.errors import Refused
 
 from .arguments import GRAMMAR
-from .settings import SettingsReader
+from .settings import settings_at
 
 _MODEL_FLAGS = ("--model", "--fallback-model")
 _ANCHORED = re.compile(r"^\s*(Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\((?=/[^/])")
@@ -71,12 +71,12 @@ def _environment(route: ModelRoute) -> dict[str, str]:
 
 def _refuse_managed(launch: Launch) -> None:
     """Managed settings beat ours: the calls would go elsewhere, or another credential would reach the server."""
-    for source, managed in (
-        SettingsReader(launch.args, launch.cwd, launch.cwd, launch.env).read(Files()).managed.items()
-    ):
+    for source, managed in settings_at(launch).managed.items():
         env = section(managed, "env")
         fixed = [name for name in ("ANTHROPIC_BASE_URL", *_BLANKED) if env.get(name)]
-        if fixed := fixed + [name for name in ("apiKeyHelper",) if managed.get(name)]:
+        if managed.get("apiKeyHelper"):
+            fixed.append("apiKeyHelper")
+        if fixed:
             raise Refused(
                 f"{source} sets {fixed[0]}, which no launch can change, so Claude Code cannot use a provider."
             )
@@ -84,16 +84,21 @@ def _refuse_managed(launch: Launch) -> None:
 
 def _shell_prelude(launch: Launch) -> Path:
     """Claude runs this before each shell command."""
-    theirs = launch.env.get("CLAUDE_ENV_FILE")
-    return launch.write("provider.sh", f"unset {KEY_VAR}\n" + (f". {shlex.quote(theirs)}\n" if theirs else ""))
+    script = f"unset {KEY_VAR}\n"
+    if theirs := launch.env.get("CLAUDE_ENV_FILE"):
+        script += f". {shlex.quote(theirs)}\n"
+    return launch.write("provider.sh", script)
 
 
 def _given(value: str, cwd: Path) -> Json:
     """A rule's path with one slash starts at its settings file, which is now ours, so it is written out in full."""
     try:
-        inline = value.lstrip().startswith("{")
-        settings = dict(json.loads(value if inline else (cwd / value).read_text(encoding="utf-8-sig")))
-        anchor = os.path.normpath(cwd if inline else (cwd / value).parent).rstrip("/")
+        if value.lstrip().startswith("{"):
+            text, folder = value, cwd
+        else:
+            text, folder = (cwd / value).read_text(encoding="utf-8-sig"), (cwd / value).parent
+        settings = dict(json.loads(text))
+        anchor = os.path.normpath(folder).rstrip("/")
         for rules in (section(settings, "permissions").get(kind) for kind in ("allow", "ask", "deny")):
             if isinstance(rules, list):
                 rules[:] = [_ANCHORED.sub(lambda found: f"{found[0]}/{anchor}", str(rule)) for rule in rules]

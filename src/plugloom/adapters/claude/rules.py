@@ -7,7 +7,7 @@ from pathlib import Path
 
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.launch import Launch
-from plugloom.adapters.common.rules import Reading, Rule, RulesReader, split_rule
+from plugloom.adapters.common.rules import Rule, RuleSet, RulesReader, split_rule
 from plugloom.adapters.common.rules.rule import Says, command_pattern, host_pattern, path_pattern, rules_in
 from plugloom.model.events import ToolCall, Verdict
 
@@ -22,7 +22,7 @@ _FRONT_MATTER = ("skills/*/SKILL.md", "commands/**/*.md", "agents/**/*.md")
 class ClaudeRules(RulesReader):
     def __init__(self, launch: Launch, project: Path) -> None:
         self.holds_rules = launch.notes.hooks  # the mod is told of a rule that Claude still holds
-        self._reader = SettingsReader(launch.args, launch.cwd, project, launch.env)
+        self._reader = SettingsReader(launch, project)
         self.config = self._reader.config
         super().__init__(launch, project)
 
@@ -30,13 +30,13 @@ class ClaudeRules(RulesReader):
         self.refresh()
         return self._settings
 
-    def read(self, files: Files) -> Reading:
+    def read(self, files: Files) -> RuleSet:
         settings = self._settings = self._reader.read(files)
         rules = [self._of("deny", one) for one in settings.deny] + [self._of("ask", one) for one in settings.ask]
         for pattern in settings.unsandboxed:
             text = f"that runs `{pattern}` outside the sandbox"
             rules.append(Rule("unsure", "command", command_pattern(pattern), text, "your settings", only_rewrites=True))
-        reading = Reading(rules, settings.own_hooks, settings.files)
+        reading = RuleSet(rules, settings.own_hooks, settings.files)
         if self.launch.notes.hooks:
             reading.overruled = settings.dialog_hooks  # Claude takes the first answer
             rules += [replace(self._of("unsure", one), only_rewrites=True) for one in self._in_front_matter(files)]

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from plugloom.adapters.common.files import Files, managed_preferences, section, strings
+from plugloom.adapters.common.launch import Launch
 from plugloom.adapters.common.rules import hooks_in
 from plugloom.adapters.common.rules.rule import rules_in
 from plugloom.model.events import PermissionAsked
 from plugloom.runtime.link import OwnHook
 
+from . import trust
 from .arguments import ALLOWING, DENYING, GRAMMAR
 from .own_hooks import hooks_in_front_matter, hooks_of_plugins, plugin_folders
 
@@ -64,13 +66,14 @@ class Settings:
 
 
 class SettingsReader:
-    """Reads as a Claude Code that was started with `argv` in `cwd` does."""
+    """Reads as the Claude Code of one launch does."""
 
-    def __init__(self, argv: Sequence[str], cwd: Path, project: Path, env: Mapping[str, str]) -> None:
-        """`argv` holds the person's own arguments, and `project` is the repository's main checkout."""
-        self._argv, self._cwd, self._project, self._env = argv, cwd, project, env
-        self._home = Path(env.get("HOME") or Path.home())
-        self.config = Path(env.get("CLAUDE_CONFIG_DIR") or self._home / ".claude")
+    def __init__(self, launch: Launch, project: Path) -> None:
+        """`project` is the repository's main checkout."""
+        self._argv, self._cwd, self._env = launch.args, launch.cwd, launch.env
+        self._project = project
+        self._state = trust.state_file(launch)
+        self.config = Path(launch.env.get("CLAUDE_CONFIG_DIR") or launch.home / ".claude")
         self._files = Files()
 
     def read(self, files: Files) -> Settings:
@@ -105,11 +108,9 @@ class SettingsReader:
         files: list[tuple[Any, Path, Path]] = [
             ("user", self.config / "settings.json", self.config),
             ("project", self._cwd / ".claude/settings.json", self._cwd),
-            *(
-                ("local", at / ".claude/settings.local.json", self._cwd)
-                for at in dict.fromkeys([self._cwd, self._project])
-            ),
         ]
+        for folder in dict.fromkeys([self._cwd, self._project]):
+            files.append(("local", folder / ".claude/settings.local.json", self._cwd))
         for level, file, anchor in files:
             if level in sources and not GRAMMAR.has(self._argv, "--restricted"):
                 yield _Layer(level, str(file), anchor, self._files.json(file))
@@ -135,7 +136,9 @@ class SettingsReader:
             return _listed("allow", [one for one in layers if one.level == "managed" and one.source.startswith("/")])
         allow = _listed("allow", [layer for layer in layers if layer.level != "project"]) + self._flagged(*ALLOWING)
         shared = _listed("allow", [layer for layer in layers if layer.level == "project"])
-        return allow + shared if shared and self._trusted() else allow
+        if shared and self._trusted():
+            return allow + shared
+        return allow
 
     def _flagged(self, *flags: str) -> list[Written]:
         return [Written(text, flags[0], self._cwd) for text in rules_in(" ".join(self._given(*flags)))]
@@ -148,11 +151,9 @@ class SettingsReader:
 
     def _trusted(self) -> bool:
         """Claude ignores a project's allow rules until the person has trusted the folder."""
-        state = Path(self._env.get("CLAUDE_CONFIG_DIR") or self._home) / ".claude.json"
-        projects = section(Files().json(state), "projects")
-        if any(section(projects, str(at)).get("hasTrustDialogAccepted") for at in (self._cwd, self._project)):
+        if trust.is_trusted(self._state, (self._cwd, self._project)):
             return True
-        self._files.read(state)  # it changes all the time, so it is watched only until then
+        self._files.read(self._state)  # it changes all the time, so it is watched only until then
         return False
 
     def _own_hooks(self, layers: list[_Layer], plugins: Mapping[Path, str]) -> Iterator[OwnHook]:
@@ -172,9 +173,16 @@ class SettingsReader:
         return _switch(layers, "disableAllHooks") or _switch(layers, "allowManagedHooksOnly", managed=True)
 
 
+def settings_at(launch: Launch) -> Settings:
+    """As the CLI will find them when it starts."""
+    return SettingsReader(launch, launch.cwd).read(Files())
+
+
 def _as_in_claude(hook: OwnHook) -> OwnHook:
     """A hook on dialogs never sees a rewrite: with one, only calls that need no dialog are rewritten."""
-    return replace(hook, sees_shell=False) if hook.event is PermissionAsked else hook
+    if hook.event is PermissionAsked:
+        return replace(hook, sees_shell=False)
+    return hook
 
 
 def _listed(key: str, layers: list[_Layer]) -> list[Written]:
@@ -200,4 +208,6 @@ def _merged(layers: list[_Layer], key: str) -> dict[str, Any]:
 def _switch(layers: list[_Layer], key: str, *, managed: bool = False) -> str | None:
     """A sentence on where a switch is on, if the strongest layer that sets it has it on."""
     setters = [layer for layer in layers if key in layer.data and (layer.level == "managed" or not managed)]
-    return f"{key} is set in {setters[-1].source}." if setters and setters[-1].data[key] is True else None
+    if setters and setters[-1].data[key] is True:
+        return f"{key} is set in {setters[-1].source}."
+    return None

@@ -1,5 +1,6 @@
 """Whether Claude Code will begin by asking the person to trust the folder."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from plugloom.adapters.common.files import Files, section
@@ -11,7 +12,13 @@ from .arguments import GRAMMAR
 def asks_for_trust(launch: Launch, project: Path) -> bool:
     if GRAMMAR.has(launch.args, "-p", "--print"):
         return False
-    home = Path(launch.env.get("CLAUDE_CONFIG_DIR") or launch.env.get("HOME") or Path.home())
-    projects = section(Files().json(home / ".claude.json"), "projects")
-    folders = (launch.cwd, *launch.cwd.parents, project)
-    return not any(section(projects, str(folder)).get("hasTrustDialogAccepted") for folder in folders)
+    return not is_trusted(state_file(launch), (launch.cwd, *launch.cwd.parents, project))
+
+
+def state_file(launch: Launch) -> Path:
+    return Path(launch.env.get("CLAUDE_CONFIG_DIR") or launch.home, ".claude.json")
+
+
+def is_trusted(state: Path, folders: Iterable[Path]) -> bool:
+    projects = section(Files().json(state), "projects")
+    return any(section(projects, str(folder)).get("hasTrustDialogAccepted") for folder in folders)

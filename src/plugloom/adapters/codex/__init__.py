@@ -3,24 +3,23 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
-from plugloom.adapters.common.base import AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.base import Adapter, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.files import Files, items, section
 from plugloom.adapters.common.gateway import THROUGH_PAIR, add_gateway
 from plugloom.adapters.common.gateway_names import CALL, SERVER
 from plugloom.adapters.common.history import History
-from plugloom.adapters.common.hooks.adapter import LATE_TOASTS, PRINTED_BANDS, HookAdapter
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, TIMEOUT, hook_command, install_client
+from plugloom.adapters.common.hooks.supports import LATE_TOASTS, PRINTED_BANDS
 from plugloom.adapters.common.providers import KEY_VAR
 from plugloom.model.capabilities import LIVE, Capability, Support
-from plugloom.runtime.agent import Agent
-from plugloom.runtime.board import Board
 
 from . import app_server, config
+from .history import CodexHistory, provider_of
 from .link import REMOTE, CodexLink
-from .rollout import CodexHistory, Rollout, provider_of
+from .rollout import Rollout
 
 PROVIDER = "plugloom"
 """One id for every server, as Codex resumes a conversation only under the id that it began with."""
@@ -38,18 +37,21 @@ _MODELS = ("review_model", "memories.extract_model", "memories.consolidation_mod
 _OTHER_COMMANDS = """agents login logout mcp mcp-server plugin app app-server remote-control completion update doctor
     sandbox debug queue archive delete unarchive migrate-rollouts migrate-nfs-db exec-server execpolicy features apply
     cloud help"""
+_RESUMING = ("resume", "fork")
 _ON_APP_SERVER = Support("launch", "Codex needs its app-server for this: switch the card `remote` on, and restart it.")
 
 
-class Codex(HookAdapter):
+class Codex(Adapter):
     name, title, tested = "codex", "Codex", "0.177.3"
     install = "npm install -g @openai/codex"
     model_flags = ("--model", "-m")
     apis = ("responses",)
     subcommands = _OTHER_COMMANDS.split()
-    session_commands = ("exec", "e", "review", "resume", "fork")
+    session_commands = (*config.HEADLESS, *_RESUMING)
     grammar = config.GRAMMAR
-    supports: ClassVar[Mapping[Capability, Support]] = {
+    link_type = CodexLink
+    transcript_reader = Rollout
+    supports: ClassVar = {
         Capability.EVENTS: LIVE,
         Capability.TELL: LIVE,
         Capability.BLOCK: Support(
@@ -92,26 +94,21 @@ class Codex(HookAdapter):
     def history(self) -> History:
         return CodexHistory()
 
-    def transcript_reader(self) -> Rollout:
-        return Rollout()
-
-    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
-        return CodexLink(self, board, agent, launch)
-
     def resume(self, args: Sequence[str], session: str) -> list[str] | None:
-        words = self.grammar.values(args, "")
-        if words[:1] in (["exec"], ["e"], ["review"]):
+        command = self.grammar.first_word(args)
+        if command in config.HEADLESS:
             return None
         flags = self.grammar.without(args, "", "-i", "--image")
         if session:
             return ["resume", session, *self.grammar.without(flags, "--last", "--all", "--worktree")]
-        if words[:1] not in (["resume"], ["fork"]):
+        if command not in _RESUMING:
             return flags
-        chosen = words[:1] if "--last" in flags else words[:2]
-        return [*chosen, *flags]
+        if "--last" in flags:
+            return [command, *flags]
+        return [*self.grammar.values(args, "")[:2], *flags]
 
     def without_resuming(self, args: Sequence[str]) -> list[str]:
-        if self.grammar.values(args, "")[:1] not in (["resume"], ["fork"]):
+        if self.grammar.first_word(args) not in _RESUMING:
             return list(args)
         return self.grammar.without(args, "", "--last", "--all")
 
@@ -135,19 +132,23 @@ def _hooks(launch: Launch) -> Json:
 
 def _provider(route: ModelRoute) -> Json:
     server = {"name": route.provider, "base_url": route.url, "env_key": KEY_VAR, "wire_api": "responses"}
-    return {
+    settings: Json = {
         "model_provider": PROVIDER,
         f"model_providers.{PROVIDER}": server,
         f"shell_environment_policy.set.{KEY_VAR}": "",
         **dict.fromkeys(_MODELS, route.model),
-        **({"model_context_window": route.context} if route.context else {}),
     }
+    if route.context:
+        settings["model_context_window"] = route.context
+    return settings
 
 
 def _forking(launch: Launch) -> list[str]:
     """A conversation that moves to or from the person's own server cannot be resumed, but a fork of it keeps it all."""
     words = [word for word in config.GRAMMAR.values(launch.args, "") if word not in ("exec", "e")]
-    began_on = provider_of(config.home(launch), words[1]) if len(words) > 1 and words[0] == "resume" else None
+    if len(words) < 2 or words[0] != "resume":
+        return launch.args
+    began_on = provider_of(config.home(launch), words[1])
     if began_on is None or (began_on == PROVIDER) == bool(launch.route):
         return launch.args
     read = config.GRAMMAR.read(launch.args)

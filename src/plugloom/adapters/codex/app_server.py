@@ -19,7 +19,7 @@ import plugloom
 from plugloom.adapters.common.base import Json, Launch
 from plugloom.runtime.link import Unavailable
 
-from .config import GRAMMAR
+from .config import GRAMMAR, HEADLESS
 
 PATIENCE = 10.0
 RETRY_SECONDS = 0.3
@@ -49,7 +49,7 @@ def end_earlier(launch: Launch) -> None:
 
 def obstacle(launch: Launch) -> str | None:
     """Why this launch cannot run on an app-server."""
-    if not launch.terminal or GRAMMAR.values(launch.args, "")[:1] in (["exec"], ["e"], ["review"]):
+    if not launch.terminal or GRAMMAR.first_word(launch.args) in HEADLESS:
         return "Without its terminal interface Codex shows no dialog, and takes no further prompt."
     if flag := next((flag for flag in _NOT_FOR_A_SERVER if GRAMMAR.has(launch.args, flag)), None):
         return f"Codex's app-server does not take {flag}."
@@ -138,8 +138,8 @@ class AppServer:
     async def _listen(self) -> None:
         async with unix_connect(str(self._socket), "ws://localhost/", compression=None, max_size=None) as line:
             client = {"name": "plugloom", "version": plugloom.__version__}
-            wishes = {"experimentalApi": True, "optOutNotificationMethods": _CHATTER}
-            hello = {"id": 0, "method": "initialize", "params": {"clientInfo": client, "capabilities": wishes}}
+            capabilities = {"experimentalApi": True, "optOutNotificationMethods": _CHATTER}
+            hello = {"id": 0, "method": "initialize", "params": {"clientInfo": client, "capabilities": capabilities}}
             await line.send(json.dumps(hello))
             await line.recv()
             await line.send('{"method":"initialized"}')

@@ -2,17 +2,17 @@
 
 import json
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.base import Json, Launch
-from plugloom.adapters.common.files import Files, merged, section
-from plugloom.adapters.common.hooks.adapter import home_of
+from plugloom.adapters.common.files import Files, Layers, merged, section
 
 SYSTEM = Path("/etc/codex")
+HEADLESS = ("exec", "e", "review")
+"""The subcommands that hold a conversation with no terminal interface."""
 _WITH_VALUE = """-c --config --enable --disable --remote --remote-auth-token-env --env -m --model --local-provider -p
     --profile -s --sandbox -C --cd --add-dir -a --ask-for-approval --thread-source --cyber-access-program --color
     --output-schema -o --output-last-message --base --commit --title"""
@@ -20,7 +20,7 @@ GRAMMAR = Grammar(one=_WITH_VALUE.split(), many=("-i", "--image"))
 
 
 def home(launch: Launch) -> Path:
-    return home_of(launch, "CODEX_HOME", ".codex")
+    return launch.cli_folder("CODEX_HOME", ".codex")
 
 
 def overrides(args: Sequence[str]) -> Json:
@@ -48,27 +48,26 @@ def hooks_off(launch: Launch, files: Files) -> str | None:
         return "This Codex runs elsewhere, out of the reach of plugloom's hooks."
     if files.toml(SYSTEM / "requirements.toml").get("allow_managed_hooks_only"):
         return f"{SYSTEM}/requirements.toml allows only managed hooks."
-    features = section(merged(*(settings for _, settings in layers(launch, files))), "features")
-    wanted = features.get("hooks", features.get("codex_hooks", True)) or "hooks" in GRAMMAR.values(
-        launch.args, "--enable"
-    )
-    off = not wanted or "hooks" in GRAMMAR.values(launch.args, "--disable")
-    return "Codex's hooks feature is switched off." if off else None
+    features = section(merged(*layers(launch, files).values()), "features")
+    in_settings = features.get("hooks", features.get("codex_hooks", True))
+    enabled = in_settings or "hooks" in GRAMMAR.values(launch.args, "--enable")
+    if not enabled or "hooks" in GRAMMAR.values(launch.args, "--disable"):
+        return "Codex's hooks feature is switched off."
+    return None
 
 
 def folders(launch: Launch) -> list[Path]:
     """The weakest first."""
-    cwd = launch.cwd.joinpath(*GRAMMAR.values(launch.args, "-C", "--cd")[-1:])
+    cwd = launch.cwd / GRAMMAR.last_value(launch.args, "-C", "--cd")
     projects = [at / ".codex" for at in reversed([cwd, *cwd.parents])]
     return list(dict.fromkeys([SYSTEM, home(launch), *projects]))
 
 
-def layers(launch: Launch, files: Files) -> Iterator[tuple[str, Mapping[str, Any]]]:
+def layers(launch: Launch, files: Files) -> Layers:
     profiles = [home(launch) / f"{name}.config.toml" for name in GRAMMAR.values(launch.args, "-p", "--profile")]
     system, user, *projects = [at / "config.toml" for at in folders(launch)]
-    for file in (system, user, *profiles, *projects):
-        yield str(file), files.toml(file)
-    yield "-c", overrides(launch.args)
+    found = {str(file): files.toml(file) for file in (system, user, *profiles, *projects)}
+    return found | {"-c": overrides(launch.args)}
 
 
 def _toml(value: object) -> str:

@@ -17,7 +17,8 @@ from plugloom.shell import read_only
 from . import config
 from .app_server import AppServer, Request, socket_of
 from .calls import TOOLS, is_typed
-from .rollout import ResultSent, Rollout, rollout_of
+from .history import rollout_of
+from .rollout import ResultSent, Rollout
 
 
 class CodexDecoder(HookDecoder[Rollout]):

@@ -57,7 +57,7 @@ class CodexLink(HookLink):
             self._connection.cancel()
 
     def asks_for_trust(self) -> bool:
-        if config.GRAMMAR.values(self.launch.args, "")[:1] in (["exec"], ["e"], ["review"]):
+        if config.GRAMMAR.first_word(self.launch.args) in config.HEADLESS:
             return False
         projects = section(Files().toml(config.home(self.launch) / "config.toml"), "projects")
         given = section(config.overrides(self.launch.args), "projects")

@@ -4,22 +4,12 @@ Newer versions record each command and patch as a completed item, even when it r
 Older ones have only the model's calls and their outputs.
 """
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from plugloom.adapters.common.files import section
-from plugloom.adapters.common.history import (
-    Conversation,
-    History,
-    Reading,
-    Timed,
-    events_in,
-    opening_records,
-    whole_file,
-)
 from plugloom.adapters.common.records import Json, Reader, Said, remember, text_of
 from plugloom.model import events as ev
 from plugloom.runtime.link import Message
@@ -172,38 +162,6 @@ class Rollout(Reader):
             return ev.SubagentEnded("failed", why) if self.subagent else ev.TurnEnded("error", why)
         answer = text_of(payload.get("last_agent_message"))
         return ev.SubagentEnded() if self.subagent else ev.TurnEnded("answer", answer)
-
-
-class CodexHistory(History):
-    def places(self) -> list[Path]:
-        home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-        return [home / "sessions", home / "archived_sessions"]
-
-    def conversations(self, file: Path) -> list[Conversation] | None:
-        return whole_file(file, _about(file).get("cwd"))
-
-    def events(self, conversation: Conversation, reading: Reading) -> Iterator[Timed]:
-        about = _about(conversation.path)
-        subagent = str(about.get("id")) if about.get("parent_thread_id") else None
-        return events_in(reading.read(conversation.path, Rollout(subagent)))
-
-
-def rollout_of(home: Path, thread: str) -> Path | None:
-    found = home.glob(f"sessions/*/*/*/rollout-*-{thread}.jsonl") if re.fullmatch(r"[\w-]+", thread) else ()
-    return next(iter(found), None)
-
-
-def provider_of(home: Path, session: str) -> str | None:
-    """The id of the provider that a saved conversation began on."""
-    path = rollout_of(home, session)
-    return _about(path).get("model_provider") if path else None
-
-
-def _about(file: Path) -> Json:
-    for record in opening_records(file):
-        if record.get("type") == "session_meta":
-            return dict(section(record, "payload"))
-    return {}
 
 
 def _usage(counts: Json) -> ev.Usage:

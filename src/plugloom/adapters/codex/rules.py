@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from plugloom.adapters.common.files import Files, items, managed_preferences, section
-from plugloom.adapters.common.rules import Reading, Rule, RulesReader, hooks_in
+from plugloom.adapters.common.files import Files, Layers, items, managed_preferences, section
+from plugloom.adapters.common.rules import Rule, RuleSet, RulesReader, hooks_in_layers
 from plugloom.adapters.common.rules.rule import Says, host_pattern
 
 from . import config
@@ -19,30 +19,28 @@ _ASKING_MODES = ("prompt", "writes")
 _PARAMETERS = {"prefix_rule": ("pattern", "decision"), "network_rule": ("host", "protocol", "decision")}
 _OWN_CHECK = Rule("unsure", "command", "rm *", "on `rm`", "Codex itself", only_rewrites=True)
 
-Tables = dict[str, Mapping[str, Any]]
-
 
 class CodexRules(RulesReader):
-    def read(self, files: Files) -> Reading:
+    def read(self, files: Files) -> RuleSet:
         home, folders = config.home(self.launch), config.folders(self.launch)
-        tables = dict(config.layers(self.launch, files)) | _of_organisation(home, files)
+        tables = config.layers(self.launch, files) | _of_organisation(home, files)
         hook_files = [at / "hooks.json" for at in folders]
         hook_files += files.glob(home / "plugins/cache", "*/*/*/hooks/hooks.json")
-        tables |= {str(file): files.json(file) for file in hook_files}
+        tables |= files.layers(hook_files)
         rules = [_OWN_CHECK]
         for source, table in tables.items():
             rules += [*_required(table, source), *_on_mcp_tools(table, source)]
         for file in (file for at in folders for file in files.glob(at / "rules", "*.rules")):
             calls = files.parse(str(file), files.read(file), _calls_in).get("calls", ())
             rules += [rule for given in calls for rule in _rules_of(given, str(file))]
-        hooks = [hook for source, table in tables.items() for hook in hooks_in(section(table, "hooks"), source)]
-        return Reading(rules, hooks, [home / "rules", *(Path(source) for source in tables if source.startswith("/"))])
+        settings_files = [Path(source) for source in tables if source.startswith("/")]
+        return RuleSet(rules, hooks_in_layers(tables), [home / "rules", *settings_files])
 
 
-def _of_organisation(home: Path, files: Files) -> Tables:
+def _of_organisation(home: Path, files: Files) -> Layers:
     """From the machine's files, from device management, and from the copy that Codex keeps of its server's."""
     named = (config.SYSTEM / "requirements.toml", config.SYSTEM / "managed_config.toml", home / "managed_config.toml")
-    tables: Tables = {str(file): files.toml(file) for file in named}
+    tables: Layers = {str(file): files.toml(file) for file in named}
     for file in managed_preferences("com.openai.codex"):
         profile = files.plist(file)
         for key in ("requirements_toml_base64", "config_toml_base64"):

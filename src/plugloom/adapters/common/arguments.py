@@ -68,7 +68,9 @@ class Grammar:
         plain = next((i for i, word in enumerate(following) if word.startswith("-")), len(following))
         if flag in self.optional:
             return min(plain, 1)
-        return plain if flag in self.many else 0
+        if flag in self.many:
+            return plain
+        return 0
 
     def has(self, args: Sequence[str], *flags: str) -> bool:
         return any(argument.flag in flags for argument in self.read(args))
@@ -76,6 +78,14 @@ class Grammar:
     def values(self, args: Sequence[str], *flags: str) -> list[str]:
         """The values given to these flags. The flag "" gives the positional arguments."""
         return [value for argument in self.read(args) if argument.flag in flags for value in argument.values]
+
+    def last_value(self, args: Sequence[str], *flags: str) -> str:
+        """The one that counts, of a flag that is given twice. Empty if there is none."""
+        return next(reversed(self.values(args, *flags)), "")
+
+    def first_word(self, args: Sequence[str]) -> str:
+        """The first positional argument, which is a subcommand or a prompt. Empty if there is none."""
+        return next(iter(self.values(args, "")), "")
 
     def without(self, args: Sequence[str], *flags: str) -> list[str]:
         """The arguments without these flags and their values. The flag "" drops the positional arguments."""

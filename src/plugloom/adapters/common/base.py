@@ -1,38 +1,26 @@
 """An adapter is all that is known about one CLI. For each launch it makes a command line and a link."""
 
-import asyncio
 import copy
 import re
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, ClassVar, Protocol, Self
+from typing import ClassVar, Self
 
 from plugloom.launch.finding import Finder
 from plugloom.model.capabilities import Capability, Support
-from plugloom.model.decide import Decision
-from plugloom.model.entry import Line
-from plugloom.model.errors import NotFound, Refused
-from plugloom.model.events import Event, Noted, ToolCall, ToolCalled
-from plugloom.model.rules import Ruling
-from plugloom.runtime import pipeline
+from plugloom.model.errors import Refused
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
-from plugloom.runtime.link import Link, OwnHook
 
 from .arguments import Grammar
-from .encoder import Encoder
 from .gist import Gist, gist_of
 from .history import History, Reading
-from .launch import Api, Json, Launch, ModelRoute
-from .notes import Notes
-from .records import Reader
-from .rules import RulesReader
-from .usage import Usage
+from .installed import Installed, is_older
+from .launch import Api, Launch, ModelRoute
+from .link import AgentLink
+from .records import Json, Reader
 
-__all__ = ["Adapter", "AgentLink", "Api", "Command", "Json", "Launch", "ModelRoute"]
-
-TRUST_LOOK_SECONDS = 0.5
+__all__ = ["Adapter", "AgentLink", "Api", "Command", "Json", "Launch", "ModelRoute", "PlainProgram"]
 
 _COMMAND_WORD = re.compile(r"[a-z][a-z0-9-]{0,39}")
 
@@ -54,8 +42,6 @@ class Command:
 
 
 class Adapter:
-    """As it stands, this runs any program as an agent with no plugins."""
-
     name = ""
     """What follows `plugloom` on the command line."""
     title = ""
@@ -76,14 +62,23 @@ class Adapter:
     the installed CLI is asked about any other word."""
     session_commands: Collection[str] = ()
     """The subcommands that do start a conversation."""
+    no_session: Sequence[str] = ("--version", "-v", "-V", "--help", "-h")
+    """The flags with which it starts no conversation."""
     grammar = Grammar()
     """The flags that plugloom reads or changes. The installed CLI is asked about the others."""
+    prompts: Sequence[str] = ("",)
+    """The flags that give a first prompt, which a restart drops. "" stands for positional arguments."""
     resumes: Sequence[str] = ()
     """The flags that choose a conversation. The first takes its id."""
+    resumes_with_equals = True
+    """That is written `--flag=ID`, and not as two words."""
     worktree_flags: Sequence[str] = ()
     """The flags that make a worktree to work in. The first takes its name, and uses one that exists."""
     supports: ClassVar[Mapping[Capability, Support]] = {}
     """What it can do. The support table in the docs is made from this."""
+    link_type: type[AgentLink] = AgentLink
+    transcript_reader: type[Reader] | None = None
+    """For the file that an agent's `transcript` names."""
 
     def support(self, capability: Capability) -> Support:
         if capability is Capability.FILES:  # the host looks at the disk itself, and needs only to hear of the calls
@@ -94,30 +89,36 @@ class Adapter:
         """The program that a launch with this environment would run."""
         return Finder(self.program or self.name, [], env, "", 0).find()
 
+    def upgrade_advice(self, version: str, oldest: str) -> str | None:
+        """What to tell the person if their CLI is older than the `oldest` that takes plugins."""
+        if not is_older(version, oldest):
+            return None
+        return f"{self.title} {version} is too old for plugins. Upgrade it with `{self.install}`."
+
     def check_model(self, model: str | None, *, routed: bool) -> None:
         if model and not routed and not self.model_flags:
             raise Refused(f"--model needs --provider for {self.title}.")
 
-    def starts_agent(self, args: Sequence[str], usage: Usage) -> bool:
+    def starts_agent(self, args: Sequence[str], installed: Installed) -> bool:
         """Whether these arguments start a conversation in the installed CLI. This may block while it is asked."""
         can_be_asked = self.tested and Capability.EVENTS in self.supports  # the others get no flags that could clash
         if not can_be_asked or not any(map(_COMMAND_WORD.fullmatch, self.grammar.values(args, ""))):
             return self.is_session(args)
-        installed = self.as_installed(args, usage)
-        if not installed.is_session(args):
+        adapter = self.as_installed(args, installed)
+        if not adapter.is_session(args):
             return False
-        word = next(iter(installed.grammar.values(args, "")), "")
+        word = adapter.grammar.first_word(args)
         if word in self.session_commands or not _COMMAND_WORD.fullmatch(word):
             return True
-        supposing = copy.copy(installed)
+        supposing = copy.copy(adapter)
         supposing.subcommands = [word]
-        return supposing.is_session(args) or not usage.is_subcommand(word)
+        return supposing.is_session(args) or not installed.is_subcommand(word)
 
-    def as_installed(self, args: Sequence[str], usage: Usage) -> Self:
+    def as_installed(self, args: Sequence[str], installed: Installed) -> Self:
         """This adapter, knowing which of these flags take values. This may block while the CLI is asked."""
         if not self.grammar.doubts(args):
             return self
-        return self.with_grammar(usage.grammar())
+        return self.with_grammar(installed.grammar())
 
     def with_grammar(self, more: Grammar) -> Self:
         adapter = copy.copy(self)
@@ -126,21 +127,28 @@ class Adapter:
 
     def is_session(self, args: Sequence[str]) -> bool:
         """Whether these arguments start a conversation, as far as is known without asking the CLI."""
-        return not (args and args[0] in (*self.subcommands, "--version", "--help", "-h"))
+        return not (self.grammar.first_word(args) in self.subcommands or self.grammar.has(args, *self.no_session))
 
     def prepare(self, launch: Launch) -> Command:
         """Write what this launch needs into its folder. It runs in a thread, and may raise `Refused`."""
         return Command(launch.args)
 
-    def link(self, board: Board, agent: Agent, launch: Launch) -> "AgentLink":
-        return AgentLink(self, board, agent, launch)
+    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
+        return self.link_type(self, board, agent, launch)
 
     def resume(self, args: Sequence[str], session: str) -> list[str] | None:
         """The person's arguments, changed to pick the conversation up again: no first prompt, no other resume flag.
 
         `session` is empty if no conversation is known. None means that this CLI cannot resume.
         """
-        return None
+        if not self.resumes:
+            return None
+        if not session:
+            return self.grammar.without(args, *self.prompts)
+        rest = self.grammar.without(args, *self.prompts, *self.resumes)
+        if self.resumes_with_equals:
+            return [f"{self.resumes[0]}={session}", *rest]
+        return [self.resumes[0], session, *rest]
 
     def without_resuming(self, args: Sequence[str]) -> list[str]:
         """The arguments, less those that choose a conversation."""
@@ -159,150 +167,22 @@ class Adapter:
         """Its stored conversations, if they can be read."""
         return None
 
-    def transcript_reader(self) -> Reader | None:
-        """For the file that an agent's `transcript` names."""
-        return None
-
     def gist(self, agent: Agent) -> Gist | None:
         """What a running or ended agent was asked and has answered, if that can be read. This blocks."""
-        reader = self.transcript_reader()
-        if reader is None or agent.transcript is None or not agent.transcript.is_file():
+        if self.transcript_reader is None or agent.transcript is None or not agent.transcript.is_file():
             return None
-        return gist_of(Reading().read(agent.transcript, reader))
+        return gist_of(Reading().read(agent.transcript, self.transcript_reader()))
 
     def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
         """Why the conversation cannot be resumed on this route, if it cannot."""
         return None
 
 
-class EventObserver(Protocol):
-    async def before(self, event: Event) -> None: ...
+class PlainProgram(Adapter):
+    """A program that reports no events. Few of its flags are known, so only its first argument can be a subcommand."""
 
-
-class AgentLink(Link):
-    """The line to one agent. A CLI's own link names its parts: a decoder, an encoder and a rules reader."""
-
-    rules_type = RulesReader
-    encoder = Encoder({})
-    held_routes: Collection[str] = ()
-    """Routes that keep a request open. They are cancelled when the CLI hangs up."""
-    branch_off: Callable[[Path, Notes], Awaitable[Launch]]
-    """Set by the host. It makes an agent, given its folder and `notes`, for a conversation that the CLI has begun."""
-    starts_untrusted = False
-    """The CLI begins its conversation while it still asks whether the folder is trusted."""
-    observer: EventObserver | None = None
-    """Set by the host, which has to keep up with the agent's conversation and folder before plugins hear an event."""
-
-    def __init__(self, adapter: Adapter, board: Board, agent: Agent, launch: Launch) -> None:
-        self.adapter, self.board, self.agent, self.launch = adapter, board, agent, launch
-        self.rules = self.rules_type(launch, agent.project)
-        self.effects = self.encoder.effects
-        self.closed = False
-        if launch.terminal:
-            board.start(self._wait_for_trust())
-
-    async def receive(self, route: str, body: Any) -> Any:
-        """Answer `POST /agent/<route>`. None gives an empty 200, bytes go as they are, and all else goes as JSON."""
-        raise NotFound(f"There is no route {route!r} for {self.adapter.title}.")
-
-    async def dispatch(self, event: Event, encode: pipeline.Encoder | None = None) -> Decision:
-        """The one way in which a link changes anything about its agent. With no `encode`, the CLI does not wait."""
-        if self.observer:
-            await self.observer.before(event)
-        return await pipeline.handle(self.board, self.agent, event, encode)
-
-    def record(self, kind: str, text: str) -> None:
-        """Put into the journal something that plugins could not see."""
-        self.board.record(self.agent, Line("", kind, text))
-
-    def record_missed(self, calls: int) -> None:
-        if calls == 1:
-            self.record("missed", "1 tool call went by with no host, so no plugin could stop it.")
-        elif calls:
-            self.record("missed", f"{calls:,} tool calls went by with no host, so no plugin could stop them.")
-
-    def support(self, capability: Capability) -> Support:
-        if lacking := self.launch.notes.lacks.get(capability):
-            return Support("no", lacking)
-        support = self.adapter.support(capability)
-        if capability is Capability.DIALOG and support.level != "no" and self.is_headless():
-            return Support(
-                "no", "Nobody is there to answer a headless run, so a call that a card asks about is refused."
-            )
-        if support.level == "launch" and capability in self.launch.wanted:
-            return Support("partly" if support.note else "live", support.note, support.lasting)
-        return support
-
-    def is_headless(self) -> bool:
-        return self.launch.notes.headless or not self.launch.terminal
-
-    async def ruling(self, call: ToolCall, cwd: Path | None) -> Ruling:
-        self.notice_new_rules()
-        return self.rules.ruling(call, cwd or self.agent.cwd)
-
-    async def rewrite_ruling(self, original: ToolCalled, rewritten: ToolCall) -> Ruling:
-        self.notice_new_rules()
-        if reason := self.no_rewrite(original, rewritten):
-            return Ruling("unsure", reason)
-        return self.rules.rewrite_ruling(original.call, rewritten, original.cwd or self.agent.cwd)
-
-    def approves_by_flag(self) -> bool:
-        return Capability.APPROVE in self.launch.wanted and self.support(Capability.APPROVE).lasting
-
-    def flag_ruling(self, event: ToolCalled) -> Ruling:
-        return self.rules.ruling(event.call, event.cwd or self.agent.cwd)
-
-    def no_rewrite(self, original: ToolCalled, rewritten: ToolCall) -> str | None:
-        """Why the CLI cannot take this rewrite, whatever the person's rules say."""
-        return None
-
-    def no_dialog(self, event: ToolCalled) -> str | None:
-        """In some CLIs a forced dialog would take the place of the denial."""
-        ruling = self.rules.ruling(event.call, event.cwd or self.agent.cwd)
-        return ruling.cause if ruling.says == "deny" else None
-
-    def unread(self) -> Sequence[str]:
-        return self.rules.unread()
-
-    def own_hooks(self) -> Sequence[OwnHook]:
-        return self.rules.own_hooks()
-
-    def notice_new_rules(self) -> None:
-        """What the CLI can do, and so each arrow's state, depends on them."""
-        if self.rules.changed():
-            self.board.rewire(self.agent)
-
-    def session(self) -> str:
-        """The conversation to resume, or empty if there is none. A CLI cannot resume what it has not yet saved."""
-        return self.agent.session if self.agent.transcript is None or self.agent.transcript.exists() else ""
-
-    def outlives_launcher(self) -> bool:
-        """Whether the conversation goes on in another process, though the launched one has exited."""
-        return False
-
-    async def measure(self) -> None:
-        """Bring the agent's cost and context up to date, where the CLI has to be asked for them."""
-
-    async def read_rest(self) -> None:
-        """The CLI has exited. Take in what it wrote after its last event."""
-
-    def close(self) -> None:
-        """The agent has ended, or is being restarted with a new link."""
-        self.closed = True
-
-    def asks_for_trust(self) -> bool:
-        """Whether the CLI has yet to be told that the person trusts the folder. It reports nothing until then."""
-        return False
-
-    async def _wait_for_trust(self) -> None:
-        if self.agent.session or not self.asks_for_trust():
-            return
-        await self.dispatch(Noted(status="waiting"))
-        while not self.closed and self.agent.status == "waiting" and not self.agent.in_turn:
-            if (self.starts_untrusted or not self.agent.session) and self.asks_for_trust():
-                await asyncio.sleep(TRUST_LOOK_SECONDS)
-            else:
-                await self.dispatch(Noted(status="idle"))
+    def is_session(self, args: Sequence[str]) -> bool:
+        return not (args and args[0] in (*self.subcommands, "--version", "--help", "-h"))
 
 
 _DOING = {

@@ -5,7 +5,7 @@ import os
 import plistlib
 import pwd
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, AnyStr
 from xml.parsers.expat import ExpatError
@@ -15,6 +15,9 @@ from plugloom.model.jsonc import without_comments
 from plugloom.saving import Stamp, stamp_of
 
 PREFERENCES = Path("/Library/Managed Preferences")
+
+Layers = dict[str, Mapping[str, Any]]
+"""Settings by the file or flag that they come from, the weakest first."""
 
 
 class Files:
@@ -45,6 +48,9 @@ class Files:
 
         return self.parse(str(path), self.read(path), load)
 
+    def layers(self, paths: Iterable[Path], *, comments: bool = False) -> Layers:
+        return {str(path): self.json(path, comments=comments) for path in paths}
+
     def toml(self, path: Path) -> Mapping[str, Any]:
         return self.parse(str(path), self.read(path), lambda content: tomllib.loads(content.decode("utf-8-sig")))
 
@@ -72,9 +78,9 @@ def managed_preferences(domain: str) -> list[Path]:
     return list(dict.fromkeys(PREFERENCES / folder / f"{domain}.plist" for folder in ("", user)))
 
 
-def git_roots(cwd: Path) -> Iterator[Path]:
-    """The top of each repository or worktree that a folder is in, the nearest first."""
-    return filter(git.is_top, (cwd, *cwd.parents))
+def git_root(cwd: Path) -> Path:
+    """The top of the nearest repository or worktree that a folder is in, or else the folder itself."""
+    return next(filter(git.is_top, (cwd, *cwd.parents)), cwd)
 
 
 def section(data: object, *keys: str) -> Mapping[str, Any]:

@@ -4,17 +4,14 @@ import sys
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import plugloom
-from plugloom.adapters.common.base import Launch
+from plugloom.adapters.common.base import Json, Launch
 from plugloom.model.capabilities import Capability, Support
 from plugloom.runtime import guard
 
 from .gateway_names import CALL, LIST, SERVER
 from .notes import GatewayNotes
-
-Json = dict[str, Any]
 
 PAIR: list[Json] = [
     {

@@ -4,11 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from hashlib import sha256
-from typing import Any
 
 from plugloom.model.events import Event, PermissionAsked, ToolCall, ToolCalled, ToolFinished
-
-Json = dict[str, Any]
 
 SERVER = "plugloom"
 """The server's name in every CLI."""

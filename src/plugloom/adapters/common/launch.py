@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import orjson
 
@@ -11,7 +11,6 @@ from plugloom.model.capabilities import Capability
 from .notes import Notes
 
 Api = Literal["chat", "responses", "messages"]
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -55,6 +54,19 @@ class Launch:
     """The person's `--model`. Without a `route`, it is one of the CLI's own models."""
     notes: Notes = field(default_factory=Notes)
     """For `prepare` to tell the link what it found out or decided."""
+
+    @property
+    def home(self) -> Path:
+        return Path(self.env.get("HOME") or Path.home())
+
+    def cli_folder(self, variable: str, usual: str) -> Path:
+        """A CLI's own folder: the one that `variable` names, or else the usual one under HOME."""
+        given = self.env.get(variable)
+        if not given:
+            return self.home / usual
+        if given == "~" or given.startswith("~/"):
+            return self.home / given[2:]
+        return self.cwd / given
 
     def write(self, name: str, content: object) -> Path:
         """Put a file into the folder: text as it is, anything else as JSON."""

@@ -16,8 +16,7 @@ from typing import Any
 from plugloom.model.jsonc import strict_json
 
 from .files import section, strings
-
-Json = dict[str, Any]
+from .records import Json
 
 _VARIABLE = re.compile(r"\$?\{env:(\w+)\}|^(Bearer )?\$([A-Z_][A-Z0-9_]*)$")
 _MILLISECONDS_FROM = 1000

@@ -8,26 +8,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
-from plugloom.adapters.common.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.base import AgentLink, Command, Json, Launch, ModelRoute, PlainProgram
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.errors import Refused
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
-from .hooks.adapter import home_of
-
 _BY_FLAG = "The CLI's own flag does it, so it may skip your rules too, and only a restart ends it."
 _HEAD = 256 * 1024  # each CLI names its folder before this much of a saved conversation
 
 
-class SmallAdapter(Adapter):
+class SmallAdapter(PlainProgram):
     supports: ClassVar[Mapping[Capability, Support]] = {Capability.APPROVE: Support("launch", _BY_FLAG, lasting=True)}
     dangerous: Sequence[str] = ()
     """The arguments that stop it from asking."""
     modes: Sequence[str] = ()
     """The flags that `dangerous` replaces."""
-    prompts: Sequence[str] = ("",)
-    """The flags that give a first prompt; "" stands for positional arguments."""
+    resumes_with_equals = False
     elsewhere: Sequence[str] = ()
     """The flags that make it work, or save its conversations, in another folder."""
     home = ("", "")
@@ -52,25 +49,20 @@ class SmallAdapter(Adapter):
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         return _Link(self, board, agent, launch)
 
-    def resume(self, args: Sequence[str], session: str) -> list[str] | None:
-        if not self.resumes:
-            return None
-        if not session:
-            return self.grammar.without(args, *self.prompts)
-        return [self.resumes[0], session, *self.grammar.without(args, *self.prompts, *self.resumes)]
-
     def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
         if flag := next((flag for flag in self.elsewhere if self.grammar.has(old.args, flag)), None):
             return f"With {flag}, {self.title}'s conversation cannot be found again, so a restart would lose it."
         return None
 
     def folder(self, launch: Launch) -> Path:
-        return home_of(launch, *self.home)
+        return launch.cli_folder(*self.home)
 
     def conversation(self, launch: Launch) -> str:
         """The id of the conversation that was last saved in the agent's folder since the launch, if any was."""
-        saved = self._saved(launch) if self.conversations else ()
-        return max(saved, default=(0, ""))[1]
+        if not self.conversations:
+            return ""
+        _, id = max(self._saved(launch), default=(0, ""))
+        return id
 
     def _saved(self, launch: Launch) -> Iterator[tuple[float, str]]:
         named = re.escape(self.conversations).replace(r"\*", "[^/]*").replace(r"\{id\}", r"([^/.]*\d[^/.]*)")
@@ -95,7 +87,9 @@ class _Link(AgentLink):
 def own_config(file: Path, parse: Callable[[str], Any]) -> Json:
     """The person's config file, to make this launch's copy from. Empty if there is none."""
     try:
-        config = parse(file.read_text(encoding="utf-8-sig").strip() or "{}") if file.exists() else {}
+        if not file.exists():
+            return {}
+        config = parse(file.read_text(encoding="utf-8-sig").strip() or "{}")
     except Exception as error:  # each parser has errors of its own
         # YAML's message quotes the file, which may hold a key, on lines of their own.
         said = " ".join(line.strip() for line in str(error).splitlines() if not line.startswith("    "))

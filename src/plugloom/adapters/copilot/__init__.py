@@ -1,18 +1,15 @@
 """Copilot CLI. The hooks come as a plugin for this launch."""
 
-from collections.abc import Mapping
 from typing import ClassVar
 
-from plugloom.adapters.common.base import AgentLink, Command, Launch, ModelRoute
+from plugloom.adapters.common.base import Adapter, Command, Launch, ModelRoute
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER
-from plugloom.adapters.common.hooks.adapter import LATE_TOASTS, PRINTED_BANDS, HookAdapter
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, TIMEOUT, hook_command, install_client
+from plugloom.adapters.common.hooks.supports import LATE_TOASTS, PRINTED_BANDS
 from plugloom.adapters.common.providers import output_limit, sdk_url
 from plugloom.model.capabilities import LIVE, Capability, Support
-from plugloom.runtime.agent import Agent
-from plugloom.runtime.board import Board
 
 from . import settings
 from .decoder import CopilotDecoder
@@ -25,15 +22,17 @@ _OTHER_COMMANDS = """app login help init config update version workflow sessions
     lsp sandbox completion"""
 
 
-class Copilot(HookAdapter):
+class Copilot(Adapter):
     name, title, tested = "copilot", "Copilot CLI", "1.0.102"
     install = "npm install -g @github/copilot"
     apis = ("chat", "messages", "responses")
     subcommands = _OTHER_COMMANDS.split()
     grammar = settings.GRAMMAR
-    first_time = ("-p", "--prompt", "-i", "--interactive", "--attachment")
+    prompts = ("-p", "--prompt", "-i", "--interactive", "--attachment")
     resumes = ("--resume", "-r", "--continue", "--session-id", "-n", "--name")
-    supports: ClassVar[Mapping[Capability, Support]] = {
+    link_type = CopilotLink
+    transcript_reader = Events
+    supports: ClassVar = {
         Capability.EVENTS: LIVE,
         Capability.TELL: LIVE,
         Capability.BLOCK: LIVE,
@@ -67,12 +66,6 @@ class Copilot(HookAdapter):
             theirs = [name for name in launch.env if name.startswith("COPILOT_PROVIDER_") and name != KEY_VAR]
             return Command(args, {**dict.fromkeys(theirs), **_provider(route)}, [KEY_VAR])
         return Command([*ours, *launch.args])
-
-    def transcript_reader(self) -> Events:
-        return Events()
-
-    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
-        return CopilotLink(self, board, agent, launch)
 
 
 def _provider(route: ModelRoute) -> dict[str, str]:

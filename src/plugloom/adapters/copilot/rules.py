@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from plugloom.adapters.common.files import Files, git_roots, managed_preferences, section, strings
-from plugloom.adapters.common.rules import Reading, Rule, RulesReader, hooks_in, split_rule
+from plugloom.adapters.common.files import Files, git_root, managed_preferences, section, strings
+from plugloom.adapters.common.rules import Rule, RuleSet, RulesReader, hooks_in_layers, split_rule
 from plugloom.adapters.common.rules.rule import Says, host_pattern, path_pattern, prefix_pattern, rules_in
 from plugloom.model.events import PermissionAsked
 
@@ -19,10 +19,10 @@ _NO_CACHE = "COPILOT_MANAGED_SETTINGS_CACHE"
 
 
 class CopilotRules(RulesReader):
-    def read(self, files: Files) -> Reading:
+    def read(self, files: Files) -> RuleSet:
         launch, home = self.launch, settings.home(self.launch)
-        root = next(git_roots(launch.cwd), launch.cwd)
-        layers = settings.layers(launch, root, files)
+        root = git_root(launch.cwd)
+        layers = settings.layers(launch, files)
         rules = [rule for text in self._flagged("--deny-tool") for rule in self._of("deny", text, "--deny-tool", root)]
         rules += [Rule("deny", "host", host_pattern(url), url, "--deny-url") for url in self._flagged("--deny-url")]
         for source, data in [*layers.items(), *self._of_organisation(files)]:
@@ -31,10 +31,9 @@ class CopilotRules(RulesReader):
         plugins += files.glob(home / "installed-plugins", "*/*")
         found = [file for at in (home, root / ".github") for file in files.glob(at / "hooks", "*.json")]
         found += [plugin / name for plugin in plugins for name in ("hooks.json", "hooks/hooks.json")]
-        tables = layers | {str(file): files.json(file, comments=True) for file in found}
-        hooks = [hook for file, data in tables.items() for hook in hooks_in(section(data, "hooks"), file, _SHELL)]
+        hooks = hooks_in_layers(layers | files.layers(found, comments=True), _SHELL)
         settings_files = [*map(Path, layers), home / "permissions-config.json", self._server_cache()]
-        return Reading(rules, hooks, settings_files, overruled=[one for one in hooks if one.event is PermissionAsked])
+        return RuleSet(rules, hooks, settings_files, overruled=[one for one in hooks if one.event is PermissionAsked])
 
     def _flagged(self, flag: str) -> list[str]:
         """Also the values that follow `--flag=first`, in case Copilot CLI takes them for more."""

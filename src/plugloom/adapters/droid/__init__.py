@@ -5,16 +5,14 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from plugloom.adapters.common.arguments import Grammar
-from plugloom.adapters.common.base import AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.base import Adapter, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.files import items, section
-from plugloom.adapters.common.hooks.adapter import FLAG_APPROVES, HookAdapter
 from plugloom.adapters.common.hooks.commands import hook_table, install_client
+from plugloom.adapters.common.hooks.supports import FLAG_APPROVES
 from plugloom.adapters.common.providers import KEY_VAR
 from plugloom.adapters.common.shells import hiding_at_startup
 from plugloom.adapters.common.small import own_config
 from plugloom.model.capabilities import LIVE, Capability, Support
-from plugloom.runtime.agent import Agent
-from plugloom.runtime.board import Board
 
 from . import provider
 from .link import DroidLink
@@ -23,7 +21,7 @@ from .transcript import Session
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Notification", "Stop")
 
 
-class Droid(HookAdapter):
+class Droid(Adapter):
     name, title, tested = "droid", "Droid", "0.225.2"
     install = "npm install -g @factory/cli"
     apis = ("chat", "messages", "responses")
@@ -38,7 +36,9 @@ class Droid(HookAdapter):
         optional=("-r", "--resume", "-w", "--worktree"),
     )
     resumes = ("--resume", "-r", "--last", "--fork")
-    supports: ClassVar[Mapping[Capability, Support]] = {
+    link_type = DroidLink
+    transcript_reader = Session
+    supports: ClassVar = {
         Capability.EVENTS: LIVE,
         Capability.TELL: Support("live", "Text about a failed call comes with the next result or prompt."),
         Capability.BLOCK: LIVE,
@@ -62,12 +62,6 @@ class Droid(HookAdapter):
         command.args = ["--settings", str(launch.write("droid.json", settings)), *command.args]
         return command
 
-    def transcript_reader(self) -> Session:
-        return Session()
-
-    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
-        return DroidLink(self, board, agent, launch)
-
     def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
         if self.grammar.has(old.args, "--cwd", "-w", "--worktree"):
             return "With --cwd or --worktree, Droid would not come back to its folder. Exit it, and resume it there."
@@ -75,7 +69,7 @@ class Droid(HookAdapter):
 
     def _unasked(self, args: list[str]) -> list[str]:
         args = self.grammar.without(args, "--auto", "--skip-permissions-unsafe")
-        if self.grammar.values(args, "")[:1] != ["exec"]:
+        if self.grammar.first_word(args) != "exec":
             return ["--auto", "high", *args]  # the most that its terminal interface allows
         args.insert(args.index("exec") + 1, "--skip-permissions-unsafe")
         return args

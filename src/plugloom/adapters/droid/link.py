@@ -4,7 +4,6 @@ from plugloom.adapters.common import trusted_folders
 from plugloom.adapters.common.base import Adapter, Launch
 from plugloom.adapters.common.encoder import Encoder
 from plugloom.adapters.common.files import Files, section
-from plugloom.adapters.common.hooks.adapter import home_of
 from plugloom.adapters.common.hooks.encoder import block, context, deny
 from plugloom.adapters.common.hooks.link import HookLink
 from plugloom.adapters.common.records import Json
@@ -58,8 +57,8 @@ class DroidLink(HookLink):
         return super().output(event, reply | {"suppressOutput": True}, text)
 
     def asks_for_trust(self) -> bool:
-        settings = Files().json(home_of(self.launch, "", ".factory") / "settings.json", comments=True)
-        is_exec = self.adapter.grammar.values(self.launch.args, "")[:1] == ["exec"]
+        settings = Files().json(self.launch.cli_folder("", ".factory") / "settings.json", comments=True)
+        is_exec = self.adapter.grammar.first_word(self.launch.args) == "exec"
         return not is_exec and not trusted_folders.covers(section(settings, "trustedFolders"), self.launch.cwd)
 
     def close(self) -> None:
@@ -72,5 +71,5 @@ class DroidLink(HookLink):
 
 
 def _has_prompt_hook(launch: Launch) -> bool:
-    folders = home_of(launch, "", ".factory"), *(folder / ".factory" for folder in (launch.cwd, *launch.cwd.parents))
+    folders = launch.cli_folder("", ".factory"), *(folder / ".factory" for folder in (launch.cwd, *launch.cwd.parents))
     return any(b"UserPromptSubmit" in Files().read(folder / name) for folder in folders for name in _HOOK_FILES)

@@ -1,18 +1,15 @@
 """Gemini CLI. It takes hooks for one launch only as an extension, so it is given a home that holds one more."""
 
-from collections.abc import Mapping
 from typing import ClassVar
 
 from plugloom.adapters.common.arguments import with_flags
-from plugloom.adapters.common.base import AgentLink, Command, Launch, ModelRoute
+from plugloom.adapters.common.base import Adapter, Command, Launch, ModelRoute
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER
-from plugloom.adapters.common.hooks.adapter import LATE_TOASTS, PRINTED_BANDS, HookAdapter
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, TIMEOUT, hook_table, install_client
+from plugloom.adapters.common.hooks.supports import LATE_TOASTS, PRINTED_BANDS
 from plugloom.model.capabilities import LIVE, Capability, Support
-from plugloom.runtime.agent import Agent
-from plugloom.runtime.board import Board
 
 from . import settings
 from .link import GeminiLink
@@ -24,17 +21,19 @@ IN_ITS_SHELL = "GEMINI_CLI"
 _EVENTS = (*GeminiLink.speaks_on, "SessionStart", "Notification", "PreCompress")
 
 
-class Gemini(HookAdapter):
+class Gemini(Adapter):
     name, title, tested = "gemini", "Gemini CLI", "0.72.0"
     install = "npm install -g @google/gemini-cli"
     model_flags = ("--model", "-m")
     no_provider = "Gemini CLI speaks only Google's API."
     subcommands = ("mcp", "extensions", "extension", "skills", "skill", "hooks", "hook", "gemma", "models")
-    no_session = (*HookAdapter.no_session, "-l", "--list-extensions", "--list-models", "--list-sessions")
+    no_session = (*Adapter.no_session, "-l", "--list-extensions", "--list-models", "--list-sessions")
     grammar = settings.GRAMMAR
-    first_time = ("", "-p", "--prompt", "-i", "--prompt-interactive")
+    prompts = ("", "-p", "--prompt", "-i", "--prompt-interactive")
     resumes = ("--resume", "-r", "--session-id", "--session-file")
-    supports: ClassVar[Mapping[Capability, Support]] = {
+    link_type = GeminiLink
+    transcript_reader = Chat
+    supports: ClassVar = {
         Capability.EVENTS: LIVE,
         Capability.TELL: LIVE,
         Capability.BLOCK: LIVE,
@@ -73,12 +72,6 @@ class Gemini(HookAdapter):
         if Capability.APPROVE in launch.wanted:
             args = with_flags(self.grammar.without(args, "-y", "--yolo", "--approval-mode"), "--approval-mode=yolo")
         return Command(args, {"GEMINI_CLI_HOME": str(overlay.home), IN_ITS_SHELL: None})
-
-    def transcript_reader(self) -> Chat:
-        return Chat()
-
-    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
-        return GeminiLink(self, board, agent, launch)
 
     def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
         if self.grammar.has(old.args, "-w", "--worktree"):

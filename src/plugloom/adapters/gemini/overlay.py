@@ -10,7 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from plugloom.adapters.common.base import Launch
-from plugloom.adapters.common.hooks.adapter import home_of
 
 EXTENSION = "plugloom"
 _HOME = "gemini-home"
@@ -21,7 +20,7 @@ _log = logging.getLogger("plugloom")
 
 
 def real_home(launch: Launch) -> Path:
-    given = home_of(launch, "GEMINI_CLI_HOME", "")
+    given = launch.cli_folder("GEMINI_CLI_HOME", "")
     if given.name == _HOME:  # launched from another agent's shell
         return Path(os.path.realpath(given / ".gemini/tmp")).parents[1]
     return given

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from plugloom.adapters.common.files import Files, items, section, strings
-from plugloom.adapters.common.rules import Reading, Rule, RulesReader, hooks_in, split_rule
+from plugloom.adapters.common.files import Files, Layers, items, section, strings
+from plugloom.adapters.common.rules import Rule, RuleSet, RulesReader, hooks_in_layers, split_rule
 from plugloom.adapters.common.rules.calls import subjects_of
 from plugloom.adapters.common.rules.rule import Says, fits, prefix_pattern, rules_in
 from plugloom.adapters.common.rules.subjects import Run, Subject, covers
@@ -21,7 +21,7 @@ _DECISIONS: dict[str, Says] = {"deny": "deny", "ask_user": "ask"}
 
 
 class GeminiRules(RulesReader):
-    def read(self, files: Files) -> Reading:
+    def read(self, files: Files) -> RuleSet:
         layers, home = settings.layers(self.launch, files), real_home(self.launch) / ".gemini"
         named = self._named_policies(layers)
         folders = [*named, *(at / "policies" for at in (settings.SYSTEM, home, self.launch.cwd / ".gemini"))]
@@ -31,10 +31,8 @@ class GeminiRules(RulesReader):
         rules += [rule for file, data in layers.items() for rule in _listed(section(data, "tools"), file)]
         flagged = rules_in(" ".join(settings.GRAMMAR.values(self.launch.args, "--allowed-tools")))
         rules += _listed({"allowed": flagged}, "--allowed-tools")
-        packed = files.glob(home / "extensions", "*/hooks/hooks.json")
-        tables = layers | {str(file): files.json(file) for file in packed}
-        hooks = [hook for file, data in tables.items() for hook in hooks_in(section(data, "hooks"), file, _SHELL)]
-        return Reading(rules, hooks, [*folders, *map(Path, layers)])
+        extensions = files.layers(files.glob(home / "extensions", "*/hooks/hooks.json"))
+        return RuleSet(rules, hooks_in_layers(layers | extensions, _SHELL), [*folders, *map(Path, layers)])
 
     def missed_by_yolo(self, call: ToolCall, cwd: Path) -> Ruling:
         """Why to bring back the dialog of a call that `--approval-mode=yolo` would run.
@@ -48,7 +46,7 @@ class GeminiRules(RulesReader):
                 return NO_RULE
         return self.ruling(call, cwd)
 
-    def _named_policies(self, layers: Mapping[str, Mapping[str, Any]]) -> list[Path]:
+    def _named_policies(self, layers: Layers) -> list[Path]:
         given = settings.GRAMMAR.values(self.launch.args, "--policy", "--admin-policy")
         for data in layers.values():
             given += [*strings(data.get("policyPaths")), *strings(data.get("adminPolicyPaths"))]

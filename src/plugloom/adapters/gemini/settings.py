@@ -1,14 +1,12 @@
 """The person's Gemini CLI settings."""
 
 import sys
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from plugloom.adapters.common import trusted_folders
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.base import Launch
-from plugloom.adapters.common.files import Files, merged, section
+from plugloom.adapters.common.files import Files, Layers, merged, section
 
 from .overlay import Overlay, real_home
 
@@ -37,9 +35,8 @@ def asks_for_trust(launch: Launch) -> bool:
     return not trusted_folders.has_answer(Path(file), launch.cwd)
 
 
-def layers(launch: Launch, files: Files) -> dict[str, Mapping[str, Any]]:
-    """By file, the weakest first."""
+def layers(launch: Launch, files: Files) -> Layers:
     system = Path(launch.env.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or SYSTEM / "settings.json")
     defaults = Path(launch.env.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or system.with_name("system-defaults.json"))
     levels = (defaults, *(at / ".gemini/settings.json" for at in (real_home(launch), launch.cwd)), system)
-    return {str(file): files.json(file, comments=True) for file in levels}
+    return files.layers(levels, comments=True)

@@ -1,12 +1,12 @@
 """OpenCode: two plugins, named in settings that last for one launch."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
 from plugloom.adapters.common.arguments import Grammar, with_flags
-from plugloom.adapters.common.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.base import Adapter, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER
 from plugloom.adapters.common.gist import Gist, gist_of
@@ -15,7 +15,6 @@ from plugloom.adapters.common.providers import KEY_VAR, output_limit
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.model.errors import Refused
 from plugloom.runtime.agent import Agent
-from plugloom.runtime.board import Board
 
 from .history import OpenCodeHistory
 from .link import OpenCodeLink
@@ -46,9 +45,13 @@ class OpenCode(Adapter):
         *("web", "models", "stats", "export", "import", "github", "pr", "session", "plugin", "plug", "db"),
     )
     session_commands = ("run",)
+    no_session = ("-h", "--help", "-v", "--version", "--attach")
     grammar = _GRAMMAR
+    prompts = ("--prompt",)
+    resumes_with_equals = False
     resumes = ("--session", "-s", "-c", "--continue", "--fork", "--cloud-fork")
-    supports: ClassVar[Mapping[Capability, Support]] = {
+    link_type = OpenCodeLink
+    supports: ClassVar = {
         Capability.EVENTS: LIVE,
         Capability.TELL: LIVE,
         Capability.SYSTEM_PROMPT: LIVE,
@@ -70,17 +73,13 @@ class OpenCode(Adapter):
         Capability.TOOLS: LIVE,
     }
 
-    def is_session(self, args: Sequence[str]) -> bool:
-        elsewhere = _GRAMMAR.has(args, "-h", "--help", "-v", "--version", "--attach")
-        return not elsewhere and super().is_session(self.grammar.values(args, ""))
-
     def variables(self) -> dict[str, str]:
         """What a launch needs in its environment besides its settings."""
         return {}
 
     def prepare(self, launch: Launch) -> Command:
         args, route, prefix = launch.args, launch.route, self.name.upper()
-        headless = _GRAMMAR.values(args, "")[:1] == ["run"]
+        headless = _GRAMMAR.first_word(args) == "run"
         lacks = self._lacks(launch, headless)
         env = self.variables()
         if Capability.DRAW not in lacks:
@@ -121,15 +120,10 @@ class OpenCode(Adapter):
         own = next((one for one in stored if one.id == agent.session), None)
         return gist_of(history.events(own, Reading())) if own else None
 
-    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
-        return OpenCodeLink(self, board, agent, launch)
-
     def resume(self, args: Sequence[str], session: str) -> list[str] | None:
-        if _GRAMMAR.values(args, "")[:1] == ["run"]:  # its message is said; the conversation goes on in the terminal
-            args = []
-        if not session:
-            return self.grammar.without(args, "--prompt")
-        return ["--session", session, *self.grammar.without(args, "--prompt", *self.resumes)]
+        if _GRAMMAR.first_word(args) == "run":  # its message is said; the conversation goes on in the terminal
+            return super().resume([], session)
+        return super().resume(args, session)
 
     def _own_settings(self, launch: Launch) -> tuple[str, Json]:
         """The variable for this launch's settings, and what the person has in it."""

@@ -58,8 +58,7 @@ class OpenCodeLink(BridgeLink):
 
     def readable_folder(self) -> Path:
         """Where the CLI keeps the results that it has cut."""
-        env = self.launch.env
-        data = env.get("XDG_DATA_HOME") or Path(env.get("HOME") or Path.home(), ".local/share")
+        data = self.launch.env.get("XDG_DATA_HOME") or self.launch.home / ".local/share"
         return Path(data, self.adapter.name, "tool-output")
 
     def own_hooks(self) -> Sequence[OwnHook]:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from plugloom.adapters.common.files import Files, section
-from plugloom.adapters.common.launch import Json, Launch
-from plugloom.adapters.common.rules import Reading, Rule, RulesReader
+from plugloom.adapters.common.launch import Launch
+from plugloom.adapters.common.records import Json, remember
+from plugloom.adapters.common.rules import Rule, RuleSet, RulesReader
 from plugloom.adapters.common.rules.calls import subjects_of
 from plugloom.adapters.common.rules.rule import Says
 from plugloom.adapters.common.rules.subjects import File, Run, Subject, covers
@@ -43,7 +44,7 @@ class Permission(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Told:
+class SessionRules:
     """The rules of one session, the strongest first."""
 
     permissions: Sequence[Permission]
@@ -105,22 +106,23 @@ class Told:
 class OpenCodeRules(RulesReader):
     def __init__(self, launch: Launch, project: Path) -> None:
         super().__init__(launch, project)
-        self._told: dict[str, Told] = {}
+        self._told: dict[str, SessionRules] = {}
 
-    def read(self, files: Files) -> Reading:
+    def read(self, files: Files) -> RuleSet:
         prefix, env = self.launch.cli.upper(), self.launch.env
         folders = [Path(env.get("XDG_CONFIG_HOME") or self.home / ".config") / self.launch.cli]
-        folders += [self.launch.cwd / folder for folder in [env.get(f"{prefix}_CONFIG_DIR")] if folder]
-        named = [folder / f"{self.launch.cli}.{suffix}" for folder in folders for suffix in ("json", "jsonc")]
-        return Reading(files=named + [self.launch.cwd / file for file in [env.get(f"{prefix}_CONFIG")] if file])
+        if folder := env.get(f"{prefix}_CONFIG_DIR"):
+            folders.append(self.launch.cwd / folder)
+        named = [at / f"{self.launch.cli}.{suffix}" for at in folders for suffix in ("json", "jsonc")]
+        if file := env.get(f"{prefix}_CONFIG"):
+            named.append(self.launch.cwd / file)
+        return RuleSet(files=named)
 
     def take(self, call_id: str, reply: Json | None) -> None:
         """Keep what the bridge's `rules` has said for a call. None if it gave no answer."""
         self._told.pop(call_id, None)
         if reply is not None:
-            self._told[call_id] = Told.read(reply)
-        if len(self._told) > _CALLS_KEPT:
-            del self._told[next(iter(self._told))]
+            remember(self._told, call_id, SessionRules.read(reply), most=_CALLS_KEPT)
 
     def stands_against(self, call_id: str, permission: str, patterns: Iterable[str]) -> bool:
         """Whether a standing rule is what opened a dialog."""

@@ -1,13 +1,13 @@
 """pi: an extension, given with `-e`."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.installed import Installed
 from plugloom.adapters.common.providers import ASSUMED_CONTEXT, KEY_VAR, output_limit, sdk_url
-from plugloom.adapters.common.versions import installed_version, upgrade_advice
 from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.model.errors import Refused
 from plugloom.runtime.agent import Agent
@@ -35,9 +35,12 @@ class Pi(Adapter):
     tested = "1.10.0"
     apis = ("chat", "messages", "responses")
     subcommands = ("install", "remove", "uninstall", "update", "list", "config", "auth", "mcp")
+    no_session = ("-h", "--help", "-v", "--export", "--list-models")
     grammar = _GRAMMAR
+    resumes_with_equals = False
     resumes = ("--session", "--session-id", "--fork", "-c", "--continue", "-r", "--resume")
-    supports: ClassVar[Mapping[Capability, Support]] = {
+    transcript_reader = Session
+    supports: ClassVar = {
         Capability.EVENTS: LIVE,
         Capability.TELL: LIVE,
         Capability.SYSTEM_PROMPT: LIVE,
@@ -60,10 +63,12 @@ class Pi(Adapter):
 
     def is_session(self, args: Sequence[str]) -> bool:
         args = _GRAMMAR.without(args, "--agent-dir")  # the one flag that may stand before a subcommand
-        return super().is_session(args) and not _GRAMMAR.has(args, "-h", "--help", "-v", "--export", "--list-models")
+        if args and args[0] in (*self.subcommands, "--version"):
+            return False
+        return not _GRAMMAR.has(args, *self.no_session)
 
     def prepare(self, launch: Launch) -> Command:
-        if advice := upgrade_advice(self, installed_version(launch.program, launch.env), OLDEST):
+        if advice := self.upgrade_advice(Installed(launch.program, launch.env).version(), OLDEST):
             if launch.route:  # only the bridge can give it a model server
                 raise Refused(advice)
             launch.notes.lacks = dict.fromkeys(Capability, advice)
@@ -71,16 +76,12 @@ class Pi(Adapter):
         args, told = launch.args, {"folder": str(launch.folder), "provider": launch.route and _provider(launch.route)}
         launch.notes.headless = _GRAMMAR.has(args, "-p", "--print", "--mode")
         launch.notes.bridge = str(BRIDGE)  # a later host may be of another installation
+        command = Command(["-e", str(BRIDGE)], {"PLUGLOOM_PI": json.dumps(told)})
         if launch.route:
             args = ["--provider", "plugloom", "--model", launch.route.model, *_GRAMMAR.without(args, *_MODEL_FLAGS)]
-        return Command(
-            ["-e", str(BRIDGE), *args],
-            {"PLUGLOOM_PI": json.dumps(told)},
-            key_vars=[KEY_VAR] if launch.route else [],
-        )
-
-    def transcript_reader(self) -> Session:
-        return Session()
+            command.key_vars = [KEY_VAR]
+        command.args += args
+        return command
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         if launch.notes.lacks:
@@ -90,9 +91,7 @@ class Pi(Adapter):
     def resume(self, args: Sequence[str], session: str) -> list[str] | None:
         if "--no-session" in args:
             return None
-        if not session:
-            return self.grammar.without(args, "")
-        return ["--session", session, *self.grammar.without(args, "", *self.resumes)]
+        return super().resume(args, session)
 
 
 def _provider(route: ModelRoute) -> Json:

@@ -1,10 +1,8 @@
 """Whether pi will begin by asking the person to trust the folder."""
 
 import os
-from pathlib import Path
 
 from plugloom.adapters.common.files import Files
-from plugloom.adapters.common.hooks.adapter import home_of
 from plugloom.adapters.common.launch import Launch
 
 _ANSWERS = {"--approve", "-a", "--no-approve", "-na"}
@@ -14,7 +12,7 @@ _IN_NEED = ("settings.json", "mcp.json", "extensions", "skills", "prompts", "the
 def asks_for_trust(launch: Launch) -> bool:
     if launch.notes.headless or _ANSWERS.intersection(launch.args) or not _has_something_to_load(launch):
         return False
-    own = home_of(launch, "PI_CODING_AGENT_DIR", ".pi/agent")
+    own = launch.cli_folder("PI_CODING_AGENT_DIR", ".pi/agent")
     if Files().json(own / "settings.json").get("defaultProjectTrust", "ask") != "ask":
         return False
     answers = Files().json(own / "trust.json")
@@ -22,6 +20,5 @@ def asks_for_trust(launch: Launch) -> bool:
 
 
 def _has_something_to_load(launch: Launch) -> bool:
-    home = Path(launch.env.get("HOME") or Path.home())
-    skills = [folder / ".agents/skills" for folder in (launch.cwd, *launch.cwd.parents) if folder != home]
+    skills = [folder / ".agents/skills" for folder in (launch.cwd, *launch.cwd.parents) if folder != launch.home]
     return any(map(os.path.exists, [*skills, *(launch.cwd / ".pi" / name for name in _IN_NEED)]))

@@ -1,19 +1,15 @@
 """Qwen Code. All goes into a copy of the administrator's system settings, the one level that beats the person's."""
 
-from collections.abc import Mapping
 from typing import ClassVar
 
 from plugloom.adapters.common.arguments import with_flags
-from plugloom.adapters.common.base import AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.base import Adapter, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.files import Files, merged, section
 from plugloom.adapters.common.gateway import THROUGH_PAIR, add_gateway, add_skills_folder
 from plugloom.adapters.common.gateway_names import CALL, SERVER
-from plugloom.adapters.common.hooks.adapter import HookAdapter
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, hook_table, install_client, status_command
 from plugloom.adapters.common.providers import output_limit, sdk_url
 from plugloom.model.capabilities import LIVE, Capability, Support
-from plugloom.runtime.agent import Agent
-from plugloom.runtime.board import Board
 
 from . import remote, settings
 from .link import QwenLink
@@ -32,17 +28,19 @@ _SIDE_MODELS = ("fastModel", "advisorModel", "visionModel", "compactionModel", "
 _ROUTE_FLAGS = ("-m", "--model", "--fallback-model", "--auth-type", "--openai-api-key", "--openai-base-url")
 
 
-class Qwen(HookAdapter):
+class Qwen(Adapter):
     name, title, tested = "qwen", "Qwen Code", "0.24.4"
     install = "npm install -g @qwen-code/qwen-code"
     model_flags = ("--model", "-m")
     apis = ("chat", "messages", "responses")
     subcommands = _OTHER_COMMANDS.split()
     grammar = settings.GRAMMAR
-    first_time = ("", "-p", "--prompt", "-i", "--prompt-interactive")
+    prompts = ("", "-p", "--prompt", "-i", "--prompt-interactive")
     resumes = ("--resume", "-r", "-c", "--continue", "--session-id", "--fork-session")
     worktree_flags = ("--worktree",)
-    supports: ClassVar[Mapping[Capability, Support]] = {
+    link_type = QwenLink
+    transcript_reader = Chat
+    supports: ClassVar = {
         Capability.EVENTS: LIVE,
         Capability.TELL: LIVE,
         Capability.BLOCK: LIVE,
@@ -96,12 +94,6 @@ class Qwen(HookAdapter):
         if self.grammar.has(launch.args, *remote.THEIR_FLAGS) or section(theirs, "dualOutput"):
             return "Qwen Code serves one program through `--json-file` and `--input-file`, and you use them yourself."
         return launch.notes.hooks_off
-
-    def transcript_reader(self) -> Chat:
-        return Chat()
-
-    def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
-        return QwenLink(self, board, agent, launch)
 
 
 def _status_line(launch: Launch, theirs: Json) -> Json:

@@ -6,8 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from plugloom.adapters.common.files import Files, section, strings
-from plugloom.adapters.common.hooks.adapter import home_of
-from plugloom.adapters.common.rules import Reading, Rule, RulesReader, hooks_in, split_rule
+from plugloom.adapters.common.rules import Rule, RuleSet, RulesReader, hooks_in_layers, split_rule
 from plugloom.adapters.common.rules.calls import command_of
 from plugloom.adapters.common.rules.rule import Says, host_pattern, path_pattern, prefix_pattern, rules_in
 from plugloom.adapters.common.rules.subjects import File, Subject
@@ -32,7 +31,7 @@ _VARIABLE = re.compile(r"\$(?:(\w+)|\{([^}]+)\})")
 
 
 class QwenRules(RulesReader):
-    def read(self, files: Files) -> Reading:
+    def read(self, files: Files) -> RuleSet:
         layers = settings.layers(self.launch, files)
         listed: list[tuple[Says, str, str]] = []
         for file, data in layers.items():
@@ -42,13 +41,9 @@ class QwenRules(RulesReader):
             listed += [("deny", text, file) for text in denied]
         excluded = rules_in(" ".join(settings.GRAMMAR.values(self.launch.args, "--exclude-tools")))
         listed += [("deny", text, "--exclude-tools") for text in excluded]
-        packed = files.glob(home_of(self.launch, "QWEN_HOME", ".qwen") / "extensions", "*/hooks/hooks.json")
-        tables = layers | {str(file): files.json(file) for file in packed}
-        return Reading(
-            [rule for one in listed for rule in self._with_variables(*one)],
-            [hook for file, data in tables.items() for hook in hooks_in(section(data, "hooks"), file, _SHELL)],
-            list(map(Path, layers)),
-        )
+        rules = [rule for one in listed for rule in self._with_variables(*one)]
+        extensions = files.layers(files.glob(settings.home(self.launch) / "extensions", "*/hooks/hooks.json"))
+        return RuleSet(rules, hooks_in_layers(layers | extensions, _SHELL), list(map(Path, layers)))
 
     def covering(self, call: ToolCall, subjects: Sequence[Subject], *, rewriting: bool) -> tuple[Rule, Subject] | None:
         """After a `cd` that it cannot follow, Qwen Code asks about any file if there is a rule on files."""

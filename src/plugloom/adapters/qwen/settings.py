@@ -8,8 +8,7 @@ from typing import Any
 from plugloom.adapters.common import trusted_folders
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.base import Json, Launch
-from plugloom.adapters.common.files import Files, merged, section
-from plugloom.adapters.common.hooks.adapter import home_of
+from plugloom.adapters.common.files import Files, Layers, merged, section
 from plugloom.model.errors import Refused
 
 SYSTEM_VAR, DEFAULTS_VAR = "QWEN_CODE_SYSTEM_SETTINGS_PATH", "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
@@ -23,6 +22,10 @@ _ONE = """-m --model -p --prompt -i --prompt-interactive --system-prompt --appen
 _MANY = """--fallback-model --allowed-mcp-server-names --allowed-tools -e --extensions --include-directories --add-dir
     --core-tools --exclude-tools --disabled-slash-commands"""
 GRAMMAR = Grammar(one=_ONE.split(), optional=("-r", "--resume", "--worktree"), many=_MANY.split())
+
+
+def home(launch: Launch) -> Path:
+    return launch.cli_folder("QWEN_HOME", ".qwen")
 
 
 def system(launch: Launch, files: Files) -> Mapping[str, Any]:
@@ -39,36 +42,43 @@ def defaults_file(launch: Launch) -> Path:
     return Path(launch.env.get(DEFAULTS_VAR) or _system_file(launch).with_name("system-defaults.json"))
 
 
-def layers(launch: Launch, files: Files) -> dict[str, Mapping[str, Any]]:
-    """By file, the weakest first. A project's file counts only for hooks and rules: its folder may not be trusted."""
-    user, project = home_of(launch, "QWEN_HOME", ".qwen") / "settings.json", launch.cwd / ".qwen/settings.json"
-    levels = (defaults_file(launch), user, project, _system_file(launch))
-    found = {str(file): files.json(file, comments=True) for file in levels}
+def layers(launch: Launch, files: Files) -> Layers:
+    user, project = home(launch) / "settings.json", launch.cwd / ".qwen/settings.json"
+    found = files.layers((defaults_file(launch), user, project, _system_file(launch)), comments=True)
     if project != user:
-        own = found[str(project)]
-        found[str(project)] = {key: own[key] for key in ("hooks", "permissions", "disableAllHooks") if key in own}
-        if excluded := section(own, "tools").get("exclude"):
-            found[str(project)] = {**found[str(project)], "tools": {"exclude": excluded}}
-        if "statusLine" in section(own, "ui"):
-            found[str(project)] = {**found[str(project)], "ui": {"statusLine": None}}
+        found[str(project)] = _hooks_and_rules(found[str(project)])
     return found
+
+
+def _hooks_and_rules(project: Mapping[str, Any]) -> Json:
+    """A project's file counts for no more, as its folder may not be trusted."""
+    kept = {key: project[key] for key in ("hooks", "permissions", "disableAllHooks") if key in project}
+    if excluded := section(project, "tools").get("exclude"):
+        kept["tools"] = {"exclude": excluded}
+    if "statusLine" in section(project, "ui"):
+        kept["ui"] = {"statusLine": None}
+    return kept
 
 
 def hooks_off(launch: Launch, settings: Json) -> str | None:
     for flag in ("--bare", "--safe-mode"):
         if GRAMMAR.has(launch.args, flag):
             return f"Qwen Code runs no hooks with {flag}."
-    return "Qwen Code's settings have disableAllHooks on." if settings.get("disableAllHooks") else None
+    if settings.get("disableAllHooks"):
+        return "Qwen Code's settings have disableAllHooks on."
+    return None
 
 
 def asks_for_trust(launch: Launch) -> bool:
     enabled = section(merged(*layers(launch, Files()).values()), "security", "folderTrust").get("enabled")
     if launch.notes.headless or not enabled:
         return False
-    usual = home_of(launch, "QWEN_HOME", ".qwen") / "trustedFolders.json"
+    usual = home(launch) / "trustedFolders.json"
     return not trusted_folders.has_answer(Path(launch.env.get("QWEN_CODE_TRUSTED_FOLDERS_PATH") or usual), launch.cwd)
 
 
 def _system_file(launch: Launch) -> Path:
     given = launch.env.get(SYSTEM_VAR, "")
-    return Path(given) if given and not given.endswith(OURS) else _SYSTEM / "settings.json"
+    if given and not given.endswith(OURS):
+        return Path(given)
+    return _SYSTEM / "settings.json"

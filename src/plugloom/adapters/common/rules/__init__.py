@@ -5,8 +5,8 @@ files that it reads and writes, the hosts that it reaches, and its tool. A rule 
 All of it leans one way: in doubt, the call is left to the CLI and the person.
 """
 
-from .own_hooks import hooks_in
-from .reader import Reading, RulesReader
+from .own_hooks import hooks_in, hooks_in_layers
+from .reader import RuleSet, RulesReader
 from .rule import Rule, split_rule
 
-__all__ = ["Reading", "Rule", "RulesReader", "hooks_in", "split_rule"]
+__all__ = ["Rule", "RuleSet", "RulesReader", "hooks_in", "hooks_in_layers", "split_rule"]

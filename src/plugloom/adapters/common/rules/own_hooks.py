@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from plugloom.adapters.common.files import items, section, strings
+from plugloom.adapters.common.files import Layers, items, section, strings
 from plugloom.model.events import Event, PermissionAsked, Prompted, Started, ToolCalled, ToolFinished, TurnEnded
 from plugloom.runtime.link import OwnHook
 
@@ -28,6 +28,10 @@ def hooks_in(table: Mapping[str, Any], source: str, shell: Iterable[str] = ("Bas
             for hook in map(section, items(group.get("hooks", group))):
                 what = hook.get("command") or hook.get("bash") or hook.get("url") or hook.get("type", "")
                 yield OwnHook(event, " ".join([str(what), *strings(hook.get("args"))]), source, sees_shell)
+
+
+def hooks_in_layers(layers: Layers, shell: Iterable[str] = ("Bash",)) -> list[OwnHook]:
+    return [hook for source, data in layers.items() for hook in hooks_in(section(data, "hooks"), source, shell)]
 
 
 def _takes(matcher: object, tool: str) -> bool:

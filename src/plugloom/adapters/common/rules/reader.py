@@ -26,7 +26,7 @@ _THROUGH_GATEWAY = (f"mcp__{SERVER}__", f"mcp_{SERVER}_")
 
 
 @dataclass
-class Reading:
+class RuleSet:
     """What a CLI's settings hold just now."""
 
     rules: Sequence[Rule] = ()
@@ -46,18 +46,18 @@ class RulesReader:
     def __init__(self, launch: Launch, project: Path) -> None:
         """`project` is the repository's main checkout. The first reading is at once, before the CLI makes its own."""
         self.launch, self.project = launch, project
-        self.home = Path(launch.env.get("HOME") or Path.home())
+        self.home = launch.home
         self._held = dict.fromkeys(self._held_earlier())
         """Each rule since the CLI started."""
         self._unread: dict[str, str] = {}
-        self._files, self._reading = Files(), Reading()
+        self._files, self._current = Files(), RuleSet()
         self._read_again()
-        self._at_launch = self._reading if self.holds_rules else Reading()
+        self._at_launch = self._current if self.holds_rules else RuleSet()
         self._news = False
 
-    def read(self, files: Files) -> Reading:
+    def read(self, files: Files) -> RuleSet:
         """It is called again when a file that it has read changes."""
-        return Reading()
+        return RuleSet()
 
     def ruling(self, call: ToolCall, cwd: Path) -> Ruling:
         """Whether a card may approve the call."""
@@ -95,7 +95,7 @@ class RulesReader:
 
     def own_hooks(self) -> Sequence[OwnHook]:
         self.refresh()
-        return self._reading.hooks
+        return self._current.hooks
 
     @property
     def watches_shell(self) -> bool:
@@ -133,11 +133,11 @@ class RulesReader:
         return NO_RULE
 
     def _overruled(self) -> list[str]:
-        return sorted({hook.source for hook in (*self._reading.overruled, *self._at_launch.overruled)})
+        return sorted({hook.source for hook in (*self._current.overruled, *self._at_launch.overruled)})
 
     def _ruling_of(self, rule: Rule, subject: Subject) -> Ruling:
         place = f"in {rule.source}"
-        if rule in self._held and rule not in self._reading.rules:
+        if rule in self._held and rule not in self._current.rules:
             place = f"that was in {rule.source}, and counts until the CLI restarts,"
         if subject.sure and rule.says != "unsure":
             return Ruling(rule.says, f"the {rule.says} rule {rule.text} {place} covers it")
@@ -147,20 +147,20 @@ class RulesReader:
         written = [one for one in subjects if isinstance(one, File) and one.about == "write"]
         if not written:
             return None
-        protected = Protected((self.home, self.project, self.launch.cwd, cwd), self._reading.files)
+        protected = Protected((self.home, self.project, self.launch.cwd, cwd), self._current.files)
         return next(filter(protected.covers, written), None) or regranted(call, command_of(call), written)
 
     def _read_again(self) -> None:
         self._files, self._news = Files(), True
-        self._reading = self.read(self._files)
+        self._current = self.read(self._files)
         if not self.holds_rules:
-            self._held, self._unread = dict.fromkeys(self._reading.rules), self._files.unread
+            self._held, self._unread = dict.fromkeys(self._current.rules), self._files.unread
             return
         # What the CLI made of a broken file stays unknown if the file goes away unmended.
         gone = {source: "it is gone, so restart the CLI" for source in self._unread if not os.path.exists(source)}
         self._unread = gone | self._files.unread
-        if not self._held.keys() >= set(self._reading.rules):
-            self._held |= dict.fromkeys(self._reading.rules)
+        if not self._held.keys() >= set(self._current.rules):
+            self._held |= dict.fromkeys(self._current.rules)
             with suppress(OSError):
                 self._held_file.write_text(json.dumps({"rules": list(map(asdict, self._held))}))
 

@@ -1,4 +1,4 @@
-"""Ask an installed CLI about its own subcommands and flags. Any list of ours would be behind its next release."""
+"""Ask an installed CLI for its version, subcommands and flags. Any list of ours would be behind its next release."""
 
 import hashlib
 import os
@@ -14,8 +14,9 @@ from plugloom.saving import save_file
 
 from .arguments import Grammar
 
-PATIENCE = 6
-"""Seconds. A launcher waits a little longer for the host."""
+HELP_SECONDS = 6
+"""A launcher waits a little longer for the host."""
+VERSION_SECONDS = 20
 
 _FLAG = r"--?[A-Za-z][\w-]*"
 _OPTION = re.compile(rf"^ {{1,8}}(?P<flags>{_FLAG}(?:, {_FLAG})*)(?P<value>[ =][^ \n]+)?", re.MULTILINE)
@@ -23,13 +24,18 @@ _TYPE = re.compile(r"\[(boolean|string|number|array)\]")
 """yargs gives an option's type at the end of its description."""
 
 
-class Usage:
+class Installed:
     """Each question is put once for each install. The methods block."""
 
-    def __init__(self, program: str, env: Mapping[str, str], cwd: Path) -> None:
+    def __init__(self, program: str, env: Mapping[str, str], cwd: Path | None = None) -> None:
         self._program = program
         self._env = env
         self._cwd = cwd
+
+    def version(self) -> str:
+        """Empty if it does not say."""
+        found = re.search(r"\d+\.\d+(\.\d+)*", self._ask(["--version"], VERSION_SECONDS))
+        return found[0] if found else ""
 
     def grammar(self) -> Grammar:
         return read_help(self._help())
@@ -42,14 +48,17 @@ class Usage:
         return bool(general and answer) and len(general & answer) < len(general) / 2
 
     def _help(self, *words: str) -> str:
-        """Empty if it gives none."""
+        return self._ask([*words, "--help"], HELP_SECONDS)
+
+    def _ask(self, words: list[str], seconds: float) -> str:
+        """Empty if it fails. What it prints then is no answer, though it may name a version, such as Node.js's."""
         try:
             kept = self._cache_file(words)
             if kept.exists():
                 return kept.read_text(encoding="utf-8")
-            command = [self._program, *words, "--help"]
+            command = [self._program, *words]
             done = subprocess.run(
-                command, cwd=self._cwd, env=self._env, input=b"", capture_output=True, timeout=PATIENCE
+                command, cwd=self._cwd, env=self._env, input=b"", capture_output=True, timeout=seconds
             )
         except (OSError, ValueError, subprocess.TimeoutExpired):
             return ""
@@ -60,10 +69,15 @@ class Usage:
             save_file(kept, text, private=True, durable=False)
         return text
 
-    def _cache_file(self, words: tuple[str, ...]) -> Path:
+    def _cache_file(self, words: list[str]) -> Path:
         found = os.stat(self._program)
         question = repr((self._program, found.st_ino, found.st_size, found.st_ctime_ns, words))
         return paths.private(paths.state_dir() / "versions") / hashlib.sha256(question.encode()).hexdigest()[:8]
+
+
+def is_older(version: str, than: str) -> bool:
+    """False if the version is not known."""
+    return bool(version) and [*map(int, version.split("."))] < [*map(int, than.split("."))]
 
 
 def read_help(text: str) -> Grammar:
