@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from plugloom.adapters.opencode.calls import NAMES, Calls
+from plugloom.adapters.opencode.calls import TOOLS, Calls
 
 
 def test_a_patch_names_each_file():
@@ -24,5 +24,5 @@ def test_an_mcp_tool_is_named_after_its_server():
 
 def test_a_rewrite_goes_back_under_the_clis_names():
     """field fault: rewrite-drops-fields. Only what changed is sent, and the bridge keeps the rest."""
-    call = NAMES.call("edit", {"filePath": "a.py", "oldString": "a", "newString": "b"}, "1", Path("/project"))
-    assert NAMES.changes(call, {**call.args, "new_string": "c"}) == {"newString": "c"}
+    call = TOOLS.call("edit", {"filePath": "a.py", "oldString": "a", "newString": "b"}, "1", Path("/project"))
+    assert TOOLS.changes(call, {**call.args, "new_string": "c"}) == {"newString": "c"}

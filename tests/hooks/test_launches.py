@@ -11,7 +11,9 @@ import pytest
 from plugloom import Capability, adapters
 from plugloom.adapters.common.base import Launch, ModelRoute
 from plugloom.adapters.common.files import Files
+from plugloom.adapters.common.installed import Installed
 from plugloom.adapters.gemini.overlay import Overlay
+from plugloom.adapters.qwen import remote
 from plugloom.adapters.qwen import settings as qwen_settings
 from plugloom.model.errors import Refused
 from tests.rules.person import READERS
@@ -59,6 +61,30 @@ def test_copilots_hooks_are_off_in_a_subfolder_of_a_repository_that_says_so(laun
     at_the_top = launch("copilot", "", files)
     prepared(below := replace(at_the_top, cwd=at_the_top.cwd / "src/deep"))
     assert "disableAllHooks" in below.notes.hooks_off
+
+
+def test_copilots_rules_count_in_one_of_claude_codes_worktrees(launch, tmp_path):
+    root = tmp_path / "repo/.claude/worktrees/fix"
+    denying = {root / ".github/copilot/settings.json": {"permissions": {"deny": ["shell(rm)"]}}}
+    there = replace(launch("copilot", "", denying), cwd=root)
+    assert [rule.text for rule in READERS["copilot"](there, root).rules()] == ["shell(rm)"]
+
+
+def test_a_cli_that_crashes_has_not_told_its_version(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLUGLOOM_HOME", str(tmp_path / "home"))
+    program = tmp_path / "cli"
+    program.write_text('#!/bin/sh\n[ -z "$BROKEN" ] && exec echo 2.1.400\necho Node.js v0.10.48 >&2\nexit 1\n')
+    program.chmod(0o700)
+    assert Installed(str(program), {"BROKEN": "1"}).version() == ""
+    assert Installed(str(program), {}).version() == "2.1.400"
+
+
+def test_qwens_dialog_about_half_a_character_is_heard(launch):
+    """JavaScript writes half of a surrogate pair where it cuts a text."""
+    started, call = launch("qwen"), {"input": {"command": "echo \ud83d"}}
+    event = {"type": "control_request", "request_id": "7", "request": call}
+    started.write(remote.EVENTS, json.dumps(event, separators=(",", ":")) + "\n")
+    assert [request.call for request in remote.Remote(started, lambda _: []).news()] == [call]
 
 
 @pytest.mark.parametrize("content", ["", "[]", "{", "\0", '{"hooks": 7, "permissions": [], "ui": "x", "tools": null}'])

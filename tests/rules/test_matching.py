@@ -207,6 +207,8 @@ SANDBOX = {"sandbox": {"enabled": True, "excludedCommands": ["git"]}}
     [
         ("claude", "--disallowedTools 'Bash(rtk:*)'", {}),
         ("claude", "", {".claude/skills/a/SKILL.md": SKILL}),
+        ("claude", "", {".claude/skills/a/SKILL.md": f"\n{SKILL}"}),
+        ("claude", "", {".claude/skills/a/SKILL.md": SKILL.removesuffix("\n") + "Hush."}),
         ("claude", "", {"~/.claude/commands/b/a.md": "---\ndisallowed-tools: ['Bash(git *)']\n---"}),
         ("claude", "", {"~/.claude/settings.json": SANDBOX}),
         ("codex", "", {".codex/rules/a.rules": 'prefix_rule(["git", "status"])'}),

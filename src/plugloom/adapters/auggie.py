@@ -16,7 +16,7 @@ from .common.hooks.encoder import block, context, deny, specific
 from .common.hooks.link import HookLink
 from .common.hooks.supports import untested
 from .common.records import Reader
-from .common.tools import ToolNames
+from .common.tools import ToolNames, tool_status
 
 _EVENTS = ("SessionStart", "PreToolUse", "PostToolUse", "Stop")
 _WITH_VALUE = """-i --instruction -if --instruction-file --image -m --model -w --workspace-root --rules --mcp-config
@@ -40,11 +40,11 @@ class AuggieDecoder(HookDecoder[Reader]):
     def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
         error, text = hook.payload.get("tool_error"), hook.payload.get("tool_output") or ""
         failed = error or (call.command and re.search(r"<return-code>\s*-?[1-9]", text))
-        return ev.ToolFinished(call, "error" if failed else "success", error or text)
+        return ev.ToolFinished(call, tool_status(failed=failed), error or text)
 
     async def on_stop(self, hook: Hook) -> None:
         if (cause := hook.payload.get("agent_stop_cause")) in ("interrupted", "error"):
-            await self.end_turn("error" if cause == "error" else "interrupted")
+            await self.end_turn(cause)
         else:
             await super().on_stop(hook)
 

@@ -23,7 +23,7 @@ from .common.hooks.supports import FLAG_APPROVES, untested
 from .common.records import Reader
 from .common.rules import Rule, RuleSet, RulesReader, hooks_in_layers, split_rule
 from .common.rules.rule import prefix_pattern
-from .common.tools import ToolNames
+from .common.tools import ToolNames, tool_status
 
 _OTHER_COMMANDS = """login logout status whoami about models mcp update upgrade create-chat generate-rule rule acp help
     worker install-shell-integration uninstall-shell-integration"""
@@ -83,7 +83,7 @@ class CursorDecoder(HookDecoder[Reader]):
             data = json.loads(text)
         result = section(data)
         shown = "".join(str(result.get(name, "")) for name in ("stdout", "stderr", "output"))
-        return ev.ToolFinished(call, "error" if result.get("exitCode") else "success", shown or text, data)
+        return ev.ToolFinished(call, tool_status(failed=result.get("exitCode")), shown or text, data)
 
     async def on_post_tool_use_failure(self, hook: Hook) -> None:
         hook.until = 0  # its reply is not read

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from plugloom.adapters.common.base import Adapter, Command, Launch
+from plugloom.adapters.common.base import BASICS, Adapter, Command, Launch
 from plugloom.adapters.common.files import section
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, hook_table, install_client, status_command
 from plugloom.adapters.common.hooks.encoder import ask, claude_style, context, specific
@@ -34,9 +34,8 @@ _EVENTS = (
 
 _ON_HOOKS = "This Claude Code runs on hooks, as it cannot run the mod"
 SUPPORTS = {
-    **dict.fromkeys((Capability.EVENTS, Capability.TELL, Capability.BLOCK, Capability.CONTINUE), LIVE),
-    **dict.fromkeys((Capability.REWRITE, Capability.APPROVE, Capability.SUBAGENTS, Capability.MESSAGES), LIVE),
-    Capability.TOAST: LIVE,
+    **BASICS,
+    **dict.fromkeys((Capability.REWRITE, Capability.APPROVE, Capability.SUBAGENTS, Capability.TOAST), LIVE),
     Capability.REPLACE: Support("partly", f"{_ON_HOOKS}: only a command, read or search that succeeds is covered."),
     Capability.DRAW: Support("partly", f"{_ON_HOOKS}: bands show as text, and panes only on the canvas."),
     Capability.SYSTEM_PROMPT: Support("no", f"{_ON_HOOKS}: text goes with the next request."),
@@ -109,8 +108,9 @@ class HooksLink(HookLink):
         return SUPPORTS.get(capability) or super().support(capability)
 
     def absence(self) -> str | None:
-        unheard = "Claude Code has run no hook yet. It runs none until you have trusted the folder."
-        return self.rules.settings().hooks_off or (None if self.agent.session else unheard)
+        if (hooks_off := self.rules.settings().hooks_off) or self.agent.session:
+            return hooks_off
+        return "Claude Code has run no hook yet. It runs none until you have trusted the folder."
 
     def asks_for_trust(self) -> bool:
         return trust.asks_for_trust(self.launch, self.agent.project)

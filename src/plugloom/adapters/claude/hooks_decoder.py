@@ -67,7 +67,9 @@ class HooksDecoder(HookDecoder[ClaudeReader]):
             return Path(worktree[0])
         if hook.name == "SessionStart" and hook.payload.get("source") == "startup":
             return self.cwd(hook)
-        return self.launch.cwd if WORKTREE.match(str(self.agent.cwd)) else self.agent.cwd
+        if WORKTREE.match(str(self.agent.cwd)):
+            return self.launch.cwd
+        return self.agent.cwd
 
     def task_of(self, hook: Hook) -> str:
         """It is in a file that Claude may write only just after. Until then, a lone open call gives a guess."""

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from plugloom.adapters.common.files import Files, items, section, strings
@@ -45,13 +46,18 @@ def _hooks_of_plugin(files: Files, root: Path, name: str) -> Iterator[OwnHook]:
                 yield OwnHook(ToolCalled, module, name, sees_shell=True)
 
 
+def front_matter(content: bytes) -> str:
+    """Of a skill, a command or a subagent. If it does not end plainly, any of the file may count."""
+    text = content.decode("utf-8-sig", "replace")
+    with suppress(BadFrontMatter):
+        return FrontMatter.split(text).head
+    return text if text.lstrip().startswith("---") else ""
+
+
 def hooks_in_front_matter(files: Files, folder: Path) -> Iterator[OwnHook]:
     """The hooks that the subagents and skills in a `.claude` folder bring with them."""
     for file in (*files.glob(folder / "agents", "**/*.md"), *files.glob(folder / "skills", "*/SKILL.md")):
-        try:  # a reader of its own, as there may be hundreds of files to watch
-            head = FrontMatter.split(Files().read(file).decode("utf-8-sig", "replace")).head
-        except BadFrontMatter:
-            continue
+        head = front_matter(Files().read(file))  # a reader of its own, as there may be hundreds of files to watch
         if re.search("^hooks:", head, re.MULTILINE):
             import yaml
 

@@ -50,7 +50,10 @@ class Processes:
         self.current, self._link.launch.notes.background = body["from"], body["background"]
         with suppress(OSError):
             mark = self._link.launch.folder / OUTLIVES
-            mark.touch() if body["background"] else mark.unlink()
+            if self.in_background:
+                mark.touch()
+            else:
+                mark.unlink()
         return True
 
     async def stand_by(self, route: str, body: Json) -> Json:

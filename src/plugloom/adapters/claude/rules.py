@@ -12,6 +12,7 @@ from plugloom.adapters.common.rules.rule import Says, command_pattern, host_patt
 from plugloom.model.events import ToolCall, Verdict
 
 from .allowed import Allowed
+from .own_hooks import front_matter
 from .settings import Settings, SettingsReader, Written
 
 _MODES_THAT_REFUSE = ("plan", "dontAsk", "auto")
@@ -78,6 +79,5 @@ class ClaudeRules(RulesReader):
         for folder in dict.fromkeys([*folders, *self._settings.plugins]):
             for kind, _, pattern in (one.partition("/") for one in _FRONT_MATTER):
                 for file in files.glob(folder / kind, pattern):
-                    head = files.read(file).decode("utf-8-sig", errors="replace").partition("\n---")[0]
-                    texts = rules_in(" ".join(_DISALLOWED.findall(head)))
+                    texts = rules_in(" ".join(_DISALLOWED.findall(front_matter(files.read(file)))))
                     yield from (Written(one.lstrip("['\""), str(file), self.launch.cwd) for one in texts if "(" in one)

@@ -2,13 +2,12 @@
 
 import json
 import os
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from plugloom.adapters.common.files import Files, managed_preferences, section, strings
+from plugloom.adapters.common.files import Files, managed_preferences, section, strings, system_folder
 from plugloom.adapters.common.launch import Launch
 from plugloom.adapters.common.rules import hooks_in
 from plugloom.adapters.common.rules.rule import rules_in
@@ -19,7 +18,7 @@ from . import trust
 from .arguments import ALLOWING, DENYING, GRAMMAR
 from .own_hooks import hooks_in_front_matter, hooks_of_plugins, plugin_folders
 
-MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
+MANAGED = system_folder("ClaudeCode", "claude-code")
 
 
 class Written(NamedTuple):

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import ClassVar
 
-from plugloom.adapters.common.base import Adapter, Command, Json, Launch, ModelRoute
-from plugloom.adapters.common.files import Files, items, section
+from plugloom.adapters.common.base import BASICS, Adapter, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.files import items, section
 from plugloom.adapters.common.gateway import THROUGH_PAIR, add_gateway
 from plugloom.adapters.common.gateway_names import CALL, SERVER
 from plugloom.adapters.common.history import History
@@ -19,7 +19,7 @@ from plugloom.model.capabilities import LIVE, Capability, Support
 from . import app_server, config
 from .history import CodexHistory, provider_of
 from .link import REMOTE, CodexLink
-from .rollout import Rollout
+from .rollout import CodexReader
 
 PROVIDER = "plugloom"
 """One id for every server, as Codex resumes a conversation only under the id that it began with."""
@@ -50,20 +50,17 @@ class Codex(Adapter):
     session_commands = (*config.HEADLESS, *_RESUMING)
     grammar = config.GRAMMAR
     link_type = CodexLink
-    transcript_reader = Rollout
+    transcript_reader = CodexReader
     supports: ClassVar = {
-        Capability.EVENTS: LIVE,
-        Capability.TELL: LIVE,
+        **BASICS,
         Capability.BLOCK: Support(
             "live", "Text that Codex types into a running program cannot be blocked. The journal names it."
         ),
-        Capability.CONTINUE: LIVE,
         Capability.REWRITE: Support(
             "partly", "Only read-only commands, unless dangerous mode is on. Savings inside the sandbox go uncounted."
         ),
         Capability.APPROVE: Support("live", "Codex's sandbox stays on; each request to leave it is approved."),
         Capability.SUBAGENTS: LIVE,
-        Capability.MESSAGES: LIVE,
         **dict.fromkeys(REMOTE, _ON_APP_SERVER),
         Capability.TOOLS: THROUGH_PAIR,
         Capability.DRAW: PRINTED_BANDS,
@@ -72,7 +69,7 @@ class Codex(Adapter):
 
     def prepare(self, launch: Launch) -> Command:
         install_client(launch, {event: {"systemMessage": HOST_AWAY} for event in CodexLink.speaks_on})
-        launch.notes.hooks_off = config.hooks_off(launch, Files())
+        launch.notes.hooks_off = config.hooks_off(launch)
         args, settings = _forking(launch), {"hooks": _hooks(launch)}
         if gateway := add_gateway(launch, pair=True):
             limits = {"required": True, "startup_timeout_sec": 30, "tool_timeout_sec": 3600}

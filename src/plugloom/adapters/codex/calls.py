@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from plugloom.adapters.common.files import section
-from plugloom.adapters.common.records import Json, text_of
-from plugloom.adapters.common.tools import ToolNames, patching, tool_status
+from plugloom.adapters.common.records import Json, raw_of, text_of
+from plugloom.adapters.common.tools import ToolNames, edit_of, patching, tool_status
 from plugloom.model.events import ToolCall, ToolFinished
 
 TOOLS = ToolNames(
@@ -43,7 +43,7 @@ def model_call(payload: Json, cwd: Path) -> ToolCall:
 
 def is_typed(call: ToolCall) -> bool:
     """Whether this is text typed into a program that is already running, which may well be a shell."""
-    return call.tool == "Bash" and section(call.raw).get("tool") == "write_stdin"
+    return call.tool == "Bash" and raw_of(call)["tool"] == "write_stdin"
 
 
 def result(call: ToolCall, output: str) -> ToolFinished:
@@ -52,7 +52,9 @@ def result(call: ToolCall, output: str) -> ToolFinished:
         wrapped = json.loads(output)
         failed = section(wrapped, "metadata").get("exit_code")
         return ToolFinished(call, tool_status(failed=failed), text_of(wrapped["output"]))
-    head = found[0] if (found := _OUTPUT_HEAD.match(output)) else ""
+    if not (found := _OUTPUT_HEAD.match(output)):
+        return ToolFinished(call, text=output)
+    head = found[0]
     status = tool_status(failed=re.search(r"code:? -?[1-9]", head), pending="Process running" in head)
     return ToolFinished(call, status, output.removeprefix(head))
 
@@ -96,5 +98,4 @@ def _shell(command: Any, id: str) -> ToolCall:
 def _change(path: str, change: Json) -> ToolCall:
     if (diff := change.get("unified_diff")) is None:
         return ToolCall("Write", {"file_path": path, "content": text_of(change.get("content"))})
-    old, new = ("\n".join(line[1:] for line in diff.split("\n") if line.startswith(sign)) for sign in "-+")
-    return ToolCall("Edit", {"file_path": path, "old_string": old, "new_string": new})
+    return ToolCall("Edit", {"file_path": path, **edit_of(diff)})

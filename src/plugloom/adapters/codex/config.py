@@ -43,12 +43,12 @@ def overriding(args: Sequence[str], settings: Json) -> list[str]:
     return [*before, *(word for key, value in settings.items() for word in ("-c", f"{key}={_toml(value)}")), *after]
 
 
-def hooks_off(launch: Launch, files: Files) -> str | None:
+def hooks_off(launch: Launch) -> str | None:
     if GRAMMAR.has(launch.args, "--remote", "--cloud"):
         return "This Codex runs elsewhere, out of the reach of plugloom's hooks."
-    if files.toml(SYSTEM / "requirements.toml").get("allow_managed_hooks_only"):
+    if Files().toml(SYSTEM / "requirements.toml").get("allow_managed_hooks_only"):
         return f"{SYSTEM}/requirements.toml allows only managed hooks."
-    features = section(merged(*layers(launch, files).values()), "features")
+    features = section(merged(*layers(launch, Files()).values()), "features")
     in_settings = features.get("hooks", features.get("codex_hooks", True))
     enabled = in_settings or "hooks" in GRAMMAR.values(launch.args, "--enable")
     if not enabled or "hooks" in GRAMMAR.values(launch.args, "--disable"):

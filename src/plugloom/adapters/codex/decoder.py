@@ -18,11 +18,11 @@ from . import config
 from .app_server import AppServer, Request, socket_of
 from .calls import TOOLS, is_typed
 from .history import rollout_of
-from .rollout import ResultSent, Rollout
+from .rollout import CodexReader, ResultSent
 
 
-class CodexDecoder(HookDecoder[Rollout]):
-    tools, reader = TOOLS, Rollout
+class CodexDecoder(HookDecoder[CodexReader]):
+    tools, reader = TOOLS, CodexReader
     learns = (ev.Stepped, ev.TokensUsed, ev.TurnEnded, ev.SubagentEnded)
     _task = ""
 
@@ -58,8 +58,7 @@ class CodexDecoder(HookDecoder[Rollout]):
         return ev.ToolCalled(call, cwd=cwd)
 
     def asked(self, call: ev.ToolCall, hook: Hook) -> ev.PermissionAsked:
-        reviewer = self.transcripts.reader(hook.subagent).context.get("approvals_reviewer", "user")
-        is_reported = self.launch.notes.app_server and reviewer == "user" and (call.command or call.edits)
+        is_reported = self.launch.notes.app_server and self._person_decides(hook) and (call.command or call.edits)
         return ev.PermissionAsked(call, dialog=call.id if is_reported else "")
 
     def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
@@ -107,8 +106,7 @@ class CodexDecoder(HookDecoder[Rollout]):
     async def on_permission_request(self, hook: Hook) -> None:
         await super().on_permission_request(hook)
         self.link.board.start(self.follow_threads())
-        reviewer = self.transcripts.reader(hook.subagent).context.get("approvals_reviewer", "user")
-        if reviewer != "user":  # a model decides, and no person
+        if not self._person_decides(hook):
             await self.dialog_closed(hook.subagent)
 
     async def look(self) -> None:
@@ -128,6 +126,10 @@ class CodexDecoder(HookDecoder[Rollout]):
     async def follow_threads(self) -> None:
         for thread in (self.agent.session, *filter(self.is_busy, self.agent.subagents)):
             await self.server.follow(thread)
+
+    def _person_decides(self, hook: Hook) -> bool:
+        """Otherwise a model reviews the requests, and no dialog shows."""
+        return bool(self.transcripts.reader(hook.subagent).context.get("approvals_reviewer", "user") == "user")
 
     async def _take_request(self, request: Request) -> None:
         """No hook reports an answer, nor a question, nor a dialog that opened while the host was away."""
@@ -166,8 +168,10 @@ def _asked_by(request: Request) -> ev.PermissionAsked:
     if "questions" in params:
         call = ev.ToolCall("AskUserQuestion", {"questions": params["questions"]}, params["itemId"])
     elif params.get("command"):
-        network = {"network": params["networkApprovalContext"]} if params.get("networkApprovalContext") else {}
-        call = ev.ToolCall("Bash", {"command": _unwrapped(params["command"]), **network}, params["itemId"])
+        args = {"command": _unwrapped(params["command"])}
+        if network := params.get("networkApprovalContext"):
+            args["network"] = network
+        call = ev.ToolCall("Bash", args, params["itemId"])
     elif changes:
         call = ev.ToolCall("apply_patch", {"changes": changes}, params["itemId"])
     else:  # what cannot be shown is left to the terminal

@@ -17,7 +17,7 @@ from plugloom.adapters.common.history import (
 )
 from plugloom.adapters.common.records import Json
 
-from .rollout import Rollout
+from .rollout import CodexReader
 
 
 class CodexHistory(History):
@@ -31,12 +31,13 @@ class CodexHistory(History):
     def events(self, conversation: Conversation, reading: Reading) -> Iterator[Timed]:
         about = _about(conversation.path)
         subagent = str(about.get("id")) if about.get("parent_thread_id") else None
-        return events_in(reading.read(conversation.path, Rollout(subagent)))
+        return events_in(reading.read(conversation.path, CodexReader(subagent)))
 
 
 def rollout_of(home: Path, thread: str) -> Path | None:
-    found = home.glob(f"sessions/*/*/*/rollout-*-{thread}.jsonl") if re.fullmatch(r"[\w-]+", thread) else ()
-    return next(iter(found), None)
+    if not re.fullmatch(r"[\w-]+", thread):
+        return None
+    return next(home.glob(f"sessions/*/*/*/rollout-*-{thread}.jsonl"), None)
 
 
 def provider_of(home: Path, session: str) -> str | None:

@@ -38,7 +38,9 @@ class CodexLink(HookLink):
         return super().support(capability)
 
     def why_no_answer(self, asked: ev.PermissionAsked) -> str | None:
-        return None if asked.dialog else "Of Codex's dialogs, the inbox answers commands, patches and questions."
+        if not asked.dialog:
+            return "Of Codex's dialogs, the inbox answers commands, patches and questions."
+        return None
 
     async def answer(self, asked: ev.PermissionAsked, response: Response) -> bool:
         await self.decoder.follow_threads()

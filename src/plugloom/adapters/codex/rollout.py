@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from plugloom.adapters.common.files import section
-from plugloom.adapters.common.records import Json, Reader, Said, remember, text_of
+from plugloom.adapters.common.records import Json, Reader, Said, raw_of, remember, text_of, usage_from_total, work_ended
 from plugloom.model import events as ev
 from plugloom.runtime.link import Message
 
@@ -33,7 +33,7 @@ class ResultSent(ev.Event):
     """No other call of the model's waits for its result."""
 
 
-class Rollout(Reader):
+class CodexReader(Reader):
     def __init__(self, subagent: str | None = None) -> None:
         super().__init__(subagent)
         self.context: Json = {}
@@ -54,13 +54,13 @@ class Rollout(Reader):
     @property
     def confined(self) -> bool:
         """Whether the model has calls under way, and none of them asks for more than the sandbox gives."""
-        inputs = [str(section(call.raw).get("args", call.args)) for call in self._unanswered.values()]
+        inputs = [str(raw_of(call)["args"]) for call in self._unanswered.values()]
         return bool(inputs) and not any(map(_LEAVES_SANDBOX.search, inputs))
 
     def workdir(self, call_id: str) -> str:
         """The folder that the model named for a command. In a script of several, the first that it names."""
         calls = [self._unanswered[call_id]] if call_id in self._unanswered else self._unanswered.values()
-        inputs = " ".join(str(section(call.raw).get("args", call.args)) for call in calls)
+        inputs = " ".join(str(raw_of(call)["args"]) for call in calls)
         return next(iter(_WORKDIR.findall(inputs)), "")
 
     def read(self, record: Json) -> Iterator[ev.Event | Said]:
@@ -156,14 +156,12 @@ class Rollout(Reader):
 
     def _ending(self, payload: Json) -> ev.Event:
         if payload["type"] == "turn_aborted":
-            return ev.SubagentEnded("stopped") if self.subagent else ev.TurnEnded("interrupted")
+            return work_ended(self.subagent, "interrupted")
         if payload.get("error"):
-            why = text_of(section(payload, "error").get("message"))
-            return ev.SubagentEnded("failed", why) if self.subagent else ev.TurnEnded("error", why)
-        answer = text_of(payload.get("last_agent_message"))
-        return ev.SubagentEnded() if self.subagent else ev.TurnEnded("answer", answer)
+            return work_ended(self.subagent, "error", text_of(section(payload, "error").get("message")))
+        return work_ended(self.subagent, "answer", text_of(payload.get("last_agent_message")))
 
 
 def _usage(counts: Json) -> ev.Usage:
     read, written = counts.get("cached_input_tokens", 0), counts.get("cache_write_input_tokens", 0)
-    return ev.Usage(max(counts["input_tokens"] - read - written, 0), counts["output_tokens"], read, written)
+    return usage_from_total(counts["input_tokens"], counts["output_tokens"], read, written)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 from plugloom.launch.finding import Finder
-from plugloom.model.capabilities import Capability, Support
+from plugloom.model.capabilities import LIVE, Capability, Support
 from plugloom.model.errors import Refused
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
@@ -20,7 +20,12 @@ from .launch import Api, Launch, ModelRoute
 from .link import AgentLink
 from .records import Json, Reader
 
-__all__ = ["Adapter", "AgentLink", "Api", "Command", "Json", "Launch", "ModelRoute", "PlainProgram"]
+__all__ = ["BASICS", "Adapter", "AgentLink", "Api", "Command", "Json", "Launch", "ModelRoute", "PlainProgram"]
+
+BASICS = dict.fromkeys(
+    (Capability.EVENTS, Capability.TELL, Capability.BLOCK, Capability.CONTINUE, Capability.MESSAGES), LIVE
+)
+"""What every tested CLI with hooks or a bridge can do. Its `supports` starts from these."""
 
 _COMMAND_WORD = re.compile(r"[a-z][a-z0-9-]{0,39}")
 
@@ -74,6 +79,8 @@ class Adapter:
     """That is written `--flag=ID`, and not as two words."""
     worktree_flags: Sequence[str] = ()
     """The flags that make a worktree to work in. The first takes its name, and uses one that exists."""
+    elsewhere: Sequence[str] = ()
+    """The flags that make it work, or save its conversations, in a folder that a restart would not come back to."""
     supports: ClassVar[Mapping[Capability, Support]] = {}
     """What it can do. The support table in the docs is made from this."""
     link_type: type[AgentLink] = AgentLink
@@ -175,6 +182,9 @@ class Adapter:
 
     def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
         """Why the conversation cannot be resumed on this route, if it cannot."""
+        for flag in self.elsewhere:
+            if self.grammar.has(old.args, flag):
+                return f"With {flag}, {self.title} would not find its conversation again. Exit it, and resume it there."
         return None
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import plistlib
 import pwd
+import sys
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -72,6 +73,13 @@ class Files:
         return sorted(folder.glob(pattern)) if os.path.isdir(folder) else []
 
 
+def system_folder(on_macos: str, on_linux: str) -> Path:
+    """Where an administrator keeps a program's settings, given the folder's name on each system."""
+    if sys.platform == "darwin":
+        return Path("/Library/Application Support", on_macos)
+    return Path("/etc", on_linux)
+
+
 def managed_preferences(domain: str) -> list[Path]:
     """Where device management on macOS puts a program's settings: for the machine, then for this user."""
     user = pwd.getpwuid(os.getuid()).pw_name if os.path.isdir(PREFERENCES) else ""
@@ -107,6 +115,8 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
         earlier = result.get(key)
         if isinstance(earlier, Mapping) and isinstance(value, Mapping):
             result[key] = merged(earlier, value)
+        elif isinstance(earlier, list) and isinstance(value, list):
+            result[key] = earlier + value
         else:
-            result[key] = earlier + value if isinstance(earlier, list) and isinstance(value, list) else value
+            result[key] = value
     return result

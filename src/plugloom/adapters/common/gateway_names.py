@@ -1,11 +1,13 @@
 """The names of the gateway's tools: as they are listed to a CLI, and as plugins see a call to them."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from hashlib import sha256
 
 from plugloom.model.events import Event, PermissionAsked, ToolCall, ToolCalled, ToolFinished
+
+from .files import section
+from .records import raw_of
 
 SERVER = "plugloom"
 """The server's name in every CLI."""
@@ -37,11 +39,10 @@ def plain_call(call: ToolCall) -> ToolCall:
         return call
     name, args = found["name"], call.args
     if name == CALL and "__" in str(args.get("tool")):
-        name, args = str(args["tool"]), inner if isinstance(inner := args.get("arguments"), Mapping) else {}
+        name, args = str(args["tool"]), section(args, "arguments")
     elif name in (LIST, CALL):
         name = f"{SERVER}__{name}"
-    raw = call.raw or {"tool": call.tool, "args": call.args}
-    return replace(call, tool=f"mcp__{_altered.get(name, name)}", args=args, raw=raw)
+    return replace(call, tool=f"mcp__{_altered.get(name, name)}", args=args, raw=raw_of(call))
 
 
 def with_plain_call(event: Event) -> Event:
@@ -58,5 +59,5 @@ def is_through_gateway(call: ToolCall) -> bool:
 
 def is_wrapped(call: ToolCall) -> bool:
     """Whether the CLI has the input of this plain call in the `arguments` of `call_tool`."""
-    as_called = _CALLED.fullmatch(str(call.raw["tool"])) if call.raw else None
+    as_called = _CALLED.fullmatch(str(section(call.raw).get("tool")))
     return as_called is not None and as_called["name"] == CALL and not call.tool.endswith(f"{SERVER}__{CALL}")

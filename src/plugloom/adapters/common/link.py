@@ -50,6 +50,8 @@ class AgentLink(Link):
     """Set by the host. It makes an agent, given its folder and `notes`, for a conversation that the CLI has begun."""
     starts_untrusted = False
     """The CLI begins its conversation while it still asks whether the folder is trusted."""
+    no_dialog_after: Collection[str] = ("deny",)
+    """The rulings whose place a forced dialog could take."""
     observer: EventObserver | None = None
     """Set by the host, which has to keep up with the agent's conversation and folder before plugins hear an event."""
 
@@ -119,7 +121,7 @@ class AgentLink(Link):
     def no_dialog(self, event: ToolCalled) -> str | None:
         """In some CLIs a forced dialog would take the place of the denial."""
         ruling = self.rules.ruling(event.call, event.cwd or self.agent.cwd)
-        return ruling.cause if ruling.says == "deny" else None
+        return ruling.cause if ruling.says in self.no_dialog_after else None
 
     def unread(self) -> Sequence[str]:
         return self.rules.unread()
@@ -134,7 +136,9 @@ class AgentLink(Link):
 
     def session(self) -> str:
         """The conversation to resume, or empty if there is none. A CLI cannot resume what it has not yet saved."""
-        return self.agent.session if self.agent.transcript is None or self.agent.transcript.exists() else ""
+        if self.agent.transcript and not self.agent.transcript.exists():
+            return ""
+        return self.agent.session
 
     def outlives_launcher(self) -> bool:
         """Whether the conversation goes on in another process, though the launched one has exited."""

@@ -5,16 +5,18 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
-from plugloom.model.events import Event
+from plugloom.model.events import Ending, Event, SubagentEnded, ToolCall, TurnEnded, Usage
 from plugloom.runtime.link import Message
 
 Json = dict[str, Any]
+TurnReason = Literal["answer", "error", "interrupted"]
 
 OTHER_SHAPE = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
 """What reading JSON of an unexpected shape raises. No CLI promises its format."""
 _LATEST = 1e11  # any later time could not be shown as a date
+_OUTCOMES: dict[TurnReason, Ending] = {"error": "failed", "interrupted": "stopped"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +71,25 @@ def text_of(content: object) -> str:
     if isinstance(content, dict) and not content.get("thought"):
         return text_of(content.get("text"))
     return content if isinstance(content, str) else ""
+
+
+def raw_of(call: ToolCall) -> Json:
+    """A call's `tool` and `args` as the CLI names them."""
+    return {"tool": call.tool, "args": call.args, **(call.raw or {})}
+
+
+def usage_from_total(prompt: int, output: int, read: int, written: int = 0) -> Usage:
+    """For a CLI whose count of the prompt includes what was read from the cache or written to it."""
+    return Usage(max(prompt - read - written, 0), output, read, written)
+
+
+def work_ended(subagent: str | None, reason: TurnReason, text: str = "") -> TurnEnded | SubagentEnded:
+    """The end of a subagent, or with None of the main agent's turn. `text` is the answer or the error."""
+    if not subagent:
+        return TurnEnded(reason, text)
+    if reason == "answer":
+        return SubagentEnded(subagent=subagent)
+    return SubagentEnded(_OUTCOMES[reason], text, subagent=subagent)
 
 
 def remember(by_id: dict[str, Any], id: str, value: object, most: int = 1000) -> None:

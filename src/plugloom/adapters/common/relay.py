@@ -135,7 +135,8 @@ class Relay:
             self._send(line)
             self._greeted |= method == "notifications/initialized"
         elif method == "initialize":
-            version = params.get("protocolVersion") if params.get("protocolVersion") in VERSIONS else VERSIONS[0]
+            if (version := params.get("protocolVersion")) not in VERSIONS:
+                version = VERSIONS[0]
             _answer(message["id"], result=self._greeting | {"protocolVersion": version})
             self._capabilities = params.get("capabilities") or {}
             if self._host is None:
@@ -147,7 +148,8 @@ class Relay:
         elif self._away or self._host is None:
             self._stand_in(message["id"], method)
         else:
-            self._heard = self._heard if self._open else time.monotonic()
+            if not self._open:
+                self._heard = time.monotonic()
             self._open[message["id"]] = method
             self._send(line)
 

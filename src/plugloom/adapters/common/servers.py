@@ -136,7 +136,9 @@ def _command(written: Json) -> list[str]:
         raise TypeError
     if isinstance(command, str):
         command = [command.strip()] if args or os.path.exists(command) else shlex.split(command)
-    return [_text(word) for word in (*command, *args)] if command else []
+    if not command:
+        return []
+    return [_text(word) for word in (*command, *args)]
 
 
 def _env(written: Json) -> dict[str, str]:
@@ -168,9 +170,12 @@ def _seconds(written: Json, timeouts_a_second: int | None) -> float:
     """One limit covers a server's start and its calls here, so a limit on the start can only lengthen it."""
     seconds = float(_take(written, "tool_timeout_sec") or 0)
     if timeout := float(_take(written, "timeout") or 0):
-        seconds = timeout / (timeouts_a_second or (1000 if timeout >= _MILLISECONDS_FROM else 1))
+        likely = 1000 if timeout >= _MILLISECONDS_FROM else 1
+        seconds = timeout / (timeouts_a_second or likely)
     to_start = float(_take(written, "startup_timeout_sec") or float(_take(written, "startup_timeout_ms") or 0) / 1000)
-    return max(seconds or 120, to_start) if to_start else seconds
+    if to_start:
+        return max(seconds or 120, to_start)
+    return seconds
 
 
 def _text(value: object) -> str:

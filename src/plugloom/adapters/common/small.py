@@ -25,8 +25,6 @@ class SmallAdapter(PlainProgram):
     modes: Sequence[str] = ()
     """The flags that `dangerous` replaces."""
     resumes_with_equals = False
-    elsewhere: Sequence[str] = ()
-    """The flags that make it work, or save its conversations, in another folder."""
     home = ("", "")
     """The variable that moves its data, and the usual folder under HOME."""
     conversations = ""
@@ -48,11 +46,6 @@ class SmallAdapter(PlainProgram):
 
     def link(self, board: Board, agent: Agent, launch: Launch) -> AgentLink:
         return _Link(self, board, agent, launch)
-
-    def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
-        if flag := next((flag for flag in self.elsewhere if self.grammar.has(old.args, flag)), None):
-            return f"With {flag}, {self.title}'s conversation cannot be found again, so a restart would lose it."
-        return None
 
     def folder(self, launch: Launch) -> Path:
         return launch.cli_folder(*self.home)

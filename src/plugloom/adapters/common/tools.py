@@ -10,7 +10,7 @@ from typing import Any
 from plugloom.model.events import ToolCall, ToolStatus
 
 from .gateway_names import is_wrapped
-from .records import Json
+from .records import Json, raw_of
 
 _FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: *(.+)$", re.MULTILINE)
 _MOVE = re.compile(r"^\*\*\* Move to: *(.+)$", re.MULTILINE)
@@ -36,12 +36,12 @@ class ToolNames:
         changed = {name: value for name, value in (rewrite or {}).items() if call.args.get(name) != value}
         if is_wrapped(call):
             return {"arguments": {**call.args, **changed}}
-        own = {neutral: name for name, neutral in self.fields.get((call.raw or {}).get("tool", ""), {}).items()}
+        own = {neutral: name for name, neutral in self.fields.get(raw_of(call)["tool"], {}).items()}
         return {own.get(name, name): value for name, value in changed.items()}
 
     def whole_input(self, call: ToolCall, rewrite: Mapping[str, Any] | None) -> Json:
         """A tool's input after a rewrite, under the CLI's names."""
-        return {**(call.raw["args"] if call.raw else call.args), **self.changes(call, rewrite)}
+        return {**raw_of(call)["args"], **self.changes(call, rewrite)}
 
 
 def patching(call: ToolCall, patch: str, cwd: Path) -> ToolCall:
@@ -49,22 +49,29 @@ def patching(call: ToolCall, patch: str, cwd: Path) -> ToolCall:
     _, *sections = _FILE.split(patch.replace("\r\n", "\n"))
     parts = []
     for verb, name, body in zip(sections[::3], sections[1::3], sections[2::3], strict=True):
-        old, new = ("\n".join(line[1:] for line in body.split("\n") if line.startswith(sign)) for sign in "-+")
-        texts = {"content": new} if verb == "Add" else {"old_string": old, "new_string": new}
+        tool, texts = "Edit", edit_of(body)
+        if verb == "Add":
+            tool, texts = "Write", {"content": texts["new_string"]}
         for path in (name, *_MOVE.findall(body)):
-            args = {"file_path": _absolute(path.strip(), cwd), **texts}
-            parts.append(ToolCall("Write" if verb == "Add" else "Edit", args, call.id))
+            parts.append(ToolCall(tool, {"file_path": _absolute(path.strip(), cwd), **texts}, call.id))
     if not parts:
         return call
-    raw = call.raw or {"tool": call.tool, "args": call.args}
-    return replace(call, tool=parts[0].tool, args=parts[0].args, raw=raw, parts=tuple(parts))
+    return replace(call, tool=parts[0].tool, args=parts[0].args, raw=raw_of(call), parts=tuple(parts))
 
 
-def tool_status(*, failed: object, pending: object = False) -> ToolStatus:
+def edit_of(diff: str) -> Json:
+    """The lines that a diff removes and adds, as an `Edit` has them."""
+    old, new = ("\n".join(line[1:] for line in diff.split("\n") if line.startswith(sign)) for sign in "-+")
+    return {"old_string": old, "new_string": new}
+
+
+def tool_status(*, failed: object = False, pending: object = False) -> ToolStatus:
     if failed:
         return "error"
     return "pending" if pending else "success"
 
 
 def _absolute(path: str, cwd: Path) -> str:
-    return os.path.normpath(cwd / path) if not path.startswith("~") else path
+    if path.startswith("~"):
+        return path
+    return os.path.normpath(cwd / path)

@@ -45,7 +45,9 @@ class Transcript(Generic[R]):
         self.offset, self._rest = 0, b""
         self._said.clear()
         list(self._events())  # only for the messages: the events have been reported
-        return [(time.time(), TurnEnded("interrupted"))] if self.reader.rewinds else []
+        if self.reader.rewinds:
+            return [(time.time(), TurnEnded("interrupted"))]
+        return []
 
     def _events(self) -> Iterator[tuple[float, Event]]:
         for line in self._lines():
@@ -93,6 +95,10 @@ class Transcript(Generic[R]):
             return
         self.offset, self._seam = self.offset + len(new), new[-256:]
         *lines, rest = ((self._rest or b"") + new).split(b"\n")
-        headless = self._rest is None
-        self._rest = None if (headless and not lines) or len(rest) > WINDOW else rest
-        yield from lines[headless:]
+        if self._rest is not None:
+            self._rest = rest
+        elif lines:  # the first lacks its start
+            lines, self._rest = lines[1:], rest
+        if len(rest) > WINDOW:
+            self._rest = None
+        yield from lines

@@ -2,8 +2,7 @@
 
 from typing import ClassVar
 
-from plugloom.adapters.common.base import Adapter, Command, Launch, ModelRoute
-from plugloom.adapters.common.files import Files
+from plugloom.adapters.common.base import BASICS, Adapter, Command, Launch, ModelRoute
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, TIMEOUT, hook_command, install_client
@@ -14,7 +13,7 @@ from plugloom.model.capabilities import LIVE, Capability, Support
 from . import settings
 from .decoder import CopilotDecoder
 from .link import CopilotLink, progress
-from .transcript import Events
+from .transcript import CopilotReader
 
 KEY_VAR = "COPILOT_PROVIDER_API_KEY"
 """Copilot CLI keeps it from its shell by itself."""
@@ -31,18 +30,14 @@ class Copilot(Adapter):
     prompts = ("-p", "--prompt", "-i", "--interactive", "--attachment")
     resumes = ("--resume", "-r", "--continue", "--session-id", "-n", "--name")
     link_type = CopilotLink
-    transcript_reader = Events
+    transcript_reader = CopilotReader
     supports: ClassVar = {
-        Capability.EVENTS: LIVE,
-        Capability.TELL: LIVE,
-        Capability.BLOCK: LIVE,
+        **BASICS,
         Capability.DIALOG: LIVE,
-        Capability.CONTINUE: LIVE,
         Capability.REWRITE: Support("partly", "Only in dangerous mode."),
         Capability.REPLACE: Support("live", "The message of a tool that cannot run stays as it is."),
         Capability.APPROVE: Support("live", "Copilot CLI still asks before it reads outside the allowed folders."),
         Capability.SUBAGENTS: LIVE,
-        Capability.MESSAGES: LIVE,
         Capability.TOOLS: LIVE,
         Capability.DRAW: PRINTED_BANDS,
         Capability.TOAST: LATE_TOASTS,
@@ -51,7 +46,7 @@ class Copilot(Adapter):
     def prepare(self, launch: Launch) -> Command:
         install_client(launch, {event: progress(HOST_AWAY) for event in CopilotLink.speaks_on})
         launch.notes.headless = self.grammar.has(launch.args, "-p", "--prompt")
-        launch.notes.hooks_off = settings.hooks_off(launch, Files())
+        launch.notes.hooks_off = settings.hooks_off(launch)
         hooks = {
             event: [{"type": "command", "bash": hook_command(launch, event), "timeoutSec": TIMEOUT}]
             for event in CopilotDecoder.aliases

@@ -16,14 +16,14 @@ from plugloom.model.text import one_line
 from plugloom.runtime import awaiting
 
 from . import settings
-from .transcript import TOOLS, Events, tool_call
+from .transcript import TOOLS, CopilotReader, tool_call
 
 _ANSWER_LOOKS = 20
 SHELL_END = re.compile(r"<[^<>]*?(?:exit code (-?\d+)|(running|started in)[^<>]*)>\s*\Z")
 
 
-class CopilotDecoder(HookDecoder[Events]):
-    tools, reader = TOOLS, Events
+class CopilotDecoder(HookDecoder[CopilotReader]):
+    tools, reader = TOOLS, CopilotReader
     learns = (ev.TokensUsed, ev.Compacted, ev.SubagentEnded, ev.TurnEnded)
     aliases = MappingProxyType(
         {
@@ -107,7 +107,10 @@ class CopilotDecoder(HookDecoder[Events]):
             return
         self._dialog_opened = time.time()
         begun = [one for name in (None, *self.agent.subagents) for one in self.calls.of(name)]
-        if asked := self._undecided if self._undecided in begun else next(reversed(begun), None):
+        asked = next(reversed(begun), None)
+        if self._undecided in begun:
+            asked = self._undecided
+        if asked:
             await self.report(ev.PermissionAsked(asked.call, subagent=asked.subagent))
 
     async def on_stop(self, hook: Hook) -> None:

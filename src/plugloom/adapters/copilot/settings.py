@@ -1,14 +1,13 @@
 """The person's Copilot CLI flags and settings."""
 
-import sys
 from pathlib import Path
 
 from plugloom.adapters.common import trusted_folders
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.base import Launch
-from plugloom.adapters.common.files import Files, Layers, git_root, merged, strings
+from plugloom.adapters.common.files import Files, Layers, git_root, merged, strings, system_folder
 
-_MANAGED = Path("/Library/Application Support/GitHubCopilot" if sys.platform == "darwin" else "/etc/github-copilot")
+_MANAGED = system_folder("GitHubCopilot", "github-copilot")
 _IN_A_PROJECT = ("settings.json", "settings.local.json")
 _ONE = """-i --interactive -p --prompt --model --reasoning-effort --context --auto-tier --agent -n --name -C
     --log-dir --extension-sdk-path --log-level --stream --output-format --add-dir --attachment --disable-mcp-server
@@ -31,8 +30,8 @@ def first_mode(launch: Launch) -> str:
     return GRAMMAR.last_value(launch.args, "--mode")
 
 
-def hooks_off(launch: Launch, files: Files) -> str | None:
-    if merged(*layers(launch, files).values()).get("disableAllHooks"):
+def hooks_off(launch: Launch) -> str | None:
+    if merged(*layers(launch, Files()).values()).get("disableAllHooks"):
         return "Copilot CLI's settings have disableAllHooks on."
     return None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from plugloom.adapters.common.files import section
-from plugloom.adapters.common.records import Json, Reader, Said, time_of
+from plugloom.adapters.common.records import Json, Reader, Said, time_of, usage_from_total, work_ended
 from plugloom.adapters.common.tools import ToolNames, patching
 from plugloom.model import events as ev
 from plugloom.runtime.link import Message
@@ -40,10 +40,12 @@ def tool_call(name: str, args: object, cwd: Path) -> ev.ToolCall:
         args = json.loads(args)
     given = args if isinstance(args, dict) else {"input": args}
     call = TOOLS.call(name, given, "", cwd)
-    return patching(call, str(given.get("input") or given.get("patch")), cwd) if name == "apply_patch" else call
+    if name == "apply_patch":
+        return patching(call, str(given.get("input") or given.get("patch")), cwd)
+    return call
 
 
-class Events(Reader):
+class CopilotReader(Reader):
     """One file holds the main agent and its subagents."""
 
     rewinds = True
@@ -73,12 +75,10 @@ class Events(Reader):
                 text = section(data, "result").get("content") or section(data, "error").get("message", "")
                 yield Said(Message("tool", text), subagent=who)
             case "session.usage_record":
-                usage = data["usage"]
-                read, written = usage.get("cacheReadTokens", 0), usage.get("cacheWriteTokens", 0)
-                fresh = max(usage["inputTokens"] - read - written, 0)
-                yield ev.TokensUsed(
-                    ev.Usage(fresh, usage["outputTokens"], read, written), usage.get("model", ""), subagent=who
-                )
+                counts = data["usage"]
+                read, written = counts.get("cacheReadTokens", 0), counts.get("cacheWriteTokens", 0)
+                usage = usage_from_total(counts["inputTokens"], counts["outputTokens"], read, written)
+                yield ev.TokensUsed(usage, counts.get("model", ""), subagent=who)
             case "session.mode_changed":
                 self.mode = data["newMode"]
             case "permission.completed":
@@ -94,4 +94,4 @@ class Events(Reader):
             case "session.error" if who is None:
                 yield ev.TurnEnded("error", data["message"])
             case "abort":
-                yield ev.SubagentEnded("stopped", subagent=who) if who else ev.TurnEnded("interrupted")
+                yield work_ended(who, "interrupted")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from plugloom.adapters.common.arguments import Grammar
-from plugloom.adapters.common.base import Adapter, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.base import BASICS, Adapter, Command, Json, Launch
 from plugloom.adapters.common.files import items, section
 from plugloom.adapters.common.hooks.commands import hook_table, install_client
 from plugloom.adapters.common.hooks.supports import FLAG_APPROVES
@@ -16,7 +16,7 @@ from plugloom.model.capabilities import LIVE, Capability, Support
 
 from . import provider
 from .link import DroidLink
-from .transcript import Session
+from .transcript import DroidReader
 
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Notification", "Stop")
 
@@ -36,16 +36,14 @@ class Droid(Adapter):
         optional=("-r", "--resume", "-w", "--worktree"),
     )
     resumes = ("--resume", "-r", "--last", "--fork")
+    elsewhere = ("--cwd", "--worktree", "-w")
     link_type = DroidLink
-    transcript_reader = Session
+    transcript_reader = DroidReader
     supports: ClassVar = {
-        Capability.EVENTS: LIVE,
+        **BASICS,
         Capability.TELL: Support("live", "Text about a failed call comes with the next result or prompt."),
-        Capability.BLOCK: LIVE,
-        Capability.CONTINUE: LIVE,
         Capability.APPROVE: FLAG_APPROVES,
         Capability.SUBAGENTS: LIVE,
-        Capability.MESSAGES: LIVE,
     }
 
     def prepare(self, launch: Launch) -> Command:
@@ -61,11 +59,6 @@ class Droid(Adapter):
             command.args = self._unasked(command.args)
         command.args = ["--settings", str(launch.write("droid.json", settings)), *command.args]
         return command
-
-    def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
-        if self.grammar.has(old.args, "--cwd", "-w", "--worktree"):
-            return "With --cwd or --worktree, Droid would not come back to its folder. Exit it, and resume it there."
-        return None
 
     def _unasked(self, args: list[str]) -> list[str]:
         args = self.grammar.without(args, "--auto", "--skip-permissions-unsafe")

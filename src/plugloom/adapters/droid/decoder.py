@@ -8,11 +8,11 @@ from plugloom.adapters.common.hooks.decoder import Hook, HookDecoder
 from plugloom.adapters.common.tools import tool_status
 from plugloom.model import events as ev
 
-from .transcript import TOOLS, Session, tokens_so_far
+from .transcript import TOOLS, DroidReader, tokens_so_far
 
 
-class DroidDecoder(HookDecoder[Session]):
-    tools, reader = TOOLS, Session
+class DroidDecoder(HookDecoder[DroidReader]):
+    tools, reader = TOOLS, DroidReader
     learns = (ev.ToolFinished,)
 
     def __init__(self, link: AgentLink) -> None:
@@ -33,7 +33,7 @@ class DroidDecoder(HookDecoder[Session]):
         return hook.payload.get("permission_mode") == "spec"
 
     def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
-        status = tool_status(failed=False, pending=call.args.get("run_in_background"))
+        status = tool_status(pending=call.args.get("run_in_background"))
         return replace(super().finished(call, hook), status=status)
 
     def transcript_of(self, subagent: str) -> Path | None:

@@ -30,7 +30,7 @@ TOOLS = ToolNames(
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheCreationTokens")
 
 
-class Session(Reader):
+class DroidReader(Reader):
     """It yields a `ToolFinished` for each failed call, with the call's input as the model wrote it."""
 
     def __init__(self, subagent: str | None = None) -> None:

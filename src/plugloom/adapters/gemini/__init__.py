@@ -3,8 +3,7 @@
 from typing import ClassVar
 
 from plugloom.adapters.common.arguments import with_flags
-from plugloom.adapters.common.base import Adapter, Command, Launch, ModelRoute
-from plugloom.adapters.common.files import Files
+from plugloom.adapters.common.base import BASICS, Adapter, Command, Launch
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, TIMEOUT, hook_table, install_client
@@ -14,7 +13,7 @@ from plugloom.model.capabilities import LIVE, Capability, Support
 from . import settings
 from .link import GeminiLink
 from .overlay import EXTENSION, Overlay
-from .transcript import Chat
+from .transcript import GeminiReader
 
 IN_ITS_SHELL = "GEMINI_CLI"
 """Set for the agent's commands. A Gemini CLI that they start inherits our home, but is not this agent."""
@@ -31,18 +30,15 @@ class Gemini(Adapter):
     grammar = settings.GRAMMAR
     prompts = ("", "-p", "--prompt", "-i", "--prompt-interactive")
     resumes = ("--resume", "-r", "--session-id", "--session-file")
+    elsewhere = ("--worktree", "-w")  # it would make another worktree
     link_type = GeminiLink
-    transcript_reader = Chat
+    transcript_reader = GeminiReader
     supports: ClassVar = {
-        Capability.EVENTS: LIVE,
-        Capability.TELL: LIVE,
-        Capability.BLOCK: LIVE,
+        **BASICS,
         Capability.DIALOG: LIVE,
-        Capability.CONTINUE: LIVE,
         Capability.REWRITE: Support("partly", "Only in dangerous mode."),
         Capability.APPROVE: Support("launch", "It is a launch flag here, so it cannot expire.", lasting=True),
         Capability.SUBAGENTS: Support("live", "Subagents are inferred from tool calls and transcripts."),
-        Capability.MESSAGES: LIVE,
         Capability.TOOLS: LIVE,
         Capability.DRAW: PRINTED_BANDS,
         Capability.TOAST: LATE_TOASTS,
@@ -50,7 +46,7 @@ class Gemini(Adapter):
 
     def prepare(self, launch: Launch) -> Command:
         install_client(launch, {event: {"systemMessage": HOST_AWAY} for event in GeminiLink.speaks_on})
-        launch.notes.hooks_off = settings.hooks_off(launch, Files())
+        launch.notes.hooks_off = settings.hooks_off(launch)
         launch.notes.headless = not launch.terminal or self.grammar.has(launch.args, "-p", "--prompt")
         overlay = Overlay(launch)
         overlay.make()
@@ -72,11 +68,6 @@ class Gemini(Adapter):
         if Capability.APPROVE in launch.wanted:
             args = with_flags(self.grammar.without(args, "-y", "--yolo", "--approval-mode"), "--approval-mode=yolo")
         return Command(args, {"GEMINI_CLI_HOME": str(overlay.home), IN_ITS_SHELL: None})
-
-    def refuse_restart(self, old: Launch, route: ModelRoute | None) -> str | None:
-        if self.grammar.has(old.args, "-w", "--worktree"):
-            return "With --worktree, Gemini CLI would make another worktree. Exit it, and resume it in its own."
-        return None
 
 
 ADAPTER = Gemini()

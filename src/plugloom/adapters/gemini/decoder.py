@@ -15,7 +15,7 @@ from plugloom.model import events as ev
 from plugloom.model.text import one_line
 
 from .overlay import Overlay
-from .transcript import TOOLS, Chat
+from .transcript import TOOLS, GeminiReader
 
 _WRAPPING = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\Z")
 _FAILED = re.compile(
@@ -23,8 +23,8 @@ _FAILED = re.compile(
 )
 
 
-class GeminiDecoder(HookDecoder[Chat]):
-    tools, reader = TOOLS, Chat
+class GeminiDecoder(HookDecoder[GeminiReader]):
+    tools, reader = TOOLS, GeminiReader
     learns = (ev.Stepped, ev.TokensUsed, ev.Compacted, ev.TurnEnded)
     aliases = MappingProxyType(
         {
@@ -40,8 +40,10 @@ class GeminiDecoder(HookDecoder[Chat]):
             hook.payload["transcript_path"] = os.path.realpath(path)
 
     def call(self, hook: Hook) -> ev.ToolCall:
-        call, mcp = super().call(hook), section(hook.payload, "mcp_context")
-        return replace(call, tool=f"mcp__{mcp['server_name']}__{mcp['tool_name']}") if mcp else call
+        call = super().call(hook)
+        if mcp := section(hook.payload, "mcp_context"):
+            return replace(call, tool=f"mcp__{mcp['server_name']}__{mcp['tool_name']}")
+        return call
 
     def finished(self, call: ev.ToolCall, hook: Hook) -> ev.ToolFinished:
         response = section(hook.payload, "tool_response")
@@ -108,7 +110,9 @@ class GeminiDecoder(HookDecoder[Chat]):
         if shown.get("terminateReason") == "GOAL":
             return "done", ""
         why = shown.get("terminateReason") or self.finished(call, hook).text[:300]
-        return "stopped" if shown.get("state") == "cancelled" else "failed", why
+        if shown.get("state") == "cancelled":
+            return "stopped", why
+        return "failed", why
 
     async def _caller(self, hook: Hook) -> str | None:
         if not (running := self._running()):
@@ -137,6 +141,6 @@ class GeminiDecoder(HookDecoder[Chat]):
 
 
 def _first_message(path: Path) -> str:
-    transcript = Transcript(path, Chat())
+    transcript = Transcript(path, GeminiReader())
     transcript.advance()
     return next((message.text for message in transcript.messages(None, 200)), "")

@@ -46,11 +46,8 @@ class GeminiLink(HookLink):
     announces = True
     starts_untrusted = True
     output_limit = 40_000
-
-    def no_dialog(self, event: ev.ToolCalled) -> str | None:
-        """A hook's "ask" replaces a deny, so a policy that may deny the call is reason enough."""
-        ruling = self.rules.ruling(event.call, event.cwd or self.agent.cwd)
-        return ruling.cause if ruling.says in ("deny", "unsure") else None
+    no_dialog_after = ("deny", "unsure")
+    """A hook's "ask" replaces a deny, so a policy that may deny the call is reason enough."""
 
     def flag_ruling(self, event: ev.ToolCalled) -> Ruling:
         return self.rules.missed_by_yolo(event.call, event.cwd or self.agent.cwd)

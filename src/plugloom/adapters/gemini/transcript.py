@@ -5,7 +5,7 @@ from pathlib import Path
 
 from plugloom.adapters.common.files import items
 from plugloom.adapters.common.parts import results_in
-from plugloom.adapters.common.records import Json, Reader, Said, remember, text_of, time_of
+from plugloom.adapters.common.records import Json, Reader, Said, remember, text_of, time_of, usage_from_total
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.model import events as ev
 from plugloom.runtime.link import Message
@@ -36,7 +36,7 @@ TOOLS = ToolNames(
 )
 
 
-class Chat(Reader):
+class GeminiReader(Reader):
     """A message is written again, whole, each time that it changes."""
 
     def __init__(self, subagent: str | None = None) -> None:
@@ -74,8 +74,8 @@ class Chat(Reader):
         yield Said(Message("assistant", text, tuple(calls)), key=record["id"])
         if (tokens := record.get("tokens")) and record["id"] not in self._counted:
             remember(self._counted, record["id"], True)
-            cached = tokens.get("cached", 0)
-            usage = ev.Usage(tokens["input"] - cached, tokens["output"] + tokens.get("thoughts", 0), cached)
+            output = tokens["output"] + tokens.get("thoughts", 0)
+            usage = usage_from_total(tokens["input"], output, tokens.get("cached", 0))
             yield ev.TokensUsed(usage, model, subagent=self.subagent)
         if before.get("id") != record["id"] and before.get("timestamp", "") <= record["timestamp"]:
             yield ev.Stepped(model=model, subagent=self.subagent)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from plugloom.adapters.common.arguments import Grammar, with_flags
-from plugloom.adapters.common.base import Adapter, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.base import BASICS, Adapter, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.gateway import add_gateway
 from plugloom.adapters.common.gateway_names import SERVER
 from plugloom.adapters.common.gist import Gist, gist_of
@@ -52,18 +52,14 @@ class OpenCode(Adapter):
     resumes = ("--session", "-s", "-c", "--continue", "--fork", "--cloud-fork")
     link_type = OpenCodeLink
     supports: ClassVar = {
-        Capability.EVENTS: LIVE,
-        Capability.TELL: LIVE,
+        **BASICS,
         Capability.SYSTEM_PROMPT: LIVE,
         Capability.REWRITE: Support(
             "partly", "Only in dangerous mode: a dialog would show the original while the rewritten command runs."
         ),
         Capability.REPLACE: LIVE,
-        Capability.BLOCK: LIVE,
-        Capability.CONTINUE: LIVE,
         Capability.APPROVE: LIVE,
         Capability.SUBAGENTS: LIVE,
-        Capability.MESSAGES: LIVE,
         Capability.DRAW: LIVE,
         Capability.TOAST: LIVE,
         Capability.FILL: LIVE,
@@ -87,38 +83,42 @@ class OpenCode(Adapter):
             env[f"{prefix}_TUI_CONFIG"] = str(launch.write("tui.json", screen))
 
         variable, settings = self._own_settings(launch)
-        pinned = _on_provider(route) if route else {}
-        options = {
-            "folder": str(launch.folder),
-            "terminal": not headless,
-            "variables": [variable, *env, KEY_VAR] if route else [variable, *env],
-            "pinned": pinned or None,
-        }
+        options: Json = {"folder": str(launch.folder), "terminal": not headless, "variables": [variable, *env]}
+        command = Command(args)
+        if route:
+            options["pinned"] = pinned = _on_provider(route)
+            options["variables"].append(KEY_VAR)
+            settings |= {**pinned, "provider": {**settings.get("provider", {}), _PROVIDER: _provider(route)}}
+            command.args = with_flags(_GRAMMAR.without(args, "-m", "--model"), "--model", pinned["model"])
+            command.key_vars = [KEY_VAR]
+        if headless and Capability.APPROVE in launch.wanted:  # `run` refuses every dialog before a plugin can answer
+            command.args = with_flags(command.args, "--auto")
         bridge = (_HERE / "bridge.mjs").as_uri()
-        settings |= {**pinned, "plugin": [*settings.get("plugin", ()), [bridge, options]]}
+        settings["plugin"] = [*settings.get("plugin", ()), [bridge, options]]
         if gateway := add_gateway(launch):
             server = {"type": "local", "command": [gateway["command"], *gateway["args"]], "timeout": _CALL_MS}
             settings["mcp"] = {**settings.get("mcp", {}), SERVER: server}
-        if route:
-            settings["provider"] = {**settings.get("provider", {}), _PROVIDER: _provider(route)}
-            args = with_flags(_GRAMMAR.without(args, "-m", "--model"), "--model", pinned["model"])
-        if headless and Capability.APPROVE in launch.wanted:  # `run` refuses every dialog before a plugin can answer
-            args = with_flags(args, "--auto")
-        env[variable] = json.dumps(settings) if "CONTENT" in variable else str(launch.write("settings.json", settings))
+        if "CONTENT" in variable:
+            env[variable] = json.dumps(settings)
+        else:
+            env[variable] = str(launch.write("settings.json", settings))
 
         (launch.folder / "pid").unlink(missing_ok=True)
         launch.notes.headless, launch.notes.lacks, launch.notes.bridge = headless, lacks, bridge
         own = {f"PLUGLOOM_OWN_{name}": launch.env[name] for name in env if name in launch.env}
-        return Command(args, {**env, **own}, key_vars=[KEY_VAR] if route else [])
+        command.env = {**env, **own}
+        return command
 
     def history(self) -> History:
         return OpenCodeHistory(self.name)
 
     def gist(self, agent: Agent) -> Gist | None:
         history = self.history()
-        stored = (one for file in history.places() for one in history.conversations(file) or ())
-        own = next((one for one in stored if one.id == agent.session), None)
-        return gist_of(history.events(own, Reading())) if own else None
+        for file in history.places():
+            for conversation in history.conversations(file) or ():
+                if conversation.id == agent.session:
+                    return gist_of(history.events(conversation, Reading()))
+        return None
 
     def resume(self, args: Sequence[str], session: str) -> list[str] | None:
         if _GRAMMAR.first_word(args) == "run":  # its message is said; the conversation goes on in the terminal
@@ -156,9 +156,11 @@ def _on_provider(route: ModelRoute) -> Json:
 
 
 def _provider(route: ModelRoute) -> Json:
-    limit = {"limit": {"context": route.context, "output": output_limit(route.context)}} if route.context else {}
+    model: Json = {}
+    if route.context:
+        model["limit"] = {"context": route.context, "output": output_limit(route.context)}
     options = {"baseURL": route.url, "apiKey": f"{{env:{KEY_VAR}}}"}
-    return {"name": route.provider, "npm": _SDKS[route.api], "options": options, "models": {route.model: limit}}
+    return {"name": route.provider, "npm": _SDKS[route.api], "options": options, "models": {route.model: model}}
 
 
 ADAPTER = OpenCode()

@@ -10,7 +10,7 @@ from plugloom.adapters.common.tools import ToolNames, patching, tool_status
 from plugloom.model.events import Prompted, ToolCall, ToolFinished, Usage
 from plugloom.runtime.link import Message
 
-NAMES = ToolNames(
+TOOLS = ToolNames(
     {
         **{tool.lower(): tool for tool in ("Bash", "Read", "Edit", "Write", "Grep", "Glob", "Skill")},
         **{tool.lower(): tool for tool in ("WebFetch", "WebSearch", "TodoWrite")},
@@ -41,10 +41,10 @@ class Calls:
     """The MCP servers. Their tools are named `<server>_<tool>`, so only these tell where the server's name ends."""
 
     def neutral(self, tool: str, args: Json, id: str) -> ToolCall:
-        call = NAMES.call(tool, args, id, self.cwd)
+        call = TOOLS.call(tool, args, id, self.cwd)
         if tool == "apply_patch":
             return patching(call, str(args.get("patchText")), self.cwd)
-        if tool not in NAMES.tools:
+        if tool not in TOOLS.tools:
             for server in sorted((re.sub(r"[^\w-]", "_", name) for name in self.servers), key=len, reverse=True):
                 if tool.startswith(f"{server}_"):
                     return replace(call, tool=f"mcp__{server}__{tool.removeprefix(f'{server}_')}")

@@ -3,13 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.bridge.link import BridgeLink
 from plugloom.adapters.common.decoder import Decoder, Exchange
 from plugloom.adapters.common.files import section
-from plugloom.adapters.common.records import Json, remember
+from plugloom.adapters.common.records import Json, TurnReason, remember, work_ended
 from plugloom.model import events as ev
 from plugloom.runtime.link import Unavailable
 
@@ -18,14 +17,13 @@ from .rules import OpenCodeRules
 
 _RULES_SECONDS = 2
 _ONLY_A_PERSON = ("skillShell", "sandboxEscalation", "configProtected")  # Kilo's marks on a request
-_OUTCOMES: dict[str, ev.Ending] = {"answer": "done", "error": "failed", "interrupted": "stopped"}
 
 
 @dataclass
 class _Turn:
     """The CLI reports a step only after its tools, and the end of a turn without saying how it ended."""
 
-    reason: Literal["answer", "error", "interrupted"] = "interrupted"
+    reason: TurnReason = "interrupted"
     said: str = ""
     announced: bool = False
     """The step under way has had its `Stepped`."""
@@ -76,9 +74,10 @@ class OpenCodeDecoder(Decoder):
         if exchange.subagent:
             await self.ask(exchange, ev.SubagentStarted(task_of(event.get("title") or ""), event["agent"]))
             return
-        if session != self.agent.session:
-            new: Literal["clear", "startup"] = "clear" if self.agent.session else "startup"
-            await self.report(ev.Started(new if session == self._created else "resume", session))
+        if session not in (self.agent.session, self._created):
+            await self.report(ev.Started("resume", session))
+        elif session != self.agent.session:
+            await self.report(ev.Started("clear" if self.agent.session else "startup", session))
         await self.report(ev.Noted(planning=event["agent"] == "plan"))
         await self.ask(exchange, prompted(event["parts"]))
 
@@ -115,8 +114,10 @@ class OpenCodeDecoder(Decoder):
     async def on_permission_asked(self, exchange: Exchange) -> None:
         event, marks = exchange.payload, exchange.payload.get("metadata") or {}
         id = section(event, "tool").get("callID", "")
-        call = self._call({**event["begun"], "callID": id}) if "begun" in event else None
-        call = call or self.calls.neutral(event["permission"], {"patterns": event["patterns"], **marks}, id)
+        if "begun" in event:
+            call = self._call({**event["begun"], "callID": id})
+        else:
+            call = self.calls.neutral(event["permission"], {"patterns": event["patterns"], **marks}, id)
         if self.launch.notes.headless:  # `run` has answered by itself
             exchange.until = 0
         ruled = exchange.waiting and await self._is_ruled(exchange, id)
@@ -160,7 +161,7 @@ class OpenCodeDecoder(Decoder):
         turn = self._turns.pop(session, None) or _Turn()
         if self.is_busy(session):
             why = turn.said if turn.reason == "error" else ""
-            await self.report(ev.SubagentEnded(_OUTCOMES[turn.reason], why, subagent=session))
+            await self.report(work_ended(session, turn.reason, why))
         elif session == self.agent.session and self.agent.in_turn:
             await self.ask(exchange, ev.TurnEnded(turn.reason, turn.said))
         elif not any(map(self.is_busy, (None, *self.agent.subagents))):

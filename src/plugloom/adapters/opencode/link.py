@@ -11,7 +11,7 @@ from plugloom.model.effects import Ask, Tell
 from plugloom.model.rules import Ruling
 from plugloom.runtime.link import Message, OwnHook
 
-from .calls import NAMES
+from .calls import TOOLS
 from .decoder import OpenCodeDecoder
 from .rules import OpenCodeRules
 
@@ -20,7 +20,7 @@ class OpenCodeLink(BridgeLink):
     decoder: OpenCodeDecoder
     rules: OpenCodeRules
     decoder_type, rules_type = OpenCodeDecoder, OpenCodeRules
-    encoder = bridge_encoder(NAMES).without((ev.ToolCalled, Ask)).with_rows({(ev.SubagentStarted, Tell): text})
+    encoder = bridge_encoder(TOOLS).without((ev.ToolCalled, Ask)).with_rows({(ev.SubagentStarted, Tell): text})
     output_limit = 50 * 1024
 
     def support(self, capability: Capability) -> Support:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from plugloom.adapters.common.files import Files, section
 from plugloom.adapters.common.launch import Launch
-from plugloom.adapters.common.records import Json, remember
+from plugloom.adapters.common.records import Json, raw_of, remember
 from plugloom.adapters.common.rules import Rule, RuleSet, RulesReader
 from plugloom.adapters.common.rules.calls import subjects_of
 from plugloom.adapters.common.rules.rule import Says
@@ -140,7 +140,7 @@ class OpenCodeRules(RulesReader):
             return ruling
         told, paths = self._told[call.id], [one for one in subjects_of(call, cwd, self.launch.env) if _is_outside(one)]
         found = told.against(OUTSIDE, (os.path.normpath(file.text) for file in paths))
-        tool = call.raw["tool"] if call.raw else call.tool
+        tool = raw_of(call)["tool"]
         if tool not in _PERMISSIONS.values():  # its rules are on the tool as a whole, or on one of its arguments
             found = found or told.against(tool, ["*", *(arg for arg in call.args.values() if isinstance(arg, str))])
         if found and found.action == "ask":

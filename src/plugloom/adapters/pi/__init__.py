@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from plugloom.adapters.common.arguments import Grammar
-from plugloom.adapters.common.base import Adapter, AgentLink, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.base import BASICS, Adapter, AgentLink, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.installed import Installed
 from plugloom.adapters.common.providers import ASSUMED_CONTEXT, KEY_VAR, output_limit, sdk_url
 from plugloom.model.capabilities import LIVE, Capability, Support
@@ -14,7 +14,7 @@ from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 
 from .link import BRIDGE, PiLink
-from .transcript import Session
+from .transcript import PiReader
 
 OLDEST = "0.77"
 _MODEL_FLAGS = ("--provider", "--model", "--models", "--api-key")
@@ -39,19 +39,15 @@ class Pi(Adapter):
     grammar = _GRAMMAR
     resumes_with_equals = False
     resumes = ("--session", "--session-id", "--fork", "-c", "--continue", "-r", "--resume")
-    transcript_reader = Session
+    transcript_reader = PiReader
     supports: ClassVar = {
-        Capability.EVENTS: LIVE,
-        Capability.TELL: LIVE,
+        **BASICS,
         Capability.SYSTEM_PROMPT: LIVE,
         Capability.REWRITE: LIVE,
         Capability.REPLACE: LIVE,
-        Capability.BLOCK: LIVE,
         Capability.DIALOG: LIVE,
-        Capability.CONTINUE: LIVE,
         Capability.APPROVE: Support("no", "pi never asks before a tool call, so there is nothing to approve."),
         Capability.SUBAGENTS: Support("no", "pi has no subagents."),
-        Capability.MESSAGES: LIVE,
         Capability.DRAW: LIVE,
         Capability.TOAST: LIVE,
         Capability.FILL: LIVE,

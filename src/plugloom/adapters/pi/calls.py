@@ -15,11 +15,8 @@ TOOLS = ToolNames(
     {"bash": "Bash", "read": "Read", "edit": "Edit", "write": "Write", "grep": "Grep", "find": "Glob", "ls": "LS"},
     {tool: {"path": "file_path"} for tool in ("read", "edit", "write")},
 )
-_ROLES: dict[str, Literal["user", "assistant", "tool"]] = {
-    "user": "user",
-    "assistant": "assistant",
-    "toolResult": "tool",
-}
+_Role = Literal["user", "assistant", "tool"]
+_ROLES: dict[str, _Role] = {"user": "user", "assistant": "assistant", "toolResult": "tool"}
 
 
 def tool_call(tool: str, args: Json, id: str, cwd: Path) -> ev.ToolCall:
@@ -39,4 +36,6 @@ def messages(said: list[Json], cwd: Path) -> Iterator[Message]:
 
 
 def _edit(edit: Any) -> Json:
-    return {"old_string": edit.get("oldText"), "new_string": edit.get("newText")} if isinstance(edit, dict) else {}
+    if not isinstance(edit, dict):
+        return {}
+    return {"old_string": edit.get("oldText"), "new_string": edit.get("newText")}

@@ -6,14 +6,14 @@ from typing import Literal
 
 from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.decoder import Decoder, Exchange
-from plugloom.adapters.common.records import Json, text_of
+from plugloom.adapters.common.records import Json, TurnReason, text_of
 from plugloom.adapters.common.tools import tool_status
 from plugloom.model import events as ev
 
 from .calls import tool_call
 
 _SOURCES: dict[str, Literal["startup", "resume", "clear"]] = {"startup": "startup", "new": "clear"}
-_ENDINGS: dict[str, Literal["answer", "error", "interrupted"]] = {"error": "error", "aborted": "interrupted"}
+_ENDINGS: dict[str, TurnReason] = {"error": "error", "aborted": "interrupted"}
 
 
 class PiDecoder(Decoder):
@@ -66,10 +66,7 @@ class PiDecoder(Decoder):
     async def on_tool_called(self, exchange: Exchange) -> None:
         """pi has no permissions, but an extension of the person's may ask or refuse, and it runs after ours."""
         call, guarded = self._call(exchange.payload), self.extensions is None or bool(self.guards)
-        if exchange.payload.get("parentToolCallId"):
-            self.scripted.add(call.id)
-        await self.ask(exchange, ev.ToolCalled(call, "unknown" if guarded else "allow", guarded))
-        self.scripted.discard(call.id)
+        await self._ask_about(exchange, ev.ToolCalled(call, "unknown" if guarded else "allow", guarded))
 
     async def on_permission_asked(self, exchange: Exchange) -> None:
         """The bridge's own dialog, which only an `Ask` brings up."""
@@ -82,11 +79,7 @@ class PiDecoder(Decoder):
     async def on_tool_finished(self, exchange: Exchange) -> None:
         event = exchange.payload
         status, text = tool_status(failed=event["isError"]), text_of(event["content"])
-        call = self._call(event)
-        if event.get("parentToolCallId"):
-            self.scripted.add(call.id)
-        await self.ask(exchange, ev.ToolFinished(call, status, text, event.get("details")))
-        self.scripted.discard(call.id)
+        await self._ask_about(exchange, ev.ToolFinished(self._call(event), status, text, event.get("details")))
 
     async def on_compacted(self, exchange: Exchange) -> None:
         await self.report(ev.Compacted())
@@ -96,6 +89,12 @@ class PiDecoder(Decoder):
         reason = _ENDINGS.get(last.get("stopReason", "aborted"), "answer")
         said = last.get("errorMessage", "") if reason == "error" else text_of(last.get("content"))
         await self.ask(exchange, ev.TurnEnded(reason, said))
+
+    async def _ask_about(self, exchange: Exchange, event: ev.ToolCalled | ev.ToolFinished) -> None:
+        if exchange.payload.get("parentToolCallId"):
+            self.scripted.add(event.call.id)
+        await self.ask(exchange, event)
+        self.scripted.discard(event.call.id)
 
     def _call(self, event: Json) -> ev.ToolCall:
         return tool_call(event["toolName"], event["input"], event["toolCallId"], self.agent.cwd)

@@ -25,7 +25,7 @@ class PiLink(BridgeLink):
     output_limit = 50 * 1024
 
     def support(self, capability: Capability) -> Support:
-        if capability in _NEED_A_TERMINAL and (self.launch.notes.headless or not self.launch.terminal):
+        if capability in _NEED_A_TERMINAL and self.is_headless():
             return Support("no", "This needs pi's terminal interface.")
         if capability is Capability.REWRITE and self.channel.heard and (doubt := self._doubt()):
             return Support("no", doubt)
@@ -39,7 +39,9 @@ class PiLink(BridgeLink):
         return None
 
     def no_replace(self, event: ev.ToolFinished) -> str | None:
-        return "the result goes to a script, not to the model" if event.call.id in self.decoder.scripted else None
+        if event.call.id in self.decoder.scripted:
+            return "the result goes to a script, not to the model"
+        return None
 
     def readable_folder(self) -> Path:
         return self.launch.folder / "results"

@@ -8,7 +8,7 @@ from plugloom.adapters.common.records import Json, Reader, Said
 from .calls import messages
 
 
-class Session(Reader):
+class PiReader(Reader):
     def read(self, record: Json) -> Iterator[Said]:
         if record.get("type") == "message":
             yield from map(Said, messages([record["message"]], Path()))

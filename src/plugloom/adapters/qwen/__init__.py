@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from plugloom.adapters.common.arguments import with_flags
-from plugloom.adapters.common.base import Adapter, Command, Json, Launch, ModelRoute
+from plugloom.adapters.common.base import BASICS, Adapter, Command, Json, Launch, ModelRoute
 from plugloom.adapters.common.files import Files, merged, section
 from plugloom.adapters.common.gateway import THROUGH_PAIR, add_gateway, add_skills_folder
 from plugloom.adapters.common.gateway_names import CALL, SERVER
@@ -13,7 +13,7 @@ from plugloom.model.capabilities import LIVE, Capability, Support
 
 from . import remote, settings
 from .link import QwenLink
-from .transcript import Chat
+from .transcript import QwenReader
 
 IN_ITS_SHELL = "QWEN_CODE"
 """Set for the agent's commands. A Qwen Code that they start inherits our settings, but is not this agent."""
@@ -39,19 +39,15 @@ class Qwen(Adapter):
     resumes = ("--resume", "-r", "-c", "--continue", "--session-id", "--fork-session")
     worktree_flags = ("--worktree",)
     link_type = QwenLink
-    transcript_reader = Chat
+    transcript_reader = QwenReader
     supports: ClassVar = {
-        Capability.EVENTS: LIVE,
-        Capability.TELL: LIVE,
-        Capability.BLOCK: LIVE,
+        **BASICS,
         Capability.DIALOG: LIVE,
-        Capability.CONTINUE: LIVE,
         Capability.REWRITE: Support(
             "partly", "Only in dangerous mode, and only commands that Qwen Code would ask about."
         ),
         Capability.APPROVE: LIVE,
         Capability.SUBAGENTS: LIVE,
-        Capability.MESSAGES: LIVE,
         Capability.ANSWER: Support("live", "Questions and a subagent's dialogs are answered in the terminal."),
         Capability.PROMPT: LIVE,
         Capability.TOOLS: THROUGH_PAIR,

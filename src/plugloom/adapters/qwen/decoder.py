@@ -9,19 +9,20 @@ from plugloom.adapters.common.gateway_names import plain_call
 from plugloom.adapters.common.hooks.calls import OpenCall
 from plugloom.adapters.common.hooks.decoder import Hook, HookDecoder
 from plugloom.adapters.common.records import Json, text_of
+from plugloom.adapters.common.tools import tool_status
 from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability
 
 from .remote import Remote, Request
-from .transcript import TOOLS, Chat
+from .transcript import TOOLS, QwenReader
 
 _ENDINGS: dict[str, ev.Ending] = {"completed": "done", "failed": "failed", "cancelled": "stopped"}
 _FAILURE_LAG = 0.7
 """Seconds by which `StopFailure` may trail the notice that Qwen Code is idle. It waits for neither hook."""
 
 
-class QwenDecoder(HookDecoder[Chat]):
-    tools, reader = TOOLS, Chat
+class QwenDecoder(HookDecoder[QwenReader]):
+    tools, reader = TOOLS, QwenReader
     learns = (ev.TokensUsed,)
     reports_batches = True
 
@@ -53,7 +54,7 @@ class QwenDecoder(HookDecoder[Chat]):
         response = section(hook.payload, "tool_response")
         text = text_of(response.get("llmContent"))
         going_on = call.args.get("run_in_background") or text.startswith("Background agent launched")
-        return ev.ToolFinished(call, "pending" if going_on else "success", text, response.get("returnDisplay"))
+        return ev.ToolFinished(call, tool_status(pending=going_on), text, response.get("returnDisplay"))
 
     def task_of(self, hook: Hook) -> str:
         begun = self._spawner(hook.subagent or "")
@@ -93,6 +94,7 @@ class QwenDecoder(HookDecoder[Chat]):
         await self.dialog_closed(hook.subagent)
 
     async def on_post_tool_batch(self, hook: Hook) -> None:
+        """Only this ends every step. The prompt hook is not fired again for a subagent, nor for a steered turn."""
         if hook.subagent is None:  # a hook of the person's may have refused a call in place of its dialog
             await self.keep_only_dialogs(())
         await super().on_post_tool_batch(hook)

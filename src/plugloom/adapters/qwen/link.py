@@ -17,7 +17,9 @@ from .transcript import TOOLS
 
 def _block_call(event: ev.ToolCalled, decision: Decision) -> Json:
     """A call that Qwen Code would ask about comes with `PermissionRequest`, which is answered in another form."""
-    return answer_no(event, decision) if event.verdict == "ask" else deny(event, decision)
+    if event.verdict == "ask":
+        return answer_no(event, decision)
+    return deny(event, decision)
 
 
 def _ask(event: ev.ToolCalled, decision: Decision) -> Json:
@@ -60,7 +62,9 @@ class QwenLink(HookLink):
         self.decoder.remote.submit(text)
 
     def no_rewrite(self, original: ev.ToolCalled, rewritten: ev.ToolCall) -> str | None:
-        return None if original.verdict == "ask" else "Qwen Code takes a rewrite only where it would ask"
+        if original.verdict != "ask":
+            return "Qwen Code takes a rewrite only where it would ask"
+        return None
 
     def asks_for_trust(self) -> bool:
         return settings.asks_for_trust(self.launch)

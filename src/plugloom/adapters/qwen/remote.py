@@ -8,6 +8,7 @@ import orjson
 
 from plugloom.adapters.common.base import Json, Launch
 from plugloom.adapters.common.files import section
+from plugloom.adapters.common.records import parse
 from plugloom.runtime.link import Unavailable
 
 EVENTS, COMMANDS = "qwen-events.jsonl", "qwen-commands.jsonl"
@@ -91,7 +92,7 @@ class Remote:
                     return
                 self._offset += len(line)
                 if line.startswith(b'{"type":"control_'):
-                    self._take(orjson.loads(line))
+                    self._take(parse(line))
 
     def _take(self, event: Json) -> None:
         response = section(event, "response")

@@ -1,6 +1,5 @@
 """The person's Qwen Code settings, at each of its four levels."""
 
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,12 +7,12 @@ from typing import Any
 from plugloom.adapters.common import trusted_folders
 from plugloom.adapters.common.arguments import Grammar
 from plugloom.adapters.common.base import Json, Launch
-from plugloom.adapters.common.files import Files, Layers, merged, section
+from plugloom.adapters.common.files import Files, Layers, merged, section, system_folder
 from plugloom.model.errors import Refused
 
 SYSTEM_VAR, DEFAULTS_VAR = "QWEN_CODE_SYSTEM_SETTINGS_PATH", "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
 OURS = "plugloom-qwen-settings.json"
-_SYSTEM = Path("/Library/Application Support/QwenCode" if sys.platform == "darwin" else "/etc/qwen-code")
+_SYSTEM = system_folder("QwenCode", "qwen-code")
 _ONE = """-m --model -p --prompt -i --prompt-interactive --system-prompt --append-system-prompt --output-style --proxy
     --approval-mode --channel --mcp-config --openai-logging-dir --openai-api-key --openai-base-url --input-format -o
     --output-format --json-fd --json-file --json-schema --input-file --session-id --max-session-turns --max-wall-time

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from plugloom.adapters.common.files import items, section
 from plugloom.adapters.common.parts import results_in
-from plugloom.adapters.common.records import Json, Reader, Said, text_of, time_of
+from plugloom.adapters.common.records import Json, Reader, Said, text_of, time_of, usage_from_total
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.model import events as ev
 from plugloom.runtime.link import Message
@@ -32,7 +32,7 @@ TOOLS = ToolNames(
 )
 
 
-class Chat(Reader):
+class QwenReader(Reader):
     command_ended = 0.0
     """When the latest slash command did, however it went."""
 
@@ -51,5 +51,5 @@ class Chat(Reader):
         if counts := record.get("usageMetadata"):
             self.context_limit = record.get("contextWindowSize")
             cached = counts.get("cachedContentTokenCount", 0)
-            usage = ev.Usage(counts["promptTokenCount"] - cached, counts.get("candidatesTokenCount", 0), cached)
+            usage = usage_from_total(counts["promptTokenCount"], counts.get("candidatesTokenCount", 0), cached)
             yield ev.TokensUsed(usage, record.get("model", ""), subagent=self.subagent)

@@ -25,7 +25,7 @@ class OpenCalls:
         self._open: deque[OpenCall] = deque(maxlen=MAX_OPEN)
 
     def add(self, call: ToolCall, subagent: str | None) -> OpenCall:
-        call = call if call.id else replace(call, id=f"call-{secrets.token_hex(6)}")
+        call = replace(call, id=call.id or f"call-{secrets.token_hex(6)}")
         self._open.append(OpenCall(call, subagent, call))
         return self._open[-1]
 

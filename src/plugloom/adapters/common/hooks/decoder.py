@@ -12,7 +12,7 @@ import orjson
 from plugloom.adapters.common.base import AgentLink
 from plugloom.adapters.common.decoder import Decoder, Exchange
 from plugloom.adapters.common.files import section
-from plugloom.adapters.common.records import Json, Reader, text_of
+from plugloom.adapters.common.records import Json, Reader, TurnReason, text_of, work_ended
 from plugloom.adapters.common.tools import ToolNames
 from plugloom.adapters.common.transcript import R
 from plugloom.model import events as ev
@@ -71,7 +71,9 @@ class HookDecoder(Decoder, Generic[R]):
         if "error" in hook.payload:
             return ev.ToolFinished(call, "error", text_of(hook.payload["error"]))
         data = hook.payload.get("tool_response")
-        return ev.ToolFinished(call, "success", text_of(data) or (orjson.dumps(data).decode() if data else ""), data)
+        if not data:
+            return ev.ToolFinished(call, data=data)
+        return ev.ToolFinished(call, "success", text_of(data) or orjson.dumps(data).decode(), data)
 
     def cwd(self, hook: Hook) -> Path:
         return Path(hook.payload.get("cwd") or self.agent.cwd)
@@ -82,7 +84,9 @@ class HookDecoder(Decoder, Generic[R]):
 
     def planning(self, hook: Hook) -> bool | None:
         """None if this hook does not tell."""
-        return hook.payload["permission_mode"] == "plan" if "permission_mode" in hook.payload else None
+        if "permission_mode" not in hook.payload:
+            return None
+        return bool(hook.payload["permission_mode"] == "plan")
 
     def task_of(self, hook: Hook) -> str:
         """The description of a subagent that has just started."""
@@ -133,14 +137,16 @@ class HookDecoder(Decoder, Generic[R]):
 
     async def on_permission_request(self, hook: Hook) -> None:
         call = self.call(hook)
-        begun = self.calls.find(call, hook.subagent)
-        await self.ask(hook, self.asked(begun.call if begun else call, hook))
+        if begun := self.calls.find(call, hook.subagent):
+            call = begun.call
+        await self.ask(hook, self.asked(call, hook))
 
     async def on_post_tool_use(self, hook: Hook) -> None:
         call = self.call(hook)
         if begun := self.calls.find(call, hook.subagent):
             self.end_call(begun)
-        await self.ask(hook, self.finished(begun.call if begun else call, hook))
+            call = begun.call
+        await self.ask(hook, self.finished(call, hook))
 
     async def on_post_tool_use_failure(self, hook: Hook) -> None:
         await self.on_post_tool_use(hook)
@@ -170,10 +176,8 @@ class HookDecoder(Decoder, Generic[R]):
 
     async def on_stop_failure(self, hook: Hook) -> None:
         why = str(hook.payload.get("last_assistant_message") or hook.payload.get("error") or "")
-        if hook.subagent is None:
-            await self.end_turn("error", why)
-        else:
-            await self.end_subagent(hook.subagent, "failed", why)
+        if self.is_busy(hook.subagent):
+            await self.report(work_ended(hook.subagent, "error", why))
 
     async def on_interrupt(self, hook: Hook) -> None:
         if hook.subagent is None:
@@ -235,7 +239,7 @@ class HookDecoder(Decoder, Generic[R]):
         if not self.reports_batches and not self.calls.of(begun.subagent):
             self._in_step.discard(begun.subagent)
 
-    async def end_turn(self, reason: Literal["answer", "error", "interrupted"], why: str = "") -> None:
+    async def end_turn(self, reason: TurnReason, why: str = "") -> None:
         if self.agent.in_turn:
             await self.report(ev.TurnEnded(reason, why))
 

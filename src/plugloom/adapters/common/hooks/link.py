@@ -8,10 +8,10 @@ POST /agent/status                          {until, hold, payload}            ->
 import asyncio
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any
 
 from plugloom.adapters.common.base import Adapter, AgentLink, Launch
-from plugloom.adapters.common.records import Json
+from plugloom.adapters.common.records import Json, TurnReason
 from plugloom.adapters.common.tickets import Ticket, Tickets
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.events import ToolCall, ToolCalled
@@ -26,11 +26,7 @@ from .views import TextViews
 LOOK_SECONDS = 0.5
 LAST_PAUSE = 32
 """After the work, the pauses double up to this. A transcript can lag for seconds, and ends with the last usage."""
-_ENDINGS: dict[str, Literal["answer", "error", "interrupted"]] = {
-    "Stop": "answer",
-    "StopFailure": "error",
-    "Interrupt": "interrupted",
-}
+_ENDINGS: dict[str, TurnReason] = {"Stop": "answer", "StopFailure": "error", "Interrupt": "interrupted"}
 
 
 class HookLink(AgentLink):
@@ -64,7 +60,9 @@ class HookLink(AgentLink):
             answer = await self._tickets.start(hook, self._answer(route, hook), body.get("hold"))
         else:
             return await super().receive(route, body)
-        return TICKET + answer.id.encode() if isinstance(answer, Ticket) else answer
+        if isinstance(answer, Ticket):
+            return TICKET + answer.id.encode()
+        return answer
 
     def output(self, event: str, reply: Json, text: str) -> Json | bytes | None:
         """What a hook prints, given the encoder's reply and the text for the person."""
@@ -85,8 +83,9 @@ class HookLink(AgentLink):
         return None
 
     def absence(self) -> str | None:
-        silent = f"{self.adapter.title} has run none of plugloom's hooks yet. It may be starting, or showing a dialog."
-        return self.launch.notes.hooks_off or (silent if self.announces and not self._heard else None)
+        if self.launch.notes.hooks_off or self._heard or not self.announces:
+            return self.launch.notes.hooks_off
+        return f"{self.adapter.title} has run none of plugloom's hooks yet. It may be starting, or showing a dialog."
 
     def toast(self, text: str) -> None:
         self._views.toasts.append(text)
@@ -94,9 +93,11 @@ class HookLink(AgentLink):
     async def messages(self, subagent: str | None, last: int) -> Sequence[Message]:
         if not self.decoder.learns:
             return await super().messages(subagent, last)
-        transcripts = self.decoder.transcripts
-        await self.decoder.catch_up(writer := transcripts.writer(subagent))
-        return transcripts.followed[writer].messages(subagent, last) if writer in transcripts.followed else []
+        writer = self.decoder.transcripts.writer(subagent)
+        await self.decoder.catch_up(writer)
+        if transcript := self.decoder.transcripts.followed.get(writer):
+            return transcript.messages(subagent, last)
+        return []
 
     async def read_rest(self) -> None:
         await self.decoder.catch_up(None)
@@ -114,10 +115,11 @@ class HookLink(AgentLink):
         self.notice_new_rules()
         await self.decoder.decode(hook)
         self.refresh()
-        speaks = hook.waiting and event in self.speaks_on
-        return self.output(event, hook.reply, self._text_for_the_person(hook) if speaks else "")
+        return self.output(event, hook.reply, self._text_for_the_person(event, hook))
 
-    def _text_for_the_person(self, hook: Hook) -> str:
+    def _text_for_the_person(self, event: str, hook: Hook) -> str:
+        if not hook.waiting or event not in self.speaks_on:
+            return ""
         self.board.flush_toasts(self.agent)
         texts = [self._views.take_toasts()]
         if hook.name == "Stop" and not self.launch.notes.status_line and not self.agent.in_turn:

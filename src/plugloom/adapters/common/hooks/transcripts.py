@@ -31,7 +31,9 @@ class Transcripts(Generic[R]):
 
     def reader(self, subagent: str | None = None) -> R:
         """One that has read nothing, if no such transcript is known."""
-        return self.followed[subagent].reader if subagent in self.followed else self._reader(subagent)
+        if subagent in self.followed:
+            return self.followed[subagent].reader
+        return self._reader(subagent)
 
     def writer(self, subagent: str | None) -> str | None:
         """Whose transcript has a subagent's records. Some CLIs keep them in the main agent's."""
@@ -39,7 +41,9 @@ class Transcripts(Generic[R]):
 
     def news(self, writer: str | None, *, at_work: bool = False) -> Iterator[ev.Event]:
         """A transcript's new events that still hold. `at_work` says that a hook has just shown its writer to be."""
-        found = self.followed[writer].advance() if writer in self.followed else []
+        if writer not in self.followed:
+            return
+        found = self.followed[writer].advance()
         found = [(when, event) for when, event in found if not isinstance(event, ev.TokensUsed) or when >= self._since]
         last = {event.subagent: event for _, event in found}
         for when, event in found:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from plugloom.adapters.common.files import section
+from plugloom.adapters.common.records import raw_of
 from plugloom.model.events import ToolCall
 from plugloom.shell import Command, Invocation, changes, parse
 
@@ -53,7 +53,7 @@ _MAX_WILD_LEVELS = 2
 def subjects_of(call: ToolCall, cwd: Path, env: Mapping[str, str]) -> Iterator[Subject]:
     """`env` is the CLI's environment."""
     disk = Disk(cwd)
-    for name in {call.tool, str(section(call.raw).get("tool", call.tool))}:
+    for name in {call.tool, str(raw_of(call)["tool"])}:
         yield Tool(name, call.args)
     if (line := command_of(call)) is not None:
         start = next((call.args[key] for key in ("directory", "dir_path") if call.args.get(key)), "")
@@ -71,7 +71,9 @@ def subjects_of(call: ToolCall, cwd: Path, env: Mapping[str, str]) -> Iterator[S
 def command_of(call: ToolCall) -> str | None:
     """Monitor runs a command too."""
     command = call.args.get("command")
-    return command if isinstance(command, str) and call.tool.lower() in ("bash", "monitor") else None
+    if isinstance(command, str) and call.tool.lower() in ("bash", "monitor"):
+        return command
+    return None
 
 
 class _Line:
