@@ -94,7 +94,7 @@ class QwenDecoder(HookDecoder[QwenReader]):
         await self.dialog_closed(hook.subagent)
 
     async def on_post_tool_batch(self, hook: Hook) -> None:
-        """Only this ends every step. The prompt hook is not fired again for a subagent, nor for a steered turn."""
+        """Only this hook ends a subagent's step: the prompt hook is fired again for the main agent alone."""
         if hook.subagent is None:  # a hook of the person's may have refused a call in place of its dialog
             await self.keep_only_dialogs(())
         await super().on_post_tool_batch(hook)
