@@ -88,12 +88,12 @@ def test_what_was_asked_for_stays(agent, pytest_run, command, why):
 
 
 @pytest.mark.parametrize(("files", "is_shortened"), [(8, True), (16, False)])
-@pytest.mark.parametrize("command", ["find . -type f", "grep -rn needle ."])
-def test_rtks_filter_is_used_only_if_every_name_survives(agent, tmp_path, command, files, is_shortened):
+def test_rtks_filter_is_used_only_if_every_name_survives(agent, tmp_path, files, is_shortened):
+    command = "find . -type f"
     folder = tmp_path / "project" / ("a-long-name/" * 12)
     folder.mkdir(parents=True)
     for number in range(files):
-        (folder / f"file{number}.txt").write_text("needle\n" * (files - 4))
+        (folder / f"file{number}.txt").touch()
     result = subprocess.check_output(command, shell=True, cwd=tmp_path / "project", text=True)
 
     shortened = shown(agent, command, result)
@@ -101,6 +101,116 @@ def test_rtks_filter_is_used_only_if_every_name_survives(agent, tmp_path, comman
     assert bool(shortened) == is_shortened, agent.why()
     assert all(f"file{number}.txt" in (shortened or result) for number in range(files))
     assert is_shortened or "would drop a part" in " ".join(agent.why())
+
+
+def test_grep_names_each_file_once_and_every_line_can_be_put_back(agent, tmp_path):
+    folder = tmp_path / "project" / "notes-2024-01-02" / ("a-long-name/" * 4)
+    folder.mkdir(parents=True)
+    for number in range(4):
+        (folder / f"file-{number}-a.txt").write_text("before\n\t needle:1: \nafter\n" * 3 + "needle FAILED\n")
+    command = "grep -rn -C1 needle project | head -99"
+    whole = subprocess.check_output(command, shell=True, cwd=tmp_path, text=True)
+
+    shortened = shown(agent, command, whole).split("\n")[1:]
+
+    put_back, file = [], None
+    for line in filter(None, shortened):
+        if line.endswith(".txt"):
+            file = line
+        else:
+            place = re.match(r"\d+([:-])", line)
+            put_back.append(f"{file}{place[1]}{line}" if place else line)
+    assert put_back == whole.splitlines()
+    assert sum(line.endswith("-a.txt:10:needle FAILED") for line in shortened) == 4
+
+
+def test_a_ci_log_keeps_each_change_of_job_step_or_second_and_its_failures(agent):
+    first, failed = "unit\tRun\t2026-01-02T03:04:05.1Z first", "unit\tRun\t2026-01-02T03:04:05.3Z --- FAIL: TestA"
+    others = ["unit\tRun\t2026-01-02T03:04:06.1Z later", "lint\tRun\t2026-01-02T03:04:06.1Z elsewhere"]
+    same = [f"unit\tRun\t2026-01-02T03:04:05.2Z line {n}" for n in range(30)]
+
+    shortened = shown(agent, "gh run view 1 --log", "\n".join([first, *same, failed, *others]))
+
+    assert shortened.split("\n")[2:] == [first, *(f"line {n}" for n in range(30)), failed, *others]
+
+
+LOGS = "".join(
+    f'2026/01/02 03:04:05 INFO served {n}\n{{"level":"debug","time":"2026-01-02T03:04:05Z","n":{n}}}\n'
+    for n in range(20)
+)
+WARNED = "2026/01/02 03:04:05 WARN slow, says INFO\nINFO printed by hand\n 3 pass\n 0 fail"
+
+
+def test_a_run_that_passed_loses_its_routine_logs(agent):
+    assert shown(agent, "cd app && bun test | tail -99", LOGS + WARNED).split("\n", 2)[2] == WARNED
+
+
+@pytest.mark.parametrize(
+    ("command", "end"),
+    [
+        ("bun test", WARNED.replace("0 fail", "1 fail")),
+        ("bun test", "it never ended"),
+        ("bun test -t login", WARNED),
+        ("LOG_LEVEL=debug bun test", WARNED),
+        ("./serve --once; bun test", WARNED),
+        ("pytest -s", "=== 3 passed in 0.1s ==="),
+    ],
+)
+def test_logs_stay_where_they_may_be_the_answer(agent, command, end):
+    assert shown(agent, command, LOGS + end) is None
+
+
+def test_a_repeated_block_can_be_put_back_and_news_is_said_again():
+    stack = [f"    at step{n} (/home/me/project/src/some/folder/steps.ts:{n}:1)" for n in range(6)]
+    report = ["error: the same reason", *stack, "Expected: 1", *stack[:2], " 1 pass", "Ran 4 tests across 1 file."]
+    whole = [*report, "(fail) one", *report, "(fail) two", *report[:5], "another end"]
+
+    shortened = without_noise("\n".join(whole), keep_names=False).split("\n")
+
+    put_back = []
+    for line in shortened:
+        if left_out := re.match(r"\[(\d+) lines left out", line):
+            start = shortened.index(put_back[-1]) + 1
+            put_back += shortened[start : start + int(left_out[1])]
+        else:
+            put_back.append(line)
+    assert put_back == whole
+    assert shortened.count(stack[3]) == 1
+    assert all(shortened.count(line) == whole.count(line) for line in whole if line not in stack)
+
+
+def test_a_stack_keeps_your_frames_and_the_first_in_a_dependency():
+    foreign = [f"    at f{n} (/app/node_modules/lib/index.js:{n}:1)" for n in range(9)]
+    stack = "\n".join([*foreign, "    at mine (/app/a.test.js:3:1)"])
+
+    kept = without_noise(f"{stack}\nTests:       1 failed, 1 passed", keep_names=False).split("\n")
+
+    assert kept[:3] == [foreign[0], "[8 lines left out: further stack frames in dependencies]", stack.split("\n")[-1]]
+    assert without_noise(stack, keep_names=False) == stack
+
+
+def test_go_loses_what_passing_tests_printed_only_in_a_suite():
+    passes = [f"=== RUN   TestA{n}\n    a_test.go:1: fine\n--- PASS: TestA{n} (0.00s)" for n in range(11)]
+    namesake = "=== RUN   TestA0\n    b_test.go:1: got 2\n--- FAIL: TestA0 (0.00s)"
+    parent = (
+        "=== RUN   TestB\n=== RUN   TestB/sub\nthe reason\n--- FAIL: TestB (0.00s)\n    --- PASS: TestB/sub (0.00s)"
+    )
+    suite = "\n".join([*passes, namesake, parent])
+    side_by_side = "=== PAUSE TestB\n" + suite.replace("    a_test.go:1: fine", "of any test")
+
+    shortened = without_noise(suite, keep_names=False)
+
+    assert shortened.count("fine") == 1
+    assert namesake in shortened
+    assert "the reason" in shortened
+    assert without_noise(suite, keep_names=True).count("fine") == 11
+    assert without_noise("\n".join(passes[:9]), keep_names=False).count("fine") == 9
+    assert without_noise(side_by_side, keep_names=False).count("of any test") == 11
+
+
+def test_go_packages_with_no_test_to_run_share_a_line():
+    whole = [f"testing: warning: no tests to run\nPASS\nok  \tapp/p{n}\t0.1s [no tests to run]" for n in range(3)]
+    assert without_noise("\n".join(whole), keep_names=True) == "PASS\n" * 3 + "ok  \tapp/{p0,p1,p2}\t[no tests to run]"
 
 
 def test_a_go_test_that_printed_failed_or_hung_keeps_its_lines():
@@ -188,23 +298,30 @@ def test_a_ctest_that_never_ended_keeps_its_start():
     assert without_noise("\n".join([*passes, hung]), keep_names=False).split("\n")[1:] == [hung]
 
 
+ROUTINE = {"diff_hunk", "followers_url", "avatar_url", "gravatar_id", "_links"}
+
+
 @pytest.mark.parametrize(
     ("command", "left_out"),
     [
-        ("gh api repos/o/r/pulls/1/comments/2/replies -f body=Done", {"diff_hunk", "followers_url"}),
+        ("gh api repos/o/r/pulls/1/comments/2/replies -f body=Done", ROUTINE),
+        ("gh api repos/o/r/pulls/comments/2 -X PATCH -f body=\"$(cat <<'EOF'\nDone\nEOF\n)\"", ROUTINE),
         ("gh api repos/o/r/pulls/1/comments", set()),
         ("gh api repos/o/r/pulls/1/comments/2/replies -f body=Done --jq .", set()),
     ],
 )
 def test_githubs_answer_stays_json_and_loses_only_what_was_not_asked_for(agent, command, left_out):
-    user = {"login": "me", "followers_url": "https://example.org/users/me/followers", "type": "User"}
+    user = {"login": "me", "avatar_url": "https://example.org/1", "gravatar_id": ""}
+    user |= {"followers_url": "https://example.org/users/me/followers", "type": "User"}
     answer = {"node_id": "x", "diff_hunk": '+ say("a",\\)\n' * 100, "user": user, "body": 'a "diff_hunk":"b",'}
+    answer |= {"_links": {"self": {"href": "x"}}, "reactions": {"url": "x", "total_count": 0, "+1": 0, "eyes": 0}}
     whole = json.dumps(answer, separators=(",", ":"))
 
     kept = json.loads((shown(agent, command, whole) or whole).split("\n")[-1])
 
     assert (answer | user).keys() - (kept | kept["user"]).keys() == left_out
     assert kept["body"] == answer["body"]
+    assert kept["reactions"] == ({"total_count": 0} if left_out else answer["reactions"])
 
 
 def test_second_looks_count_against_the_savings_and_outlive_a_reload(agent, pytest_run):

@@ -5,6 +5,8 @@ from collections import defaultdict
 from itertools import groupby, pairwise
 from statistics import mode
 
+from .repeats import without_repeated_blocks
+
 _COLOR = re.compile(r"\x1b\[[0-9;]*m")
 _TASK = re.compile(r"\[[a-z][\w:./@ -]*\] (?!\[)|[\w./@-]+[: ]test[\w:-]*: ")  # a task runner's name for the line
 _PASSED = re.compile(
@@ -33,6 +35,19 @@ _PASSED_IN_SEVERAL_LINES = re.compile(
 _COMPILING = re.compile(r" +(?:Compiling|Checking|Downloaded) [\w-]+ v\d\S*")
 _SOME_WERE_CHOSEN = re.compile(r"\b[1-9]\d* (?:deselected|filtered out)")
 
+_SUMMARY = re.compile(
+    rf"{_TICKS_SUMMED.pattern}| \d+ pass$|(?:ok  |FAIL)\t\S+\t| *--- FAIL: |test result: |=+ .*\d+ (?:passed|failed)"
+)
+_FAILED = re.compile(
+    r"FAIL|\(fail\)|[✗✕✖]|^panic|^Exit code|Unhandled|\b[1-9]\d* (?:fail|errors?\b)|^ℹ fail [1-9]|^error|truncated"
+)
+_ROUTINE_LOG = re.compile(
+    r"""(?=.{0,80}\d\d:\d\d:\d\d)  # a logger's line has the time, and its level near the start
+    (?: [\W\dTZ]* (?:time=\S+\ level=)? (?:INFO|DEBUG)\b | \{(?:"time":"[^"]+",)?"level":"(?i:info|debug)" )""",
+    re.VERBOSE,
+)
+_FOREIGN_FRAME = re.compile(r"\s+at .*(?:node_modules/|\bnode:).*:\d+:\d+\)?")
+
 # A report may quote anything, even another test run. These runners put all reports at the end.
 _REPORTS = re.compile(
     r"=+ (?:FAILURES|ERRORS|PASSES) =+|={70}|failures:|successes:"
@@ -42,7 +57,8 @@ _REPORTS = re.compile(
 _A_REPORT = re.compile(r" *(?:● |✖ |not ok \d|\S+\.go:\d+:|console\.\w+$)")
 
 _GO_STEP = re.compile(r"=== (?:RUN|PAUSE|CONT|NAME) +(\S+)")
-_GO_RESULT = re.compile(r" *--- (?:PASS|FAIL|SKIP): (\S+) \([\d.]+s\)")
+_GO_RESULT = re.compile(r" *--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)")
+_GO_NO_TESTS = "testing: warning: no tests to run"  # the package's own line says so too
 _GO_PACKAGE = re.compile(r"(ok  |\?   )\t(\S+/\S+)\t(?:[\d.]+s ?)?((?:\(cached\) ?)?(?:\[no test[ a-z]+\])?)")
 
 _BUN_FILE = re.compile(r"\S+[._](?:test|spec)\.[cm]?[jt]sx?:")
@@ -51,14 +67,25 @@ _BUN_NEWS = re.compile(r"\((?:fail|skip|todo)\)|✗|Unhandled error|truncated|-\
 _BUN_SUITE = re.compile(r"Ran \d+ tests across \d\d+ files\.")  # what a few files print may be the reason for the run
 
 
-def without_noise(text: str, *, keep_names: bool) -> str:
-    """`keep_names` is for a run of chosen tests, where it matters which of them ran."""
-    lines = _without_go_steps(_without_quiet_bun_files(_without_colors(text.split("\n"))))
-    if not keep_names and not any(map(_SOME_WERE_CHOSEN.search, map(_plain, lines))):
+def without_noise(text: str, *, keep_names: bool, keep_logs: bool = False) -> str:
+    """`keep_names` is for a run of chosen tests, where it matters which of them ran and what they printed.
+
+    `keep_logs` is for a command that may have been run to see them.
+    """
+    lines = _without_quiet_bun_files(_without_colors(text.split("\n")))
+    bare = list(map(_plain, lines))
+    keep_names = keep_names or any(map(_SOME_WERE_CHOSEN.search, bare))
+    if not (keep_names or keep_logs):
+        lines = _without_routine_logs(_without_logs_of_go_passes(lines))
+    lines = _without_go_steps(lines)
+    if not keep_names:
         lines = _without_passes(lines)
     built = [bool(_COMPILING.fullmatch(line)) for line in _outside_reports(lines)]
     lines = _counted(lines, built, "crates were built")
-    return "\n".join(_with_go_packages_joined(lines))
+    lines = _with_go_packages_joined(lines)
+    if any(map(_SUMMARY.match, bare)):  # any other program's stack or repeats may be what it is run for
+        lines = without_repeated_blocks(_without_foreign_frames(lines))
+    return "\n".join(lines)
 
 
 def _plain(line: str) -> str:
@@ -78,7 +105,7 @@ def _counted(lines: list[str], dropped: list[bool], what: str) -> list[str]:
 
 def _without_colors(lines: list[str]) -> list[str]:
     """Only if the runner colours its own summary. Otherwise the colours may be what is tested."""
-    if any(_COLOR.search(line) and _TICKS_SUMMED.match(_plain(line)) for line in lines):
+    if any(_COLOR.search(line) and _SUMMARY.match(_plain(line)) for line in lines):
         return [_COLOR.sub("", line) for line in lines]
     return lines
 
@@ -113,10 +140,46 @@ def _without_passes(lines: list[str]) -> list[str]:
     return _counted(lines, passed, "tests that passed")
 
 
+def _without_routine_logs(lines: list[str]) -> list[str]:
+    """Only in a run that passed, as a log may explain a failure. Warnings and errors stay."""
+    bare = list(map(_plain, lines))
+    if any(map(_FAILED.search, bare)):
+        return lines
+    end = max((place for place, line in enumerate(bare) if _SUMMARY.match(line)), default=0)
+    routine = [place < end and bool(_ROUTINE_LOG.match(line)) for place, line in enumerate(bare)]
+    return _counted(lines, routine, "INFO and DEBUG logs of a run that passed")
+
+
+def _without_foreign_frames(lines: list[str]) -> list[str]:
+    """Of each stretch of a stack inside dependencies or Node, the first frame stays."""
+    foreign = [bool(_FOREIGN_FRAME.fullmatch(_plain(line))) for line in lines]
+    deeper = [above and this for above, this in pairwise([False, *foreign])]
+    return _counted(lines, deeper, "further stack frames in dependencies")
+
+
+def _without_logs_of_go_passes(lines: list[str]) -> list[str]:
+    """What stands between a step and the next step or result is that test's, unless tests ran side by side."""
+    bare = list(map(_plain, lines))
+    results = [result.groups() for result in map(_GO_RESULT.fullmatch, bare) if result]
+    passed = {name for verdict, name in results if verdict == "PASS"}
+    passed -= {name.partition("/")[0] for verdict, name in results if verdict != "PASS"}
+    if sum("/" not in name for name in passed) < 10:  # what a few tests print may be the reason for the run
+        return lines
+    side_by_side = any(line.startswith(("=== PAUSE", "=== CONT")) for line in bare)
+    marks = [place for place, line in enumerate(bare) if _GO_STEP.fullmatch(line) or _GO_RESULT.fullmatch(line)]
+    dropped = [False] * len(lines)
+    for start, end in pairwise(marks):
+        step, log = _GO_STEP.fullmatch(bare[start]), lines[start + 1 : end]
+        is_its_own = not side_by_side or all(line.startswith("    ") for line in log)  # as `t.Log` indents it
+        if step and step[1].partition("/")[0] in passed and is_its_own and not any(map(_FAILED.search, log)):
+            dropped[start:end] = [bool(log)] * (end - start)
+    return _counted(lines, dropped, "what passing tests printed")
+
+
 def _without_go_steps(lines: list[str]) -> list[str]:
     """A step stays if its test never ended, or if it heads what that test printed."""
     outside = _outside_reports(lines)
-    ended = {result[1] for result in map(_GO_RESULT.fullmatch, outside) if result}
+    ended = {result[2] for result in map(_GO_RESULT.fullmatch, outside) if result}
     kept = []
     for line, (this, following) in zip(lines, pairwise([*outside, ""]), strict=True):
         step = _GO_STEP.fullmatch(this)
@@ -129,9 +192,10 @@ def _without_go_steps(lines: list[str]) -> list[str]:
 def _with_go_packages_joined(lines: list[str]) -> list[str]:
     """Neighbours with the same verdict share a line, so each name and verdict stays, and only the times go."""
     joined = []
-    for are_packages, run in groupby(lines, lambda line: bool(_GO_PACKAGE.fullmatch(line))):
+    for _, run in groupby(lines, lambda line: line in ("PASS", _GO_NO_TESTS) or bool(_GO_PACKAGE.fullmatch(line))):
         neighbours = list(run)
-        joined += _join_packages(neighbours) if are_packages and len(neighbours) >= 3 else neighbours
+        packages = list(filter(_GO_PACKAGE.fullmatch, neighbours))
+        joined += neighbours if len(packages) < 3 else ["PASS"] * neighbours.count("PASS") + _join_packages(packages)
     return joined
 
 

@@ -6,11 +6,10 @@ from collections import Counter
 _SHAPES = {
     "mypy": re.compile(r"(\S+\.pyi?):(\d+): (?:error|note): (.+?)(?:  (\[[\w-]+\]))?"),
     "tsc": re.compile(r"(\S+)\((\d+),\d+\): error (TS\d+): (.+)"),
-    "grep": re.compile(r"([\w./@~+-]*[./][\w./@~+-]*):(\d+):\s*(.*?)\s*"),
     "find": re.compile(r"([\w./@~+-]+/)([\w.@~+-]+)"),
 }
 """A line that each filter takes. Its groups are the facts: a file or folder, then what is said of it."""
-_LISTERS = {"grep": {"grep", "rg"}, "find": {"find", "fd"}}
+_FINDERS = {"find", "fd"}
 _ORDERED = {"sort", "tac"}
 _LONGEST_LINE = 1000
 
@@ -21,7 +20,7 @@ def filter_for(text: str, programs: set[str]) -> str | None:
     if programs & _ORDERED or max(map(len, lines)) > _LONGEST_LINE:
         return None
     for name, shape in _SHAPES.items():
-        if name in _LISTERS and not programs & _LISTERS[name]:
+        if name == "find" and not programs & _FINDERS:
             continue
         if all(map(shape.fullmatch, lines)):
             return name
