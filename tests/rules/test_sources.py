@@ -7,6 +7,7 @@ import plistlib
 
 import pytest
 
+from plugloom import ToolCall
 from plugloom.adapters.common import files
 from tests.rules.person import READERS, bash, writing
 
@@ -94,6 +95,20 @@ def test_a_servers_rules_that_leave_no_copy_are_unsure(person):
     assert person.start("copilot", COPILOT_MANAGED_SETTINGS_CACHE="0").ruling(LS, person.project).says == "unsure"
     person.write("~/.claude/remote-settings.json", {"policyHelper": {"path": "/bin/policy"}})
     assert person.start("claude").ruling(LS, person.project).says == "unsure"
+
+
+@pytest.mark.parametrize("cli", ["claude", "qwen", "copilot", "gemini"])
+def test_a_no_break_space_in_a_rule_counts_as_a_space(person, cli):
+    name, text = PLACES[cli]
+    person.write(name, text.replace("git push", "git\xa0push"))
+    rules = person.start(cli)
+    assert [rules.ruling(call, person.project).says for call in (PUSH, LS)] == ["ask", "nothing"]
+
+
+@pytest.mark.parametrize(("mode", "says"), [("Prompt", "unsure"), ("approve", "nothing"), ("auto", "nothing")])
+def test_an_approval_mode_that_is_not_known_may_ask(person, mode, says):
+    person.write("~/.codex/config.toml", f'[mcp_servers.db.tools.wipe]\napproval_mode = "{mode}"')
+    assert person.start("codex").ruling(ToolCall("mcp__db__wipe"), person.project).says == says
 
 
 def test_managed_settings_in_a_flag_only_tighten(person):

@@ -113,4 +113,9 @@ def _on_mcp_tools(table: Mapping[str, Any], source: str) -> Iterator[Rule]:
         modes["*"] = server.get("default_tools_approval_mode")
         for tool, mode in modes.items():
             if mode in _ASKING_MODES:
-                yield Rule("ask", "tool", "", f'"{mode}" for {name}.{tool}', source, prefix + tool.replace("/", "*"))
+                says: Says = "ask"
+            elif mode in (None, "auto", "approve"):
+                continue
+            else:  # a slip of the pen, or a mode of a later Codex
+                says = "unsure"
+            yield Rule(says, "tool", "", f'"{mode}" for {name}.{tool}', source, prefix + tool.replace("/", "*"))

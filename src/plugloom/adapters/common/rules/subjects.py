@@ -30,9 +30,10 @@ class Run:
     def covered_by(self, rule: Rule) -> bool:
         if not rule.pattern or any(fits(spelling, rule.pattern) for spelling in self._spellings):
             return True
+        pattern = " ".join(rule.pattern.split())  # a rule pasted from a web page may have no-break spaces
         if self.command is None:
-            return self._may_hide(rule.pattern)
-        return self._fits_past_options(rule.pattern) or self._invokes(rule.pattern)
+            return self._may_hide(pattern)
+        return self._fits_past_options(pattern) or self._invokes(pattern)
 
     @cached_property
     def _argv(self) -> tuple[str, ...]:
