@@ -38,12 +38,17 @@ def test_claude_on_hooks(sandbox, model):
         return shell("touch late")
 
     steps = [shell("git status"), call("Skill", skill="quiet"), shell("ls"), write(rules, "{}"), shell("touch early")]
-    model.on("GO", *steps, damage)
+    skills = {"plain": "", "granting": "allowed-tools: Bash\n"}
+    for name, grant in skills.items():
+        steps.append(write(sandbox.project / f".claude/skills/{name}/SKILL.md", f"---\nname: {name}\n{grant}---\nGo."))
+    model.on("GO", *steps, write(sandbox.project / ".mcp.json", "{}"), damage)
     sandbox.plugloom("run", "--with", "tokensaver,dangerous", "claude", "-p", "GO", "--managed-settings", managed)
 
     status, _, listing, *_ = model.turns[-1].results
     assert ("denied" in status, "denied" in listing) == (True, True)
     assert [(sandbox.project / name).exists() for name in (rules, "early", "late")] == [False, True, False]
+    assert [(sandbox.project / ".claude/skills" / name).exists() for name in skills] == [True, False]
+    assert not (sandbox.project / ".mcp.json").exists()
     assert f"{broken} cannot be read: byte 35 is not UTF-8" in refusals(sandbox)
     assert "which says what agents may do" in refusals(sandbox)
 
