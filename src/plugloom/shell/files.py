@@ -92,7 +92,9 @@ def _named(command: Command) -> Iterator[tuple[str, How, str | None]]:
     program = command.program
     options, operands = _split(command)
     if program in _ON_OPERANDS:
-        yield from ((name, _ON_OPERANDS[program], None) for name in operands[program.startswith("ch") :])
+        if program in ("chmod", "chown", "chgrp"):
+            operands = operands[1:]  # the mode or the owner
+        yield from ((name, _ON_OPERANDS[program], None) for name in operands)
     elif program in ("sed", "perl") and any(re.match(r"-[A-Za-z0-9]{0,3}i|--in-place", each) for each in options):
         scripts = [value for value in options.values() if value] or [*operands[:1]]
         names = operands if any(options.values()) else operands[1:]
@@ -102,7 +104,10 @@ def _named(command: Command) -> Iterator[tuple[str, How, str | None]]:
     elif program in ("curl", "wget", "sort"):
         yield from ((name, "write", None) for name in options.values() if name not in ("", "-"))
     elif program == "git" and operands[:1] in (["rm"], ["mv"]) and "--cached" not in options:
-        yield from ((name, "delete", None) for name in operands[1 : -1 if operands[0] == "mv" else None])
+        verb, *names = operands
+        if verb == "mv":
+            names = names[:-1]  # the last is where they go
+        yield from ((name, "delete", None) for name in names)
 
 
 def _replacement(script: str) -> str | None:

@@ -103,7 +103,9 @@ class _Line:
                 self.read(inner, command)
         for name, text, appends in saved(command):
             path = _path(command, name)
-            self._files[path] = (self._files.get(path, "") * appends + (text or ""))[:MAX_CHARACTERS]
+            if not appends:
+                self._files.pop(path, None)
+            self._files[path] = (self._files.get(path, "") + (text or ""))[:MAX_CHARACTERS]
 
     def _script_of(self, command: Command) -> list[str]:
         """The script that the command runs from its input or from a file, where the line holds that text."""

@@ -201,10 +201,15 @@ def _option(argv: tuple[str, ...], at: int, valued: list[str]) -> tuple[str, str
     word, following = argv[at], "".join(argv[at + 1 : at + 2])
     if word.startswith("--"):
         name, equals, value = word.partition("=")
-        return (name, following, at + 2) if name in valued and not equals else (name, value, at + 1)
+        if name in valued and not equals:
+            return name, following, at + 2
+        return name, value, at + 1
     for end, letter in enumerate(word[1:], 2):
-        if f"-{letter}" in valued:
-            return (f"-{letter}", word[end:], at + 1) if word[end:] else (f"-{letter}", following, at + 2)
+        if f"-{letter}" not in valued:
+            continue
+        if attached := word[end:]:
+            return f"-{letter}", attached, at + 1
+        return f"-{letter}", following, at + 2
     return word, "", at + 1
 
 
