@@ -6,9 +6,11 @@ import time
 from contextlib import ExitStack
 from statistics import median
 
+from plugloom.testing.model import shell
 from tests.rig import until
 from tests.rig.puppets import Puppet, control
 
+from .calls import Setup
 from .host import sandbox
 
 CALLS = int(os.environ.get("BENCH_CALLS", 15))
@@ -53,6 +55,7 @@ def measure(stack, files):
     rows = {name: [] for name in ("status", "reading", "writing", "at once")}
     for number in range(CALLS):
         rows["status"].append(timed(subprocess.run, ["git", "status"], cwd=box.project, capture_output=True))
+        call(plain, number, "pwd")  # or the host's waking up would count against whichever comes first
         rows["reading"].append(call(following, number, "ls") - call(plain, number, "ls"))
         usual = call(plain, number, "make")
         rows["writing"].append(call(following, number, "make", lambda: change(number)) - usual)  # noqa: B023
@@ -67,7 +70,26 @@ def measure(stack, files):
     )
 
 
+def in_claude(stack, files, rounds=5, calls=30):
+    """One answer with many calls that each change a file, which is as fast as a real CLI makes them."""
+    setups = [Setup(stack, "claude", cards=cards) for cards in (["checkpoints"], [])]
+    for setup in setups:
+        repository(setup.box, files)
+    status = []
+    for first in range(0, rounds * calls, calls):
+        for setup in setups:
+            edits = [shell(f"sed -i s/line/row/ src/0/{n // 50}/{n}.txt") for n in range(first, first + calls)]
+            setup.model.on("MEASURE", shell("make"), edits, "measured")  # `make` waits for the first snapshot
+            setup.play(["plugloom"])
+            setup.medians.append(1000 * (setup.model.turns[-1].time - setup.model.turns[-2].time) / calls)
+        status += [timed(subprocess.run, ["git", "status"], cwd=setup.box.project, capture_output=True) for _ in "12345"]
+    added = setups[0].ms - setups[1].ms
+    print(f"{files:>6,} files: in Claude Code, call after call {added:+.1f} ms {added / median(status):.2f}×")
+
+
 def main():
     for files in map(int, os.environ.get("BENCH_FILES", "1000,10000,50000").split(",")):
         with ExitStack() as stack:
             measure(stack, files)
+        with ExitStack() as stack:
+            in_claude(stack, files)

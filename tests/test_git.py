@@ -75,3 +75,50 @@ def test_bytes_pass_whole_and_a_failure_names_its_cause(repo):
     plain(repo, "config", "alias.slow", "!sleep 600")
     with pytest.raises(git.GitError, match=r"did not finish in 0\.1 s"):
         git.run(repo, "slow", timeout=0.1)
+
+
+SETS_A_FILTER_UP = {
+    "the repository": "git config filter.late.clean $RUN",
+    "the home folder": "git config --global filter.late.clean $RUN",
+    "the config folder": "mkdir -p ~/.config/git && git config -f ~/.config/git/config filter.late.clean $RUN",
+    "the worktree": "git config --worktree filter.late.clean $RUN",
+    "an included file": "git config -f ~/included filter.late.clean $RUN",
+}
+
+
+@pytest.mark.parametrize("linked", [False, True])
+@pytest.mark.parametrize("place", SETS_A_FILTER_UP)
+def test_a_filter_that_is_set_up_later_is_not_run_either(repo, monkeypatch, place, linked):
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    monkeypatch.setattr(git, "_SETTLED", -1)
+    ran, program = repo.parent / "ran", repo.parent / "program"
+    program.write_text(f"#!/bin/sh\ntouch {ran}\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("RUN", str(program))
+    (repo / ".gitattributes").write_text("file filter=late\n")
+    (repo / "file").write_text("one\n")
+    plain(repo, "add", ".")
+    plain(repo, "commit", "-m", "first")
+    plain(repo, "config", "extensions.worktreeConfig", "true")
+    if place == "an included file":
+        plain(repo, "config", "include.path", "~/included")
+    if linked:
+        plain(repo, "worktree", "add", "../other")
+        repo = repo.with_name("other")
+    git.run(repo, "status")
+
+    subprocess.run(SETS_A_FILTER_UP[place], shell=True, cwd=repo, check=True)
+    (repo / "file").write_text("two\n")
+    assert b" M file" in git.run(repo, "status", "--short")
+    assert not ran.exists()
+    plain(repo, "hash-object", "file")
+    assert ran.exists()
+
+
+def test_settings_that_have_not_changed_cost_no_process(repo, monkeypatch):
+    monkeypatch.setattr(git, "_SETTLED", -1)
+    git.run(repo, "status")
+    started, start = [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda argv, **how: started.append(argv[4]) or start(argv, **how))
+    git.run(repo, "status")
+    assert started == ["status"]

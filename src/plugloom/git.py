@@ -3,12 +3,15 @@
 import os
 import signal
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from plugloom.model.errors import Refused
+from plugloom.saving import Stamp, stamp_of
 
 TIMEOUT = 10.0
 
@@ -33,6 +36,8 @@ _SETTINGS = {
 }
 _ON_OBJECTS_ONLY = ("ls-tree", "cat-file")
 """They read no file of the worktree, so no filter can run."""
+_SETTLED = 2.0
+"""Seconds after which a file cannot change again under the same stamp, on the coarsest file system."""
 _SHOWING_DIFFS = ("diff", "log", "show")
 
 
@@ -134,8 +139,46 @@ def _clean_environment() -> dict[str, str]:
 
 def _without_filters(folder: Path, env: Mapping[str, str]) -> dict[str, str]:
     """Git has no switch for all filters, so each one that is set up is emptied."""
-    names = os.fsdecode(_run(folder, ("config", "--list", "--name-only", "-z"), env, b"", TIMEOUT)).split("\0")
-    return {name: "" for name in names if name.startswith("filter.")}
+    return {name: "" for name in _config_of(folder, tuple(env.items())).names() if name.startswith("filter.")}
+
+
+class _Config:
+    """The names of a folder's settings. Asking takes a process, so the answer is kept until one of their files changes."""
+
+    def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
+        self._folder, self._env = folder, env
+        self._kept: tuple[list[str], dict[Path, Stamp | None]] = ([], {})
+
+    def names(self) -> list[str]:
+        names, stamps = self._kept
+        if stamps and all(stamp_of(file) == stamp for file, stamp in stamps.items()):
+            return names
+        asked = time.time()
+        listed = _run(self._folder, ("config", "--list", "--name-only", "--show-origin", "-z"), self._env, b"", TIMEOUT)
+        fields = os.fsdecode(listed).split("\0")[:-1]
+        origins, names = fields[::2], fields[1::2]
+        if not any(name.startswith("include") for name in names):  # what is included may not exist yet
+            stamps = {file: stamp_of(file) for file in self._files(origins)}
+            if all(stamp is None or stamp.changed_ns / 1e9 < asked - _SETTLED for stamp in stamps.values()):
+                self._kept = (names, stamps)
+        return names
+
+    def _files(self, origins: Sequence[str]) -> list[Path]:
+        """All that could set something up, whether they exist or not. None if that cannot be told."""
+        checkout = is_top(self._folder) and checkout_of(self._folder)
+        if not checkout or "HOME" not in self._env:
+            return []
+        home = Path(self._env["HOME"])
+        files = [home / ".gitconfig", Path(self._env.get("XDG_CONFIG_HOME") or home / ".config", "git/config")]
+        files += [self._folder / origin.removeprefix("file:") for origin in set(origins)]
+        files += [checkout.common_dir / "config", checkout.git_dir / "config.worktree", checkout.git_dir / "commondir"]
+        link = self._folder / ".git"
+        return [*files, link / "config" if link.is_dir() else link]
+
+
+@lru_cache(maxsize=100)
+def _config_of(folder: Path, env: tuple[tuple[str, str], ...]) -> _Config:
+    return _Config(folder, dict(env))
 
 
 def _as_variables(settings: Mapping[str, str]) -> dict[str, str]:

@@ -1,12 +1,19 @@
 """Save a file in one step, so that no reader or crash finds half of it, and tell when a file has been saved."""
 
 import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-Stamp = tuple[int, ...]
+
+class Stamp(NamedTuple):
+    inode: int
+    size: int
+    written_ns: int
+    changed_ns: int
+    mode: int
 
 
 def save_file(
@@ -19,20 +26,23 @@ def save_file(
     """
     path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700 if private else 0o777)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
-        draft = Path(folder, "draft")
-        with draft.open("wb") as file:
+    draft = path.with_name(f".saving-{secrets.token_hex(8)}")
+    is_new = not path.exists()
+    mode = 0o666 if is_new and not private else 0o600
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(text.encode(errors="backslashreplace"))
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        if path.exists():
+        if not is_new:
             shutil.copymode(path, draft)
-        elif private:
-            draft.chmod(0o600)
         if last_check:
             last_check()
         draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
 
 
 def stamp_of(path: str | Path) -> Stamp | None:
@@ -41,4 +51,4 @@ def stamp_of(path: str | Path) -> Stamp | None:
         found = os.stat(path)
     except (OSError, ValueError):
         return None
-    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_mode
+    return Stamp(found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_mode)

@@ -33,6 +33,7 @@ def serve(ready: Callable[[], None]) -> int:
     _start_log()
     files, most = resource.getrlimit(resource.RLIMIT_NOFILE)  # macOS gives 256, and each agent holds several sockets
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(files, min(most, 4096)), most))
+    sys.setswitchinterval(0.001)  # by default, a busy thread holds each event up for 5 ms at a time
     try:
         uvloop.run(_serve(ready))
     except (Refused, OSError) as error:

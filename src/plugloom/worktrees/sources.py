@@ -26,6 +26,8 @@ _MOST_IGNORED = 1000
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 _SUBMODULE = 0o160000
 _FEW_PATHS = 100
+_SMALL_TREE = 3000
+"""Files up to which a whole commit is remembered, as one more git would cost nearly as much as `git status`."""
 
 
 class Listing(NamedTuple):
@@ -85,6 +87,7 @@ class Repository:
         self._asked_about = ""
         self._answers: dict[str, Committed | None] = {}
         """How that commit has the files that were asked for. The same ones come up again and again."""
+        self._knows_all = False
 
     def look(self) -> Listing:
         head, paths, ignored = "", set(), []
@@ -103,6 +106,7 @@ class Repository:
     def survey(self, head: str) -> Survey:
         entries = dict(self._tree(head))
         _check_size(self.root, len(entries), MAX_COMMITTED, "files")
+        self._remember(head, entries)
         stamps = {path: stamp for path in entries if (stamp := stamp_of(f"{self.root}/{path}"))}
         modes = {}
         for (git_mode, mode), _ in reversed(Counter((entries[p].mode, s[-1]) for p, s in stamps.items()).most_common()):
@@ -117,13 +121,14 @@ class Repository:
 
     def committed(self, head: str, paths: Collection[str]) -> dict[str, Committed]:
         """How a commit has these files."""
-        if head != self._asked_about or len(self._answers) > MAX_UNCOMMITTED:
+        if head != self._asked_about and self._knows_all:
+            self._remember(head, dict(self._tree(head)))
+        elif head != self._asked_about or len(self._answers) > MAX_UNCOMMITTED:
             self._asked_about, self._answers = head, {}
-        if new := {path for path in paths if path not in self._answers}:
+        if not self._knows_all and (new := {path for path in paths if path not in self._answers}):
             entries = self._tree(head, *new) if len(new) <= _FEW_PATHS else self._tree(head)
-            found = {path: entry for path, entry in entries if path in new and entry.mode != _SUBMODULE}
-            self._answers |= dict.fromkeys(new) | found
-        return {path: entry for path in paths if (entry := self._answers[path])}
+            self._answers |= dict.fromkeys(new) | {path: entry for path, entry in entries if path in new}
+        return {path: entry for path in paths if (entry := self._answers.get(path)) and entry.mode != _SUBMODULE}
 
     def differing(self, old: str, new: str) -> set[str]:
         """The files in which two commits differ."""
@@ -154,6 +159,12 @@ class Repository:
             if len(kind_and_size) == 2:
                 position += int(kind_and_size[1]) + 1
                 yield name.decode(), output[start : position - 1]
+
+    def _remember(self, head: str, tree: dict[str, Committed]) -> None:
+        self._knows_all = len(tree) <= _SMALL_TREE
+        self._asked_about, self._answers = head, {}
+        if self._knows_all:
+            self._answers.update(tree)
 
     def _tree(self, head: str, *paths: str) -> Iterator[tuple[str, Committed]]:
         for line in self._lines("ls-tree", "-r", "-z", "--long", head, "--", *paths) if head else ():

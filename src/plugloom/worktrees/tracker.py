@@ -231,12 +231,10 @@ class Worktrees(Files):
                     batches += await asyncio.to_thread(worktree.open)
                     followed.is_open, followed.trouble = True, ""
                 unseen, followed.unseen = followed.unseen | self._unfollowed_at_work(worktree.root), set()
-                opening = look.opening
-                batches += await asyncio.to_thread(worktree.look, unseen, opening=opening, closing=look.closing)
+                batches += await asyncio.to_thread(worktree.look, unseen, opening=look.opening, closing=look.closing)
                 if followed.newest is look:
                     followed.newest = None
-                if look.opening and not opening:  # it has joined meanwhile
-                    await asyncio.to_thread(worktree.open_call, look.opening)
+                await asyncio.to_thread(worktree.save_calls, look.opening)  # it may have joined meanwhile
             except (Refused, OSError) as error:
                 followed.is_open, followed.trouble, followed.troubled_at = False, str(error), time.monotonic()
                 followed.newest = None

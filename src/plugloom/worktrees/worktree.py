@@ -74,7 +74,7 @@ class Worktree:
     def look(
         self, unseen: Collection[str], *, opening: Writer | None = None, closing: Collection[Writer] = ()
     ) -> list[Batch]:
-        """Take a snapshot, and say who changed what since the last. Then one call opens, or some close."""
+        """Take a snapshot, and say who changed what since the last. Then `closing` closes. `save_calls` must follow."""
         last = self._stored.snapshot
         batches: list[Batch] = []
         assert last is not None
@@ -87,15 +87,13 @@ class Worktree:
             self._begin_again()
         self.writers = [writer for writer in self.writers if writer not in closing]
         self.writers += [writer.in_background() for writer in closing if writer.goes_on and not writer.has_returned]
-        if opening:
-            self.writers.append(opening)
-        self._save_writers()
         return batches
 
-    def open_call(self, writer: Writer) -> None:
-        """For a call that has a snapshot already."""
-        self.writers.append(writer)
-        self._save_writers()
+    def save_calls(self, opening: Writer | None = None) -> None:
+        """Store the open calls, with one that begins at the last snapshot."""
+        if opening:
+            self.writers.append(opening)
+        save_file(self._folder / "calls.json", json.dumps(_WRITERS.dump_python(self.writers)), durable=False)
 
     def peek(self, unseen: Collection[str], not_begun: Writer | None) -> list[Batch]:
         """Take a snapshot while a dialog may be open. It does not count yet, as the call may have begun.
@@ -188,10 +186,7 @@ class Worktree:
     def _begin_again(self) -> None:
         self._stored.snapshot = self._scanner.first()
         self._save()
-        self._save_writers()
+        self.save_calls()
 
     def _save(self) -> None:
         save_file(self._folder / "snapshot.json", json.dumps(_STORED.dump_python(self._stored)), durable=False)
-
-    def _save_writers(self) -> None:
-        save_file(self._folder / "calls.json", json.dumps(_WRITERS.dump_python(self.writers)), durable=False)
