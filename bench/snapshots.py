@@ -82,7 +82,9 @@ def in_claude(stack, files, rounds=5, calls=30):
             setup.model.on("MEASURE", shell("make"), edits, "measured")  # `make` waits for the first snapshot
             setup.play(["plugloom"])
             setup.medians.append(1000 * (setup.model.turns[-1].time - setup.model.turns[-2].time) / calls)
-        status += [timed(subprocess.run, ["git", "status"], cwd=setup.box.project, capture_output=True) for _ in "12345"]
+        status += [
+            timed(subprocess.run, ["git", "status"], cwd=setup.box.project, capture_output=True) for _ in "12345"
+        ]
     added = setups[0].ms - setups[1].ms
     print(f"{files:>6,} files: in Claude Code, call after call {added:+.1f} ms {added / median(status):.2f}×")
 

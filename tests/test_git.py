@@ -122,3 +122,26 @@ def test_settings_that_have_not_changed_cost_no_process(repo, monkeypatch):
     monkeypatch.setattr(subprocess, "Popen", lambda argv, **how: started.append(argv[4]) or start(argv, **how))
     git.run(repo, "status")
     assert started == ["status"]
+
+
+def test_objects_are_read_through_repacking_and_the_death_of_git(repo):
+    def commit(content):
+        (repo / "file").write_bytes(content)
+        plain(repo, "add", "file")
+        plain(repo, "commit", "-m", "one more")
+        return plain(repo, "rev-parse", "HEAD:file")
+
+    objects, contents = git.Objects(repo, {}), [b"", b"\xff\r\n\0\n", b"long\n" * 100_000]
+    for content in contents:
+        name = commit(content)
+        plain(repo, "gc", "--prune=now")
+        assert objects.read(name) == content
+    objects._git.kill()
+    objects._git.wait()
+    assert objects.read(name) == content
+    assert objects.read("1" * 40) is None
+    assert objects.read(name) == content
+
+    reader = objects._git
+    objects.close()
+    assert reader.poll() is not None

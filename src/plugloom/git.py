@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -84,6 +85,40 @@ def run_as_person(folder: Path, *args: str, env: Mapping[str, str] | None = None
     for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"):
         given.pop(name, None)
     return _run(folder, args, given | {"GIT_TERMINAL_PROMPT": "0"}, b"", timeout)
+
+
+class Objects:
+    """Reads a repository's objects, for one thread at a time. Its git stays until `close`, or until this process ends."""
+
+    def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
+        self._folder = folder
+        self._env = _clean_environment() | dict(env) | _as_variables(_SETTINGS | {"core.deltaBaseCacheLimit": "8m"})
+        self._git: subprocess.Popen[bytes] | None = None
+
+    def read(self, name: str) -> bytes | None:
+        """None if the repository does not have it, or does not give it in time."""
+        if self._git is None or self._git.poll() is not None:
+            self.close()
+            self._git = _start(self._folder, ("cat-file", "--batch"), self._env, stderr=subprocess.DEVNULL)
+        assert self._git.stdin and self._git.stdout
+        limit = threading.Timer(TIMEOUT, self._git.kill)
+        limit.start()
+        try:
+            os.write(self._git.stdin.fileno(), f"{name}\n".encode())
+            size = int(self._git.stdout.readline().split()[2])
+            content = self._git.stdout.read(size + 1)  # with git's line break
+            return content[:-1] if len(content) > size else None
+        except (OSError, IndexError):  # git has ended, or has said "missing" in place of a kind and a size
+            self.close()
+            return None
+        finally:
+            limit.cancel()
+
+    def close(self) -> None:
+        if self._git:
+            with self._git:
+                self._git.kill()
+        self._git = None
 
 
 def is_top(folder: Path) -> bool:
@@ -189,15 +224,18 @@ def _as_variables(settings: Mapping[str, str]) -> dict[str, str]:
     return variables
 
 
-def _run(folder: Path, args: Sequence[str], env: Mapping[str, str], input: bytes, timeout: float) -> bytes:
+def _start(folder: Path, args: Sequence[str], env: Mapping[str, str], stderr: int) -> "subprocess.Popen[bytes]":
     command, pipe = ["git", "--no-pager", "-C", str(folder), *args], subprocess.PIPE
     try:
-        process = subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+        return subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, stderr=stderr, start_new_session=True)
     except FileNotFoundError:
         raise GitError("git is not installed.") from None
     except (OSError, ValueError) as error:
         raise GitError(f"git cannot be run: {error}.") from None
-    with process:
+
+
+def _run(folder: Path, args: Sequence[str], env: Mapping[str, str], input: bytes, timeout: float) -> bytes:
+    with _start(folder, args, env, stderr=subprocess.PIPE) as process:
         try:
             output, complaint = process.communicate(input, timeout)
         except subprocess.TimeoutExpired:

@@ -132,6 +132,9 @@ class Scanner:
         followed = {*snapshot.known, *self._repository.committed(snapshot.head, inside)}
         return [path for name, path in names.items() if name not in followed]
 
+    def close(self) -> None:
+        self._repository.close()
+
     def _list(self, snapshot: Snapshot) -> Listing:
         listing = self._repository.look() if snapshot.is_repository else Folder(self._root).look()
         own = {path for path in listing.paths if f"{self._root}/{path}".startswith(self._ignored)}

@@ -84,6 +84,8 @@ class Folder:
 class Repository:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._env = {"GIT_CEILING_DIRECTORIES": str(root.parent)}
+        self._objects = git.Objects(root, self._env)
         self._asked_about = ""
         self._answers: dict[str, Committed | None] = {}
         """How that commit has the files that were asked for. The same ones come up again and again."""
@@ -149,16 +151,12 @@ class Repository:
 
     def read(self, entries: Collection[Committed]) -> Iterator[tuple[str, bytes]]:
         """The bytes of those that are small enough to keep, and that the repository still has."""
-        wanted = "".join(f"{entry.id}\n" for entry in entries if 0 <= entry.size <= MAX_FILE)
-        output = self._run("cat-file", "--batch", input=wanted.encode()) if wanted else b""
-        position = 0
-        while position < len(output):
-            start = output.index(b"\n", position) + 1
-            name, *kind_and_size = output[position:start].split()
-            position = start
-            if len(kind_and_size) == 2:
-                position += int(kind_and_size[1]) + 1
-                yield name.decode(), output[start : position - 1]
+        for entry in entries:
+            if 0 <= entry.size <= MAX_FILE and (content := self._objects.read(entry.id)) is not None:
+                yield entry.id, content
+
+    def close(self) -> None:
+        self._objects.close()
 
     def _remember(self, head: str, tree: dict[str, Committed]) -> None:
         self._knows_all = len(tree) <= _SMALL_TREE
@@ -173,11 +171,8 @@ class Repository:
             yield path, Committed(name, int(mode, 8), int(size) if size.isdigit() else -1)
 
     def _lines(self, *args: str, literal: bool = True) -> list[str]:
-        return [line for line in os.fsdecode(self._run(*args, literal=literal)).split("\0") if line]
-
-    def _run(self, *args: str, input: bytes = b"", literal: bool = True) -> bytes:
-        env = {"GIT_LITERAL_PATHSPECS": str(int(literal)), "GIT_CEILING_DIRECTORIES": str(self.root.parent)}
-        return git.run(self.root, *args, input=input, env=env)
+        output = git.run(self.root, *args, env=self._env | {"GIT_LITERAL_PATHSPECS": str(int(literal))})
+        return [line for line in os.fsdecode(output).split("\0") if line]
 
 
 def usual_mode(git_mode: int) -> int:

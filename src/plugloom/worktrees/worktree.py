@@ -125,6 +125,7 @@ class Worktree:
         return tuple(self._change(one, sources.get(one.path)) for one in batch.differences if one.path not in moved)
 
     def remove(self) -> None:
+        self._scanner.close()
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _scan(self, last: Snapshot, unseen: Collection[str]) -> tuple[list[Batch], Found]:
@@ -184,6 +185,7 @@ class Worktree:
         return self._scanner.not_followed(touched, found.last)
 
     def _begin_again(self) -> None:
+        self._scanner.close()
         self._stored.snapshot = self._scanner.first()
         self._save()
         self.save_calls()

@@ -60,6 +60,12 @@ export function emit($, name, fields) {
   else void send($);
 }
 
+/** Send what has been reported at once, and go on. */
+export function flush($) {
+  outbox.hurry();
+  void send($);
+}
+
 export async function greet($) {
   const [session, info, turns, cwd] = await Promise.all([
     $.session.id(),

@@ -61,6 +61,11 @@ export function take() {
   return entries.splice(0, length);
 }
 
+/** Have all that is here go with the next request, without its usual wait. */
+export function hurry() {
+  for (const entry of entries) entry.mayWait = 0;
+}
+
 export function putBack(batch) {
   entries.unshift(...batch);
 }

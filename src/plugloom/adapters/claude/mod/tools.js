@@ -1,7 +1,7 @@
 // Tool calls, and the permissions that go with them.
 
 import { closeDialog } from "./dialogs.js";
-import { ask, noteMove, request, waitsOn } from "./host.js";
+import { ask, flush, noteMove, request, waitsOn } from "./host.js";
 import { calls, told } from "./state.js";
 
 /** @type {Map<string, string>} What the model is to read in place of a result, until that is stored. */
@@ -35,8 +35,9 @@ export async function callTool($, e, next) {
     const result = { result: done.result, text: done.text, isError: done.isError, deny: done.deny };
     const finished = { id, tool, agentId, input, ...result };
     const isLong = (done.text?.length ?? 0) >= (told.state.shortest ?? 0);
-    const waiting = { concernsArrows: isLong, needsSnapshot };
+    const waiting = { concernsArrows: isLong, needsSnapshot: needsSnapshot && waitsOn("files_changed") };
     const { text, replacement } = await ask($, "tool_finished", finished, next.signal, waiting);
+    if (needsSnapshot) flush($); // a late snapshot would credit the call with the person's edits
     if (replacement !== undefined) replacements.set(id, replacement);
     return text ? { ...done, context: [...(done.context ?? []), text] } : done;
   } finally {
