@@ -88,7 +88,7 @@ def run_as_person(folder: Path, *args: str, env: Mapping[str, str] | None = None
 
 
 class Objects:
-    """Reads a repository's objects, for one thread at a time. Its git stays until `close`, or until this process ends."""
+    """Reads a repository's objects, for one thread at a time. Its git stays until `close`, or until we end."""
 
     def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
         self._folder = folder
@@ -178,7 +178,7 @@ def _without_filters(folder: Path, env: Mapping[str, str]) -> dict[str, str]:
 
 
 class _Config:
-    """The names of a folder's settings. Asking takes a process, so the answer is kept until one of their files changes."""
+    """The names of git's settings. Asking takes a process, so the answer is kept until a file of theirs changes."""
 
     def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
         self._folder, self._env = folder, env

@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 
 import pytest
 
@@ -165,11 +164,11 @@ def test_an_agent_that_asks_to_trust_its_folder_is_waiting(cli, sandbox):
 
     talk.wait(lambda screen: "rust" in screen and (cli != "claude" or "❯ No" in screen))
     talk.wait_status("waiting")
-    while "❯ No" in talk.look():  # a dialog takes no keys in its first moments
-        talk.terminal.press("Down")
-        with suppress(TimeoutError):
-            talk.terminal.wait_gone("❯ No", timeout=2)
-    talk.terminal.answer("Trust this" if cli == "droid" else "rust", "Enter")
+    keys = ["Enter"]
+    if cli == "claude":  # its dialog takes no keys in its first moments, and one Down too many would be No again
+        talk.wait(lambda screen: "❯ Yes" in screen or talk.terminal.press("End"))
+        keys = ["End", "Enter"]
+    talk.terminal.answer("Trust this" if cli == "droid" else "rust", *keys)
     talk.wait_status("idle")
 
 

@@ -66,11 +66,11 @@ class Terminal:
         time.sleep(0.15)  # CLIs take an Enter that comes faster than a person's for part of a paste
         self.press("Enter")
 
-    def answer(self, dialog: str, key: str) -> None:
-        """Press a key until the dialog with this text closes. In its first moments, and with no sign, it takes none."""
+    def answer(self, dialog: str, key: str, *more: str) -> None:
+        """Press keys until the dialog with this text closes. In its first moments, and with no sign, it takes none."""
 
         def closes() -> bool:
-            self.press(key)
+            self.press(key, *more)
             with suppress(TimeoutError):
                 self.wait_gone(dialog, timeout=5)
             return dialog not in self.screen()

@@ -134,7 +134,8 @@ function sendWhenDue($) {
 }
 
 async function post($, route, fields, timeoutMs, batch = []) {
-  const head = JSON.stringify({ protocol: PROTOCOL, ...me, ...fields, seen: told.version }).slice(0, -1);
+  const seen = told.version;
+  const head = JSON.stringify({ protocol: PROTOCOL, ...me, ...fields, seen }).slice(0, -1);
   const response = await $.http.fetch(`http://localhost/agent/${route}`, {
     method: "POST",
     socketPath: launch.socket,
@@ -144,16 +145,17 @@ async function post($, route, fields, timeoutMs, batch = []) {
   });
   if (response.status === 401 || response.status >= 500) throw new Error(`the host answered ${response.status}`);
   const reply = JSON.parse(response.text);
-  if (host !== "over") hear($, reply);
+  if (host !== "over") hear($, reply, seen);
   return reply;
 }
 
-function hear($, reply) {
+function hear($, reply, seen) {
   host = "up";
   if (isMissed) $.ui.toast("Plugins are back.");
   isMissed = false;
   token = reply.token ?? token; // this conversation has become an agent of its own
-  if (reply.state) show($, reply.state, reply.version);
+  const isOvertaken = told.version !== seen && told.version > reply.version;
+  if (reply.state && !isOvertaken) show($, reply.state, reply.version);
   if (reply.greet) void greet($).catch(() => {});
   if (me.interactive || told.state.busy) void poll($);
   for (const action of reply.actions ?? []) void carryOut($, action);

@@ -12,8 +12,9 @@ The host replies within `hold` seconds. If plugins are still at work it gives a 
 again while later events go on. So neither a slow plugin nor an open dialog holds up the queue.
 
 News is `state` with its `version`, whenever that is not the one `seen`, and `actions`. The state is all that the bridge
-needs to know, such as which events to wait on and what to draw. An action is `{id, name, args}`. It is sent once, and
-is answered outside the queue by the event `{name: "result", id, value | error}`.
+needs to know, such as which events to wait on and what to draw. Versions rise, as one reply may overtake another.
+An action is `{id, name, args}`. It is sent once, and is answered outside the queue by the event
+`{name: "result", id, value | error}`.
 
 The action `answer` names one dialog, and gives false if the terminal was first. `hello` lists the open `dialogs`.
 """

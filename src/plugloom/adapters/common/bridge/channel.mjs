@@ -196,7 +196,8 @@ export class Channel {
   }
 
   async #post(route, fields, milliseconds, events = []) {
-    const head = encode({ protocol: PROTOCOL, seen: this.#seen, ...fields }).slice(0, -1);
+    const seen = this.#seen;
+    const head = encode({ protocol: PROTOCOL, seen, ...fields }).slice(0, -1);
     const body = `${head},"events":[${events.map((event) => event.json)}]}`;
     const { signal } = this.#hangUp;
     const { socket: socketPath, token } = this.#host;
@@ -224,7 +225,8 @@ export class Channel {
       signal.removeEventListener("abort", giveUp);
     });
     const reply = JSON.parse(text);
-    if (reply.state) {
+    const isOvertaken = this.#seen !== seen && this.#seen > reply.version;
+    if (reply.state && !isOvertaken) {
       [this.#state, this.#seen] = [reply.state, reply.version];
       this.#changed();
     }

@@ -3,11 +3,8 @@
 import asyncio
 import itertools
 import time
-import zlib
 from contextlib import suppress
 from typing import Any
-
-import orjson
 
 from plugloom.adapters.common.records import Json
 from plugloom.runtime import guard
@@ -26,7 +23,7 @@ class Channel:
         self._state: Json = {}
         self._version = self._seen = 0
         self._actions: list[Json] = []
-        self._ids = itertools.count(time.time_ns() // 1000)  # a result meant for an earlier host must not fit
+        self._ids = itertools.count(time.time_ns() // 1000)  # an earlier host's actions and versions must not fit
         self._results: dict[int, asyncio.Future[Any]] = {}
         self._news = asyncio.Event()
         self._caught_up = asyncio.Event()
@@ -38,7 +35,7 @@ class Channel:
 
     def show(self, state: Json) -> None:
         if state != self._state:
-            self._state, self._version = state, zlib.crc32(orjson.dumps(state))
+            self._state, self._version = state, next(self._ids)
             self._caught_up.clear()
             self.wake()
 
