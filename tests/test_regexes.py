@@ -5,6 +5,7 @@ nothing on later Pythons. An atomic group would do as well, but needs memory for
 """
 
 import ast
+import os
 import re
 from contextlib import suppress
 from importlib import import_module
@@ -25,7 +26,7 @@ def patterns_of(file):
     module = import_module(".".join(file.relative_to(ROOT / "src").with_suffix("").parts))
     for value in vars(module).values():
         if isinstance(value, re.Pattern):
-            yield value.pattern, value.flags
+            yield os.fsdecode(value.pattern), value.flags
         elif isinstance(value, str):
             yield value, 0
 

@@ -57,6 +57,14 @@ def test_the_event_says_what_happened_and_who_did_it(shop):
     ]
 
 
+@pytest.mark.parametrize("name", [r"caf\xc3\xa9", r"caf\303\251", r"bad\xff", r"bell\a"])
+def test_a_file_that_is_named_with_escapes_is_the_agents(shop, name):
+    agent, before = shop.agent(), shop.files()
+    shop.turn(agent, f"echo x >$'{name}'")
+    assert shop.files() != before
+    assert shop.undo(agent).done and shop.files() == before
+
+
 def test_no_snapshot_is_taken_without_an_arrow_that_needs_one(shop):
     agent = shop.agent(type("Idle", (Plugin,), {"files_changed": lambda self, event: None, "follows_files": False}))
     shop.turn(agent, "touch x")

@@ -322,8 +322,9 @@ def test_cards_have_their_say_on_a_sent_prompt_and_on_the_middle_of_a_huge_call(
     wait_state(sandbox, "guard", "live")
     wait_status(sandbox, "idle")
     model.on("SAID", "It was said.")
-    sandbox.plugloom("say", "project-main", "this is SAID")
+    sandbox.plugloom("say", "project-main", "this", "-la", "is", "SAID")
     screen.wait("It was said.")
+    assert "this -la is SAID" in model.turns[-1].new_text
     assert "ADDED-BY-A-CARD" in model.turns[-1].new_text
     wait_status(sandbox, "idle")
     sandbox.plugloom("say", "project-main", "this is FORBIDDEN")

@@ -147,7 +147,8 @@ def _as_command(target: Any, name: str, heading: str, summary: str = "") -> Any:
     if isinstance(target, typer.Typer):
         holder.add_typer(target, name=name, rich_help_panel=heading, no_args_is_help=target.registered_callback is None)
     else:
-        holder.command(name, rich_help_panel=heading)(target)
+        settings = {"allow_interspersed_args": name != "say"}  # a prompt may hold `-la`
+        holder.command(name, rich_help_panel=heading, context_settings=settings)(target)
     command = typer.main.get_group(holder).commands[name]
     command.help = command.help or summary
     _bare_flags(command)

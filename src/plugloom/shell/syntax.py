@@ -10,24 +10,27 @@ _BARE_PIECE = re.compile(
     re.DOTALL,
 )
 _QUOTED_PIECE = re.compile(r"""(?P<quote>")|\\(?P<escaped>[$`"\\\n])|(?P<text>.[^"\\$`]*)""", re.DOTALL)
-_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{1,4})|([0-7]{1,3})|(.))", re.DOTALL)
-_ESCAPED_LETTERS = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
+_ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{1,4})|([0-7]{1,3})|(.))", re.DOTALL)
+_ESCAPED_LETTERS = {b"n": b"\n", b"t": b"\t", b"r": b"\r", b"\\": b"\\", b"'": b"'", b'"': b'"'}
 # Braces expand only around a comma or a range, so HEAD@{1} and find's {} are plain text.
 _EXPANDS = re.compile(r"[$`*?(]|\[[^\[]*\]|\{[^{]*(?:,|\.\.)|\}(?:,|\.\.)|(?:^|[=:])~|^=[^=]")
 _REMOTE = {"ssh", "docker", "docker-compose", "podman", "kubectl", "oc"}
 
 
 def unescaped(text: str) -> str:
-    """With backslash escapes read as in `$'…'` and by `printf`."""
+    """With backslash escapes read as in `$'…'` and by `printf`. Bytes that are not UTF-8 become U+FFFD."""
 
-    def character(escape: re.Match[str]) -> str:
-        if digits := escape[1] or escape[2]:
-            return chr(int(digits, 16))
-        if escape[3]:
-            return chr(int(escape[3], 8))
-        return _ESCAPED_LETTERS.get(escape[4], escape[0])
+    def meant(escape: re.Match[bytes]) -> bytes:
+        hexadecimal, code_point, octal, letter = escape.groups()
+        if hexadecimal:
+            return bytes([int(hexadecimal, 16)])
+        if code_point:
+            return chr(int(code_point, 16)).encode(errors="replace")
+        if octal:
+            return bytes([int(octal, 8) % 256])
+        return _ESCAPED_LETTERS.get(letter, escape[0])
 
-    return _ESCAPE.sub(character, text)
+    return _ESCAPE.sub(meant, text.encode(errors="replace")).decode(errors="replace")
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,8 @@ _PLAIN_PROGRAMS = {
     *("cat", "echo", "printf", "ls", "grep", "head", "tail", "wc", "cd", "pwd", "sleep", "test", "[", "true", ":"),
 }
 _MOST_NAMED = 2000
+_NOT_SPELT_OUT = re.compile(r"[$`{*?\\\ufffd]")
+"""An expansion, or an escape or a byte that the parser could not turn into the name on disk."""
 
 
 @dataclass
@@ -121,5 +123,5 @@ def authorship(
 def _is_plain(script: shell.Script, paths: Sequence[Path]) -> bool:
     is_known = script.complete and all(command.program in _PLAIN_PROGRAMS for command in script.commands)
     has_wrappers = any(command.via for command in script.commands)  # as xargs, which brings more names
-    has_unknowns = any(re.search(r"[$`{*?]", str(path)) for path in paths) or len(paths) >= _MOST_NAMED
+    has_unknowns = any(_NOT_SPELT_OUT.search(str(path)) for path in paths) or len(paths) >= _MOST_NAMED
     return is_known and not has_wrappers and not has_unknowns
