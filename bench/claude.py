@@ -1,7 +1,10 @@
 """A tool call in the real Claude Code."""
 
+import json
 import shlex
+import socketserver
 import sys
+import threading
 
 from .calls import EVERY_CARD, InTerminal, Setup, compare
 
@@ -11,22 +14,47 @@ EMPTY_HOOK = {
     "command": shlex.join([sys.executable, "-c", "import json, sys; json.load(sys.stdin)"]),
 }
 PASSING_MOD = """export function register(on) {
-  on("tool.call", ($, e, next) => next(e));
+  on("tool.call", async ($, e, next) => {
+    const result = await next(e);
+    const socketPath = SOCKET;
+    const body = JSON.stringify(result);
+    if (socketPath) await $.http.fetch("http://localhost/", { method: "POST", socketPath, body });
+    return result;
+  });
   on("tool.check", ($, e, next) => next(e));
+  on("session.append", { door: "tool-result" }, ($, e, next) => next(e));
   on("turn.step", async function* ($, e, next) { return yield* next(e); });
 }"""
 
 
-def setups(stack):
-    hooks = {event: [{"hooks": [EMPTY_HOOK]}] for event in ("PreToolUse", "PostToolUse")}
+class AnswerAtOnce(socketserver.BaseRequestHandler):
+    def handle(self):
+        self.request.recv(1 << 16)
+        self.request.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+
+
+def passing_mod(stack, *, asks=False):
+    """The hooks that our mod has on each call. With `asks`, it sends each result to a server that does nothing."""
     mod = Setup(stack, "claude", args=["--plugin-dir=mod"])
+    socket = ""
+    if asks:
+        socket = str(mod.box.tmp / "socket")
+        server = stack.enter_context(socketserver.UnixStreamServer(socket, AnswerAtOnce))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        stack.callback(server.shutdown)
     mod.box.write("mod/.claude-plugin/plugin.json", {"name": "passing"})
     mod.box.write("mod/hooks/hooks.json", {"modules": ["./register.js"]})
-    mod.box.write("mod/hooks/register.js", PASSING_MOD)
+    mod.box.write("mod/hooks/register.js", PASSING_MOD.replace("SOCKET", json.dumps(socket)))
+    return mod
+
+
+def setups(stack):
+    hooks = {event: [{"hooks": [EMPTY_HOOK]}] for event in ("PreToolUse", "PostToolUse")}
     return {
         "no hooks": Setup(stack, "claude"),
         "an empty Python hook, before and after": Setup(stack, "claude", settings={"hooks": hooks}),
-        "a mod that only passes events on": mod,
+        "a mod that only passes events on": passing_mod(stack),
+        "the same, and one request to an idle server": passing_mod(stack, asks=True),
         "plugloom, no arrows": Setup(stack, "claude", cards=()),
         "plugloom, six cards": Setup(stack, "claude", cards=SIX_CARDS),
         "plugloom, every card": Setup(stack, "claude", cards=EVERY_CARD),
