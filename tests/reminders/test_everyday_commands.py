@@ -184,3 +184,12 @@ def test_asking_find_changes_nothing(stopped, tmp_path):
     actions = ["-delete", r"-exec touch ran.txt \; -delete", "-fprint list.txt -delete", "-execdir rm {} +"]
     assert all(stopped(f"find . -name '*.py' {action}") for action in actions)
     assert sorted(tmp_path.rglob("home/app/**/*.*")) == before
+
+
+def test_a_find_of_the_projects_own_is_not_run(stopped, tmp_path, monkeypatch):
+    own = tmp_path / "home/app/find"
+    own.write_text(f"#!/bin/sh\ntouch {tmp_path}/ran\n")
+    own.chmod(0o755)
+    monkeypatch.setenv("PATH", ".", prepend=":")
+    assert stopped("find . -name '*.py' -delete")
+    assert not (tmp_path / "ran").exists()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -63,7 +64,8 @@ class Find:
             raise CannotTell("its arguments are settled only as it runs")
         # A test such as `-path './src/*'` depends on how a root is spelled.
         spelled = self.roots if all(os.path.lexists(folder / root) for root in self.roots) else map(str, roots)
-        argv = ["find", *self._parts()[0], *spelled, *listing]
+        program = shutil.which("find") or "/usr/bin/find"  # now, or a relative entry of PATH would mean the project's
+        argv = [program, *self._parts()[0], *spelled, *listing]
         try:
             listed = subprocess.run(
                 argv, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=site.seconds_left, check=False
