@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from signal import SIGCHLD
 from typing import Self
 
 from .waiting import until
@@ -134,7 +135,7 @@ class Terminal:
     @property
     def status(self) -> int | None:
         """The exit status, minus the signal's number if one ended it, or None while it runs."""
-        self._tmux("run-shell", "true")  # tmux can miss the end of a pane's process until another child of it ends
+        os.kill(int(self._tmux("display-message", "-p", "#{pid}")), SIGCHLD)  # tmux can miss the real one
         code, _, signal = self._tmux("display-message", "-p", "#{pane_dead_status}:#{pane_dead_signal}").partition(":")
         if code:
             return int(code)
@@ -150,7 +151,9 @@ class Terminal:
 
     def _tmux(self, *args: object, input: str = "") -> str:
         argv = [*self.command, *map(str, args)]
-        done = subprocess.run(argv, input=input, env=self._env, capture_output=True, encoding="utf-8", errors="replace")
+        done = subprocess.run(
+            argv, input=input, env=self._env, capture_output=True, encoding="utf-8", errors="replace", timeout=60
+        )
         if done.returncode:
             raise ChildProcessError(f"tmux {args[0]}: {done.stderr.strip()}")
         return done.stdout
