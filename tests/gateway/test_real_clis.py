@@ -134,8 +134,9 @@ def test_tools_and_a_skill_come_and_go_in_one_conversation(name, sandbox, tmp_pa
     assert "ref__echo" not in told and "green tea" not in told and not log.exists()
     if manner.pair:
         talk.answer(manner.dialog, "Enter")
-        until(log.exists)
-        talk.answer(manner.dialog, "Enter")
+        until(lambda: "echo: first" in seen(talk.model.turns[-1]))
+        talk.screen.wait(lambda screen: "second" in screen and manner.dialog in screen)
+        talk.screen.answer(manner.dialog, "Enter")
     else:
         talk.answer(manner.dialog, *manner.always)
     assert "echo: second" in talk.finish().results[-1]
