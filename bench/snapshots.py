@@ -30,6 +30,10 @@ def timed(work, *args, **options):
     return 1000 * (time.perf_counter() - began)
 
 
+def time_of_status(box):
+    return timed(subprocess.run, ["git", "status"], cwd=box.project, capture_output=True)
+
+
 def state_kb(box):
     folders = [box.plugloom_home / "snapshots", box.plugloom_home / "data/checkpoints"]
     return sum(file.stat().st_size for folder in folders for file in folder.rglob("*") if file.is_file()) / 1000
@@ -54,7 +58,7 @@ def measure(stack, files):
 
     rows = {name: [] for name in ("status", "reading", "writing", "at once")}
     for number in range(CALLS):
-        rows["status"].append(timed(subprocess.run, ["git", "status"], cwd=box.project, capture_output=True))
+        rows["status"].append(time_of_status(box))
         call(plain, number, "pwd")  # or the host's waking up would count against whichever comes first
         rows["reading"].append(call(following, number, "ls") - call(plain, number, "ls"))
         usual = call(plain, number, "make")
@@ -82,9 +86,7 @@ def in_claude(stack, files, rounds=5, calls=30):
             setup.model.on("MEASURE", shell("make"), edits, "measured")  # `make` waits for the first snapshot
             setup.play(["plugloom"])
             setup.medians.append(1000 * (setup.model.turns[-1].time - setup.model.turns[-2].time) / calls)
-        status += [
-            timed(subprocess.run, ["git", "status"], cwd=setup.box.project, capture_output=True) for _ in "12345"
-        ]
+        status += [time_of_status(setups[0].box) for _ in range(5)]
     added = setups[0].ms - setups[1].ms
     print(f"{files:>6,} files: in Claude Code, call after call {added:+.1f} ms {added / median(status):.2f}×")
 

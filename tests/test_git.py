@@ -1,5 +1,6 @@
 """Git is asked where a folder is, and a repository cannot make it run anything."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -124,7 +125,7 @@ def test_settings_that_have_not_changed_cost_no_process(repo, monkeypatch):
     assert started == ["status"]
 
 
-def test_objects_are_read_through_repacking_and_the_death_of_git(repo):
+def test_objects_are_read_through_repacking_a_new_clone_and_the_death_of_git(repo):
     def commit(content):
         (repo / "file").write_bytes(content)
         plain(repo, "add", "file")
@@ -141,6 +142,10 @@ def test_objects_are_read_through_repacking_and_the_death_of_git(repo):
     assert objects.read(name) == content
     assert objects.read("1" * 40) is None
     assert objects.read(name) == content
+
+    shutil.rmtree(repo)
+    plain(repo.parent, "init", repo)
+    assert objects.read(commit(b"anew")) == b"anew"
 
     reader = objects._git
     objects.close()

@@ -97,22 +97,11 @@ class Objects:
 
     def read(self, name: str) -> bytes | None:
         """None if the repository does not have it, or does not give it in time."""
-        if self._git is None or self._git.poll() is not None:
-            self.close()
-            self._git = _start(self._folder, ("cat-file", "--batch"), self._env, stderr=subprocess.DEVNULL)
-        assert self._git.stdin and self._git.stdout
-        limit = threading.Timer(TIMEOUT, self._git.kill)
-        limit.start()
-        try:
-            os.write(self._git.stdin.fileno(), f"{name}\n".encode())
-            size = int(self._git.stdout.readline().split()[2])
-            content = self._git.stdout.read(size + 1)  # with git's line break
-            return content[:-1] if len(content) > size else None
-        except (OSError, IndexError):  # git has ended, or has said "missing" in place of a kind and a size
-            self.close()
-            return None
-        finally:
-            limit.cancel()
+        if self._git and (content := _object_from(self._git, name)) is not None:
+            return content
+        self.close()  # it may have died, or still be in a folder that a new clone has replaced
+        self._git = _start(self._folder, ("cat-file", "--batch"), self._env, stderr=subprocess.DEVNULL)
+        return _object_from(self._git, name)
 
     def close(self) -> None:
         if self._git:
@@ -199,7 +188,7 @@ class _Config:
         return names
 
     def _files(self, origins: Sequence[str]) -> list[Path]:
-        """All that could set something up, whether they exist or not. None if that cannot be told."""
+        """All that could set something up, whether they exist or not. Empty if that cannot be told."""
         checkout = is_top(self._folder) and checkout_of(self._folder)
         if not checkout or "HOME" not in self._env:
             return []
@@ -245,6 +234,21 @@ def _run(folder: Path, args: Sequence[str], env: Mapping[str, str], input: bytes
         reason = complaint.decode(errors="replace").strip().removeprefix("fatal: ")
         raise GitError(f"git {args[0]}: {reason}", process.returncode, output)
     return output
+
+
+def _object_from(reader: "subprocess.Popen[bytes]", name: str) -> bytes | None:
+    assert reader.stdin and reader.stdout
+    limit = threading.Timer(TIMEOUT, reader.kill)
+    limit.start()
+    try:
+        os.write(reader.stdin.fileno(), f"{name}\n".encode())
+        size = int(reader.stdout.readline().split()[2])
+        content = reader.stdout.read(size + 1)  # with git's line break
+    except (OSError, IndexError):  # git has ended, or has said "missing" in place of a kind and a size
+        return None
+    finally:
+        limit.cancel()
+    return content[:-1] if len(content) > size else None
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
