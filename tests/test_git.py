@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from plugloom import git
+from plugloom.saving import Stamp
 
 
 def plain(folder, *args):
@@ -91,7 +92,7 @@ SETS_A_FILTER_UP = {
 @pytest.mark.parametrize("place", SETS_A_FILTER_UP)
 def test_a_filter_that_is_set_up_later_is_not_run_either(repo, monkeypatch, place, linked):
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
-    monkeypatch.setattr(git, "_SETTLED", -1)
+    monkeypatch.setattr(Stamp, "changed_by", 0)
     ran, program = repo.parent / "ran", repo.parent / "program"
     program.write_text(f"#!/bin/sh\ntouch {ran}\n")
     program.chmod(0o755)
@@ -117,7 +118,7 @@ def test_a_filter_that_is_set_up_later_is_not_run_either(repo, monkeypatch, plac
 
 
 def test_settings_that_have_not_changed_cost_no_process(repo, monkeypatch):
-    monkeypatch.setattr(git, "_SETTLED", -1)
+    monkeypatch.setattr(Stamp, "changed_by", 0)
     git.run(repo, "status")
     started, start = [], subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda argv, **how: started.append(argv[4]) or start(argv, **how))

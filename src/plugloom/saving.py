@@ -15,6 +15,15 @@ class Stamp(NamedTuple):
     changed_ns: int
     mode: int
 
+    @property
+    def changed_by(self) -> float:
+        """The latest time at which it may have changed. File systems round that down, some to whole seconds.
+
+        Until then, the file can change again under the same stamp.
+        """
+        is_rounded = self.changed_ns % 10**9 == 0
+        return self.changed_ns / 1e9 + (2 if is_rounded else 0.02)
+
 
 def save_file(
     path: Path, text: str, *, private: bool = False, durable: bool = True, last_check: Callable[[], None] | None = None
@@ -45,10 +54,10 @@ def save_file(
         raise
 
 
-def stamp_of(path: str | Path) -> Stamp | None:
+def stamp_of(path: str | Path, *, follow_links: bool = True) -> Stamp | None:
     """What differs after each save of a file, and after a change of its mode. None if there is no such file."""
     try:
-        found = os.stat(path)
+        found = os.stat(path, follow_symlinks=follow_links)
     except (OSError, ValueError):
         return None
     return Stamp(found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_mode)

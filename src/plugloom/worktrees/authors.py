@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from plugloom import shell
 from plugloom.model.events import ToolCall
+from plugloom.saving import Stamp
 
-from .disk import Stamp, stamp_of
+from .disk import stamp_of
 
 BRIEF = 10.0
 """Seconds in which a person is not likely to have saved a file. In a longer call they may well have."""

@@ -10,13 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from plugloom import saving
+from plugloom.saving import Stamp
+
 MAX_FILE = 10 << 20
 """A larger file's changes are noticed, but its bytes are not kept."""
 KEPT_SECONDS = 600
 """How long a copy outlives its file, for plugins to read."""
 LINK = stat.S_IFLNK | 0o777
-
-Stamp = tuple[int, int, int, int, int]
 
 
 class Version(NamedTuple):
@@ -27,32 +28,22 @@ class Version(NamedTuple):
 
 def stamp_of(path: str) -> Stamp | None:
     """What changes whenever a file does. None if it is neither a file nor a link."""
-    try:
-        found = os.lstat(path)
-    except (OSError, ValueError):
-        return None
-    if stat.S_ISLNK(found.st_mode):
-        return found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino, LINK
-    if stat.S_ISREG(found.st_mode):
-        return found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino, found.st_mode
+    stamp = saving.stamp_of(path, follow_links=False)
+    if stamp and stat.S_ISLNK(stamp.mode):
+        return stamp._replace(mode=LINK)
+    if stamp and stat.S_ISREG(stamp.mode):
+        return stamp
     return None
-
-
-def changed_at(stamp: Stamp) -> float:
-    """The latest time at which the file may have changed. File systems round it down, some to whole seconds."""
-    ctime = stamp[0]
-    return ctime / 1e9 + (0.02 if ctime % 10**9 else 2)
 
 
 def read(path: str, stamp: Stamp, algorithm: str) -> tuple[Version, bytes | None]:
     """A file that is too large, or cannot be read, gets an id from its size and time."""
-    _, mtime, size, _, mode = stamp
     with suppress(OSError):
-        if size <= MAX_FILE:
-            content = os.fsencode(os.readlink(path)) if mode == LINK else Path(path).read_bytes()
+        if stamp.size <= MAX_FILE:
+            content = os.fsencode(os.readlink(path)) if stamp.mode == LINK else Path(path).read_bytes()
             digest = hashlib.new(algorithm, b"blob %d\0" % len(content) + content)
-            return Version(digest.hexdigest(), mode), content
-    return Version(f"unread-{size}-{mtime}", mode), None
+            return Version(digest.hexdigest(), stamp.mode), content
+    return Version(f"unread-{stamp.size}-{stamp.written_ns}", stamp.mode), None
 
 
 class Copies:

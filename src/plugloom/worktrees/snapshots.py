@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from plugloom import git
+from plugloom.saving import Stamp
 
 from . import disk
-from .disk import Copies, Stamp, Version
+from .disk import Copies, Version
 from .sources import Committed, Folder, Listing, Repository, usual_mode
 
 MAX_COPIED = 500 << 20
@@ -156,7 +157,7 @@ class Scanner:
 
     def _changed_at(self, path: str) -> float | None:
         stamp = disk.stamp_of(f"{self._root}/{path}")
-        return disk.changed_at(stamp) if stamp else None
+        return stamp.changed_by if stamp else None
 
     def _read(self, paths: set[str], snapshot: Snapshot, clean: dict[str, Committed]) -> dict[str, Known]:
         """These files as they are now, with a copy of each that is not as in `clean`."""
@@ -168,7 +169,7 @@ class Scanner:
             if stamp is None or os.path.realpath(folder) != folder:  # a link may have taken its folder's place
                 found[path] = Known(None, stamp)
                 continue
-            is_settled = disk.changed_at(stamp) < time.time()
+            is_settled = stamp.changed_by < time.time()
             version, content = disk.read(whole, stamp, algorithm)
             found[path] = Known(version, stamp if is_settled else None)
             if content is not None and len(content) <= room and version != _version(clean.get(path), snapshot):

@@ -110,10 +110,13 @@ class Repository:
         _check_size(self.root, len(entries), MAX_COMMITTED, "files")
         self._remember(head, entries)
         stamps = {path: stamp for path in entries if (stamp := stamp_of(f"{self.root}/{path}"))}
-        modes = {}
-        for (git_mode, mode), _ in reversed(Counter((entries[p].mode, s[-1]) for p, s in stamps.items()).most_common()):
-            modes[git_mode] = mode
-        odd = {p for p, s in stamps.items() if (s[2], s[-1]) != (entries[p].size, modes[entries[p].mode])}
+        pairs = Counter((entries[path].mode, stamp.mode) for path, stamp in stamps.items())
+        modes = dict(pair for pair, _ in reversed(pairs.most_common()))  # the commonest comes last, and stays
+        odd = {
+            path
+            for path, stamp in stamps.items()
+            if stamp.size != entries[path].size or stamp.mode != modes[entries[path].mode]
+        }
         # Expanding a sparse index would have git write trees.
         sparse = ["--sparse"] if "index.sparse\ntrue" in self._lines("config", "--list", "-z") else []
         filtered = self._lines("ls-files", "-z", *sparse, "--", ".", ":(exclude,attr:!filter)", literal=False)
