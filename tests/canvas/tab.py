@@ -51,6 +51,13 @@ class Tab:
     def press(self, name, within=None):
         (within or self.page).get_by_role("button", name=name, exact=True).click()
 
+    def open(self, name):
+        """Open a node's panel. An earlier panel may have pushed the node out of view."""
+        heading = self.node(name).get_by_role("heading")
+        heading.wait_for()
+        self.press("Show everything")
+        heading.click()
+
     def pick(self, text):
         """Open a row of the inbox, or a turn."""
         self.page.locator(".pick").filter(has_text=text).click()
@@ -72,6 +79,7 @@ class Tab:
         self.page.mouse.up()
 
     def click_arrow(self, source, card):
+        self.node(source).get_by_role("heading").hover(trial=True)  # which waits for the board to stand still
         point = (
             self.arrow(source, card)
             .locator(".react-flow__edge-path")

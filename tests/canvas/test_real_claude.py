@@ -78,7 +78,7 @@ def test_the_whole_job_from_the_page(sandbox, model, api, open_tab):
     assert "MARK-1" in turn(tab, "SECOND")
 
     # The activity view has it, with its cost and its reason.
-    tab.node("one").get_by_role("heading").click()
+    tab.open("one")
     page.get_by_role("tab", name="Activity").click()
     told = tab.inspector.get_by_role("listitem").filter(has_text="told the model")
     expect(told).to_contain_text(re.compile(r"MARK-1.*ms · ≈ \d+ tokens"))
@@ -87,7 +87,6 @@ def test_the_whole_job_from_the_page(sandbox, model, api, open_tab):
 
     # Delete the arrow, and go on in another tab.
     tab.press("Show everything")
-    tab.node("one").get_by_role("heading").hover(trial=True)  # which waits for the board to stand still
     tab.click_arrow("one", "Reminders")
     page.keyboard.press("Delete")
     until(lambda: "reminders" not in arrows_of(api, "one"))
@@ -140,7 +139,7 @@ def test_trust_held_rules_a_long_approval_and_resuming(sandbox, model, api, open
     expect(page.get_by_role("main")).to_contain_text("Nothing waits for you")
 
     tab.press("Board")
-    tab.node("one").get_by_role("heading").click()
+    tab.open("one")
     page.get_by_role("tab", name="Activity").click()
     expect(tab.inspector.get_by_role("listitem").filter(has_text="approved")).to_contain_text(command)
     expect(tab.inspector).to_contain_text(re.compile("Caveman switched on.*by the project's folder"))

@@ -155,7 +155,7 @@ def test_axe_finds_nothing_serious(sandbox, api, puppet, open_tab, scheme):
     two.status("waiting")
     tab.press("Reminders: failing")
     check("Starter packs")
-    tab.node("one").get_by_role("heading").click()
+    tab.open("one")
     check("Restart")
     for name, showing in {"Activity": "asked for your say", "Why": "no-skipping-hooks"}.items():
         page.get_by_role("tab", name=name).click()

@@ -17,7 +17,7 @@ def test_defaults_and_namesakes(sandbox, api, puppet, open_tab):
 
     arrow = tab.arrow("New agents in ours/api", "Dangerous mode")
     expect(arrow).to_have_css("--stroke", arrow.evaluate("arrow => getComputedStyle(arrow).getPropertyValue('--red')"))
-    tab.node("New agents in ours/api").get_by_role("heading").click()
+    tab.open("New agents in ours/api")
     switch = page.get_by_role("switch", name="Dangerous mode for New agents in ours/api")
     expect(switch).to_be_checked()
     expect(tab.inspector).to_contain_text("From the defaults for everywhere.")
@@ -41,7 +41,6 @@ def test_defaults_and_namesakes(sandbox, api, puppet, open_tab):
     second = puppet("one", cwd=ours)
     expect(page.locator(f"[data-id='agent:{second.id}']")).to_be_attached()
     page.keyboard.press("Escape")
-    tab.press("Show everything")
-    tab.node("one").get_by_role("heading").click()
+    tab.open("one")
     page.get_by_role("tab", name="Activity").click()
     expect(tab.inspector).to_contain_text(re.compile("An earlier agent named one.*Caveman got new options"))
