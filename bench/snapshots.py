@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from statistics import median
 
 from plugloom.testing.model import shell
-from tests.rig import until
 from tests.rig.puppets import Puppet, control
 
 from .calls import Setup
@@ -44,7 +43,7 @@ def measure(stack, files):
     api = stack.enter_context(control(box))
     following, plain = Puppet(box, api, "following"), Puppet(box, api, "plain", cwd=box.home)
     api.delete("/v1/agents/plain/arrows/checkpoints").raise_for_status()
-    until(lambda: list(box.plugloom_home.glob("snapshots/*/calls.json")))
+    following.send("turn_ended")  # it returns when the first snapshot is done
     at_first = state_kb(box)
 
     def call(agent, number, command, work=lambda: None):

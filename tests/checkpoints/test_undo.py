@@ -11,6 +11,7 @@ from plugloom import PermissionAsked, Plugin, Policy, Refused, ToolCall, ToolCal
 from plugloom.model.writing import writes_nothing
 from plugloom.plugins.checkpoints import Checkpoints, files, history
 from plugloom.worktrees import authors, disk, sources
+from plugloom.worktrees.worktree import Worktree
 from tests.checkpoints.checkout import Checkout
 
 COMMIT = "git add -A; git commit -qm work"
@@ -439,3 +440,21 @@ def test_the_history_can_be_begun_by_many_agents_at_once(tmp_path):
             together = threading.Barrier(6)
             errors = [job.exception() for job in [threads.submit(open_it, folder, together) for _ in range(6)]]
             assert errors == [None] * 6
+
+
+@pytest.mark.parametrize(("damaged", "changes"), [(False, ["new.txt"]), (True, [])])
+def test_the_next_host_goes_on_from_the_last_snapshot_or_begins_again(tmp_path, damaged, changes):
+    root, state = tmp_path / "project", tmp_path / "state"
+    root.mkdir()
+    first, second = (Worktree(root, state / "one", state) for _ in range(2))
+    first.open()
+    (root / "new.txt").write_text("made while no host ran")
+    if damaged:
+        for file in state.glob("one/handover.db*"):
+            file.unlink()
+            file.write_text("no database")
+
+    second.open()
+    assert [one.path for batch in second.look(()) for one in batch.differences] == changes
+    first.remove()
+    second.remove()

@@ -234,7 +234,7 @@ class Worktrees(Files):
                 batches += await asyncio.to_thread(worktree.look, unseen, opening=look.opening, closing=look.closing)
                 if followed.newest is look:
                     followed.newest = None
-                await asyncio.to_thread(worktree.save_calls, look.opening)  # it may have joined meanwhile
+                worktree.save_calls(look.opening)  # it may have joined meanwhile
             except (Refused, OSError) as error:
                 followed.is_open, followed.trouble, followed.troubled_at = False, str(error), time.monotonic()
                 followed.newest = None
@@ -259,7 +259,7 @@ class Worktrees(Files):
     async def _mark_delivered(self, followed: _Followed, batches: list[Batch]) -> None:
         async with followed.queue:
             if followed.is_open:
-                with suppress(OSError):
+                with suppress(Refused):
                     await asyncio.to_thread(followed.worktree.delivered, batches)
 
     def _event(self, reader: Agent, batch: Batch, changes: tuple[FileChange, ...]) -> FilesChanged:

@@ -1,9 +1,8 @@
 """One worktree's snapshots and open calls. They are stored, so that a host that is killed in a call loses no "before".
 
-Everything here blocks, and is run by one thread at a time.
+All but `save_calls` may take long. It is run by one thread at a time.
 """
 
-import json
 import shutil
 import time
 from collections.abc import Collection
@@ -11,14 +10,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from plugloom.model.changes import FileChange, FileVersion
 from plugloom.model.errors import Refused
-from plugloom.saving import save_file
 
 from .authors import Authorship, Writer, authorship
 from .disk import Copies, Version, stamp_of
+from .handover import Handover
 from .snapshots import Difference, Found, Scanner, Snapshot
 
 
@@ -48,6 +47,7 @@ class Worktree:
         self.root, self._folder = root, folder
         self.writers: list[Writer] = []
         self._stored = _Stored()
+        self._handover: Handover | None = None
         self._glimpse: Found | None = None
         """What the last `peek` has found."""
         self._copies = Copies(folder / "copies")
@@ -62,12 +62,13 @@ class Worktree:
         if Path.home().resolve().is_relative_to(self.root):
             raise Refused(f"{self.root} is or holds your home folder. Start the agent in a project's folder.")
         (self._folder / "copies").mkdir(0o700, parents=True, exist_ok=True)
+        self._handover = Handover(self._folder / "handover.db")
         try:
-            self._stored = _STORED.validate_python(json.loads((self._folder / "snapshot.json").read_text()))
-            self.writers = _WRITERS.validate_python(json.loads((self._folder / "calls.json").read_text()))
+            self._stored = _STORED.validate_python(self._handover.get("snapshot"))
+            self.writers = _WRITERS.validate_python(self._handover.get("calls"))
             for writer in self.writers:
                 writer.has_ended = False  # or nothing would close it
-        except (OSError, ValueError):
+        except ValidationError:
             self._begin_again()
         return list(self._stored.undelivered)
 
@@ -93,7 +94,7 @@ class Worktree:
         """Store the open calls, with one that begins at the last snapshot."""
         if opening:
             self.writers.append(opening)
-        save_file(self._folder / "calls.json", json.dumps(_WRITERS.dump_python(self.writers)), durable=False)
+        self._hand_over("calls", _WRITERS.dump_python(self.writers))
 
     def peek(self, unseen: Collection[str], not_begun: Writer | None) -> list[Batch]:
         """Take a snapshot while a dialog may be open. It does not count yet, as the call may have begun.
@@ -126,6 +127,8 @@ class Worktree:
 
     def remove(self) -> None:
         self._scanner.close()
+        if self._handover:
+            self._handover.close()
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _scan(self, last: Snapshot, unseen: Collection[str]) -> tuple[list[Batch], Found]:
@@ -191,4 +194,8 @@ class Worktree:
         self.save_calls()
 
     def _save(self) -> None:
-        save_file(self._folder / "snapshot.json", json.dumps(_STORED.dump_python(self._stored)), durable=False)
+        self._hand_over("snapshot", _STORED.dump_python(self._stored))
+
+    def _hand_over(self, name: str, part: object) -> None:
+        assert self._handover is not None
+        self._handover.put(name, part)
