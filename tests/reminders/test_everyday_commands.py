@@ -22,6 +22,15 @@ find . -mindepth 1 -maxdepth 1 ! -name .git -exec rm -rf {} +
 find . -type d -name src -prune -exec rm -r {} +
 find . -path './src/*' -print0 | xargs -0 rm
 find . -name '*.py' | xargs rm -f
+sudo find . -name '*.py' | sudo xargs rm
+sh -c 'find . -type f | xargs rm'
+d=src; find $d -name '*.py' | xargs rm
+find {docs,src} -name '*.py' -exec rm {} +
+find . -type f | grep '\.py$' | xargs rm
+find src -type f -print0 | grep -zv pyc | sort -z | xargs -0 rm -f
+find . -name '*.py' | xargs grep -l 3 | xargs rm
+find . -type f | grep -f patterns | xargs rm
+bash -c 'cd src; find . -name app.py | grep -i APP | xargs rm'
 find . -name '*.py' -exec sh -c 'rm "$1"' _ {} \;
 cd src && find . -mtime -1 -delete
 find ~ -type f -delete
@@ -106,6 +115,11 @@ find "$TMPDIR" -name 'app-*' -delete
 find . -name '*.py' -exec grep -l rm {} +
 find . -name '*.py' | xargs wc -l; rm -f out.txt
 find . -type f | head
+sh -c 'find . -name "*.py" | wc -l; find . -name "*.pyc" -exec rm {} +'
+find . -type f | grep -E '\.(pyc|orig)$' | xargs rm -f
+find . -name '*.py' | grep -v ^./src/ | sort | xargs rm
+find . -name '*.pyc' | head -5 | xargs rm
+find . -name '*.py' | sort; echo out.txt | xargs rm
 rm -rf node_modules package-lock.json && npm install
 rm -rf build dist *.egg-info .pytest_cache
 rm -rf ~/.cache/pip /var/lib/apt/lists/*

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise, takewhile
+from itertools import takewhile
 from pathlib import Path
 
 from plugloom import shell
@@ -25,6 +25,8 @@ _VALUED = re.compile(
 )
 _SPARES_NOTHING = re.compile(r"( -(d|depth|xdev|mount|true|type f|mindepth 1))*")
 _EACH_ENTRY = re.compile(r"( -(mindepth|maxdepth) 1)+")
+_PICKS_LINES = re.compile(r"-[EFGPivwxzZ]+")
+"""With only these options, `grep` reads no file and prints whole lines."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Find:
     command: shell.Command
     remover: shell.Command | None
     """The `rm` that it starts or feeds."""
+    between: tuple[shell.Command, ...] = ()
+    """What the names pass through on their way to `xargs`. Only a plain `grep` is known to spare some."""
 
     @property
     def is_recursive(self) -> bool:
@@ -47,6 +51,8 @@ class Find:
     def takes_everything(self) -> bool:
         """Whether no file below its roots is spared."""
         if self.remover and self.remover.via[-1] not in ("find", "xargs"):  # a script may spare some
+            return False
+        if self.between:  # so may what the names pass through
             return False
         try:
             tests = "".join(f" {word}" for word in takewhile(lambda word: word != "-print0", self._harmless_words()))
@@ -64,15 +70,10 @@ class Find:
             raise CannotTell("its arguments are settled only as it runs")
         # A test such as `-path './src/*'` depends on how a root is spelled.
         spelled = self.roots if all(os.path.lexists(folder / root) for root in self.roots) else map(str, roots)
-        program = shutil.which("find") or "/usr/bin/find"  # now, or a relative entry of PATH would mean the project's
-        argv = [program, *self._parts()[0], *spelled, *listing]
-        try:
-            listed = subprocess.run(
-                argv, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=site.seconds_left, check=False
-            )
-        except (OSError, ValueError, subprocess.TimeoutExpired):
-            raise CannotTell("find gives no answer") from None
-        paths = (folder / os.fsdecode(name) for name in listed.stdout.split(b"\0") if name)
+        listed = _output_of("find", [*self._parts()[0], *spelled, *listing], folder, site)
+        for grep in filter(_only_picks_lines, self.between):
+            listed = _output_of("grep", ["-z", *grep.argv[1:]], folder, site, listed)
+        paths = (folder / os.fsdecode(name) for name in listed.split(b"\0") if name)
         return set(map(real, paths))
 
     def _parts(self) -> tuple[list[str], list[str], list[str]]:
@@ -112,15 +113,43 @@ class Find:
 
 
 def deleting_finds(commands: list[shell.Command]) -> Iterator[Find]:
-    # A step of a line is a command and all that it starts.
-    steps = [list(step) for _, step in groupby(commands, lambda command: command.span)]
-    for step, following in pairwise([*steps, []]):
-        fed = [each for each in following if each.piped and "xargs" in each.via]
-        started = [each for each in step if "find" in each.via]
-        remover = next((each for each in (*started, *fed) if each.program in _REMOVERS), None)
-        for command in step:
-            if command.program == "find" and not command.remote and (remover or "-delete" in command.argv):
-                yield Find(command, remover)
+    for number, find in enumerate(commands):
+        if find.program != "find" or find.remote:
+            continue
+        later = commands[number + 1 :]
+        started = _started_by(find, later)
+        pipeline = list(takewhile(lambda command: command.piped, later[len(started) :]))
+        if (remover := _remover(started, "find")) or "-delete" in find.argv:
+            yield Find(find, remover)
+        elif remover := _remover(pipeline, "xargs"):
+            before = pipeline[: pipeline.index(remover)]
+            yield Find(find, remover, tuple(each for each in before if each.program not in remover.via))
+
+
+def _started_by(command: shell.Command, later: list[shell.Command]) -> list[shell.Command]:
+    """They come straight after it, with its own second readings."""
+    return list(takewhile(lambda each: len(each.via) > len(command.via), later))
+
+
+def _remover(commands: list[shell.Command], starter: str) -> shell.Command | None:
+    return next((each for each in commands if starter in each.via and each.program in _REMOVERS), None)
+
+
+def _only_picks_lines(command: shell.Command) -> bool:
+    operands = [word for word in command.argv[1:] if not _PICKS_LINES.fullmatch(word)]
+    is_one_pattern = len(operands) == 1 and not operands[0].startswith("-")
+    return command.program == "grep" and "xargs" not in command.via and command.literal and is_one_pattern
+
+
+def _output_of(name: str, args: list[str], folder: Path, site: Site, given: bytes = b"") -> bytes:
+    program = shutil.which(name) or f"/usr/bin/{name}"  # now, or a relative entry of PATH would mean the project's
+    try:
+        ran = subprocess.run(
+            [program, *args], cwd=folder, input=given, capture_output=True, timeout=site.seconds_left, check=False
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        raise CannotTell(f"{name} gives no answer") from None
+    return ran.stdout
 
 
 def real(path: Path) -> Path:
