@@ -51,12 +51,18 @@ class Tab:
     def press(self, name, within=None):
         (within or self.page).get_by_role("button", name=name, exact=True).click()
 
-    def open(self, name):
-        """Open a node's panel. An earlier panel may have pushed the node out of view."""
-        heading = self.node(name).get_by_role("heading")
-        heading.wait_for()
+    def show(self, *names):
+        """Bring nodes into view, and let the board come to rest. An open panel may have pushed them out."""
+        headings = [self.node(name).get_by_role("heading").first for name in names]
+        for heading in headings:
+            heading.wait_for()
         self.press("Show everything")
-        heading.click()
+        for heading in headings:
+            heading.hover(trial=True)
+
+    def open(self, name):
+        self.show(name)
+        self.node(name).get_by_role("heading").click()
 
     def pick(self, text):
         """Open a row of the inbox, or a turn."""
@@ -72,6 +78,7 @@ class Tab:
 
     def draw(self, source, card):
         """Drag from an agent's handle, and let go on a card."""
+        self.show(source, card)
         self.node(source).locator(".react-flow__handle-right").hover()
         self.page.mouse.down()
         box = self.node(card).bounding_box()
@@ -79,7 +86,7 @@ class Tab:
         self.page.mouse.up()
 
     def click_arrow(self, source, card):
-        self.node(source).get_by_role("heading").hover(trial=True)  # which waits for the board to stand still
+        self.show(source, card)
         point = (
             self.arrow(source, card)
             .locator(".react-flow__edge-path")

@@ -72,7 +72,6 @@ def test_the_whole_job_from_the_page(sandbox, model, api, open_tab):
     # Drag a card out, and draw an arrow: the model's next request changes.
     tab.press("Show everything")
     tab.shelved("Reminders").drag_to(page.locator(".board"), target_position={"x": 700, "y": 40})
-    tab.press("Show everything")
     tab.draw("one", "Reminders")
     expect(tab.arrow("one", "Reminders")).to_have_attribute("data-state", "live")
     assert "MARK-1" in turn(tab, "SECOND")
@@ -86,7 +85,6 @@ def test_the_whole_job_from_the_page(sandbox, model, api, open_tab):
     expect(told).to_contain_text("on-echo: fired")
 
     # Delete the arrow, and go on in another tab.
-    tab.press("Show everything")
     tab.click_arrow("one", "Reminders")
     page.keyboard.press("Delete")
     until(lambda: "reminders" not in arrows_of(api, "one"))
