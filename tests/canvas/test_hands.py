@@ -47,7 +47,7 @@ def test_a_small_window_and_a_second_terminal(sandbox, api, open_tab):
     tab.click_arrow("New agents", "Agent Radar")
     tab.press("Delete this arrow")
     expect(tab.arrow("New agents", "Agent Radar")).to_have_count(0)
-    expect(page.get_by_role("button", name="Undo")).to_be_visible()
+    expect(page.get_by_text("Agent Radar is switched off")).to_be_visible()
     keys.press("Control+z")
     expect(tab.arrow("New agents", "Agent Radar")).to_be_attached()
 

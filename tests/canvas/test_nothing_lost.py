@@ -15,6 +15,12 @@ RULES = """{
   ]
 }
 """
+# As through a slow tunnel: the host's replies are there long before its news.
+SLOW_STREAM = """
+window.WebSocket = class extends WebSocket {
+  set onmessage(take) { super.onmessage = take && ((news) => setTimeout(take, 1500, news)); }
+};
+"""
 
 
 def test_forms_arrows_and_preferences(sandbox, api, puppet, open_tab):
@@ -62,6 +68,24 @@ def test_forms_arrows_and_preferences(sandbox, api, puppet, open_tab):
     expect(other.page.get_by_role("switch", name="Notify me")).to_be_checked()
     other.dialog.get_by_label("Light").check()
     expect(page.locator("html")).to_have_attribute("data-theme", "light")
+
+
+def test_options_count_as_applied_only_once_the_board_has_them(api, puppet, open_tab):
+    puppet("one")
+    api.put("/v1/agents/one/arrows/caveman", json={}).raise_for_status()
+    tab = open_tab()
+    tab.page.add_init_script(SLOW_STREAM)
+    tab.page.reload()
+
+    tab.press("Caveman: live")
+    tab.inspector.get_by_label("Level").select_option("lite")
+    tab.press("Apply")
+    expect(tab.page.get_by_text("The options are applied.")).to_be_visible()
+    tab.press("Switch off")
+    tab.press("Undo")
+
+    until(lambda: "caveman" in arrows_of(api, "one"))
+    assert arrows_of(api, "one")["caveman"]["options"] == {"level": "lite"}
 
 
 def test_the_rule_editor(sandbox, api, puppet, open_tab):

@@ -5,7 +5,7 @@ import { clearAgent, deleteArrow, endAgent, optIn, optOut, putArrow, restart, re
 import type { Agent, Options } from "../host/board";
 import { nodeId, parse, parseArrow } from "../host/ids";
 import { move } from "../host/positions";
-import { arrowOf, arrowsOf, caughtUp, nameOf, useBoard } from "../host/store";
+import { arrowOf, arrowsOf, caughtUp, nameOf, storedArrow, useBoard } from "../host/store";
 import { goToTerminal } from "../terminal/TerminalBox";
 import { confirmFirst } from "../ui/Dialog";
 import { count } from "../ui/format";
@@ -32,22 +32,15 @@ export function switchOff(source: string, card: string) {
   attempt((inherited ? keepOut : erase)(source, card).then((undo) => toast(text, { undo })));
 }
 
-/** The arrow as it is stored. For a project, that is only what it adds to the defaults for everywhere. */
-function storedArrow(source: string, card: string) {
-  const board = useBoard.getState();
-  const { kind, key } = parse(source);
-  return kind === "agent" ? arrowOf(board, source, card) : board.defaults[key]?.find((arrow) => arrow.card === card);
-}
-
 async function erase(source: string, card: string): Promise<Undo> {
-  const options = storedArrow(source, card)?.options;
+  const options = storedArrow(useBoard.getState(), source, card)?.options;
   await deleteArrow(source, card);
   return () => switchOn(source, card, options);
 }
 
 /** Deleting a project's default would not do, where the arrow also comes from elsewhere. */
 async function keepOut(source: string, card: string): Promise<Undo> {
-  const [project, own] = [parse(source).key, storedArrow(source, card)];
+  const [project, own] = [parse(source).key, storedArrow(useBoard.getState(), source, card)];
   await optOut(project, card);
   return () => (own ? switchOn(source, card, own.options) : attempt(optIn(project, card)));
 }

@@ -17,7 +17,7 @@ function ifAlreadyGone(refusal: Refusal) {
 }
 
 export const putArrow = (source: string, card: string, options: Options = {}, signal?: AbortSignal) =>
-  api("PUT", arrowPath(source, card), { options }, signal);
+  api<{ options: Options }>("PUT", arrowPath(source, card), { options }, signal);
 
 export const deleteArrow = (source: string, card: string) =>
   api("DELETE", arrowPath(source, card)).catch(ifAlreadyGone);

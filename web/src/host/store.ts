@@ -53,6 +53,12 @@ export function arrowOf(board: Board, source: string, card: string) {
   return arrowsOf(board, source).find((arrow) => arrow.card === card);
 }
 
+/** The arrow as it is stored. For a project, that is only what it adds to the defaults for everywhere. */
+export function storedArrow(board: Board, source: string, card: string) {
+  const { kind, key } = parse(source);
+  return kind === "agent" ? arrowOf(board, source, card) : board.defaults[key]?.find((arrow) => arrow.card === card);
+}
+
 /** Whether an arrow in this state answers permission dialogs, or will for each new agent. It is then drawn in red. */
 export const approves = (board: Board, card: string, state = "default") =>
   !!board.cards[card]?.approves && ["live", "partly", "default"].includes(state);

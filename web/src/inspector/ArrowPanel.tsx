@@ -3,7 +3,7 @@ import { restartNow, switchOff, switchOn } from "../board/intents";
 import { putArrow } from "../host/actions";
 import type { Arrow, Card, Options, State } from "../host/board";
 import { arrowId, parse } from "../host/ids";
-import { approves, arrowOf, nameOf, originOf, useBoard } from "../host/store";
+import { approves, arrowOf, caughtUp, nameOf, originOf, storedArrow, useBoard } from "../host/store";
 import { openSettings } from "../settings/Settings";
 import { Button, IconButton, Notice, Prose } from "../ui/controls";
 import { useDraft } from "../ui/drafts";
@@ -93,7 +93,9 @@ function OptionsForm({ source, card, saved }: { source: string; card: Card; save
     task.reset();
   }
   async function apply() {
-    await putArrow(source, card.name, draft.edits);
+    const applied = JSON.stringify((await putArrow(source, card.name, draft.edits)).options);
+    // Until then the form would show the old options, and an Undo would bring those back.
+    await caughtUp((board) => JSON.stringify(storedArrow(board, source, card.name)?.options) === applied);
     finish();
     toast("The options are applied.");
   }
