@@ -7,6 +7,7 @@ from pathlib import Path
 
 from plugloom.testing.model import Held, shell, subagent
 from tests.rig import until
+from tests.rig.puppets import Puppet, control
 
 MARK = "Zq7x"
 """It starts each secret, so that a piece that was cut off is found too."""
@@ -48,6 +49,27 @@ def test_a_real_session_leaves_no_secret(sandbox, model):
     sandbox.plugloom("stop")
 
     assert (while_running, leaks(sandbox)) == ({}, {})
+
+
+def test_nor_is_one_stored_while_its_call_or_dialog_is_open(sandbox):
+    commands = [
+        f"gh secret set DEPLOY --body {TOKEN}",
+        f"mysql -p{SECRET} shop",
+        f"sed -i s/old/{TOKEN}/ .env",
+        f"echo {TOKEN} | tee -a .env >copy",
+        f"curl -o release.zip -u me:{TOKEN} localhost/release.zip",
+        f"./deploy --token {TOKEN} &",
+    ]
+    with control(sandbox) as api:
+        agent = Puppet(sandbox, api, "one")
+        for card in ("observer", "reminders", "tokensaver", "mask"):
+            sandbox.plugloom("on", card, "one")
+        agent.prompt("Deploy it")
+        for number, command in enumerate(commands):
+            agent.send("tool_called", tool="Bash", input={"command": command}, id=str(number))
+            sandbox.write(f"{number}.txt", "a change, which is stored with the calls that were open")
+            agent.ask(str(number), command=command)
+            assert leaks(sandbox) == {}
 
 
 def test_what_the_first_release_stored_is_masked_again(sandbox):

@@ -5,7 +5,9 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
 
 from plugloom import shell
 from plugloom.model.events import ToolCall
@@ -41,8 +43,8 @@ class Writer:
     named: dict[str, Stamp | None] = field(default_factory=dict)
     """The files and folders that it plainly writes, as they were before it."""
     writes_only_named: bool = False
-    mentioned: list[str] = field(default_factory=list)
-    """The files among a command's words, as in `ruff format a.py`."""
+    mentioned: Annotated[list[str], Field(exclude=True)] = field(default_factory=list)
+    """The files among a command's words, as in `ruff format a.py`. They are not stored, as one may be a secret."""
     had_dialog: bool = False
     may_be_waiting: bool = False
     """Its dialog is not known to have closed."""
