@@ -1,6 +1,6 @@
 """One worktree's snapshots and open calls. They are stored, so that a host that is killed in a call loses no "before".
 
-All but `save_calls` may take long. It is run by one thread at a time.
+One thread at a time may call it. Only `save_calls` is quick enough for the event loop.
 """
 
 import shutil
