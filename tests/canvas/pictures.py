@@ -72,8 +72,7 @@ def stage(sandbox, api):
 
 def take(browser, api):
     tab = Tab(browser, api, viewport={"width": 1440, "height": 720}, device_scale_factor=1.5)
-    tab.press("Show everything")
-    tab.node("docs-main").hover(trial=True)  # which waits for the board to stand still
+    tab.show("docs-main")
     tab.page.screenshot(path=ROOT / "docs/canvas.png")
     tab.page.set_viewport_size({"width": 1200, "height": 600})
     tab.page.keyboard.press("i")

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from .process import TIMEOUT, GitError, as_variables, clean_environment, output_of
+from .process import GitError, as_variables, clean_environment, output_of
 
 
 class Checkout(NamedTuple):
@@ -64,4 +64,4 @@ def _branch(folder: Path, head: str) -> str:
 def _ask(folder: Path, *args: str) -> str:
     """A question that reads no file of the worktree. It is safe in another user's repository, as in a container."""
     env = clean_environment() | as_variables({"safe.directory": "*"})
-    return os.fsdecode(output_of(folder, args, env, b"", TIMEOUT)).removesuffix("\n")
+    return os.fsdecode(output_of(folder, args, env)).removesuffix("\n")

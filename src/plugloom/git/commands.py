@@ -31,4 +31,4 @@ def run_as_person(folder: Path, *args: str, env: Mapping[str, str] | None = None
     given = dict(os.environ if env is None else env)
     for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"):
         given.pop(name, None)
-    return output_of(folder, args, given | {"GIT_TERMINAL_PROMPT": "0"}, b"", timeout)
+    return output_of(folder, args, given | {"GIT_TERMINAL_PROMPT": "0"}, timeout=timeout)

@@ -9,7 +9,7 @@ from pathlib import Path
 from plugloom.saving import Stamp, stamp_of
 
 from .checkouts import checkout_of, is_top
-from .process import TIMEOUT, output_of
+from .process import output_of
 
 
 def without_filters(folder: Path, env: Mapping[str, str]) -> dict[str, str]:
@@ -29,9 +29,7 @@ class _Config:
         if stamps and all(stamp_of(file) == stamp for file, stamp in stamps.items()):
             return names
         asked = time.time()
-        listed = output_of(
-            self._folder, ("config", "--list", "--name-only", "--show-origin", "-z"), self._env, b"", TIMEOUT
-        )
+        listed = output_of(self._folder, ("config", "--list", "--name-only", "--show-origin", "-z"), self._env)
         fields = os.fsdecode(listed).split("\0")[:-1]
         origins, names = fields[::2], fields[1::2]
         if not any(name.startswith("include") for name in names):  # what is included may not exist yet

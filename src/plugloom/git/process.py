@@ -65,7 +65,9 @@ def start(folder: Path, args: Sequence[str], env: Mapping[str, str], stderr: int
         raise GitError(f"git cannot be run: {error}.") from None
 
 
-def output_of(folder: Path, args: Sequence[str], env: Mapping[str, str], input: bytes, timeout: float) -> bytes:
+def output_of(
+    folder: Path, args: Sequence[str], env: Mapping[str, str], input: bytes = b"", timeout: float = TIMEOUT
+) -> bytes:
     with start(folder, args, env, stderr=subprocess.PIPE) as process:
         try:
             output, complaint = process.communicate(input, timeout)
