@@ -44,6 +44,7 @@ class Orders(BaseModel):
     env: dict[str, str | None] = {}
     """Changes to the person's environment. None unsets a variable."""
     key_vars: list[str] = []
+    serve_hooks: bool = False
     notices: list[str] = []
     id: str | None = None
     """The agent's. Without one, the program runs untouched."""
@@ -104,6 +105,7 @@ class Launches:
             socket=paths.socket_file(),
             url=self.url,
             token=secrets.token_urlsafe(24),
+            hook_port=request.hook_port,
             terminal=request.terminal,
             wanted=self.wanted([*planned, *cards_for_launch(agent), *self._expected_cards(adapter, request)]),
             route=request.route,
@@ -169,6 +171,7 @@ class Launches:
             argv=[*command.wrapper, launch.program, *command.args],
             env=command.env,
             key_vars=list(command.key_vars),
+            serve_hooks=launch.notes.hooks_over_http,
             notices=list(command.notices),
             id=agent.id,
             name=agent.name,

@@ -41,6 +41,7 @@ class LaunchRequest(BaseModel):
     cwd: Path
     env: dict[str, str] = {}
     launcher: Process
+    hook_port: int | None = None
     terminal: bool = False
     name: str | None = None
     cards: list[str] = []

@@ -1,1 +1,1 @@
-"""Start the host, and start and supervise a CLI. Standard library only, and little of it: each launch pays."""
+"""Start the host and a CLI, and carry its hooks. Standard library only, and little of it: each launch pays."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _socket
 import os
 import sys
 import time
@@ -39,6 +40,8 @@ class Launcher:
         """Set from the moment that the CLI is being ended for a restart."""
         self._way_back = ""
         self._cwd = ""
+        self._hook_port = _reserve_port()
+        self._serves_hooks = False
 
     def run(self) -> int:
         try:
@@ -73,6 +76,7 @@ class Launcher:
             "cwd": os.fsencode(self._cwd).decode(errors="replace"),
             "env": self._env_for_host(),
             "launcher": (os.getpid(), os.getpgrp()),
+            "hook_port": self._hook_port and self._hook_port.getsockname()[1],
             "terminal": os.isatty(0) and os.isatty(1),
             "name": self._options.get("name"),
             "cards": [card.strip() for card in self._options.get("with", "").split(",") if card.strip()],
@@ -116,6 +120,8 @@ class Launcher:
         try:
             while True:
                 changed = self._env | orders["env"] | dict.fromkeys(orders["key_vars"], self._key)
+                if orders["serve_hooks"]:
+                    self._serve_hooks(folder)
                 children.start(
                     self._argv(orders), {name: value for name, value in changed.items() if value is not None}
                 )
@@ -145,6 +151,22 @@ class Launcher:
                     import shutil
 
                     shutil.rmtree(folder, ignore_errors=True)
+
+    def _serve_hooks(self, folder: str) -> None:
+        """The port listens from now on, but the CLI need not wait for what a server has to import."""
+        if self._serves_hooks or not (port := self._hook_port):
+            return
+        self._serves_hooks = True
+        port.listen()
+
+        def serve() -> None:
+            from . import hook_port
+
+            hook_port.serve(port.detach(), folder)
+
+        import threading
+
+        threading.Thread(target=serve, daemon=True).start()
 
     def _watch(self, path: str, children: child.Children, pid: int) -> None:
         """Keep a request open to the host. Its answer is an order to restart; its end means that the host has gone."""
@@ -191,6 +213,16 @@ class Launcher:
             _of_any_host(f"{path}/end", {})
         except HostError:
             self._again = None
+
+
+def _reserve_port() -> _socket.socket | None:
+    """For a CLI that can send its hooks over HTTP. For any other it never listens."""
+    try:
+        port = _socket.socket()
+        port.bind(("127.0.0.1", 0))
+    except OSError:
+        return None
+    return port
 
 
 def _of_any_host(path: str, body: Json) -> Any:

@@ -52,6 +52,8 @@ class Launch:
     route: ModelRoute | None = None
     model: str | None = None
     """The person's `--model`. Without a `route`, it is one of the CLI's own models."""
+    hook_port: int | None = None
+    """A port on loopback that the launcher holds. It takes hooks there if `notes.hooks_over_http` is set."""
     notes: Notes = field(default_factory=Notes)
     """For `prepare` to tell the link what it found out or decided."""
 

@@ -26,6 +26,8 @@ class Notes:
     """What the CLI's version, flags or variables rule out, and why."""
     hooks_off: str | None = None
     """Why the CLI will run none of our hooks, if it will not."""
+    hooks_over_http: bool = False
+    """The CLI sends some of its hooks to the launcher's port."""
     headless: bool = False
     """The CLI runs without its terminal interface."""
     status_line: bool = False

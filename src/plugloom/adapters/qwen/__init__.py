@@ -7,22 +7,17 @@ from plugloom.adapters.common.base import BASICS, Adapter, Command, Json, Launch
 from plugloom.adapters.common.files import Files, merged, section
 from plugloom.adapters.common.gateway import THROUGH_PAIR, add_gateway, add_skills_folder
 from plugloom.adapters.common.gateway_names import CALL, SERVER
-from plugloom.adapters.common.hooks.commands import HOST_AWAY, hook_table, install_client, status_command
+from plugloom.adapters.common.hooks.commands import HOST_AWAY, install_client, status_command
 from plugloom.adapters.common.providers import output_limit, sdk_url
 from plugloom.model.capabilities import LIVE, Capability, Support
 
-from . import remote, settings
+from . import hooks, remote, settings
+from .hooks import IN_ITS_SHELL
 from .link import QwenLink
 from .transcript import QwenReader
 
-IN_ITS_SHELL = "QWEN_CODE"
-"""Set for the agent's commands. A Qwen Code that they start inherits our settings, but is not this agent."""
 KEY_VAR = "QWEN_SERVER_TOKEN"
 """One of the few names that Qwen Code keeps from its shell and hooks. Only `qwen serve` has a use for it."""
-_EVENTS = """SessionStart PermissionRequest PreToolUse PostToolUse PostToolUseFailure PostToolBatch
-    SubagentStart SubagentStop PreCompact PostCompact Stop StopFailure Notification"""
-_REFIRED = '"prompt":""}'
-"""How the prompt hook's payload ends when it is fired again, after each tool result."""
 _OTHER_COMMANDS = "auth board channel extensions hooks mcp review sandbox serve sessions update"
 _SIDE_MODELS = ("fastModel", "advisorModel", "visionModel", "compactionModel", "imageModel", "modelFallbacks")
 _ROUTE_FLAGS = ("-m", "--model", "--fallback-model", "--auth-type", "--openai-api-key", "--openai-base-url")
@@ -67,9 +62,8 @@ class Qwen(Adapter):
             self.grammar.has(launch.args, "", "-p", "--prompt")
             and not self.grammar.has(launch.args, "-i", "--prompt-interactive")
         )
-        hooks = hook_table(launch, _EVENTS.split(), unless=IN_ITS_SHELL)
-        hooks |= hook_table(launch, ["UserPromptSubmit"], unless=IN_ITS_SHELL, skip=_REFIRED)
-        ours = merged({"$version": 4}, system, {"hooks": hooks}, _status_line(launch, theirs), _gateway(launch))
+        ours = merged({"$version": 4}, system, {"hooks": hooks.table(launch)})
+        ours = merged(ours, _status_line(launch, theirs), _gateway(launch))
         command = Command(launch.args, {settings.DEFAULTS_VAR: str(settings.defaults_file(launch)), IN_ITS_SHELL: None})
         if route := launch.route:
             auth = "anthropic" if route.api == "messages" else "openai"

@@ -3,13 +3,14 @@
 from plugloom.adapters.common.hooks.encoder import answer_no, ask, claude_style, deny, specific
 from plugloom.adapters.common.hooks.link import HookLink
 from plugloom.adapters.common.records import Json
+from plugloom.launch.hook_port import REACHED
 from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.decide import Decision
 from plugloom.model.effects import Ask, Block, Rewrite
 from plugloom.model.inbox import Response
 
-from . import settings
+from . import hooks, settings
 from .decoder import QwenDecoder
 from .rules import QwenRules
 from .transcript import TOOLS
@@ -46,6 +47,10 @@ class QwenLink(HookLink):
         if capability in (Capability.APPROVE, Capability.REWRITE) and self.launch.notes.headless:
             return Support("no", "Without its terminal interface Qwen Code puts no permission to a hook.")
         return super().support(capability)
+
+    def absence(self) -> str | None:
+        is_cut_off = self.launch.notes.hooks_over_http and not (self.launch.folder / REACHED).exists()
+        return super().absence() or (hooks.NOT_REACHED if is_cut_off else None)
 
     def why_no_answer(self, asked: ev.PermissionAsked) -> str | None:
         if not asked.dialog:

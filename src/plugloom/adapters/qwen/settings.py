@@ -41,9 +41,15 @@ def defaults_file(launch: Launch) -> Path:
     return Path(launch.env.get(DEFAULTS_VAR) or _system_file(launch).with_name("system-defaults.json"))
 
 
-def layers(launch: Launch, files: Files) -> Layers:
+def levels(launch: Launch) -> tuple[Path, Path, Path, Path]:
+    """The files of the defaults, the user, the project and the system. Each beats those before it."""
     user, project = home(launch) / "settings.json", launch.cwd / ".qwen/settings.json"
-    found = files.layers((defaults_file(launch), user, project, _system_file(launch)), comments=True)
+    return defaults_file(launch), user, project, _system_file(launch)
+
+
+def layers(launch: Launch, files: Files) -> Layers:
+    defaults, user, project, system = levels(launch)
+    found = files.layers((defaults, user, project, system), comments=True)
     if project != user:
         found[str(project)] = _hooks_and_rules(found[str(project)])
     return found

@@ -26,7 +26,8 @@ def install_client(launch: Launch, notices: Mapping[str, Json]) -> None:
         launch.write("hook.pl", found.client(launch, answers))
         return
     settings = (str(launch.folder), str(launch.socket), launch.token, guard.CLI_PATIENCE, answers)
-    source = launch.write("hook.py", f"{files(__package__).joinpath('client.py').read_text()}\n\nmain{settings!a}\n")
+    client = files("plugloom.launch").joinpath("hook_client.py").read_text()
+    source = launch.write("hook.py", f"{client}\n\nmain{settings!a}\n")
     py_compile.compile(str(source), f"{source}c", doraise=True, optimize=2)  # compiling is most of what it would cost
 
 

@@ -1,4 +1,4 @@
-"""The link of a CLI with command hooks. client.pl is the other end.
+"""The link of a CLI with command hooks. launch/hook_client.pl is the other end.
 
 POST /agent/<the CLI's name for the event>  {until, hold, payload}            ->  what the hook prints, or a ticket
 POST /agent/answer                          {until, hold, payload: {ticket}}  ->  the same
@@ -13,13 +13,13 @@ from typing import Any
 from plugloom.adapters.common.base import Adapter, AgentLink, Launch
 from plugloom.adapters.common.records import Json, TurnReason
 from plugloom.adapters.common.tickets import Ticket, Tickets
+from plugloom.launch.hook_client import MISSED, TICKET
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.events import ToolCall, ToolCalled
 from plugloom.runtime.agent import Agent
 from plugloom.runtime.board import Board
 from plugloom.runtime.link import Message
 
-from .client import MISSED, TICKET
 from .decoder import Hook, HookDecoder
 from .views import TextViews
 

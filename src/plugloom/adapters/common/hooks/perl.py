@@ -1,4 +1,4 @@
-"""The system's Perl, and client.pl with one launch's settings."""
+"""The system's Perl, and hook_client.pl with one launch's settings."""
 
 import fcntl
 import math
@@ -40,7 +40,7 @@ class Perl:
             "$O_NONBLOCK": os.O_NONBLOCK,
         }
         lines = [f"my {name} = {value};" for name, value in settings.items()]
-        return "\n".join([*lines, files(__package__).joinpath("client.pl").read_text()])
+        return "\n".join([*lines, files("plugloom.launch").joinpath("hook_client.pl").read_text()])
 
 
 @cache

@@ -1,7 +1,7 @@
 # Carry one hook's payload to the host, and its answer back. A CLI starts this for every event.
 #
-# It is in Perl, which starts five times as fast as Python. client.py does the same on a system without Perl, and one
-# set of tests holds for both. commands.py puts the settings above this text. It loads no module, not even `strict`,
+# It is in Perl, which starts five times as fast as Python. hook_client.py does the same on a system without Perl, and
+# one set of tests holds for both. The host puts the settings above this text. It loads no module, not even `strict`,
 # as `Socket` alone would double its cost, and whatever goes wrong, it says nothing.
 
 my $PROBE_SECONDS = 0.1;
