@@ -1,12 +1,30 @@
 """What a CLI has to wait on, and for how long. For all else it goes on, and tells the host afterwards."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from plugloom.model.effects import Tell
-from plugloom.model.events import Event, FilesChanged, PermissionAsked, ToolCalled, ToolFinished
+from plugloom.model.events import Event, FilesChanged, PermissionAsked, Started, ToolCalled, ToolFinished, TurnEnded
 
 from . import guard
 from .agent import Agent, Arrow
+from .plugin import Plugin
+
+MOST_WORDS = 200
+"""To look for more in a result would take longer than to ask."""
+
+
+class Results(NamedTuple):
+    """The results that one card may answer, as its `shortest_result` and `result_words` say."""
+
+    shortest: int = 0
+    words: list[str] | None = None
+
+    @classmethod
+    def of(cls, plugin: Plugin) -> Self:
+        words = plugin.result_words
+        if words is None or len(words) > MOST_WORDS:
+            return cls(plugin.shortest_result)
+        return cls(plugin.shortest_result, sorted(str(word).lower() for word in words))
 
 
 class Awaited(NamedTuple):
@@ -16,8 +34,8 @@ class Awaited(NamedTuple):
     """Awaited too, but only of a call that may write."""
     judges: list[Arrow]
     """The arrows that can answer `ToolCalled`."""
-    shortest_result: int
-    """`ToolFinished` gets no answer for a result of fewer characters."""
+    results: list[Results]
+    """`ToolFinished` gets no answer for a result that is none of these."""
 
     def programs(self, *, to_rewrite: bool = False) -> list[str] | None:
         """The words of which a shell command must hold one for `ToolCalled` to get an answer. None is any call."""
@@ -42,15 +60,16 @@ def of(agent: Agent) -> Awaited:
     events = {kind for kinds in answering.values() for kind in kinds}
     if agent.link.approves_by_flag():
         events.add(ToolCalled)
-    readers = [arrow.plugin for arrow, kinds in answering.items() if arrow.plugin and ToolFinished in kinds]
-    shortest = min((plugin.shortest_result for plugin in readers), default=0)
+    results = [Results.of(arrow.plugin) for arrow, kinds in answering.items() if arrow.plugin and ToolFinished in kinds]
     carriers = {kind for kind, effects in agent.link.effects.items() if Tell in effects}
     # An answer to any other event would be text that waits for a carrier, which may be the very next event.
-    if agent.pending or events - carriers - {ToolCalled, PermissionAsked, FilesChanged}:
+    uncarried = events - carriers - {ToolCalled, PermissionAsked, FilesChanged}
+    if agent.pending or uncarried:
         events |= carriers
-        shortest = 0
+    if agent.pending or uncarried - {Started, TurnEnded}:  # a CLI waits on those two, and so hears of their text
+        results = [Results()]
     judges = [arrow for arrow, kinds in answering.items() if ToolCalled in kinds]
-    return Awaited(events, around_writes, judges, shortest)
+    return Awaited(events, around_writes, judges, results)
 
 
 def deadline(agent: Agent, kind: type[Event]) -> float:

@@ -89,6 +89,9 @@ class Plugin:
     """With a `files_changed` handler, snapshots are taken around calls. Set this to false while it needs none."""
     shortest_result: int = 0
     """`tool_finished` answers only results of at least so many characters, so the CLI need not wait for others."""
+    result_words: Collection[str] | None = None
+    """If set, `tool_finished` answers a call that plainly writes nothing only if one of these is in its tool's name,
+    its input or its result, in any case. The CLI need not wait on other such calls."""
     deadline: ClassVar[float | None] = None
     """Seconds that a handler may take, up to 600. The CLI waits that long, and `def` handlers run in a thread."""
     title: ClassVar[str] = ""

@@ -41,7 +41,7 @@ SILENCE = 5.0
 _ON_SCREEN = (Capability.DRAW, Capability.TOAST, Capability.FILL)
 
 _READING = {"tools": writing.READING_TOOLS, "command": writing.READING_COMMAND, "longest": writing.LONGEST_COMMAND}
-"""How the mod tells a call that needs no snapshot. A request costs most here, so it asks about no other."""
+"""How the mod tells a call that plainly writes nothing. A request costs most here, so it spares those that it can."""
 
 
 class ModLink(BridgeLink):
@@ -86,11 +86,12 @@ class ModLink(BridgeLink):
             "agent": self.agent.id,
             "busy": self.agent.status in ("working", "waiting") or self.agent.in_turn,
             "waits": sorted(event.handler for event in waits.events),
-            "reading": _READING if waits.around_writes else None,
+            "reading": _READING,
+            "aroundWrites": bool(waits.around_writes),
             "programs": waits.programs(),
             "judged": waits.programs(to_rewrite=True),
             "explicit": EXPLICIT,
-            "shortest": waits.shortest_result,
+            "results": [results._asdict() for results in waits.results],
             "system": system if self._system_changed else {},
         }
 

@@ -305,6 +305,7 @@ class Reminders(Plugin):
         rules = self._book.rules
         blocking = {rule.when for rule in rules if rule.blocks}
         self._guards = bool(blocking)
+        self.result_words = self._book.words
         watched = [watch.tools for rule in rules for watch in rule.watches]
         self._watches_edits = any(not tools or tools & {"Edit", "Write"} for tools in watched)
         self.follows_files = self._watches_edits or any(

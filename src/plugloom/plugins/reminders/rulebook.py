@@ -53,6 +53,16 @@ class Rulebook:
     def rules(self) -> list[Rule]:
         return [rule for each in self.rulesets for rule in each.rules]
 
+    @property
+    def words(self) -> set[str] | None:
+        """Of a call that only reads and has none of these, no rule can match the result."""
+        words: set[str] = set()
+        for each in self.rulesets:
+            if each.words is None:
+                return None
+            words |= each.words
+        return words
+
     def reload(self, load: Callable[[], list[Source]]) -> None:
         self.loading = in_loading_thread(load)
 

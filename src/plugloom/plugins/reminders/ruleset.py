@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from . import words
 from .index import Index
 from .matching.conditions import Check, Would, every
 from .problems import Problem
@@ -19,6 +20,7 @@ class RuleSet:
         """Can grow: a pattern that backtracks shows itself only in use."""
         self.loads = not self.errors
         self.index = Index(rules)
+        self.words = words.needed_by(rules)
         watches = {(watch.name, watch.when): watch for rule in rules for watch in rule.watches}
         self.watches = Index(list(watches.values()))
         outer = (condition for rule in (*rules, *watches.values()) for condition in rule.conditions)

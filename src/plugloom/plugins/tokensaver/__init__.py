@@ -56,6 +56,7 @@ class TokenSaver(Plugin):
     needs: tuple[Capability, ...] = (Capability.REWRITE,)
     wants = (Capability.REWRITE, Capability.REPLACE)
     shortest_result = SHORTEST
+    result_words = ("Bash",)
     programs: frozenset[str]
     consults = ("rtk", "git")
     cli = "plugloom.plugins.tokensaver.cli:app"

@@ -2,7 +2,7 @@
 
 import { ticks } from "./views.js";
 
-const NOTHING = { arrows: true, waits: [], judged: [], band: [], panes: {}, commands: {}, system: {} };
+const NOTHING = { arrows: true, waits: [], judged: [], results: [], band: [], panes: {}, commands: {}, system: {} };
 
 /** @type {{ state: any, version: number }} */
 export const told = { state: NOTHING, version: 0 };

@@ -18,7 +18,7 @@ export async function callTool($, e, next) {
     const concerns = (programs) => !programs || words.some((word) => programs.includes(word));
     const judged = waitsOn("tool_called") && concerns(told.state.judged) ? await judge($, tool, input) : {};
     const event = { id, tool, agentId, input, ...judged };
-    const needsSnapshot = mayWrite(tool, input);
+    const needsSnapshot = told.state.aroundWrites && mayWrite(tool, input);
     const concernsArrows = concerns(told.state.programs);
     const answer = await ask($, "tool_called", event, next.signal, { concernsArrows, needsSnapshot });
     const { block, changes, approve } = answer;
@@ -34,8 +34,7 @@ export async function callTool($, e, next) {
     if (tool.endsWith("Worktree") && !agentId) await noteMove($);
     const result = { result: done.result, text: done.text, isError: done.isError, deny: done.deny };
     const finished = { id, tool, agentId, input, ...result };
-    const isLong = (done.text?.length ?? 0) >= (told.state.shortest ?? 0);
-    const waiting = { concernsArrows: isLong, needsSnapshot: needsSnapshot && waitsOn("files_changed") };
+    const waiting = { concernsArrows: mayBeAnswered(finished), needsSnapshot: needsSnapshot && waitsOn("files_changed") };
     const { text, replacement } = await ask($, "tool_finished", finished, next.signal, waiting);
     if (needsSnapshot) flush($); // a late snapshot would credit the call with the person's edits
     if (replacement !== undefined) replacements.set(id, replacement);
@@ -67,10 +66,18 @@ function replaced(block) {
   return { ...block, content: media.length ? [{ type: "text", text }, ...media] : text };
 }
 
-/** The host says which calls plainly write nothing, and only while it follows the files. */
+/** Each card says how long a result must be to concern it, and which words it looks for in a call that only reads. */
+function mayBeAnswered({ tool, input, result, text = "" }) {
+  const concerned = told.state.results.filter(({ shortest }) => text.length >= shortest);
+  if (!concerned.length) return false;
+  if (mayWrite(tool, input) || concerned.some(({ words }) => !words)) return true;
+  const whole = `${tool} ${JSON.stringify([input, result])} ${text}`.toLowerCase();
+  return concerned.some(({ words }) => words.some((word) => whole.includes(word)));
+}
+
+/** The host says which calls plainly write nothing. */
 function mayWrite(tool, { command }) {
   const { reading } = told.state;
-  if (!reading) return false;
   if (tool !== "Bash") return !reading.tools.includes(tool);
   return String(command).length > reading.longest || !new RegExp(reading.command).test(command);
 }

@@ -27,7 +27,7 @@ _CLASSES = {
     "D": r"\P{Nd}",
     "s": r"\s\v\x85\pZ",
 }
-_REGEX_TOKEN = re.compile(
+REGEX_TOKEN = re.compile(
     r"\\Q.*?(?:\\E|\Z)|\\u\{?[0-9a-fA-F]{4}(?:[0-9a-fA-F]{0,2}\})?|\\.|\[:\^?\w+:\]|\[\^?\]?|.", re.S
 )
 
@@ -126,7 +126,7 @@ def _refusal(pattern: str, cause: str) -> RuleError:
 
 def _in_every_script(pattern: str) -> str:
     parts, in_class = [], False
-    for token in _REGEX_TOKEN.findall(pattern):
+    for token in REGEX_TOKEN.findall(pattern):
         letter = token[1] if token[0] == "\\" and len(token) == 2 else ""
         if in_class and letter in _CLASSES:
             token = _CLASSES[letter]
