@@ -337,3 +337,26 @@ def test_cards_have_their_say_on_a_sent_prompt_and_on_the_middle_of_a_huge_call(
     screen.answer("Do you want to proceed?", "Escape")
     assert f"Saw {len(text)} characters." in model.turns[-1].results[-1]
     assert not any("FORBIDDEN" in request.text or "TEXT-FROM-OUTSIDE" in request.text for request in model.requests)
+
+
+READER = """
+from plugloom import Plugin, Replace, Capability
+
+class Reader(Plugin):
+    needs = (Capability.REPLACE,)
+    result_words = ("Marzipan",)
+
+    def tool_finished(self, event):
+        return Replace("REPLACED")
+"""
+
+
+def test_claude_waits_on_a_read_only_if_it_holds_a_cards_word(model, sandbox, claude):
+    """This card answers every result, so the model gets the original just where Claude has not waited."""
+    sandbox.write(sandbox.plugloom_home / "plugins/reader.py", READER)
+    sandbox.write("sweets.txt", "MARZIPAN")
+    commands = ("echo plain", "cat sweets.txt", "true marzipan", "echo plain > file")
+    model.on("GO", *map(shell, commands))
+    sandbox.plugloom("off", "checkpoints", "--default")
+    sandbox.run(["plugloom", "run", "--with", "reader", *claude.headless("GO", *claude.unasked)], check=True)
+    assert ["REPLACED" in result for result in model.turns[-1].results] == [False, True, True, True]

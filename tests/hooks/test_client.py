@@ -1,4 +1,4 @@
-"""Both hook clients, run through a shell as a CLI runs it, against a socket of the test's own."""
+"""Each hook client, run through a shell as a CLI runs it, against a socket of the test's own."""
 
 import json
 import os
@@ -10,14 +10,23 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import httpx2
 import pytest
 
 from plugloom.adapters.common.base import Launch
 from plugloom.adapters.common.hooks import perl
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, hook_command, install_client, status_command
+from plugloom.adapters.common.launch import HookPort
+from plugloom.launch.hook_port import SKIP
 from plugloom.runtime import guard
+from tests.rig import until
+
+NOTICES = {"Stop": {"systemMessage": HOST_AWAY}}
+USUAL = {"executable": "/bin/sh"}
+in_bash = pytest.mark.parametrize("launch", ["bash"], indirect=True)
 
 
 class Host(socketserver.ThreadingUnixStreamServer):
@@ -51,22 +60,46 @@ class Handler(socketserver.StreamRequestHandler):
         self.wfile.write(b"HTTP/1.1 %d X\r\n\r\n%s" % (self.server.status, answer))
 
 
-@pytest.fixture(params=["perl", "python"])
+@pytest.fixture(params=["perl", "python", "bash"])
 def launch(request, monkeypatch):
     if request.param == "python":
         monkeypatch.setattr(perl, "find", lambda _: None)
     elif not shutil.which("perl", path=os.defpath):
         pytest.skip("This system has no Perl.")
+    if request.param == "bash" and sys.platform != "linux":
+        pytest.skip("The client in bash is for Linux.")
     monkeypatch.setattr(guard, "CLI_PATIENCE", 2)
-    with tempfile.TemporaryDirectory(prefix="it's 说 $x ", dir="/tmp") as name:
+    with tempfile.TemporaryDirectory(prefix="it's 说 $x ", dir="/tmp") as name, ExitStack() as stack:
         folder = Path(name) / "agent"
         launch = Launch("x", "x", [], folder, {}, folder, Path(name) / "socket", "", "the-token")
-        install_client(launch, {"Stop": {"systemMessage": HOST_AWAY}})
-        assert (folder / "hook.pl").exists() == (request.param == "perl")
+        if request.param == "bash":
+            monkeypatch.setitem(USUAL, "executable", shutil.which("bash"))
+            stack.enter_context(launcher(launch))
+        else:
+            install_client(launch, NOTICES)
+        assert (folder / "hook.pl").exists() == (request.param != "python")
         yield launch
 
 
+@contextmanager
+def launcher(launch):
+    """A process that serves the launch's port."""
+    with socket.create_server(("127.0.0.1", 0)) as port:
+        serve = f"from plugloom.launch import hook_port; hook_port.serve({port.fileno()}, input())"
+        process = subprocess.Popen([sys.executable, "-c", serve], pass_fds=[port.fileno()], stdin=subprocess.PIPE)
+        launch.hook_port = HookPort(port.getsockname()[1], process.pid)
+    with process:
+        install_client(launch, NOTICES, via_launcher=True)
+        process.stdin.write(bytes(launch.folder) + b"\n")
+        process.stdin.flush()
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
 def run(command, payload="{}", **how):
+    how = USUAL | how
     done = subprocess.run(command, shell=True, input=payload, capture_output=True, text=True, timeout=60, **how)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
@@ -98,7 +131,7 @@ def test_runs_in_each_shell_whatever_the_persons_settings(launch, shell):
     if not (program := shutil.which(shell)):
         pytest.skip(f"This system has no {shell}.")
     env = {"PERL5OPT": "-MMissing", "PERL_UNICODE": "SDA", "PERLIO": ":utf8", "LANG": "de_DE.UTF-8"}
-    payload = json.dumps({"prompt": " 说 \\n %s"}, ensure_ascii=False, indent=1)
+    payload = json.dumps({"prompt": " 说 \\n %s \x7f\x01"}, ensure_ascii=False, indent=1)
     with Host(launch.socket) as host:
         host.answer = "说".encode()
         for when in ({}, {"unless": "INSIDE"}, {"unless": "INSIDE", "skip": "never"}):
@@ -143,8 +176,10 @@ def test_python_imports_only_what_is_built_in(launch):
 @pytest.mark.parametrize("command", [lambda launch: hook_command(launch, "Stop"), status_command])
 def test_exits_with_its_input_left_open(launch, command):
     """field fault: process-leak"""
-    with Host(launch.socket), subprocess.Popen(command(launch), shell=True, stdin=subprocess.PIPE) as client:
-        assert client.wait(60) == 0
+    with Host(launch.socket) as host:
+        with subprocess.Popen(command(launch), shell=True, stdin=subprocess.PIPE, **USUAL) as client:
+            assert client.wait(60) == 0
+        assert not host.requests
 
 
 def test_says_once_an_outage_that_the_host_is_away(launch):
@@ -212,3 +247,70 @@ def test_the_status_line_follows_the_persons(launch, theirs, shown):
         host.answer = b"a band"
         assert run(command, '{"cost": 1}') == shown + "a band"
         assert [body["payload"] for _, _, body in host.requests] == [{"cost": 1}]
+
+
+def post(launch, payload, token="the-token", **headers):
+    """As a CLI does that has HTTP hooks."""
+    url, headers = f"http://127.0.0.1:{launch.hook_port.number}/Stop", headers | {"Authorization": f"Bearer {token}"}
+    return httpx2.post(url, content=payload, headers=headers, timeout=60, trust_env=False)
+
+
+@in_bash
+@pytest.mark.parametrize("env", [{}, {"SHELLOPTS": "errexit:nounset:noclobber:posix"}, {"IFS": "1", "LANG": "C.UTF-8"}])
+def test_bash_starts_no_program_whatever_its_options(launch, env):
+    (launch.folder / "hook.pl").write_text('print "Perl ran"')
+    with Host(launch.socket) as host:
+        host.tickets, host.answer = [b"\0one"], b"{\r\n\r\n}\n\n"
+        assert run(hook_command(launch, "Stop"), env=env) == "{\n\n}\n\n"
+
+
+@in_bash
+def test_a_port_is_not_trusted_once_its_launcher_has_gone(launch):
+    with launcher(launch) as process:
+        command = hook_command(launch, "PermissionRequest")
+    with Host(launch.socket), socket.create_server(("127.0.0.1", launch.hook_port.number)) as stranger:
+        assert process.poll() is not None
+        assert run(command) == '{"said": "yes"}'
+        stranger.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            stranger.accept()
+
+
+@in_bash
+def test_a_hook_ends_with_no_answer_if_its_launcher_dies(launch):
+    with Host(launch.socket) as host, launcher(launch) as process:
+        host.awake.clear()
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
+        with subprocess.Popen(hook_command(launch, "Stop"), shell=True, **streams, **USUAL) as client:
+            until(lambda: host.requests)
+            process.kill()
+            assert (client.stdout.read(), client.wait()) == (b"", 0)
+
+
+@in_bash
+def test_the_port_takes_only_the_agents_token(launch):
+    with Host(launch.socket) as host:
+        assert [post(launch, "{}", token).status_code for token in ("another", "the-token-and-more")] == [401, 401]
+        assert not host.requests
+        assert post(launch, "{}").json() == {"said": "yes"}
+
+
+@in_bash
+def test_the_port_keeps_a_payload_to_skip_from_the_host(launch):
+    with Host(launch.socket) as host:
+        answers = [post(launch, payload, **{SKIP: '""}'}).text for payload in ('{"prompt":""}', '{"prompt":"a"}')]
+    assert (answers, len(host.requests)) == (["", '{"said": "yes"}'], 1)
+
+
+@in_bash
+def test_the_port_stops_asking_once_the_cli_has_hung_up(launch):
+    """The host would take the next request as a sign that its answer will reach the CLI."""
+    request = b"POST /Stop HTTP/1.1\r\nAuthorization: Bearer the-token\r\nContent-Length: 2\r\n\r\n{}"
+    with Host(launch.socket) as host, socket.create_connection(("127.0.0.1", launch.hook_port.number)) as cli:
+        host.awake.clear()
+        host.tickets = [b"\0one"]
+        cli.sendall(request)
+        cli.shutdown(socket.SHUT_WR)
+        host.awake.set()
+        assert cli.makefile("rb").read().endswith(b"Content-Length: 0\r\n\r\n")
+    assert [route for route, *_ in host.requests] == ["/agent/Stop"]

@@ -12,6 +12,7 @@ from plugloom import Capability, adapters
 from plugloom.adapters.common.base import Launch, ModelRoute
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.installed import Installed
+from plugloom.adapters.common.launch import HookPort
 from plugloom.adapters.gemini.overlay import Overlay
 from plugloom.adapters.qwen import remote
 from plugloom.adapters.qwen import settings as qwen_settings
@@ -119,6 +120,30 @@ def test_qwen_never_takes_a_command_from_a_project(launch, tmp_path):
     line = {"ui": {"statusLine": {"type": "command", "command": "from-the-project"}}}
     changed = prepared(launch("qwen", "", {"repo/.qwen/settings.json": line})).env
     assert "ui" not in Files().json(tmp_path / changed[qwen_settings.SYSTEM_VAR])
+
+
+@pytest.mark.parametrize(
+    ("args", "files", "env", "kind"),
+    [
+        ("-p 'mend the proxy'", {"repo/.env": "PROXY_PORT=1"}, {"NO_PROXY": "x", "HTTP_PROXY": ""}, "http"),
+        ("--proxy=http://p", {}, {}, "command"),
+        ("-s", {}, {}, "command"),
+        ("", {}, {"https_proxy": "http://p"}, "command"),
+        ("", {}, {"QWEN_SANDBOX": "bwrap"}, "command"),
+        ("", {".env": "export HTTPS_PROXY=http://p"}, {}, "command"),
+        ("", {"repo/.qwen/.env": "\ufeffhttp_proxy = http://p"}, {}, "command"),
+        ("", {"own/.env": "HTTP_PROXY=http://p"}, {"QWEN_HOME": "../own"}, "command"),
+        ("", {"home/.qwen/settings.json": {"proxy": "http://p"}}, {}, "command"),
+        ("", {"home/.qwen/settings.json": {"env": {"HTTP_PROXY": "http://p"}}}, {}, "command"),
+        ("", {"repo/.qwen/settings.json": {"tools": {"sandbox": True}}}, {}, "command"),
+        ("", {"repo/.qwen/settings.json": {"security": {"allowedHttpHookUrls": ["https://a/*"]}}}, {}, "command"),
+    ],
+)
+def test_qwen_sends_hooks_over_http_only_where_nothing_is_in_the_way(launch, tmp_path, args, files, env, kind):
+    (tmp_path / "repo").mkdir()
+    changed = prepared(launch("qwen", args, files, env, hook_port=HookPort(5000, 1))).env
+    hooks = Files().json(tmp_path / changed[qwen_settings.SYSTEM_VAR])["hooks"]
+    assert [hooks[event][0]["hooks"][0]["type"] for event in ("PreToolUse", "PermissionRequest")] == [kind, "command"]
 
 
 def test_copilot_drops_the_persons_provider_variables(launch):

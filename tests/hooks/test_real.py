@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import socket
+import sys
 
 import pytest
 
@@ -10,9 +12,11 @@ from plugloom.testing.model import ScriptedModel, call, error, shell, subagent, 
 from plugloom.testing.model.replies import Call, Reply, Usage
 from tests.conformance.conversation import Conversation, lines_of, set_up
 from tests.conformance.driver import ASKED, drivers
+from tests.rig import until
 from tests.rig.board import agents, arrows, journal
 
 DRIVERS = drivers()
+BULK = pytest.mark.bulk
 REWRITER = """
 from plugloom import Block, Capability, Plugin, Rewrite
 
@@ -201,6 +205,70 @@ def test_a_cli_in_the_agents_shell_is_not_the_agent(cli, model, sandbox):
     sandbox.run(["plugloom", "run", "--with", "probe", *talk.cli.headless("OUTER", *talk.cli.unasked)], check=True)
     assert "from the inside" in model.turns[-1].results[0]
     assert [event["text"] for event in talk.seen("Prompted")] == ["OUTER"]
+
+
+SLOW_GUARD = """
+import time
+from plugloom import Block, Plugin
+
+class Slow(Plugin):
+    deadline = 60
+
+    def tool_called(self, event):
+        time.sleep(SECONDS)
+        return Block("not that file")
+"""
+
+
+@pytest.mark.parametrize("cli", ["codex", "qwen", *(pytest.param(cli, marks=BULK) for cli in ("gemini", "copilot"))])
+def test_hooks_go_through_the_launcher_even_when_a_plugin_takes_long(cli, model, sandbox):
+    """The slower ways are taken away, and the guard is slow enough for the host to give out a ticket."""
+    slower = "hook.[pb]*" if cli == "qwen" else "hook.p*"
+    if cli != "qwen" and sys.platform != "linux":
+        pytest.skip("The client in bash is for Linux.")
+    cli = sandbox.prepare(cli)
+    sandbox.env["PLUGLOOM_DEADLINE"] = "0.5"
+    sandbox.write(sandbox.plugloom_home / "plugins/slow.py", SLOW_GUARD.replace("SECONDS", "3"))
+
+    def touch(_):
+        (folder,) = sandbox.plugloom_home.glob("run/agents/*")
+        for client in folder.glob(slower):
+            client.unlink()
+        return shell("touch x")
+
+    model.on("GO", touch)
+    sandbox.run(["plugloom", "run", "--with", "slow", *cli.headless("GO", *cli.unasked)], check=True)
+    assert "not that file" in model.turns[-1].results[0]
+    assert not (sandbox.project / "x").exists()
+
+
+@pytest.mark.bulk
+@pytest.mark.parametrize(
+    ("given_in", "state"), [("own/qwen", "live"), ("home/.qwen/.env", "live"), ("own/settings.sh", "not connected")]
+)
+def test_qwens_guards_hold_behind_a_proxy_or_say_that_they_cannot(given_in, state, model, sandbox, terminal):
+    """The proxy is one that refuses every connection. The model's own address is spared."""
+    talk = Conversation(DRIVERS["qwen"], sandbox)
+    sandbox.write(sandbox.plugloom_home / "plugins/slow.py", SLOW_GUARD.replace("SECONDS", "0"))
+    model.on("GO", shell("expr 1 + 1"), "It is over.")
+    with socket.socket() as proxy:
+        proxy.bind(("127.0.0.1", 0))
+        files = {"own/qwen": "#!/bin/sh\n", "own/settings.sh": "", "home/.qwen/.env": ""}
+        files[given_in] += f"export HTTP_PROXY=http://127.0.0.1:{proxy.getsockname()[1]}\n"
+        files[given_in] += f"export NO_PROXY={model.url.removeprefix('http://')}\n"
+        real = shutil.which("qwen", path=sandbox.env["PATH"])
+        files["own/qwen"] += f'. {sandbox.root}/own/settings.sh\nexec {real} "$@"\n'
+        for name, text in files.items():
+            sandbox.write(sandbox.root / name, text, executable=True)
+        sandbox.env["PATH"] = f"{sandbox.root}/own:{sandbox.env['PATH']}"
+        screen = terminal(["plugloom", "run", "--with", "slow", "qwen"])
+        screen.wait(talk.cli.ready)
+        screen.submit("GO")
+        screen.wait("It is over.")
+        (agent,) = agents(sandbox)
+        assert ("not that file" in model.turns[-1].results[0]) == (state == "live")
+        until(lambda: state == "live" or "HTTP_PROXY" in arrows(sandbox, agent)["slow"]["reason"])
+        assert arrows(sandbox, agent)["slow"]["state"] == state
 
 
 @every("gemini", "qwen")

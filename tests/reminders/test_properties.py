@@ -2,8 +2,9 @@
 
 import fnmatch
 import json
+from itertools import product
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plugloom.plugins.reminders import files
@@ -77,6 +78,21 @@ def test_the_index_never_loses_a_match(tests, texts):
         facts = Facts("after_tool", "T", text=text)
         assert loaded.index.matches(facts) == [each for each in loaded.rules if each.matches(facts)]
         assert all(each.matches(facts) == (not each.why_not(facts)) for each in loaded.rules)
+
+
+REPEATING = soup(
+    *"ab7|()[]?*+^", "{0}", "{1,2}", "(?i)", r"\x61", r"\141", r"\pL", r"\Qa|\E", r"\\", "[[:alpha:]]", most=7
+)
+
+
+@settings(max_examples=500)
+@given(TESTS | st.tuples(st.just("regex"), REPEATING))
+def test_a_result_that_a_rule_matches_holds_one_of_its_words(test):
+    loaded = load(rule(output={"content": {test[0]: test[1]}}))
+    short_texts = ["".join(letters) for length in range(4) for letters in product("abK7|\\", repeat=length)]
+    for text in (test[1], test[1].upper(), *short_texts):
+        if loaded.words is not None and text.isascii() and loaded.index.matches(Facts("after_tool", "T", text=text)):
+            assert any(word.lower() in text.lower() for word in loaded.words)
 
 
 @given(VALUES, st.sampled_from(["\n", ' // ], "\n', " /* , } */", "\r\n"]))

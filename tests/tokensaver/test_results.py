@@ -364,5 +364,5 @@ def test_either_way_of_shortening_will_do(pytest_run, lacking, state):
 
 
 def test_the_cli_waits_only_for_long_results_until_a_card_wants_all(agent):
-    assert awaiting.of(agent.agent).shortest_result == 800
-    assert awaiting.of(agent.on(Mask).agent).shortest_result == 0
+    assert awaiting.of(agent.agent).results == [(800, ["bash"])]
+    assert awaiting.of(agent.on(Mask).agent).results == [(800, ["bash"]), (0, None)]

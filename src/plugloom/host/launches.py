@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from plugloom import adapters, paths
 from plugloom.adapters.common.base import Adapter, Command, Launch
+from plugloom.adapters.common.launch import HookPort
 from plugloom.adapters.common.notes import Notes
 from plugloom.gateway import Gateway
 from plugloom.launch import mark
@@ -105,7 +106,7 @@ class Launches:
             socket=paths.socket_file(),
             url=self.url,
             token=secrets.token_urlsafe(24),
-            hook_port=request.hook_port,
+            hook_port=HookPort(request.hook_port, request.launcher.pid) if request.hook_port else None,
             terminal=request.terminal,
             wanted=self.wanted([*planned, *cards_for_launch(agent), *self._expected_cards(adapter, request)]),
             route=request.route,
@@ -171,7 +172,7 @@ class Launches:
             argv=[*command.wrapper, launch.program, *command.args],
             env=command.env,
             key_vars=list(command.key_vars),
-            serve_hooks=launch.notes.hooks_over_http,
+            serve_hooks=launch.notes.serves_hooks,
             notices=list(command.notices),
             id=agent.id,
             name=agent.name,

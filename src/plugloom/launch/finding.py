@@ -40,7 +40,7 @@ class Finder:
 
     def variables(self, program: str, args: Sequence[str]) -> dict[str, str]:
         """What lets the next launcher see that `program`, run with `args`, has called it."""
-        if not (self._known and _SHELL.match(_script(program))):
+        if not (self._known and _SHELL.match(script_start(program))):
             return {}
         return {TRIED: os.pathsep.join([self._call(args[:1]), *self.tried, program])}
 
@@ -61,14 +61,14 @@ class Finder:
 
     def _leads_back(self, path: str) -> bool:
         calls_us = rb"^[^#\n]*\bplugloom[\"', \t]+(run|%s)\b" % re.escape(os.fsencode(self.name))
-        return self._known and (path in self.tried or bool(re.search(calls_us, _script(path), re.MULTILINE)))
+        return self._known and (path in self.tried or bool(re.search(calls_us, script_start(path), re.MULTILINE)))
 
 
 def _runs(path: str) -> bool:
     return os.path.isfile(path) and os.access(path, os.X_OK)
 
 
-def _script(path: str) -> bytes:
+def script_start(path: str) -> bytes:
     """The start of a script, or nothing for any other program."""
     try:
         with open(path, "rb") as file:

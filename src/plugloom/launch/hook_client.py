@@ -23,7 +23,7 @@ MISSED = "missed"
 
 
 class HookClient:
-    def __init__(self, folder: str, socket: str, token: str, patience: float, notices: "dict[str, bytes]") -> None:
+    def __init__(self, folder: str, socket: str, token: str, patience: float, notices: "dict[str, str]") -> None:
         """`notices` has, for each route on which the CLI can show text, the answer that says that the host is away."""
         self.folder, self.token = folder, token
         self._socket, self._patience, self._notices = socket, patience, notices
@@ -45,7 +45,7 @@ class HookClient:
                 mark(hung)
             if route != "status":
                 append(f"{self.folder}/{MISSED}", route)
-            return self._notices[route] if route in self._notices and mark(told) else b""
+            return self._notices[route].encode() if route in self._notices and mark(told) else b""
         unmark(told)
         return answer
 
@@ -74,7 +74,7 @@ class HookClient:
         return reply.partition(b"\r\n\r\n")[2] if reply[9:12] == b"200" else b""
 
 
-def main(folder: str, socket: str, token: str, patience: float, notices: "dict[str, bytes]") -> None:
+def main(folder: str, socket: str, token: str, patience: float, notices: "dict[str, str]") -> None:
     _signal.signal(_signal.SIGALRM, give_up)
     _signal.setitimer(_signal.ITIMER_REAL, patience)  # a CLI may never close our input
     payload = b"".join(iter(lambda: posix.read(0, 1 << 20), b""))

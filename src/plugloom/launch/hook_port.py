@@ -1,7 +1,7 @@
-"""Take a CLI's hooks over HTTP, which spares it a process for each, and carry them to the host.
+"""Take a CLI's hooks over HTTP, from the CLI itself or from its shell, and carry them to the host.
 
-The port is the launcher's and not the host's. So it is held for as long as the CLI runs, and a host that hangs or has
-gone costs no more than it does a command hook.
+That spares each hook a program's start. The port is the launcher's and not the host's, so it is held for as long as the
+CLI runs, and a host that hangs costs one wait.
 """
 
 import hmac
@@ -15,17 +15,18 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
-from .hook_client import HookClient, mark
+from .hook_client import HookClient
 
-REACHED = "port-reached"
-"""A mark in the launch folder, which says that a hook has come this way."""
+SETTINGS = "hook.json"
+"""In the launch folder: what `HookClient` takes."""
+SKIP = "Plugloom-Skip"
+"""A header. A payload that ends in its value is answered with nothing, and does not go to the host."""
 
 
 def serve(descriptor: int, folder: str) -> None:
     """Answer on a listening socket for as long as this process lives."""
     listener = socket.socket(fileno=descriptor)
-    agent = json.loads(Path(folder, "agent.json").read_bytes())
-    client = HookClient(folder, agent["socket"], agent["token"], agent["patience"], notices={})
+    client = HookClient(**json.loads(Path(folder, SETTINGS).read_bytes()))
     while True:
         try:
             connection, _ = listener.accept()
@@ -55,9 +56,12 @@ class _Hooks(BaseHTTPRequestHandler):
         if not hmac.compare_digest(given, f"Bearer {self._client.token}".encode()):
             self.send_error(HTTPStatus.UNAUTHORIZED)
             return
-        mark(f"{self._client.folder}/{REACHED}")
-        payload = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        answer = self._client.carry(self.path.removeprefix("/"), payload, self._keep_waiting)
+        length = int(self.headers.get("Content-Length", 0))
+        if len(payload := self.rfile.read(length)) < length:  # the CLI has called it off
+            return
+        answer = b""
+        if not (SKIP in self.headers and payload.endswith(self.headers[SKIP].encode())):
+            answer = self._client.carry(self.path.removeprefix("/"), payload, self._keep_waiting)
         self.send_response_only(HTTPStatus.OK)
         if answer:
             self.send_header("Content-Type", "application/json")

@@ -41,7 +41,6 @@ class Launcher:
         self._way_back = ""
         self._cwd = ""
         self._hook_port = _reserve_port()
-        self._serves_hooks = False
 
     def run(self) -> int:
         try:
@@ -120,14 +119,18 @@ class Launcher:
         try:
             while True:
                 changed = self._env | orders["env"] | dict.fromkeys(orders["key_vars"], self._key)
-                if orders["serve_hooks"]:
-                    self._serve_hooks(folder)
+                listener = self._hook_port if orders["serve_hooks"] else None
+                if listener:
+                    listener.listen()
                 children.start(
                     self._argv(orders), {name: value for name, value in changed.items() if value is not None}
                 )
                 began = time.monotonic()
                 import threading  # only now, as the CLI is already starting
 
+                if listener:
+                    self._hook_port = None  # it is served through every restart
+                    threading.Thread(target=_serve_hooks, args=(listener, folder), daemon=True).start()
                 watcher = threading.Thread(target=self._watch, args=(path, children, children.pid), daemon=True)
                 watcher.start()
                 code = children.wait()
@@ -151,22 +154,6 @@ class Launcher:
                     import shutil
 
                     shutil.rmtree(folder, ignore_errors=True)
-
-    def _serve_hooks(self, folder: str) -> None:
-        """The port listens from now on, but the CLI need not wait for what a server has to import."""
-        if self._serves_hooks or not (port := self._hook_port):
-            return
-        self._serves_hooks = True
-        port.listen()
-
-        def serve() -> None:
-            from . import hook_port
-
-            hook_port.serve(port.detach(), folder)
-
-        import threading
-
-        threading.Thread(target=serve, daemon=True).start()
 
     def _watch(self, path: str, children: child.Children, pid: int) -> None:
         """Keep a request open to the host. Its answer is an order to restart; its end means that the host has gone."""
@@ -216,13 +203,19 @@ class Launcher:
 
 
 def _reserve_port() -> _socket.socket | None:
-    """For a CLI that can send its hooks over HTTP. For any other it never listens."""
+    """For a CLI that has hooks. For any other it never listens."""
     try:
         port = _socket.socket()
         port.bind(("127.0.0.1", 0))
     except OSError:
         return None
     return port
+
+
+def _serve_hooks(listener: _socket.socket, folder: str) -> None:
+    from . import hook_port  # only now, as a server has much to import
+
+    hook_port.serve(listener.detach(), folder)
 
 
 def _of_any_host(path: str, body: Json) -> Any:

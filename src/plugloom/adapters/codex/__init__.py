@@ -68,7 +68,9 @@ class Codex(Adapter):
     }
 
     def prepare(self, launch: Launch) -> Command:
-        install_client(launch, {event: {"systemMessage": HOST_AWAY} for event in CodexLink.speaks_on})
+        wants_server = not launch.wanted.isdisjoint(REMOTE)  # which would work on after Ctrl-Z
+        notices = {event: {"systemMessage": HOST_AWAY} for event in CodexLink.speaks_on}
+        install_client(launch, notices, via_launcher=not wants_server)
         launch.notes.hooks_off = config.hooks_off(launch)
         args, settings = _forking(launch), {"hooks": _hooks(launch)}
         if gateway := add_gateway(launch, pair=True):
@@ -83,7 +85,7 @@ class Codex(Adapter):
         app_server.end_earlier(launch)
         if reason := app_server.obstacle(launch):
             launch.notes.lacks |= dict.fromkeys(REMOTE, reason)
-        elif not launch.wanted.isdisjoint(REMOTE):
+        elif wants_server:
             launch.notes.app_server = True
             command.wrapper = app_server.wrapper(launch, command.args)
         return command

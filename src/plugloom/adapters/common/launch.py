@@ -25,6 +25,15 @@ class ModelRoute:
     context: int | None = None
 
 
+@dataclass(frozen=True)
+class HookPort:
+    """A port on loopback that the launcher holds. It listens only if `Notes.serves_hooks` is set."""
+
+    number: int
+    launcher: int
+    """Its process id."""
+
+
 @dataclass
 class Launch:
     """One start of a CLI. It is saved in `folder`, so a restarted host makes the same link from it."""
@@ -52,8 +61,7 @@ class Launch:
     route: ModelRoute | None = None
     model: str | None = None
     """The person's `--model`. Without a `route`, it is one of the CLI's own models."""
-    hook_port: int | None = None
-    """A port on loopback that the launcher holds. It takes hooks there if `notes.hooks_over_http` is set."""
+    hook_port: HookPort | None = None
     notes: Notes = field(default_factory=Notes)
     """For `prepare` to tell the link what it found out or decided."""
 

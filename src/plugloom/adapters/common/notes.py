@@ -26,8 +26,10 @@ class Notes:
     """What the CLI's version, flags or variables rule out, and why."""
     hooks_off: str | None = None
     """Why the CLI will run none of our hooks, if it will not."""
+    serves_hooks: bool = False
+    """The launcher takes hooks on its port."""
     hooks_over_http: bool = False
-    """The CLI sends some of its hooks to the launcher's port."""
+    """The CLI itself sends some there, with no other way to fall back on."""
     headless: bool = False
     """The CLI runs without its terminal interface."""
     status_line: bool = False

@@ -44,7 +44,7 @@ class Copilot(Adapter):
     }
 
     def prepare(self, launch: Launch) -> Command:
-        install_client(launch, {event: progress(HOST_AWAY) for event in CopilotLink.speaks_on})
+        install_client(launch, {event: progress(HOST_AWAY) for event in CopilotLink.speaks_on}, via_launcher=True)
         launch.notes.headless = self.grammar.has(launch.args, "-p", "--prompt")
         launch.notes.hooks_off = settings.hooks_off(launch)
         hooks = {

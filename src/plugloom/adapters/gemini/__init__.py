@@ -45,7 +45,8 @@ class Gemini(Adapter):
     }
 
     def prepare(self, launch: Launch) -> Command:
-        install_client(launch, {event: {"systemMessage": HOST_AWAY} for event in GeminiLink.speaks_on})
+        notices = {event: {"systemMessage": HOST_AWAY} for event in GeminiLink.speaks_on}
+        install_client(launch, notices, via_launcher=True)
         launch.notes.hooks_off = settings.hooks_off(launch)
         launch.notes.headless = not launch.terminal or self.grammar.has(launch.args, "-p", "--prompt")
         overlay = Overlay(launch)

@@ -56,7 +56,7 @@ class Qwen(Adapter):
     def prepare(self, launch: Launch) -> Command:
         files = Files()
         system, theirs = settings.system(launch, files), merged(*settings.layers(launch, files).values())
-        install_client(launch, {"Stop": {"systemMessage": HOST_AWAY}})
+        install_client(launch, {"Stop": {"systemMessage": HOST_AWAY}}, via_launcher=True)
         launch.notes.hooks_off = settings.hooks_off(launch, theirs)
         launch.notes.headless = not launch.terminal or (
             self.grammar.has(launch.args, "", "-p", "--prompt")

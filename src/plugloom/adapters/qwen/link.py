@@ -3,7 +3,6 @@
 from plugloom.adapters.common.hooks.encoder import answer_no, ask, claude_style, deny, specific
 from plugloom.adapters.common.hooks.link import HookLink
 from plugloom.adapters.common.records import Json
-from plugloom.launch.hook_port import REACHED
 from plugloom.model import events as ev
 from plugloom.model.capabilities import Capability, Support
 from plugloom.model.decide import Decision
@@ -49,8 +48,10 @@ class QwenLink(HookLink):
         return super().support(capability)
 
     def absence(self) -> str | None:
-        is_cut_off = self.launch.notes.hooks_over_http and not (self.launch.folder / REACHED).exists()
-        return super().absence() or (hooks.NOT_REACHED if is_cut_off else None)
+        """Only the hooks that come over HTTP name the conversation."""
+        if absence := super().absence():
+            return absence
+        return hooks.NOT_REACHED if self.launch.notes.hooks_over_http and not self.agent.session else None
 
     def why_no_answer(self, asked: ev.PermissionAsked) -> str | None:
         if not asked.dialog:

@@ -12,9 +12,11 @@ from .rule import Rule
 
 _WORD = re.compile(r"[A-Za-z0-9]+")
 _PROGRAM = re.compile(r"[\w.+-]+", re.ASCII)
-_WITH_DIGITS = re.compile(r"\\[pPx]\{\^?\w+\}|\\[pP]\w|\\x\w\w|\\[0-7]+|(\\.)", re.DOTALL)
-"""The escapes that are longer than one character."""
+_LONG_ESCAPE = re.compile(r"\\[pPx]\{\^?\w+\}|\\[pP]\w|\\x\w\w|\\[0-7]+|(\\.)", re.DOTALL)
+"""Its group takes each short escape, so that `\\\\x61` is not read as a long one."""
 _REPEAT = re.compile(r"\{[\d,]*\}")
+_OPTIONAL = re.compile(r"\w *[?*]")
+"""Also across spaces, as in `a(?i)*` it is the letter that repeats."""
 
 
 def needed_by(rules: Iterable[Rule]) -> set[str] | None:
@@ -45,7 +47,7 @@ def _choices(condition: Condition) -> Iterator[frozenset[str]]:
 
 def _branches(expression: str) -> list[str]:
     """An RE2 expression's alternatives, with a space for each escape, class and group, and for what is optional."""
-    expression = _WITH_DIGITS.sub(lambda escape: escape[1] or r"\d", expression)
+    expression = _LONG_ESCAPE.sub(lambda escape: escape[1] or r"\d", expression)
     branches, depth, in_class = [""], 0, False
     for token in REGEX_TOKEN.findall(expression):
         if in_class:
@@ -57,9 +59,9 @@ def _branches(expression: str) -> list[str]:
         elif token == "|" and not depth:
             branches.append("")
             continue
-        is_plain = len(token) == 1 and not depth and not in_class
+        is_plain = len(token) == 1 and token != ")" and not depth and not in_class
         branches[-1] += token if is_plain else " "
-    return [re.sub(r"\w[?*]", " ", _REPEAT.sub("?", branch)) for branch in branches]
+    return [_OPTIONAL.sub(" ", _REPEAT.sub("?", branch)) for branch in branches]
 
 
 def _longest_word(text: str) -> str:

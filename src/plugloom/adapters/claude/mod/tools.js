@@ -34,7 +34,10 @@ export async function callTool($, e, next) {
     if (tool.endsWith("Worktree") && !agentId) await noteMove($);
     const result = { result: done.result, text: done.text, isError: done.isError, deny: done.deny };
     const finished = { id, tool, agentId, input, ...result };
-    const waiting = { concernsArrows: mayBeAnswered(finished), needsSnapshot: needsSnapshot && waitsOn("files_changed") };
+    const waiting = {
+      concernsArrows: mayBeAnswered(finished),
+      needsSnapshot: needsSnapshot && waitsOn("files_changed"),
+    };
     const { text, replacement } = await ask($, "tool_finished", finished, next.signal, waiting);
     if (needsSnapshot) flush($); // a late snapshot would credit the call with the person's edits
     if (replacement !== undefined) replacements.set(id, replacement);

@@ -10,24 +10,38 @@ from importlib.resources import files
 import orjson
 
 from plugloom.adapters.common.base import Json, Launch
+from plugloom.launch import hook_port
 from plugloom.runtime import guard
 
-from . import perl
+from . import bash, perl
 
 HOST_AWAY = "plugloom: the host is not answering, so plugins are off. They come back by themselves when it does."
 TIMEOUT = math.ceil(guard.MAX_DEADLINE + guard.CLI_PATIENCE * 2) + 10
 """Seconds that a CLI is to allow a hook. The client must give up first, as a CLI may block the tool on a timeout."""
 
 
-def install_client(launch: Launch, notices: Mapping[str, Json]) -> None:
-    """`notices` gives, for each event on which the CLI can show text, the answer that shows `HOST_AWAY`."""
-    answers = {event: orjson.dumps(answer) + b"\n" for event, answer in notices.items()}
+def install_client(launch: Launch, notices: Mapping[str, Json], *, via_launcher: bool = False) -> None:
+    """`notices` gives, for each event on which the CLI can show text, the answer that shows `HOST_AWAY`.
+
+    `via_launcher` is quicker. It is for a CLI that does no work while its launcher is suspended.
+    """
+    answers = {event: orjson.dumps(answer).decode() + "\n" for event, answer in notices.items()}
+    settings = {
+        "folder": str(launch.folder),
+        "socket": str(launch.socket),
+        "token": launch.token,
+        "patience": guard.CLI_PATIENCE,
+        "notices": answers,
+    }
+    if via_launcher and launch.hook_port:
+        launch.notes.serves_hooks = True
+        launch.write(hook_port.SETTINGS, settings)
+        bash.install(launch, launch.hook_port)
     if found := perl.find(launch.socket):
         launch.write("hook.pl", found.client(launch, answers))
         return
-    settings = (str(launch.folder), str(launch.socket), launch.token, guard.CLI_PATIENCE, answers)
     client = files("plugloom.launch").joinpath("hook_client.py").read_text()
-    source = launch.write("hook.py", f"{client}\n\nmain{settings!a}\n")
+    source = launch.write("hook.py", f"{client}\n\nmain(**{settings!a})\n")
     py_compile.compile(str(source), f"{source}c", doraise=True, optimize=2)  # compiling is most of what it would cost
 
 
@@ -41,6 +55,8 @@ def hook_command(launch: Launch, event: str, *, unless: str = "", skip: str = ""
         passed_on = f"""{{ printf '%s\\n' "$line"; cat; }} | {{ {client}; }}"""
         client = f"{{ IFS= read -r line; case $line in *{shlex.quote(skip)}) ;; *) {passed_on} ;; esac; }}"
     check = f'[ -z "${unless}" ] && ' if unless else ""
+    if not skip and (in_bash := bash.command(launch, event)):
+        return f"{check}{in_bash}; {check}{client} || true"
     return f"{check}{client} || true"
 
 

@@ -27,13 +27,14 @@ class Perl:
     address: bytes
     """The host's socket, as this system's `connect` takes it."""
 
-    def client(self, launch: Launch, notices: Mapping[str, bytes]) -> str:
+    def client(self, launch: Launch, notices: Mapping[str, str]) -> str:
+        pairs = (f"{event} => {_quoted(answer.encode())}" for event, answer in notices.items())
         settings = {
             "$folder": _quoted(bytes(launch.folder)),
             "$address": _quoted(self.address),
             "$token": _quoted(launch.token.encode()),
             "$patience": max(math.ceil(guard.CLI_PATIENCE), LEAST_PATIENCE),
-            "%notices": "(" + ", ".join(f"{event} => {_quoted(answer)}" for event, answer in notices.items()) + ")",
+            "%notices": f"({', '.join(pairs)})",
             "$AF_UNIX": socket.AF_UNIX.value,
             "$SOCK_STREAM": socket.SOCK_STREAM.value,
             "$F_SETFL": fcntl.F_SETFL,
