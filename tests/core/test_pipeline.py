@@ -17,6 +17,7 @@ from plugloom import (
     Prompted,
     Refused,
     Stepped,
+    SubagentEnded,
     SubagentStarted,
     Tell,
     TokensUsed,
@@ -30,7 +31,8 @@ from plugloom.model.call import calls_in
 from plugloom.model.rules import Ruling
 from plugloom.runtime import awaiting, guard, surface
 from plugloom.runtime.card import check
-from plugloom.runtime.pipeline import handle
+from plugloom.runtime.health import health
+from plugloom.runtime.pipeline import carry_all, handle
 from plugloom.testing import Harness
 from tests.core.test_merging import CALL, Yes, board, plugin, prefixing
 
@@ -126,6 +128,51 @@ def test_the_cli_waits_for_a_declared_deadline_and_no_other_agent_does(monkeypat
     agent.plugin.may_end.set()
     assert agent.run(ending).block == "1 failed"
     assert (agent.band(), agent.toasts) == ("", ["Running the tests."])
+
+
+def test_a_cli_that_waits_less_than_a_deadline_gets_the_other_answers_and_the_arrow_says_so():
+    agent = board(Slow, plugin("Quick", turn_ended=lambda e: Block("at once")))
+    slow = agent.agent.arrows["slow"]
+    assert health(slow).state == "live"
+    agent.cli.longest_wait = 55
+    assert health(slow) == ("partly", "It may take 90 s, but this CLI waits only 55 s for an answer.")
+
+    assert agent.run(handle(agent.board, agent.agent, TurnEnded(), carry_all, latest=0)).block == "at once"
+    slow.plugin.may_end.set()
+    agent.until(lambda: ("slow", "refused", "block: the CLI did not wait for an answer") in effects(agent))
+
+
+@pytest.mark.parametrize(
+    ("asker", "stop", "opens"),
+    [
+        (None, TurnEnded("interrupted"), False),
+        ("sub", SubagentEnded("stopped", subagent="sub"), False),
+        ("sub", TurnEnded("interrupted"), True),
+        (None, SubagentEnded("stopped", subagent="sub"), True),
+    ],
+)
+def test_no_dialog_opens_for_a_call_that_was_stopped_while_a_plugin_was_at_it(asker, stop, opens):
+    class Thinker(Plugin):
+        def connected(self):
+            self.began, self.may_end = asyncio.Event(), asyncio.Event()
+
+        async def permission_asked(self, event) -> Block | None:
+            self.began.set()
+            await self.may_end.wait()
+
+    agent = Harness(Thinker)
+    call = ToolCall("Bash", {"command": "git commit"}, "call-1")
+
+    async def play():
+        await handle(agent.board, agent.agent, ToolCalled(call, "ask", subagent=asker), carry_all)
+        asking = asyncio.create_task(handle(agent.board, agent.agent, PermissionAsked(call, subagent=asker), carry_all))
+        await agent.plugin.began.wait()
+        await handle(agent.board, agent.agent, stop)
+        agent.plugin.may_end.set()
+        await asking
+
+    agent.run(play())
+    assert (len(agent.agent.dialogs), agent.agent.status) == ((1, "waiting") if opens else (0, "idle"))
 
 
 def test_an_answer_that_comes_after_the_cli_has_gone_on_is_on_record_as_refused(monkeypatch):

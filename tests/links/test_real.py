@@ -8,8 +8,9 @@ import pytest
 from plugloom.testing.model import Held, call, shell, subagent
 from plugloom.testing.model.replies import Reply, Usage
 from tests.conformance.conversation import NAME, Conversation
-from tests.conformance.driver import drivers
+from tests.conformance.driver import ASKED, drivers
 from tests.hooks.test_real import slash
+from tests.rig import until
 from tests.rig.board import journal
 
 DRIVERS = drivers()
@@ -25,6 +26,19 @@ class Checker(Plugin):
             return None
         await asyncio.sleep(SECONDS)
         return Block("the-checks-have-failed")
+"""
+THINKER = """
+import asyncio
+from plugloom import Block, Plugin
+
+class Thinker(Plugin):
+    deadline = 600
+
+    async def tool_called(self, event):
+        (self.agent.cwd / "thinking").touch()
+        while not (self.agent.cwd / "enough").exists():
+            await asyncio.sleep(0.05)
+        return Block("too-late")
 """
 GREETER = """
 from plugloom import Block, Plugin, Tell
@@ -68,6 +82,34 @@ def test_the_cli_waits_for_a_plugin_that_asks_for_time(cli, sandbox):
     talk.wait(lambda screen: not re.search("(?i)waiting for checker", screen))
     assert not talk.has_shown("not answering")
     assert [entry["kind"] for entry in journal(sandbox) if entry["card"] == "checker"] == ["on", "block"]
+
+
+@clis(bulk=["claude", "codex", "qwen"])
+def test_an_interrupt_while_a_plugin_thinks_leaves_no_dialog_behind(cli, sandbox):
+    talk = with_plugin(cli, sandbox, "thinker", THINKER).start(options=["--with", "thinker"], size=(80, 24))
+    talk.prompt(talk.driver.shell(f"{ASKED} ."))
+    until((sandbox.project / "thinking").exists)
+
+    talk.terminal.press(*talk.driver.interrupt)
+    talk.wait_status("idle")
+    sandbox.write("enough", "")
+
+    until(lambda: [entry for entry in journal(sandbox) if entry["card"] == "thinker" and entry["kind"] != "on"])
+    assert "permission_asked" not in [entry["kind"] for entry in journal(sandbox)]
+    assert talk.agent["status"] == "idle"
+
+
+@pytest.mark.bulk
+def test_a_guard_holds_in_qwen_beside_a_plugin_that_outlasts_its_minute(sandbox):
+    talk = with_plugin("qwen", sandbox, "thinker", THINKER)
+    sandbox.write(sandbox.plugloom_home / "plugins/greeter.py", GREETER)
+    talk.start(options=["--with", "thinker", "--with", "greeter"])
+    until(lambda: "waits only 55 s" in talk.arrow("thinker")["reason"])
+
+    talk.prompt(talk.driver.shell("touch made"), "It is over.")
+
+    talk.wait(lambda screen: "It is over." in screen or talk.driver.dialog in screen, timeout=120)
+    assert "not-that-file" in talk.model.turns[-1].new_text
 
 
 @clis("claude", bulk=["claude_hooks", "codex", "opencode"])

@@ -21,6 +21,8 @@ class Call:
     status: str | None = None
     asked: str = ""
     """The reason with which a card has put it to the person."""
+    called_off: bool = False
+    """The person stopped its agent before it had a result."""
     entries: list[Entry] = field(default_factory=list)
     """What each card did to it, and what was refused."""
     called: ToolCalled | None = None

@@ -59,6 +59,10 @@ class Agent(Facts):
     def can(self, capability: Capability, *, fully: bool = False) -> bool:
         return self.support(capability).suffices(fully=fully)
 
+    def is_called_off(self, call_id: str) -> bool:
+        call = self.find_call(call_id)
+        return call is not None and call.called_off
+
     def find_call(self, call_id: str) -> Call | None:
         if not call_id:
             return None

@@ -76,6 +76,8 @@ def _limits(arrow: Arrow, plugin: Plugin, problem: str | None) -> list[str]:
         limits.append(f"The last good version runs. {card.error}")
     if card.approves and not arrow.granted:
         limits.append(f"It may not approve until you run `plugloom on {card.name}`.")
+    if (plugin.deadline or 0) > (longest := arrow.agent.link.longest_wait):
+        limits.append(f"It may take {plugin.deadline:g} s, but this CLI waits only {longest:g} s for an answer.")
     if arrow.follows_files and arrow.agent.files.level != "live":
         limits.append(arrow.agent.files.note)
     if card.approves or arrow.rewrites:

@@ -1,5 +1,6 @@
 """What core asks of the CLI behind an agent. Adapters fill it in."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,6 +64,8 @@ class Link:
     """How many characters one answer can carry."""
     output_limit = 30_000
     """How many characters of a command's output the model is shown."""
+    longest_wait = math.inf
+    """Seconds within which an answer must reach the CLI, whatever `deadline` a plugin declares."""
 
     def absence(self) -> str | None:
         """Why no events are coming, if they are not."""

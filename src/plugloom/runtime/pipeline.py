@@ -1,5 +1,6 @@
 """The way of an event, from the link that has decoded it to the journal."""
 
+import math
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -36,16 +37,20 @@ Encoder = Callable[[Decision], Collection[type[Effect]]]
 _NOT_WAITING = dict.fromkeys(EFFECTS, "the CLI did not wait for an answer")
 
 
-async def handle(board: Board, agent: Agent, event: Event, encode: Encoder | None = None) -> Decision:
+async def handle(
+    board: Board, agent: Agent, event: Event, encode: Encoder | None = None, latest: float = math.inf
+) -> Decision:
     """Take an event through its five steps, and return what the CLI was told.
 
     With no `encode`, the CLI has gone on. Text is then kept for a later event, and all other effects are void.
+    At `latest`, by the monotonic clock, the CLI is given the answers that there are.
     """
     if isinstance(event, Stepped) and event.usage:  # a link that knows both at once sends them as one
         await handle(board, agent, TokensUsed(event.usage, event.model, subagent=event.subagent))
     await board.files.before(agent, event, waiting=encode is not None)
     deadline = awaiting.deadline(agent, type(event)) if encode else guard.AWAIT_DEADLINE
     ends = time.monotonic() + deadline + guard.DEADLINE  # a little later, so that a hung plugin gets the blame
+    ends = min(ends, latest)
     was_in_turn = agent.in_turn
 
     # 1. Update the facts.

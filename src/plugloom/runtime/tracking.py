@@ -67,7 +67,7 @@ def track_delivery(
     if decision.block is not None:
         facts.undo(agent, event, was_in_turn)
         facts.update_status(agent, agent.dialogs.askers())
-    elif isinstance(event, PermissionAsked) and not decision.approve:
+    elif isinstance(event, PermissionAsked) and not decision.approve and not agent.is_called_off(event.call.id):
         agent.dialogs.open(event, board.services.now(), put_to=agent.arrows.values() if waited else ())
         facts.update_status(agent, agent.dialogs.askers())
         board.refresh(agent)
@@ -82,7 +82,16 @@ def _follow_call(agent: Agent, event: Event, now: float) -> Event:
             event = replace(event, call=call.called.call)  # plugins judge the call as the model wrote it
         if isinstance(event, ToolFinished):
             call.finish(event)
+    elif _is_stop(event):  # a slow plugin may still be at one of these, and then no dialog follows its answer
+        for call in agent.calls:
+            call.called_off |= call.subagent == event.subagent and call.finished is None
     return event
+
+
+def _is_stop(event: Event) -> bool:
+    if isinstance(event, TurnEnded):
+        return event.reason == "interrupted"
+    return isinstance(event, SubagentEnded) and event.outcome == "stopped"
 
 
 def _follow_asks(agent: Agent, event: Event) -> Event:

@@ -28,6 +28,7 @@ class Exchange:
     event: ev.Event | None = None
     """The event whose decision the CLI waits for."""
     reply: Json = field(default_factory=dict)
+    began: float = field(default_factory=time.monotonic)
 
     @property
     def waiting(self) -> bool:
@@ -56,7 +57,9 @@ class Decoder:
             exchange.reply, carried = self.link.encoder.encode(event, decision)
             return carried
 
-        return await self.link.dispatch(event, encode if exchange.waiting else None)
+        if not exchange.waiting:
+            return await self.link.dispatch(event)
+        return await self.link.dispatch(event, encode, latest=exchange.began + self.link.longest_wait)
 
     async def report(self, event: ev.Event) -> None:
         """Send an event that the CLI does not wait on."""

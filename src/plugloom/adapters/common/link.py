@@ -1,6 +1,7 @@
 """A link is the line to one running agent."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -67,11 +68,13 @@ class AgentLink(Link):
         """Answer `POST /agent/<route>`. None gives an empty 200, bytes go as they are, and all else goes as JSON."""
         raise NotFound(f"There is no route {route!r} for {self.adapter.title}.")
 
-    async def dispatch(self, event: Event, encode: pipeline.Encoder | None = None) -> Decision:
+    async def dispatch(
+        self, event: Event, encode: pipeline.Encoder | None = None, latest: float = math.inf
+    ) -> Decision:
         """The one way in which a link changes anything about its agent. With no `encode`, the CLI does not wait."""
         if self.observer:
             await self.observer.before(event)
-        return await pipeline.handle(self.board, self.agent, event, encode)
+        return await pipeline.handle(self.board, self.agent, event, encode, latest)
 
     def record(self, kind: str, text: str) -> None:
         """Put into the journal something that plugins could not see."""

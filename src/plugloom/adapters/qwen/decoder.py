@@ -76,7 +76,7 @@ class QwenDecoder(HookDecoder[QwenReader]):
 
     async def on_permission_request(self, hook: Hook) -> None:
         call, decision = await self.begin_call(hook)
-        if decision.rewrite is None and decision.block is None:
+        if decision.rewrite is None and decision.block is None and not self.agent.is_called_off(call.id):
             is_reported = hook.subagent is None and self.agent.can(Capability.ANSWER)
             await self.ask(hook, ev.PermissionAsked(call, dialog=call.id if is_reported else ""))
 

@@ -41,6 +41,7 @@ class QwenLink(HookLink):
     announces = True
     status_rows = 1
     output_limit = 25_000
+    longest_wait = 55  # after 60 it goes on, whatever a hook's own timeout is
 
     def support(self, capability: Capability) -> Support:
         if capability in (Capability.APPROVE, Capability.REWRITE) and self.launch.notes.headless:
