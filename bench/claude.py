@@ -57,6 +57,7 @@ def setups(stack):
         "the same, and one request to an idle server": passing_mod(stack, asks=True),
         "plugloom, no arrows": Setup(stack, "claude", cards=()),
         "plugloom, six cards": Setup(stack, "claude", cards=SIX_CARDS),
+        "six cards, on a call with a rule's word": Setup(stack, "claude", cards=SIX_CARDS, command="echo deploy {n}"),
         "plugloom, every card": Setup(stack, "claude", cards=EVERY_CARD),
     }
 

@@ -3,7 +3,7 @@
 import os
 from functools import partial
 
-from .calls import EVERY_CARD, ROUNDS, Setup, compare
+from .calls import EVERY_CARD, Setup, compare
 
 CLIS = os.environ.get("BENCH_CLIS", "codex qwen gemini copilot opencode").split()
 AS_IT_COMES = {"qwen": {"tools": {"shell": {"enableInteractiveShell": False}}}}
@@ -25,4 +25,4 @@ def setups(cli, stack):
 
 def main():
     for cli in CLIS:
-        compare(partial(setups, cli), rounds=min(ROUNDS, 3))
+        compare(partial(setups, cli))
