@@ -7,8 +7,11 @@ from .calls import EVERY_CARD, Setup, compare
 
 CLIS = os.environ.get("BENCH_CLIS", "codex qwen gemini copilot opencode").split()
 AS_IT_COMES = {"qwen": {"tools": {"shell": {"enableInteractiveShell": False}}}}
-FIRED_FOR_A_CALL = {"qwen": ("PreToolUse", "PostToolUse", "PostToolBatch", "UserPromptSubmit")}
-"""Where the hooks that plugloom needs fire more than twice a call, the shell's `:` on each of them is the floor."""
+FIRED_FOR_A_CALL = {
+    "qwen": ("PreToolUse", "PostToolUse", "PostToolBatch", "UserPromptSubmit"),
+    "gemini": ("BeforeTool", "AfterTool"),
+}
+"""The shell's `:` on each hook that plugloom needs shows the least that command hooks can cost."""
 
 
 def setups(cli, stack):
