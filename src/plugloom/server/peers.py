@@ -14,6 +14,9 @@ from plugloom.host import callers
 
 _SOL_LOCAL, _LOCAL_PEERPID = 0, 2  # macOS
 
+Ports = tuple[int, int]
+"""Of a TCP connection: the caller's, and ours."""
+
 
 class Peer:
     """It is looked up only when a route asks, and once for each connection."""
@@ -46,8 +49,8 @@ class Peer:
         if not self.over_tcp:
             return not (pid := self.pid) or await asyncio.to_thread(callers.inside_agent, pid)
         ends = (self._transport.get_extra_info("peername"), self._transport.get_extra_info("sockname"))
-        if pid := await asyncio.to_thread(_owner, ends[0][1], ends[1][1]):
-            return await asyncio.to_thread(callers.inside_agent, pid)
+        if (inside := await asyncio.to_thread(_is_held_inside, (ends[0][1], ends[1][1]))) is not None:
+            return inside
         # Nobody whom we can see holds it: it is an SSH tunnel or a browser outside WSL, unless it has hung up.
         return self._transport.is_closing()
 
@@ -60,14 +63,30 @@ class Protocol(HttpToolsProtocol):
         super().connection_made(transport)
 
 
-def _owner(own_port: int, our_port: int) -> int | None:
-    def is_it(connection: Any) -> bool:
-        return bool(connection.raddr) and (connection.laddr.port, connection.raddr.port) == (own_port, our_port)
+def _is_held_inside(ports: Ports) -> bool | None:
+    """Whether a process inside an agent holds this connection. None if no process that we can see does."""
+    find = _any_holder if sys.platform == "linux" else _eldest_holder  # on macOS only root may list all connections
+    if not (holder := find(ports)):
+        return None
+    if not callers.inside_agent(holder):
+        return False
+    # A child holds its parent's connections for a moment as it starts, and counts as inside once it has gone.
+    eldest = _eldest_holder(ports)
+    return eldest is None or callers.inside_agent(eldest)
 
-    if sys.platform == "linux":
-        return next((found.pid for found in psutil.net_connections("tcp") if is_it(found)), None)
-    for process in psutil.process_iter():  # on macOS only root may list all connections at once
+
+def _any_holder(ports: Ports) -> int | None:
+    return next((found.pid for found in psutil.net_connections("tcp") if _joins(found, ports)), None)
+
+
+def _eldest_holder(ports: Ports) -> int | None:
+    """Slower, as it asks each process in turn."""
+    for process in sorted(psutil.process_iter(["create_time"]), key=lambda one: one.info["create_time"] or 0):
         with suppress(psutil.Error):
-            if any(map(is_it, process.net_connections("tcp"))):
+            if any(_joins(connection, ports) for connection in process.net_connections("tcp")):
                 return process.pid
     return None
+
+
+def _joins(connection: Any, ports: Ports) -> bool:
+    return bool(connection.raddr) and (connection.laddr.port, connection.raddr.port) == ports
