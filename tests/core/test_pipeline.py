@@ -191,6 +191,12 @@ def test_a_deadline_past_the_limit_is_refused_at_load(deadline):
         check(type("P", (Plugin,), {"deadline": deadline}))
 
 
+@pytest.mark.parametrize("name", ["programs", "result_words"])
+def test_one_word_in_place_of_a_collection_is_refused_at_load(name):
+    with pytest.raises(Refused, match=f"P.{name} must be a collection of words"):
+        check(type("P", (Plugin,), {name: "git"}))
+
+
 def test_a_plugin_cannot_change_its_agent():
     agent = Harness(plugin("Quiet"))
     agent.send(SubagentStarted("scan", subagent="a"))

@@ -212,7 +212,7 @@ import time
 from plugloom import Block, Plugin
 
 class Slow(Plugin):
-    deadline = 60
+    deadline = 30
 
     def tool_called(self, event):
         time.sleep(SECONDS)

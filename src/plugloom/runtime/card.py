@@ -114,6 +114,9 @@ def check(plugin: object) -> type[Plugin]:
     deadline = plugin.deadline
     if deadline is not None and not (isinstance(deadline, int | float) and 0 < deadline <= MAX_DEADLINE):
         raise Refused(f"{plugin.__name__}.deadline must be a number of seconds, above 0 and up to {MAX_DEADLINE}.")
+    for name in ("programs", "result_words"):
+        if isinstance(getattr(plugin, name), str):  # it would be taken letter by letter
+            raise Refused(f"{plugin.__name__}.{name} must be a collection of words, such as ('git',).")
     if not (isinstance(plugin.Options, type) and issubclass(plugin.Options, BaseModel)):
         raise Refused(f"{plugin.__name__}.Options must be a pydantic model.")
     if plugin.Options is not BaseModel:
