@@ -81,11 +81,12 @@ def _any_holder(ports: Ports) -> int | None:
 
 def _eldest_holder(ports: Ports) -> int | None:
     """Slower, as it asks each process in turn."""
-    for process in sorted(psutil.process_iter(["create_time"]), key=lambda one: one.info["create_time"] or 0):
+    holders = []
+    for process in psutil.process_iter():
         with suppress(psutil.Error):
             if any(_joins(connection, ports) for connection in process.net_connections("tcp")):
-                return process.pid
-    return None
+                holders.append((process.create_time(), process.pid))
+    return min(holders)[1] if holders else None
 
 
 def _joins(connection: Any, ports: Ports) -> bool:
