@@ -65,8 +65,10 @@ class Protocol(HttpToolsProtocol):
 
 def _is_held_inside(ports: Ports) -> bool | None:
     """Whether a process inside an agent holds this connection. None if no process that we can see does."""
-    find = _any_holder if sys.platform == "linux" else _eldest_holder  # on macOS only root may list all connections
-    if not (holder := find(ports)):
+    if sys.platform != "linux":  # on macOS only root may list all connections at once
+        eldest = _eldest_holder(ports)
+        return callers.inside_agent(eldest) if eldest else None
+    if not (holder := _any_holder(ports)):
         return None
     if not callers.inside_agent(holder):
         return False
