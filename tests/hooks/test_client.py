@@ -20,7 +20,7 @@ from plugloom.adapters.common.base import Launch
 from plugloom.adapters.common.hooks import perl
 from plugloom.adapters.common.hooks.commands import HOST_AWAY, hook_command, install_client, status_command
 from plugloom.adapters.common.launch import HookPort
-from plugloom.launch.hook_port import SKIP
+from plugloom.launch.hook_client import SKIP
 from plugloom.runtime import guard
 from tests.rig import until
 

@@ -20,6 +20,10 @@ TICKET = b"\0"
 """Starts an answer that says that plugins are still at work. The rest is what to ask again with."""
 MISSED = "missed"
 """The file that lists the events which the host did not get."""
+SETTINGS = "hook.json"
+"""The file from which the launcher makes its `HookClient`."""
+SKIP = "Plugloom-Skip"
+"""A header on the launcher's port. A payload that ends in its value is answered with nothing, and goes no further."""
 
 
 class HookClient:

@@ -15,12 +15,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
-from .hook_client import HookClient
-
-SETTINGS = "hook.json"
-"""In the launch folder: what `HookClient` takes."""
-SKIP = "Plugloom-Skip"
-"""A header. A payload that ends in its value is answered with nothing, and does not go to the host."""
+from .hook_client import SETTINGS, SKIP, HookClient
 
 
 def serve(descriptor: int, folder: str) -> None:

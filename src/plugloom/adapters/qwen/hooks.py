@@ -8,7 +8,7 @@ from plugloom.adapters.common.base import Json, Launch
 from plugloom.adapters.common.files import Files
 from plugloom.adapters.common.hooks.commands import TIMEOUT, hook_table
 from plugloom.launch.finding import script_start
-from plugloom.launch.hook_port import SKIP
+from plugloom.launch.hook_client import SKIP
 
 from . import settings
 

@@ -10,7 +10,7 @@ from importlib.resources import files
 import orjson
 
 from plugloom.adapters.common.base import Json, Launch
-from plugloom.launch import hook_port
+from plugloom.launch.hook_client import SETTINGS
 from plugloom.runtime import guard
 
 from . import bash, perl
@@ -35,7 +35,7 @@ def install_client(launch: Launch, notices: Mapping[str, Json], *, via_launcher:
     }
     if via_launcher and launch.hook_port:
         launch.notes.serves_hooks = True
-        launch.write(hook_port.SETTINGS, settings)
+        launch.write(SETTINGS, settings)
         bash.install(launch, launch.hook_port)
     if found := perl.find(launch.socket):
         launch.write("hook.pl", found.client(launch, answers))
